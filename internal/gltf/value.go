@@ -1,0 +1,186 @@
+package gltf
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"iter"
+	"strings"
+)
+
+// value is one JSON value in a text that encoding/json has found valid. The zero
+// value stands for an absent key.
+//
+// Values are picked out of the text in place. Unmarshalling into structs would
+// match keys in any case, pass over nulls and surplus array elements, and lose
+// the positions that errors need.
+type value struct {
+	raw    []byte // without surrounding space
+	offset int    // of raw in the text
+}
+
+// rootValue checks the syntax of text, which has no trailing space, and returns
+// the object in it.
+func rootValue(text []byte) (value, *Error) {
+	start := skipSeparators(text, 0)
+	switch {
+	case len(text) == 0:
+		return value{}, errorAt(0, "the file holds no JSON")
+	case start == len(text) || text[start] != '{':
+		return value{}, errorAt(start, `this is not a glTF file, which starts with "{" or a GLB header`)
+	case json.Valid(text):
+		return value{text[start:], start}, nil
+	}
+
+	var syntax *json.SyntaxError
+	err := json.Unmarshal(text, new(struct{}))
+	if !errors.As(err, &syntax) || strings.Contains(err.Error(), "unexpected end") {
+		return value{}, errorAt(len(text), "the JSON is cut short")
+	}
+	at := max(int(syntax.Offset)-1, 0)
+	switch {
+	case at == len(text)-1 && strings.Contains(err.Error(), "character ' '"):
+		// The scanner ends an unfinished number or word with a space of its own.
+		return value{}, errorAt(len(text), "the JSON is cut short")
+	case text[at] >= 0x80:
+		// The scanner would quote one byte of the character as if it were Latin-1.
+		return value{}, errorAt(at, "bad JSON: this character is allowed only inside a string")
+	}
+	return value{}, errorAt(at, "bad JSON: %v", err)
+}
+
+func (v value) present() bool { return v.raw != nil }
+
+// kind names the type of a present value.
+func (v value) kind() string {
+	switch v.raw[0] {
+	case '{':
+		return anObject
+	case '[':
+		return aList
+	case '"':
+		return aString
+	case 't', 'f':
+		return aBoolean
+	case 'n':
+		return null
+	}
+	return aNumber
+}
+
+const (
+	anObject = "an object"
+	aList    = "a list"
+	aString  = "a string"
+	aNumber  = "a number"
+	aBoolean = "true or false"
+	null     = "null"
+)
+
+// expect fails if v is present and of another kind. Here and elsewhere, what is
+// the value's name in a message.
+func (v value) expect(what, kind string) *Error {
+	if !v.present() || v.kind() == kind {
+		return nil
+	}
+	found := v.kind()
+	if found == aBoolean {
+		found = string(v.raw)
+	}
+	return errorAt(v.offset, "%s must be %s, not %s", what, kind, found)
+}
+
+// items yields the elements of a list, or the keys and values of an object in
+// turn. An absent value has none.
+func (v value) items() iter.Seq2[int, value] {
+	return func(yield func(int, value) bool) {
+		for i, at := 0, skipSeparators(v.raw, 1); at < len(v.raw)-1; i++ {
+			end := skipValue(v.raw, at)
+			if !yield(i, value{v.raw[at:end], v.offset + at}) {
+				return
+			}
+			at = skipSeparators(v.raw, end)
+		}
+	}
+}
+
+// length returns the number of elements in a list, or 0 if it is absent.
+func (v value) length(what string) (int, *Error) {
+	if err := v.expect(what, aList); err != nil {
+		return 0, err
+	}
+	count := 0
+	for range v.items() {
+		count++
+	}
+	return count, nil
+}
+
+// field says where [value.fields] puts the value of a key.
+type field struct {
+	key  string
+	into *value
+}
+
+// fields finds the wanted keys of an object, in one pass.
+func (v value) fields(what string, wanted ...field) *Error {
+	if err := v.expect(what, anObject); err != nil {
+		return err
+	}
+	var key []byte
+	for i, item := range v.items() {
+		if i%2 == 0 {
+			key = unquote(item.raw)
+			continue
+		}
+		for _, f := range wanted {
+			if f.key == string(key) {
+				*f.into = item
+			}
+		}
+	}
+	return nil
+}
+
+func unquote(quoted []byte) []byte {
+	var s string
+	if bytes.IndexByte(quoted, '\\') >= 0 && json.Unmarshal(quoted, &s) == nil {
+		return []byte(s)
+	}
+	return quoted[1 : len(quoted)-1]
+}
+
+func skipSeparators(text []byte, at int) int {
+	for at < len(text) && isSeparator(text[at]) {
+		at++
+	}
+	return at
+}
+
+func isSeparator(c byte) bool {
+	return c == ' ' || c == '\n' || c == '\r' || c == '\t' || c == ',' || c == ':'
+}
+
+// skipValue returns the end of the value that starts at text[at], inside a valid
+// list or object.
+func skipValue(text []byte, at int) int {
+	for depth := 0; ; at++ {
+		switch c := text[at]; {
+		case c == '"':
+			for at++; text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			if depth == 0 {
+				return at
+			}
+			depth--
+		case depth == 0 && isSeparator(c):
+			return at
+		}
+	}
+}
