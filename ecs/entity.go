@@ -1,0 +1,11 @@
+package ecs
+
+import "github.com/orrery/orrery/internal/entity"
+
+// Entity identifies an entity in one world. Zero means none.
+//
+// It is an unsigned integer of at most 53 bits, so JSON and JavaScript hold it
+// exactly. Its Index method gives its slot, by which ids are ordered, and its
+// Generation method tells apart the entities that have used that slot. An id is
+// never issued twice, so a stale one reaches nothing.
+type Entity = entity.Entity

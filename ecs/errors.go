@@ -1,0 +1,46 @@
+package ecs
+
+import (
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+)
+
+// Error is a failed operation, which changed nothing. Its fields are Op (such
+// as "Set"), Entity, Component (the name of a component or relation), System
+// (for a queued change) and Err, the cause.
+type Error = core.Error
+
+// PanicError is the cause of an [Error] that reports a panic in a callback. Its
+// fields are Value, as passed to panic, and Stack.
+type PanicError = core.PanicError
+
+// The causes of an [Error], for [errors.Is].
+var (
+	// ErrDead means that an entity was destroyed or never spawned.
+	ErrDead = core.ErrDead
+	// ErrMissing means that the entity lacks the component.
+	ErrMissing = core.ErrMissing
+	// ErrCycle means that edges form a cycle, or would.
+	ErrCycle = core.ErrCycle
+	// ErrEntityLimit means that the world is full. See [EntityLimit].
+	ErrEntityLimit = entity.ErrLimit
+	// ErrIDInUse means that the slot of a chosen id is taken.
+	ErrIDInUse = entity.ErrInUse
+	// ErrInvalidID means that a chosen id is zero, or far past the entity limit.
+	ErrInvalidID = entity.ErrInvalid
+	// ErrNotReserved means that an id to release is not reserved.
+	ErrNotReserved = core.ErrNotReserved
+	// ErrKeyInUse means that another entity has the key.
+	ErrKeyInUse = core.ErrKeyInUse
+	// ErrUnknown means that the world does not register a name or type.
+	ErrUnknown = core.ErrUnknown
+	// ErrValue means that a value is nil, repeated, or of the wrong type or length.
+	ErrValue = core.ErrValue
+	// ErrDerived means that the engine computes the component, as it does a
+	// world pose, so it cannot be set or removed.
+	ErrDerived = core.ErrDerived
+	// ErrDeferred means that the operation cannot be queued.
+	ErrDeferred = core.ErrDeferred
+	// ErrQueueFull means that too many changes wait. See [QueueLimit].
+	ErrQueueFull = core.ErrQueueFull
+)

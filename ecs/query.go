@@ -1,0 +1,70 @@
+package ecs
+
+import (
+	"iter"
+
+	"github.com/orrery/orrery/internal/core"
+)
+
+// QueryOption is a [Filter] or another term of a query. An entity must match
+// all of a query's filters.
+type QueryOption interface {
+	applyTo(w *core.World, spec *core.QuerySpec)
+}
+
+type queryOption func(*core.World, *core.QuerySpec)
+
+func (o queryOption) applyTo(w *core.World, spec *core.QuerySpec) { o(w, spec) }
+
+// ReadOnly promises that a query's loops do not write T, which must be one of
+// its components. That spares the comparison by which writes to a watched
+// component are noticed.
+func ReadOnly[T any]() QueryOption {
+	return queryOption(func(w *core.World, spec *core.QuerySpec) {
+		spec.ReadOnly = append(spec.ReadOnly, core.ComponentOf[T](w))
+	})
+}
+
+// Query finds the entities that match a filter. It caches the tables that can
+// match, so keep it. [Query1] to [Query8] also give a loop their components;
+// read an optional component through its handle.
+//
+// A loop defers the world until it ends by any means but a panic. A panic must
+// pass through [World.Defer], a hook or a system for the world to recover.
+// Loops may nest, even over one query. The same calls give the same order.
+type Query struct{ q *core.Query }
+
+// NewQuery returns a query that gives entities alone.
+func NewQuery(w *World, options ...QueryOption) *Query {
+	q := newQuery(w, options)
+	return &q
+}
+
+func newQuery(w *World, options []QueryOption, fields ...*core.Component) Query {
+	spec := core.QuerySpec{Fields: fields}
+	for _, option := range options {
+		option.applyTo(w.core(), &spec)
+	}
+	return Query{w.core().NewQuery(spec)}
+}
+
+// Count returns the number of matching entities.
+func (q *Query) Count() int { return q.q.Count() }
+
+// Matches reports whether e is alive and matches.
+func (q *Query) Matches(e Entity) bool { return q.q.Matches(e) }
+
+// All yields each matching entity.
+func (q *Query) All() iter.Seq[Entity] {
+	return func(yield func(Entity) bool) {
+		c := q.q.Open(core.Peek)
+		for c.Next() {
+			for _, e := range c.Entities {
+				if !yield(e) {
+					c.Stop(0)
+					return
+				}
+			}
+		}
+	}
+}

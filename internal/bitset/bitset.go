@@ -1,0 +1,119 @@
+// Package bitset is a set of small integers that finds its next member without
+// scanning the gaps.
+//
+// Level 0 has a bit for each integer. Each level above has a bit for each
+// non-zero word of the level below, so a search in 16 million integers reads at
+// most a few dozen words.
+package bitset
+
+import "math/bits"
+
+const levels = 3
+
+// Set is a set of uint32. The zero value is empty and grows as needed.
+type Set struct {
+	level [levels][]uint64
+}
+
+// Has reports whether i is a member.
+func (s *Set) Has(i uint32) bool {
+	words := s.level[0]
+	return int(i>>6) < len(words) && words[i>>6]&(1<<(i&63)) != 0
+}
+
+// Add makes i a member.
+func (s *Set) Add(i uint32) {
+	s.AddWord(i>>6, 1<<(i&63))
+}
+
+// AddWord adds 64*word+b for each bit b of mask, which must not be zero.
+func (s *Set) AddWord(word uint32, mask uint64) {
+	if words := s.level[0]; int(word) < len(words) && words[word] != 0 {
+		words[word] |= mask
+		return
+	}
+	s.fillWord(word, mask)
+}
+
+func (s *Set) fillWord(word uint32, mask uint64) {
+	if int(word) >= len(s.level[0]) {
+		s.grow(max(int(word)+1, 2*len(s.level[0])))
+	}
+	s.level[0][word] = mask
+	for l := 1; l < levels; l++ {
+		s.level[l][word>>6] |= 1 << (word & 63)
+		word >>= 6
+	}
+}
+
+func (s *Set) grow(words int) {
+	for l := range s.level {
+		grown := make([]uint64, words)
+		copy(grown, s.level[l])
+		s.level[l] = grown
+		words = (words + 63) / 64
+	}
+}
+
+// Remove takes i out of the set.
+func (s *Set) Remove(i uint32) {
+	if s.Has(i) {
+		s.RemoveWord(i>>6, 1<<(i&63))
+	}
+}
+
+// RemoveWord removes 64*word+b for each bit b of mask. The word must have had
+// a member at some time.
+func (s *Set) RemoveWord(word uint32, mask uint64) {
+	for l := range s.level {
+		p := &s.level[l][word]
+		if *p &^= mask; *p != 0 {
+			return
+		}
+		word, mask = word>>6, 1<<(word&63)
+	}
+}
+
+// Words exposes level 0, valid until the next addition. A caller may clear
+// bits in it, provided that it leaves the word non-zero.
+func (s *Set) Words() []uint64 { return s.level[0] }
+
+// NextWord returns the position of the first non-zero word at or after from.
+func (s *Set) NextWord(from uint32) (uint32, bool) {
+	return s.next(1, from)
+}
+
+// Next returns the least member that is at least from.
+func (s *Set) Next(from uint32) (uint32, bool) {
+	return s.next(0, from)
+}
+
+func (s *Set) next(l int, from uint32) (uint32, bool) {
+	words, word := s.level[l], from>>6
+	if int(word) >= len(words) {
+		return 0, false
+	}
+	if rest := words[word] >> (from & 63); rest != 0 {
+		return from + uint32(bits.TrailingZeros64(rest)), true
+	}
+	word++
+	if l+1 < levels {
+		var ok bool
+		if word, ok = s.next(l+1, word); !ok {
+			return 0, false
+		}
+	}
+	for ; int(word) < len(words); word++ {
+		if words[word] != 0 {
+			return word<<6 + uint32(bits.TrailingZeros64(words[word])), true
+		}
+	}
+	return 0, false
+}
+
+// Clear empties the set in time proportional to its size.
+func (s *Set) Clear() {
+	for word, ok := s.NextWord(0); ok; word, ok = s.NextWord(word + 1) {
+		s.RemoveWord(word, ^uint64(0))
+	}
+}

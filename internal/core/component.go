@@ -1,0 +1,177 @@
+package core
+
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/internal/bitset"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Component is a component type in one world.
+type Component struct {
+	Kind
+	// columns is indexed by table id, and is nil where a table lacks c.
+	columns []*mem.Column
+	// steps caches, by table id, the move that adds or removes c.
+	steps []*step
+
+	hooks    [hookKinds][]*hook
+	watchers []*Watcher
+	shadows  []*mem.Column // spare copies for cursors to compare against
+
+	base    *Component // what c is derived from
+	derived *Component // what is derived from c
+	initial mem.Ptr    // the first value of a derived component
+
+	staged staging
+	// leaving holds the entities for which a removal of c is queued. A Set on
+	// one of them has to queue behind it.
+	leaving bitset.Set
+}
+
+// Column returns c's column in a table, or nil.
+func (c *Component) Column(table uint32) *mem.Column {
+	if int(table) < len(c.columns) {
+		return c.columns[table]
+	}
+	return nil
+}
+
+// Columns returns c's column by table id. It may end before the last table.
+func (c *Component) Columns() []*mem.Column { return c.columns }
+
+// Get returns the address of e's value, which is nil if there is none.
+func (c *Component) Get(e Entity) (p mem.Ptr) {
+	if slot := c.world.index.Find(e); slot != nil && int(slot.Table) < len(c.columns) {
+		if column := c.columns[slot.Table]; column != nil {
+			p = column.At(slot.Row)
+		}
+	}
+	return p
+}
+
+// Mut is Get for a caller who will write.
+func (c *Component) Mut(e Entity) mem.Ptr {
+	if c.base != nil {
+		panic(fmt.Sprintf("ecs: Mut of %s, which is derived; change %s instead", c.name, c.base.name))
+	}
+	p := c.Get(e)
+	if !p.IsNil() {
+		c.changed(e)
+	}
+	return p
+}
+
+// Modified reports a write to e's value.
+func (c *Component) Modified(e Entity) error {
+	switch {
+	case !c.world.Alive(e):
+		return failure("Modified", e, &c.Kind, ErrDead)
+	case c.Get(e).IsNil():
+		return failure("Modified", e, &c.Kind, ErrMissing)
+	case c.base != nil:
+		return failure("Modified", e, &c.Kind, ErrDerived)
+	}
+	c.written(e)
+	return nil
+}
+
+func (c *Component) written(e Entity) {
+	c.changed(e)
+	if hooks := c.hooks[OnSet]; len(hooks) > 0 {
+		c.world.Enter()
+		c.world.fire(hooks, e)
+		c.world.Leave()
+	}
+}
+
+// Sequel is what remains of a Set once the value is in place.
+type Sequel uint8
+
+// The sequels. The caller may skip EndSet for Done.
+const (
+	Done Sequel = iota
+	sequelWritten
+	sequelQueued
+)
+
+// BeginSet returns where the caller must put e's new value, before it calls
+// EndSet. Splitting the call keeps the value off the heap.
+func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
+	w := c.world
+	if slot := w.index.Find(e); slot != nil && c.base == nil {
+		if column := c.Column(slot.Table); column != nil {
+			if !c.leaving.Has(e.Index()) {
+				return column.At(slot.Row), sequelWritten, nil
+			}
+		} else if w.scope.depth == 0 {
+			if s := c.step(slot.Table); s.quiet {
+				s.move(e, slot, w.index.Slots())
+				return s.column.At(slot.Row), Done, nil
+			}
+		}
+	}
+	if err := c.canQueue("Set", e); err != nil {
+		return mem.Ptr{}, Done, err
+	}
+	w.Enter()
+	row := w.queue.stage(&c.staged)
+	w.enqueue(command{op: opSet, id: c.id, entity: e, row: row})
+	return c.staged.column.At(row), sequelQueued, nil
+}
+
+// EndSet completes a Set.
+func (c *Component) EndSet(e Entity, sequel Sequel) {
+	switch sequel {
+	case sequelWritten:
+		c.written(e)
+	case sequelQueued:
+		c.world.Leave()
+	}
+}
+
+// Remove takes c from e.
+func (c *Component) Remove(e Entity) error {
+	w := c.world
+	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && c.base == nil {
+		if c.Column(slot.Table) == nil {
+			return nil
+		}
+		if s := c.step(slot.Table); s.quiet {
+			s.move(e, slot, w.index.Slots())
+			return nil
+		}
+	}
+	if err := c.canQueue("Remove", e); err != nil {
+		return err
+	}
+	w.Enter()
+	w.queue.markLeaving(c, e)
+	w.enqueue(command{op: opRemove, id: c.id, entity: e})
+	w.Leave()
+	return nil
+}
+
+func (c *Component) canQueue(op string, e Entity) error {
+	if c.base != nil {
+		return failure(op, e, &c.Kind, ErrDerived)
+	}
+	return c.world.canQueue(op, e, &c.Kind)
+}
+
+// applySet gives a living entity the value at src.
+func (c *Component) applySet(e Entity, src mem.Ptr) {
+	if p := c.Get(e); !p.IsNil() {
+		c.mem.Copy(p, src)
+		c.written(e)
+		return
+	}
+	c.step(c.world.index.Find(e).Table).apply(c.world, e, src)
+}
+
+// applyRemove takes c from a living entity.
+func (c *Component) applyRemove(e Entity) {
+	if !c.Get(e).IsNil() {
+		c.step(c.world.index.Find(e).Table).apply(c.world, e, mem.Ptr{})
+	}
+}

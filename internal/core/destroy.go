@@ -1,0 +1,163 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/entity"
+)
+
+// Destroy removes e and whatever dies with it.
+func (w *World) Destroy(e Entity) error {
+	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 {
+		if t := w.tables.list[slot.Table]; t.quiet && slot.Flags == 0 {
+			t.remove(slot.Row, w.index.Slots())
+			w.index.Release(e.Index())
+			return nil
+		}
+		w.Enter()
+		w.DestroyNow(e)
+		w.Leave()
+		return nil
+	}
+	if err := w.canQueue("Destroy", e, nil); err != nil {
+		return err
+	}
+	w.index.Slots()[e.Index()].Flags |= flagDying
+	w.enqueue(command{op: opDestroy, entity: e})
+	return nil
+}
+
+// DestroyNow destroys living entities together, without queueing. The caller
+// holds the only scope, or is a queued call.
+func (w *World) DestroyNow(roots ...Entity) {
+	doomed, quiet := w.doom(roots)
+	if !quiet {
+		w.announceDeaths(doomed[:len(roots)])
+	}
+	w.bury(doomed)
+}
+
+// Clear destroys every entity and drops reservations and resources.
+func (w *World) Clear() error {
+	if w.Deferred() {
+		return failure("Clear", 0, nil, ErrDeferred)
+	}
+	w.Enter()
+	all := make([]Entity, 0, w.Len())
+	for i, slot := range w.index.Slots() {
+		if slot.Table != 0 {
+			all = append(all, w.index.At(uint32(i)))
+		}
+	}
+	w.DestroyNow(all...)
+	w.discardQueued(0)
+	for i := range w.index.Slots() {
+		if w.index.State(w.index.At(uint32(i))) == entity.Reserved {
+			w.index.Release(uint32(i))
+		}
+	}
+	for _, resource := range w.resources {
+		resource.Remove()
+	}
+	w.Leave()
+	return nil
+}
+
+// doom flags and lists the roots, which must differ, and then everything that
+// dies with them. quiet reports that no code has to run for any of it.
+func (w *World) doom(roots []Entity) (doomed []uint32, quiet bool) {
+	slots := w.index.Slots()
+	doomed, quiet = w.doomed[:0], true
+	for _, e := range roots {
+		slots[e.Index()].Flags |= flagDoomed
+		doomed = append(doomed, e.Index())
+	}
+	for n := 0; n < len(doomed); n++ {
+		i := doomed[n]
+		quiet = quiet && w.tables.list[slots[i].Table].quiet
+		for r := range w.RelationsAt(slots[i].Flags) {
+			quiet = quiet && r.quiet
+			if r.rules&DestroySources == 0 {
+				continue
+			}
+			for source := range r.Sources(i) {
+				if slots[source].Flags&flagDoomed == 0 {
+					slots[source].Flags |= flagDoomed
+					doomed = append(doomed, source)
+				}
+			}
+		}
+	}
+	w.doomed = doomed
+	return doomed, quiet
+}
+
+// announceDeaths runs the hooks of the doomed, each entity after all that die
+// because of it, and siblings lowest first. Nothing has been removed yet, so a
+// hook can read the whole tree.
+func (w *World) announceDeaths(roots []uint32) {
+	// An entity is on the stack once to be expanded, and then with this bit.
+	const expanded = 1 << 31
+	var buffer [64]uint32
+	stack := append(buffer[:0], roots...)
+	slices.Reverse(stack)
+	for len(stack) > 0 {
+		i := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if i&expanded != 0 {
+			w.announceDeath(i &^ expanded)
+			continue
+		}
+		slot := &w.index.Slots()[i]
+		if slot.Flags&flagOrdered != 0 {
+			continue
+		}
+		slot.Flags |= flagOrdered
+		stack = append(stack, i|expanded)
+		first := len(stack)
+		for r := range w.RelationsAt(slot.Flags) {
+			if r.rules&DestroySources != 0 {
+				stack = r.AppendSources(stack, i)
+			}
+		}
+		slices.Reverse(stack[first:])
+	}
+}
+
+func (w *World) announceDeath(i uint32) {
+	slot := w.index.Slots()[i]
+	w.fire(w.tables.list[slot.Table].hooks[OnRemove], w.index.At(i))
+	for r := range w.RelationsAt(slot.Flags) {
+		if len(r.hooks[OnRemove]) == 0 {
+			continue
+		}
+		for target := range r.Targets(i) {
+			r.fire(OnRemove, i, target)
+		}
+		for _, source := range r.AppendSources(nil, i) {
+			if !w.Doomed(source) {
+				r.fire(OnRemove, source, i)
+			}
+		}
+	}
+}
+
+// Doomed reports whether the destroy in progress takes the entity in slot i.
+func (w *World) Doomed(i uint32) bool { return w.index.Slots()[i].Flags&flagDoomed != 0 }
+
+// bury removes entities with their edges and keys. It runs no user code.
+func (w *World) bury(doomed []uint32) {
+	slots := w.index.Slots()
+	for n := len(doomed) - 1; n >= 0; n-- {
+		i := doomed[n]
+		slot := &slots[i]
+		for r := range w.RelationsAt(slot.Flags) {
+			r.isolate(i)
+		}
+		if slot.Flags&flagKeyed != 0 {
+			w.keys.remove(i)
+		}
+		w.tables.list[slot.Table].remove(slot.Row, slots)
+		w.index.Release(i)
+	}
+}

@@ -1,0 +1,106 @@
+package core
+
+// FilterOp is what a filter tests.
+type FilterOp uint8
+
+// The tests.
+const (
+	FilterAll     FilterOp = iota // every one of Parts matches
+	FilterAny                     // some one of Parts matches
+	FilterNot                     // Parts[0] does not match
+	FilterHas                     // the entity has Component
+	FilterIs                      // the entity is Entity
+	FilterRelated                 // some target of Relation matches Parts[0]
+)
+
+// Filter is a condition on an entity of one world.
+type Filter struct {
+	Op        FilterOp
+	Component *Component
+	Relation  *Relation
+	Entity    Entity
+	Parts     []*Filter
+}
+
+// verdict is what a table's components say about a filter. The order makes
+// "all" a minimum and "any" a maximum.
+type verdict uint8
+
+const (
+	never verdict = iota
+	perRow
+	always
+)
+
+func (f *Filter) judge(t *Table) verdict {
+	switch f.Op {
+	case FilterAll:
+		v := always
+		for _, part := range f.Parts {
+			v = min(v, part.judge(t))
+		}
+		return v
+	case FilterAny:
+		v := never
+		for _, part := range f.Parts {
+			v = max(v, part.judge(t))
+		}
+		return v
+	case FilterNot:
+		return always - f.Parts[0].judge(t)
+	case FilterHas:
+		if f.Component.Column(t.id) != nil {
+			return always
+		}
+		return never
+	default:
+		return perRow
+	}
+}
+
+// matches tests the living entity in slot i.
+func (f *Filter) matches(w *World, i uint32) bool {
+	switch f.Op {
+	case FilterAll, FilterAny:
+		decisive := f.Op == FilterAny
+		for _, part := range f.Parts {
+			if part.matches(w, i) == decisive {
+				return decisive
+			}
+		}
+		return !decisive
+	case FilterNot:
+		return !f.Parts[0].matches(w, i)
+	case FilterHas:
+		return f.Component.Column(w.index.Slots()[i].Table) != nil
+	case FilterIs:
+		return w.index.At(i) == f.Entity
+	default:
+		part := f.Parts[0]
+		if part.Op == FilterIs {
+			return w.Alive(part.Entity) && f.Relation.find(i, part.Entity.Index()) != 0
+		}
+		for target := range f.Relation.Targets(i) {
+			if part.matches(w, target) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// anchor returns a part that every match must satisfy and that names one
+// target, or nil. That target's sources are then the only candidates.
+func (f *Filter) anchor() *Filter {
+	if f.Op == FilterRelated && f.Parts[0].Op == FilterIs {
+		return f
+	}
+	if f.Op == FilterAll {
+		for _, part := range f.Parts {
+			if anchor := part.anchor(); anchor != nil {
+				return anchor
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// HookKind says when a hook runs.
+type HookKind int
+
+// The kinds of hook.
+const (
+	OnAdd HookKind = iota
+	OnSet
+	OnRemove
+	hookKinds
+)
+
+func (k HookKind) String() string { return [...]string{"OnAdd", "OnSet", "OnRemove"}[k] }
+
+type hook struct {
+	component *Component
+	kind      HookKind
+	serial    int
+	run       func(Entity, mem.Ptr)
+}
+
+// Hook registers a function that gets an entity and the address of its value.
+func (c *Component) Hook(kind HookKind, run func(Entity, mem.Ptr)) {
+	w := c.world
+	w.registry.hooks++
+	c.hooks[kind] = append(c.hooks[kind], &hook{component: c, kind: kind, serial: w.registry.hooks, run: run})
+	w.refresh()
+}
+
+// hooksOf returns the components' hooks of one kind in registration order.
+func hooksOf(components []*Component, kind HookKind) (hooks []*hook) {
+	for _, c := range components {
+		hooks = append(hooks, c.hooks[kind]...)
+	}
+	slices.SortFunc(hooks, func(a, b *hook) int { return cmp.Compare(a.serial, b.serial) })
+	return hooks
+}
+
+// fire runs hooks for e. The world must be deferred. A hook that panics is
+// reported and the rest still run: stopping half way would leave a resource
+// released by one hook on an entity that lives on.
+func (w *World) fire(hooks []*hook, e Entity) {
+	for _, h := range hooks {
+		if err := w.Guard(func() { h.run(e, h.component.Get(e)) }); err != nil {
+			w.Report(failure(h.kind.String(), e, &h.component.Kind, err))
+		}
+	}
+}
+
+// EdgeHook gets the ends of an edge and the address of its data.
+type EdgeHook func(source, target Entity, data mem.Ptr)
+
+// Hook registers a function for edges that were added (OnAdd) or are about to
+// be removed (OnRemove).
+func (r *Relation) Hook(kind HookKind, run EdgeHook) {
+	r.hooks[kind] = append(r.hooks[kind], run)
+	r.quiet = false
+}
+
+// fire runs the hooks for an existing edge. The world must be deferred.
+func (r *Relation) fire(kind HookKind, source, target uint32) {
+	w := r.world
+	for _, run := range r.hooks[kind] {
+		s, t := w.index.At(source), w.index.At(target)
+		if err := w.Guard(func() { run(s, t, r.Data(source, target)) }); err != nil {
+			w.Report(failure(kind.String(), s, &r.Kind, err))
+		}
+	}
+}

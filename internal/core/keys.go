@@ -1,0 +1,53 @@
+package core
+
+import "fmt"
+
+// keyIndex maps keys to living entities and back.
+type keyIndex struct {
+	byKey   map[string]Entity
+	byIndex map[uint32]string // has exactly the slots with flagKeyed
+}
+
+func (k *keyIndex) remove(i uint32) {
+	delete(k.byKey, k.byIndex[i])
+	delete(k.byIndex, i)
+}
+
+// Key returns e's key, or "".
+func (w *World) Key(e Entity) string {
+	if slot := w.index.Find(e); slot != nil && slot.Flags&flagKeyed != 0 {
+		return w.keys.byIndex[e.Index()]
+	}
+	return ""
+}
+
+// Lookup returns the entity with a key, or zero.
+func (w *World) Lookup(key string) Entity { return w.keys.byKey[key] }
+
+// SetKey gives e a key, or takes its key away if key is empty.
+func (w *World) SetKey(e Entity, key string) error {
+	if !w.addressable(e) {
+		return failure("SetKey", e, nil, ErrDead)
+	}
+	if w.Deferred() {
+		return w.Queue("SetKey", e, func() error { return w.SetKeyNow(e, key) })
+	}
+	return w.SetKeyNow(e, key)
+}
+
+// SetKeyNow is SetKey for a living entity, without queueing.
+func (w *World) SetKeyNow(e Entity, key string) error {
+	if holder := w.Lookup(key); holder != 0 && holder != e {
+		return failure("SetKey", e, nil, fmt.Errorf("%w: entity %v has %q", ErrKeyInUse, holder, key))
+	}
+	slot := w.index.Find(e)
+	if slot.Flags&flagKeyed != 0 {
+		w.keys.remove(e.Index())
+		slot.Flags &^= flagKeyed
+	}
+	if key != "" {
+		w.keys.byKey[key], w.keys.byIndex[e.Index()] = e, key
+		slot.Flags |= flagKeyed
+	}
+	return nil
+}

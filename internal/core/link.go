@@ -1,0 +1,223 @@
+package core
+
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Add makes an edge, unless it exists.
+func (r *Relation) Add(source, target Entity) error {
+	return r.request(opLink, source, target)
+}
+
+// Reparent is Add that refuses a cycle whatever the relation's rules. With no
+// target it removes the source's edges.
+func (r *Relation) Reparent(source, target Entity) error {
+	if target == 0 {
+		return r.remove("SetParent", source, 0)
+	}
+	return r.request(opReparent, source, target)
+}
+
+// Argument returns where the caller of Set puts the edge's data.
+func (r *Relation) Argument() mem.Ptr { return r.argument }
+
+// Set makes an edge if need be, and gives it the data in Argument.
+func (r *Relation) Set(source, target Entity) error {
+	err := r.request(opLinkData, source, target)
+	r.mem.Clear(r.argument)
+	return err
+}
+
+func (op opcode) linkName() string {
+	switch op {
+	case opLinkData:
+		return "Set"
+	case opReparent:
+		return "SetParent"
+	default:
+		return "Add"
+	}
+}
+
+func (r *Relation) request(op opcode, source, target Entity) error {
+	w := r.world
+	s, t := w.index.Find(source), w.index.Find(target)
+	if s == nil || t == nil || w.scope.depth != 0 || !r.quiet || r.graph != nil || r.mem.Size != 0 {
+		return r.requestInScope(command{op: op, id: r.id, entity: source, target: target})
+	}
+	if r.tree.Target(source.Index()) == target.Index() && op != opReparent {
+		return nil
+	}
+	if (op == opReparent || r.rules&Acyclic != 0) && r.tree.Reaches(target.Index(), source.Index()) {
+		return r.cycleError(op, source, target)
+	}
+	if r.tree.Target(source.Index()) != target.Index() {
+		s.Flags |= r.flag
+		t.Flags |= r.flag
+		r.used = true
+		r.tree.Link(source.Index(), target.Index())
+		mark(r.watchers, source.Index())
+	}
+	return nil
+}
+
+func (r *Relation) requestInScope(c command) error {
+	w := r.world
+	if err := w.canQueue(c.op.linkName(), c.entity, &r.Kind); err != nil {
+		return err
+	}
+	if !w.addressable(c.target) {
+		return r.deadTargetError(c)
+	}
+	w.Enter()
+	defer w.Leave()
+	if c.op == opLinkData {
+		c.row = w.queue.stage(&r.staged)
+		r.mem.Copy(r.staged.column.At(c.row), r.argument)
+	}
+	if w.scope.depth > 1 {
+		w.enqueue(c)
+		return nil
+	}
+	err := r.applyLink(c)
+	if len(w.queue.commands) == 0 {
+		w.queue.reset() // no flush will do it
+	}
+	return err
+}
+
+func (r *Relation) cycleError(op opcode, source, target Entity) error {
+	return failure(op.linkName(), source, &r.Kind, fmt.Errorf("%w through target %v", ErrCycle, target))
+}
+
+func (r *Relation) deadTargetError(c command) error {
+	return failure(c.op.linkName(), c.entity, &r.Kind, fmt.Errorf("target %v: %w", c.target, ErrDead))
+}
+
+// applyLink makes or updates an edge from a living source. The world must be
+// deferred.
+func (r *Relation) applyLink(c command) error {
+	if !r.world.Alive(c.target) {
+		return r.deadTargetError(c)
+	}
+	source, target := c.entity.Index(), c.target.Index()
+	isNew := r.find(source, target) == 0
+	if (c.op == opReparent || isNew && r.rules&Acyclic != 0) && r.Reaches(target, source) {
+		return r.cycleError(c.op, c.entity, c.target)
+	}
+	if isNew {
+		if old := r.tree.Target(source); old != 0 {
+			r.fire(OnRemove, source, old)
+			r.cut(source, old)
+		}
+		r.Tie(source, target)
+	}
+	if c.op == opLinkData {
+		r.mem.Copy(r.Data(source, target), r.staged.column.At(c.row))
+		mark(r.watchers, source)
+	}
+	if isNew {
+		r.fire(OnAdd, source, target)
+	}
+	return nil
+}
+
+// Remove removes an edge, if it exists.
+func (r *Relation) Remove(source, target Entity) error {
+	if target == 0 {
+		return r.world.canQueue("Remove", source, &r.Kind)
+	}
+	return r.remove("Remove", source, target)
+}
+
+// RemoveAll removes every edge of source.
+func (r *Relation) RemoveAll(source Entity) error { return r.remove("RemoveAll", source, 0) }
+
+func (r *Relation) remove(op string, source, target Entity) error {
+	w := r.world
+	if err := w.canQueue(op, source, &r.Kind); err != nil {
+		return err
+	}
+	if w.Enter(); w.scope.depth > 1 {
+		w.enqueue(command{op: opUnlink, id: r.id, entity: source, target: target})
+	} else {
+		r.applyUnlink(source, target)
+	}
+	w.Leave()
+	return nil
+}
+
+// applyUnlink removes an edge of a living source, or all of them if target is
+// zero. The world must be deferred.
+func (r *Relation) applyUnlink(source, target Entity) {
+	s := source.Index()
+	if target == 0 {
+		for t := r.Target(s); t != 0; t = r.Target(s) {
+			r.unlink(s, t)
+		}
+	} else if !r.Get(source, target).IsNil() {
+		r.unlink(s, target.Index())
+	}
+}
+
+func (r *Relation) unlink(source, target uint32) {
+	r.fire(OnRemove, source, target)
+	r.cut(source, target)
+}
+
+// Tie adds an edge with zero data. It checks no rule and runs no hook. The edge
+// must be new, and so must its source if the relation is exclusive.
+func (r *Relation) Tie(source, target uint32) {
+	slots := r.world.index.Slots()
+	slots[source].Flags |= r.flag
+	slots[target].Flags |= r.flag
+	r.used = true
+	id := source
+	if r.graph == nil {
+		r.tree.Link(source, target)
+	} else {
+		id = r.graph.Link(source, target)
+	}
+	if r.mem.Size != 0 {
+		r.data.Reserve(int(id) + 1)
+	}
+	mark(r.watchers, source)
+}
+
+// cut removes an existing edge, and runs no hook.
+func (r *Relation) cut(source, target uint32) {
+	r.erase(r.find(source, target))
+	mark(r.watchers, source)
+}
+
+func (r *Relation) erase(id uint32) {
+	if r.graph == nil {
+		r.tree.Unlink(id)
+	} else {
+		r.graph.Unlink(id)
+	}
+	if r.mem.Size != 0 {
+		r.data.Zero(id, 1)
+	}
+}
+
+// isolate removes every edge at a doomed entity.
+func (r *Relation) isolate(i uint32) {
+	if r.graph != nil {
+		for id, _ := r.graph.Out(i); id != 0; id, _ = r.graph.Out(i) {
+			r.erase(id)
+		}
+		for id, _ := r.graph.In(i); id != 0; id, _ = r.graph.In(i) {
+			r.cut(r.graph.Ends(id))
+		}
+		return
+	}
+	if r.tree.Target(i) != 0 {
+		r.erase(i)
+	}
+	for source := r.tree.Node(i).First; source != 0; source = r.tree.Node(i).First {
+		r.cut(source, i)
+	}
+}

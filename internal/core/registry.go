@@ -1,0 +1,176 @@
+package core
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Kind is what components, relations and resources have in common: a Go type
+// and a stable name.
+type Kind struct {
+	world *World
+	id    uint32 // the position among its world's components, relations or resources
+	name  string
+	named bool // the name was given, not taken from the type
+	names map[string]*Kind
+	mem   *mem.Type
+}
+
+// World returns the world that the kind is registered in.
+func (k *Kind) World() *World { return k.world }
+
+// ID returns a small number, unique among the world's components or relations.
+func (k *Kind) ID() int { return int(k.id) }
+
+// Name returns the stable name.
+func (k *Kind) Name() string { return k.name }
+
+// Type returns the Go type.
+func (k *Kind) Type() *mem.Type { return k.mem }
+
+// SetName replaces the name that was taken from the type.
+func (k *Kind) SetName(name string) {
+	if name != k.name {
+		if k.named {
+			panic(fmt.Sprintf("ecs: %v is named both %q and %q; give it one name", k.mem.Go, k.name, name))
+		}
+		old := k.name
+		k.claimName(name)
+		delete(k.names, old)
+	}
+	k.named = true
+}
+
+func (k *Kind) claimName(name string) {
+	if other := k.names[name]; other != nil {
+		panic(fmt.Sprintf("ecs: %v and %v are both named %q; register one first with ecs.Named", other.mem.Go, k.mem.Go, name))
+	}
+	k.name, k.names[name] = name, k
+}
+
+func (k *Kind) init(w *World, id int, goType reflect.Type, name string, names map[string]*Kind) {
+	*k = Kind{world: w, id: uint32(id), names: names, mem: mem.TypeOf(goType), named: name != ""}
+	if name == "" {
+		name = defaultName(goType)
+	}
+	k.claimName(name)
+}
+
+// defaultName is the type's name with no package in it, not even in its type
+// arguments, so that moving a package does not rename what is stored.
+func defaultName(t reflect.Type) string {
+	var name []byte
+	word := 0 // where the identifier or package path being read starts in name
+	for _, b := range []byte(t.String()) {
+		switch {
+		case b == '.':
+			name = name[:word]
+		case strings.IndexByte("[]*,(){}; ", b) >= 0:
+			name = append(name, b)
+			word = len(name)
+		default:
+			name = append(name, b)
+		}
+	}
+	// The compiler numbers the types that are declared inside functions.
+	parts := strings.Split(string(name), "·")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = strings.TrimLeft(parts[i], "0123456789")
+	}
+	return strings.Join(parts, "")
+}
+
+// registry finds kinds by type and by name. Components and relations share
+// their names; resources have their own.
+type registry struct {
+	components     []*Component
+	relations      []*Relation
+	componentTypes map[reflect.Type]*Component
+	relationTypes  map[reflect.Type]*Relation
+	names          map[string]*Kind
+	resourceNames  map[string]*Kind
+	hooks          int // how many component hooks there are
+}
+
+func newRegistry() registry {
+	return registry{
+		componentTypes: map[reflect.Type]*Component{},
+		relationTypes:  map[reflect.Type]*Relation{},
+		names:          map[string]*Kind{},
+		resourceNames:  map[string]*Kind{},
+	}
+}
+
+// Components returns the registered components, by ID.
+func (w *World) Components() []*Component { return w.registry.components }
+
+// Relations returns the registered relations, by ID.
+func (w *World) Relations() []*Relation { return w.registry.relations }
+
+// FindComponent returns the component of a Go type, or nil.
+func (w *World) FindComponent(t reflect.Type) *Component { return w.registry.componentTypes[t] }
+
+// FindRelation returns the relation of a Go type, or nil.
+func (w *World) FindRelation(t reflect.Type) *Relation { return w.registry.relationTypes[t] }
+
+// Named returns the component or the relation with a name, or two nils.
+func (w *World) Named(name string) (*Component, *Relation) {
+	if k := w.registry.names[name]; k != nil {
+		return w.FindComponent(k.mem.Go), w.FindRelation(k.mem.Go)
+	}
+	return nil, nil
+}
+
+// RegisterComponent returns the component of a Go type, which it registers if
+// need be. An empty name leaves the name as it is.
+func (w *World) RegisterComponent(t reflect.Type, name string) *Component {
+	c := w.FindComponent(t)
+	switch {
+	case c == nil && w.FindRelation(t) != nil:
+		panic(fmt.Sprintf("ecs: %v is a relation, not a component; use ecs.RelationOf and ecs.Related", t))
+	case c == nil:
+		c = &Component{}
+		c.init(w, len(w.registry.components), t, name, w.registry.names)
+		c.staged.column = mem.NewColumn(c.mem, 0)
+		w.registry.components = append(w.registry.components, c)
+		w.registry.componentTypes[t] = c
+	case name != "":
+		c.SetName(name)
+	}
+	return c
+}
+
+// RegisterRelation is RegisterComponent for a relation.
+func (w *World) RegisterRelation(t reflect.Type, name string) *Relation {
+	r := w.FindRelation(t)
+	switch {
+	case r == nil && w.FindComponent(t) != nil:
+		panic(fmt.Sprintf("ecs: %v is a component, not a relation; declare another type for the relation", t))
+	case r == nil:
+		r = &Relation{}
+		r.init(w, len(w.registry.relations), t, name, w.registry.names)
+		r.setUp()
+		w.registry.relations = append(w.registry.relations, r)
+		w.registry.relationTypes[t] = r
+	case name != "":
+		r.SetName(name)
+	}
+	return r
+}
+
+// ComponentOf returns the component of T, which it registers if need be.
+func ComponentOf[T any](w *World) *Component {
+	c := w.RegisterComponent(reflect.TypeFor[T](), "")
+	mem.Specialize[T](c.mem)
+	return c
+}
+
+// RelationOf returns the relation of T, which it registers if need be.
+func RelationOf[T any](w *World) *Relation {
+	r := w.RegisterRelation(reflect.TypeFor[T](), "")
+	mem.Specialize[T](r.mem)
+	return r
+}

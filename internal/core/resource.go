@@ -1,0 +1,51 @@
+package core
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Resource is a value that a world has at most one of.
+type Resource struct {
+	Kind
+	value   mem.Ptr // never moves
+	present bool
+}
+
+// RegisterResource is RegisterComponent for a resource.
+func (w *World) RegisterResource(t reflect.Type, name string) *Resource {
+	for _, r := range w.resources {
+		if r.mem.Go == t {
+			if name != "" {
+				r.SetName(name)
+			}
+			return r
+		}
+	}
+	r := &Resource{}
+	r.init(w, len(w.resources), t, name, w.registry.resourceNames)
+	r.value = r.mem.New()
+	w.resources = append(w.resources, r)
+	return r
+}
+
+// Get returns the address of the value, which is nil if there is none.
+func (r *Resource) Get() mem.Ptr {
+	if r.present {
+		return r.value
+	}
+	return mem.Ptr{}
+}
+
+// Ensure is Get that first makes a zero value if there is none.
+func (r *Resource) Ensure() mem.Ptr {
+	r.present = true
+	return r.value
+}
+
+// Remove drops the value.
+func (r *Resource) Remove() {
+	r.mem.Clear(r.value)
+	r.present = false
+}

@@ -1,0 +1,113 @@
+package core
+
+import (
+	"errors"
+	"runtime/debug"
+	"slices"
+)
+
+// scope tracks whether the world is deferred, and by whom.
+type scope struct {
+	// depth counts the open scopes, one for each open cursor among them.
+	depth int
+	// open holds the open cursors, oldest first; spare those ready for reuse.
+	open, spare []*Cursor
+	opened      uint64 // how many cursors have been opened
+
+	// origin is the index in origins of whoever is making changes.
+	origin  Origin
+	origins []string
+
+	// failures wait until the outermost scope ends, so that the handler finds
+	// the world at rest and may do anything, even panic.
+	failures []error
+	onError  func(error)
+}
+
+// Origin names the system that is running. Zero is none.
+type Origin uint32
+
+// NewOrigin returns the origin with the given name.
+func (w *World) NewOrigin(name string) Origin {
+	if i := slices.Index(w.scope.origins, name); i >= 0 {
+		return Origin(i)
+	}
+	w.scope.origins = append(w.scope.origins, name)
+	return Origin(len(w.scope.origins) - 1)
+}
+
+// SetOrigin attributes the changes that follow, and returns the last origin.
+func (w *World) SetOrigin(origin Origin) (last Origin) {
+	last, w.scope.origin = w.scope.origin, origin
+	return last
+}
+
+// Deferred reports whether structural changes are being queued.
+func (w *World) Deferred() bool { return w.scope.depth > 0 }
+
+// Enter opens a scope. User code may run before Leave only through Guard.
+func (w *World) Enter() { w.scope.depth++ }
+
+// Leave closes a scope, and flushes if it was the outermost.
+func (w *World) Leave() {
+	if w.scope.depth--; w.scope.depth == 0 && (len(w.queue.commands) > 0 || len(w.scope.failures) > 0) {
+		w.flush()
+	}
+}
+
+// Defer runs f in a scope, which ends even if f panics.
+func (w *World) Defer(f func()) {
+	w.Enter()
+	opened := w.scope.opened
+	defer func() {
+		w.abandonCursors(opened)
+		w.Leave()
+	}()
+	f()
+}
+
+// Guard runs f, which is user code, and returns its panic as a *PanicError.
+// The world must be deferred.
+func (w *World) Guard(f func()) (err error) {
+	opened := w.scope.opened
+	defer func() {
+		if value := recover(); value != nil {
+			err = &PanicError{Value: value, Stack: debug.Stack()}
+		}
+		w.abandonCursors(opened)
+	}()
+	f()
+	return nil
+}
+
+// abandonCursors ends the loops that began after the given count and were left
+// by a panic.
+func (w *World) abandonCursors(opened uint64) {
+	for n := len(w.scope.open); n > 0 && w.scope.open[n-1].serial > opened; n = len(w.scope.open) {
+		w.scope.open[n-1].abandon()
+	}
+}
+
+// Report gives err to the error handler once the world is not deferred.
+func (w *World) Report(err error) {
+	w.Enter()
+	w.scope.failures = append(w.scope.failures, w.attribute(err))
+	w.Leave()
+}
+
+// attribute names the running system in err.
+func (w *World) attribute(err error) error {
+	if failed := (*Error)(nil); errors.As(err, &failed) && failed.System == "" {
+		failed.System = w.scope.origins[w.scope.origin]
+	}
+	return err
+}
+
+func (w *World) deliverFailures() {
+	for len(w.scope.failures) > 0 {
+		err := w.scope.failures[0]
+		w.scope.failures = w.scope.failures[1:]
+		w.scope.onError(err)
+	}
+	w.scope.failures = nil
+}

@@ -1,0 +1,192 @@
+package core
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// MaxArity is how many components a spawner or a query can name.
+const MaxArity = 8
+
+// Columns has a column for each component that a spawner names.
+type Columns [MaxArity]*mem.Column
+
+// Spawner makes entities with a fixed set of components.
+type Spawner struct {
+	world        *World
+	table        *Table
+	live, staged Columns
+}
+
+// NewSpawner returns a spawner for the given components.
+func (w *World) NewSpawner(components ...*Component) Spawner {
+	mustDiffer("spawner", components)
+	s := Spawner{world: w, table: w.TableOf(slices.Clone(components))}
+	for i, c := range components {
+		if c.base != nil {
+			panic(fmt.Sprintf("ecs: a spawner names %s, which is derived; name %s only", c.name, c.base.name))
+		}
+		s.live[i], s.staged[i] = c.columns[s.table.id], s.table.stagingOf(c)
+	}
+	return s
+}
+
+func mustDiffer(what string, components []*Component) {
+	for i, c := range components {
+		if slices.Contains(components[:i], c) {
+			panic(fmt.Sprintf("ecs: a %s names %s twice; name it once", what, c.name))
+		}
+	}
+}
+
+func (t *Table) stagingOf(c *Component) *mem.Column {
+	if i := slices.Index(t.stored, c); i >= 0 {
+		return t.staging[i]
+	}
+	return c.columns[t.id] // a tag: any row will do
+}
+
+// Direct spawns an entity if that takes no more than adding a row, which the
+// caller then fills in Live. Otherwise it returns zero.
+func (s *Spawner) Direct() (Entity, uint32) {
+	w, t := s.world, s.table
+	if w.scope.depth != 0 || !t.quiet || w.index.Full() {
+		return 0, 0
+	}
+	t.reserve(1)
+	e := w.index.Spawn(t.id, uint32(len(t.entities)))
+	row := t.push(e)
+	if len(t.watchers)+len(t.derived) > 0 {
+		t.initDerived(row, 1)
+		mark(t.watchers, e.Index())
+	}
+	return e, row
+}
+
+// Live returns the table's columns.
+func (s *Spawner) Live() *Columns { return &s.live }
+
+// Begin starts to spawn len(ids) entities and stores their ids. Unless it
+// fails, the caller fills that many rows of the columns and calls End.
+func (s *Spawner) Begin(op string, ids []Entity) (columns *Columns, row uint32, err error) {
+	w, t := s.world, s.table
+	if err := w.index.Room(len(ids)); err != nil {
+		return nil, 0, failure(op, 0, nil, err)
+	}
+	if err := w.queueRoom(op, 0, nil, len(ids)); err != nil {
+		return nil, 0, err
+	}
+	if w.Enter(); w.scope.depth > 1 {
+		row = w.queue.stageRows(t, len(ids))
+		for i := range ids {
+			ids[i] = w.index.Hold(entity.Pending)
+			w.enqueue(command{op: opSpawn, id: t.id, entity: ids[i], row: row + uint32(i)})
+		}
+		return &s.staged, row, nil
+	}
+	t.reserve(len(ids))
+	row = uint32(len(t.entities))
+	w.index.SpawnAll(ids, t.id, row)
+	t.entities = append(t.entities, ids...)
+	t.initDerived(row, len(ids))
+	return &s.live, row, nil
+}
+
+// End completes what Begin started at the given row.
+func (s *Spawner) End(row uint32) {
+	w, t := s.world, s.table
+	if w.scope.depth == 1 && (!t.quiet || len(t.watchers) > 0) {
+		w.announce(t, t.entities[row:])
+	}
+	w.Leave()
+}
+
+// announce tells everyone of entities that are new in t. The world must be
+// deferred.
+func (w *World) announce(t *Table, spawned []Entity) {
+	for _, e := range spawned {
+		mark(t.watchers, e.Index())
+	}
+	for _, e := range spawned {
+		w.fire(t.hooks[OnAdd], e)
+		w.fire(t.hooks[OnSet], e)
+	}
+}
+
+// place puts an id that the index holds in a new row of t.
+func (w *World) place(e Entity, t *Table) uint32 {
+	t.reserve(1)
+	row := t.push(e)
+	w.index.Place(e, t.id, row)
+	return row
+}
+
+func (w *World) applySpawn(e Entity, t *Table, stagedRow uint32) {
+	row := w.place(e, t)
+	mem.CopyRow(t.columns, row, t.staging, stagedRow)
+	t.initDerived(row, 1)
+	w.announce(t, t.entities[row:])
+}
+
+// Spawn makes an entity from boxed values.
+func (w *World) Spawn(values []any) (Entity, error) {
+	return w.spawnValues("Spawn", 0, values, func() (Entity, error) {
+		if err := w.index.Room(1); err != nil {
+			return 0, err
+		}
+		return w.index.Hold(entity.Pending), nil
+	})
+}
+
+// SpawnAt is Spawn with a given id.
+func (w *World) SpawnAt(e Entity, values []any) error {
+	_, err := w.spawnValues("SpawnAt", e, values, func() (Entity, error) {
+		if w.index.State(e) != entity.Reserved {
+			if err := w.index.Claim(e); err != nil {
+				return 0, err
+			}
+		}
+		w.index.Suspend(e, entity.Pending)
+		return e, nil
+	})
+	return err
+}
+
+// spawnValues queues a spawn at the Pending id that obtain returns.
+func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func() (Entity, error)) (Entity, error) {
+	var first, second [2 * MaxArity]*Component
+	components := first[:0]
+	for i, value := range values {
+		if value == nil {
+			return 0, failure(op, wanted, nil, fmt.Errorf("%w: component %d is nil", ErrValue, i+1))
+		}
+		c := w.RegisterComponent(reflect.TypeOf(value), "")
+		if c.base != nil {
+			return 0, failure(op, wanted, &c.Kind, ErrDerived)
+		}
+		if slices.Contains(components, c) {
+			return 0, failure(op, wanted, &c.Kind, fmt.Errorf("%w: the component is given twice", ErrValue))
+		}
+		components = append(components, c)
+	}
+	if err := w.queueRoom(op, wanted, nil, 1); err != nil {
+		return 0, err
+	}
+	e, err := obtain()
+	if err != nil {
+		return 0, failure(op, wanted, nil, err)
+	}
+	t := w.TableOf(append(second[:0], components...))
+	w.Enter()
+	row := w.queue.stageRows(t, 1)
+	for i, c := range components {
+		c.mem.Store(t.stagingOf(c).At(row), values[i])
+	}
+	w.enqueue(command{op: opSpawn, id: t.id, entity: e, row: row})
+	w.Leave()
+	return e, nil
+}

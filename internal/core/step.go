@@ -1,0 +1,94 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// step is the move between two tables that adding or removing a component causes.
+type step struct {
+	from, to *Table
+	// quiet means that the move is all there is to do.
+	quiet bool
+	// targets has, for each column of from, its counterpart in to, or nil.
+	targets []*mem.Column
+	// column is where an added component goes.
+	column         *mem.Column
+	added, removed []*Component
+	hooks          [hookKinds][]*hook
+}
+
+func (c *Component) step(table uint32) *step {
+	if int(table) < len(c.steps) && c.steps[table] != nil {
+		return c.steps[table]
+	}
+	return c.newStep(table)
+}
+
+func (c *Component) newStep(table uint32) *step {
+	from := c.world.tables.list[table]
+	components := slices.DeleteFunc(slices.Clone(from.components), func(other *Component) bool { return other == c })
+	if c.Column(table) == nil {
+		components = append(components, c)
+	}
+	to := c.world.TableOf(components)
+	s := &step{from: from, to: to, column: c.Column(to.id), added: to.lacking(from), removed: from.lacking(to)}
+	for _, other := range from.stored {
+		s.targets = append(s.targets, other.Column(to.id))
+	}
+	s.hooks = [hookKinds][]*hook{
+		OnAdd:    hooksOf(s.added, OnAdd),
+		OnSet:    hooksOf(s.added, OnSet),
+		OnRemove: hooksOf(s.removed, OnRemove),
+	}
+	s.quiet = len(s.added)+len(s.removed) == 1 && len(c.watchers) == 0 &&
+		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
+
+	if grow := int(table) + 1 - len(c.steps); grow > 0 {
+		c.steps = append(c.steps, make([]*step, grow)...)
+	}
+	c.steps[table] = s
+	return s
+}
+
+// lacking returns the components of t that other lacks.
+func (t *Table) lacking(other *Table) []*Component {
+	return slices.DeleteFunc(slices.Clone(t.components), func(c *Component) bool { return c.Column(other.id) != nil })
+}
+
+// move takes e's row to the other table. The caller fills the added columns.
+func (s *step) move(e Entity, slot *entity.Slot, slots []entity.Slot) {
+	from, to, row := s.from, s.to, slot.Row
+	to.reserve(1)
+	newRow := to.push(e)
+	mem.MoveRow(s.targets, newRow, from.columns, row, uint32(len(from.entities)-1))
+	from.closeGap(row, slots)
+	slot.Table, slot.Row = to.id, newRow
+}
+
+// apply is move with everything that goes with it. value is what an added
+// component is set to. The world must be deferred.
+func (s *step) apply(w *World, e Entity, value mem.Ptr) {
+	// A hook may stage another value, which can move the staging column, but
+	// value keeps the old array alive and intact.
+	w.fire(s.hooks[OnRemove], e)
+	slot := w.index.Find(e)
+	s.move(e, slot, w.index.Slots())
+	for _, c := range s.added {
+		if c.base != nil {
+			c.mem.Copy(c.Get(e), c.initial)
+		} else {
+			c.mem.Copy(c.Get(e), value)
+		}
+	}
+	for _, c := range s.removed {
+		mark(c.watchers, e.Index())
+	}
+	for _, c := range s.added {
+		c.changed(e)
+	}
+	w.fire(s.hooks[OnAdd], e)
+	w.fire(s.hooks[OnSet], e)
+}

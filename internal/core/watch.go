@@ -1,0 +1,87 @@
+package core
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/orrery/orrery/internal/bitset"
+)
+
+// Watcher collects the slots at which a watched component was added, written
+// or removed, or from which a watched edge was. Destroying an entity does not
+// unmark its slot, so a reader checks what the slot holds.
+type Watcher struct {
+	Touched bitset.Set
+}
+
+// Watch adds c to what the watcher collects.
+func (c *Component) Watch(watcher *Watcher) {
+	c.watchers = append(c.watchers, watcher)
+	c.world.refresh()
+}
+
+// Unwatch undoes Watch.
+func (c *Component) Unwatch(watcher *Watcher) {
+	c.watchers = without(c.watchers, watcher)
+	c.world.refresh()
+}
+
+// Watch adds r to what the watcher collects.
+func (r *Relation) Watch(watcher *Watcher) { r.watchers = append(r.watchers, watcher) }
+
+// without returns a copy of list that lacks item, so that a loop over the
+// original is not disturbed.
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(other T) bool { return other == item })
+}
+
+func mark(watchers []*Watcher, i uint32) {
+	for _, watcher := range watchers {
+		watcher.Touched.Add(i)
+	}
+}
+
+// watched reports whether anything wants to know of writes to c.
+func (c *Component) watched() bool { return len(c.watchers) > 0 }
+
+// changed records a write to e's value.
+func (c *Component) changed(e Entity) { mark(c.watchers, e.Index()) }
+
+// changedRows records a write for each of up to 64 entities whose bit is set.
+func (c *Component) changedRows(entities []Entity, rows uint64) {
+	for _, watcher := range c.watchers {
+		markRows(&watcher.Touched, entities, rows)
+	}
+}
+
+// markRows gathers the bits of one word in a register. Neighbouring rows often
+// have neighbouring ids, and each store would wait for the one before.
+func markRows(set *bitset.Set, entities []Entity, rows uint64) {
+	for rows != 0 {
+		word, mask := entities[bits.TrailingZeros64(rows)].Index()>>6, uint64(0)
+		for ; rows != 0; rows &= rows - 1 {
+			i := entities[bits.TrailingZeros64(rows)].Index()
+			if i>>6 != word {
+				break
+			}
+			mask |= 1 << (i & 63)
+		}
+		set.AddWord(word, mask)
+	}
+}
+
+// Drain appends the touched entities that have c, lowest first, and empties the
+// watcher.
+func (watcher *Watcher) Drain(dst []Entity, c *Component) []Entity {
+	set, index := &watcher.Touched, &c.world.index
+	for word, ok := set.NextWord(0); ok; word, ok = set.NextWord(word + 1) {
+		members := set.Words()[word]
+		set.RemoveWord(word, members)
+		for ; members != 0; members &= members - 1 {
+			if i := word<<6 + uint32(bits.TrailingZeros64(members)); c.Column(index.Slots()[i].Table) != nil {
+				dst = append(dst, index.At(i))
+			}
+		}
+	}
+	return dst
+}

@@ -1,0 +1,159 @@
+package core
+
+import (
+	"log/slog"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/entity"
+)
+
+// Entity is an entity id.
+type Entity = entity.Entity
+
+// DefaultQueueLimit is how many changes may wait for one flush.
+const DefaultQueueLimit = 1 << 22
+
+// The flags of a slot. Destroy takes its direct path if there are none.
+const (
+	flagKeyed   = entity.Revived << (iota + 1)
+	flagDying   // a destroy is queued
+	flagDoomed  // the destroy in progress takes it
+	flagOrdered // that destroy has given it its turn
+	// flagRelation is the first of the bits that say which relations may have
+	// an edge at this entity. Relations share bits when there are many.
+	flagRelation
+
+	relationShift = 5
+	relationBits  = 32 - relationShift
+)
+
+// Config holds the settings of a world. Zero values mean the defaults.
+type Config struct {
+	EntityLimit int
+	QueueLimit  int
+	OnError     func(error)
+}
+
+// World holds entities. Its fields are unexported because ecs.World shares them.
+type World struct {
+	index  entity.Index
+	tables tableSet
+	scope  scope
+	queue  queue
+
+	registry  registry
+	childOf   *Relation
+	keys      keyIndex
+	resources []*Resource
+	extras    map[reflect.Type]any
+
+	doomed []uint32 // scratch of destroy
+}
+
+// ChildOf is the relation that every world has.
+type ChildOf struct{}
+
+// NewWorld returns an empty world.
+func NewWorld(config Config) *World {
+	if config.EntityLimit == 0 {
+		config.EntityLimit = entity.DefaultLimit
+	}
+	if config.QueueLimit == 0 {
+		config.QueueLimit = DefaultQueueLimit
+	}
+	if config.OnError == nil {
+		config.OnError = func(err error) { slog.Error("orrery: a change failed", "error", err) }
+	}
+	w := &World{
+		index:    entity.NewIndex(config.EntityLimit),
+		tables:   newTableSet(),
+		scope:    scope{onError: config.OnError, origins: []string{""}},
+		queue:    queue{limit: config.QueueLimit},
+		registry: newRegistry(),
+		keys:     keyIndex{byKey: map[string]Entity{}, byIndex: map[uint32]string{}},
+		extras:   map[reflect.Type]any{},
+	}
+	w.childOf = RelationOf[ChildOf](w)
+	w.childOf.Declare(Exclusive | DestroySources)
+	w.childOf.SetName("ChildOf")
+	return w
+}
+
+// Extra returns the state that another package keeps in w under the type T,
+// and calls create the first time. Clear leaves it alone.
+func Extra[T any](w *World, create func() *T) *T {
+	key := reflect.TypeFor[*T]()
+	extra, ok := w.extras[key]
+	if !ok {
+		extra = create()
+		w.extras[key] = extra
+	}
+	return extra.(*T)
+}
+
+// Index returns the entity index, for reading.
+func (w *World) Index() *entity.Index { return &w.index }
+
+// ChildOf returns the ownership relation.
+func (w *World) ChildOf() *Relation { return w.childOf }
+
+// Alive reports whether e exists.
+func (w *World) Alive(e Entity) bool { return w.index.Find(e) != nil }
+
+// Dying reports whether a destroy of e is queued or in progress.
+func (w *World) Dying(e Entity) bool {
+	return w.addressable(e) && w.index.Slots()[e.Index()].Flags&(flagDying|flagDoomed) != 0
+}
+
+// addressable reports whether a change may name e: it lives, or will.
+func (w *World) addressable(e Entity) bool {
+	return w.Alive(e) || w.index.State(e) == entity.Pending
+}
+
+// Len returns the number of living entities.
+func (w *World) Len() int {
+	n := 0
+	for _, t := range w.Tables() {
+		n += len(t.entities)
+	}
+	return n
+}
+
+// AllocateID reserves a fresh id.
+func (w *World) AllocateID() (Entity, error) {
+	if err := w.index.Room(1); err != nil {
+		return 0, failure("AllocateID", 0, nil, err)
+	}
+	return w.index.Hold(entity.Reserved), nil
+}
+
+// ReserveIDs reserves all of the given ids or none.
+func (w *World) ReserveIDs(ids []Entity) error {
+	seen := make(map[uint32]bool, len(ids))
+	for _, e := range ids {
+		err := w.index.CanClaim(e)
+		if err == nil && seen[e.Index()] {
+			err = entity.ErrInUse
+		}
+		if err != nil {
+			return failure("ReserveIDs", e, nil, err)
+		}
+		seen[e.Index()] = true
+	}
+	if err := w.index.Room(len(ids)); err != nil {
+		return failure("ReserveIDs", 0, nil, err)
+	}
+	for _, e := range ids {
+		_ = w.index.Claim(e) // checked above
+	}
+	return nil
+}
+
+// ReleaseID gives up a reservation.
+func (w *World) ReleaseID(e Entity) error {
+	if w.index.State(e) != entity.Reserved {
+		return failure("ReleaseID", e, nil, ErrNotReserved)
+	}
+	w.index.Release(e.Index())
+	return nil
+}

@@ -1,0 +1,299 @@
+package entity
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/orrery/orrery/internal/bitset"
+)
+
+const (
+	// DefaultLimit is how many ids a world may hold unless told otherwise.
+	DefaultLimit = 16_000_000
+	// MaxLimit keeps every index within an int on every platform.
+	MaxLimit = 1 << 30
+
+	// claimSlack lets Claim accept the ids of a full world with retired slots.
+	claimSlack = 1 << 20
+	// notAlive flips a bit of a slot's tag that belongs to the index, so that
+	// no id of that slot equals the tag.
+	notAlive = 1 << 31
+)
+
+// Errors of the index.
+var (
+	ErrLimit   = errors.New("entity limit reached")
+	ErrInUse   = errors.New("id is in use")
+	ErrInvalid = errors.New("id is out of range")
+)
+
+// State is what a slot is used for.
+type State uint32
+
+// The states of a slot.
+const (
+	Free     State = iota
+	Reserved       // held for a later spawn
+	Pending        // its spawn is queued
+	Alive
+	Retired // its generations are used up
+)
+
+// Revived is the one slot flag that the index owns: the slot holds an older
+// generation than it has reached, and Index.floor remembers the newer one.
+const Revived = 1 << 0
+
+// Slot says where an entity's components are.
+type Slot struct {
+	// tag is the low half of the slot's id, with notAlive flipped unless the
+	// entity lives. A free slot holds the id that it will issue next.
+	tag uint32
+	// Table is zero unless the entity lives.
+	Table uint32
+	// Row is the entity's row if it lives, and otherwise the slot's State.
+	Row uint32
+	// Flags is zero in a free slot.
+	Flags uint32
+}
+
+// Index maps ids to slots. It always issues the lowest free slot, so its whole
+// state is each slot's generation: there is no order of reuse to save or undo.
+type Index struct {
+	slots []Slot // slot 0 is never issued
+	free  bitset.Set
+	low   uint32 // no word of free before this one has a member
+	used  int    // slots that are reserved, pending or alive
+	limit int
+	floor map[uint32]uint32 // for each Revived slot, its next unused generation
+}
+
+// NewIndex returns an index that holds at most limit ids.
+func NewIndex(limit int) Index {
+	x := Index{limit: limit, floor: map[uint32]uint32{}}
+	x.grow(64)
+	x.free.Remove(0)
+	x.slots[0].Row = uint32(Retired)
+	return x
+}
+
+// Find returns the slot of a living entity, or nil. Issuing an id invalidates
+// slot pointers.
+func (x *Index) Find(e Entity) *Slot {
+	if i := uint64(e >> generationBits); i < uint64(len(x.slots)) && x.slots[i].tag == uint32(e) {
+		return &x.slots[i]
+	}
+	return nil
+}
+
+// Slots returns every slot, by index.
+func (x *Index) Slots() []Slot { return x.slots }
+
+// At returns the id that slot i holds.
+func (x *Index) At(i uint32) Entity { return New(i, x.slots[i].tag&MaxGeneration) }
+
+// State returns Reserved, Pending or Alive if the index holds e, and otherwise
+// Free.
+func (x *Index) State(e Entity) State {
+	if uint64(e>>generationBits) >= uint64(len(x.slots)) || x.At(e.Index()) != e {
+		return Free
+	}
+	if state := x.slots[e.Index()].state(); state != Retired {
+		return state
+	}
+	return Free
+}
+
+func (s *Slot) state() State {
+	if s.Table != 0 {
+		return Alive
+	}
+	return State(s.Row)
+}
+
+// Room returns an error unless n more ids fit under the limit.
+func (x *Index) Room(n int) error {
+	if n > x.limit-x.used {
+		return x.limitError()
+	}
+	return nil
+}
+
+func (x *Index) limitError() error {
+	return fmt.Errorf("%w: the world holds %d of %d (see ecs.EntityLimit)", ErrLimit, x.used, x.limit)
+}
+
+// Full reports whether the limit is reached.
+func (x *Index) Full() bool { return x.used >= x.limit }
+
+// Spawn issues the lowest free slot to an entity that lives at the given place.
+// The index must not be full.
+func (x *Index) Spawn(table, row uint32) Entity {
+	word := &x.free.Words()[x.low]
+	i := x.low<<6 + uint32(bits.TrailingZeros64(*word))
+	if rest := *word & (*word - 1); rest != 0 {
+		*word = rest
+	} else {
+		x.seekFree()
+		i = x.low<<6 + uint32(bits.TrailingZeros64(x.free.Words()[x.low]))
+		x.free.Remove(i)
+	}
+	x.used++
+	s := &x.slots[i]
+	tag := s.tag ^ notAlive
+	s.tag, s.Table, s.Row = tag, table, row
+	return New(i, tag&MaxGeneration)
+}
+
+// SpawnAll is Spawn for consecutive rows. There must be room for them all.
+func (x *Index) SpawnAll(ids []Entity, table, row uint32) {
+	x.used += len(ids)
+	for n := 0; n < len(ids); {
+		x.seekFree()
+		slots := (*[64]Slot)(x.slots[x.low<<6:])
+		word := x.free.Words()[x.low]
+		rest := word
+		for ; rest != 0 && n < len(ids); n++ {
+			bit := uint32(bits.TrailingZeros64(rest)) & 63
+			rest &= rest - 1
+			s := &slots[bit]
+			tag := s.tag ^ notAlive
+			s.tag, s.Table, s.Row = tag, table, row+uint32(n)
+			ids[n] = New(x.low<<6+bit, tag&MaxGeneration)
+		}
+		x.free.RemoveWord(x.low, word&^rest)
+	}
+}
+
+// seekFree moves low to the first word with a free slot, making one if need be.
+func (x *Index) seekFree() {
+	word, ok := x.free.NextWord(x.low)
+	if !ok {
+		word = uint32(len(x.slots) >> 6)
+		x.grow(2 * len(x.slots))
+	}
+	x.low = word
+}
+
+func (x *Index) grow(size int) {
+	old := len(x.slots)
+	slots := make([]Slot, (size+63)&^63)
+	copy(slots, x.slots)
+	x.slots = slots
+	for i := old; i < len(slots); i++ {
+		slots[i].tag = uint32(New(uint32(i), 0)) ^ notAlive
+	}
+	for word := len(slots)>>6 - 1; word >= old>>6; word-- {
+		x.free.AddWord(uint32(word), ^uint64(0))
+	}
+}
+
+// Hold issues the lowest free slot as Reserved or Pending. The index must not
+// be full.
+func (x *Index) Hold(state State) Entity {
+	e := x.Spawn(0, 0)
+	x.Suspend(e, state)
+	return e
+}
+
+// Suspend makes an id that the index holds Reserved or Pending.
+func (x *Index) Suspend(e Entity, state State) {
+	s := &x.slots[e.Index()]
+	s.tag, s.Table, s.Row = uint32(e)^notAlive, 0, uint32(state)
+}
+
+// Place makes an id that the index holds alive.
+func (x *Index) Place(e Entity, table, row uint32) {
+	s := &x.slots[e.Index()]
+	s.tag, s.Table, s.Row = uint32(e), table, row
+}
+
+// CanClaim returns the error, other than ErrLimit, that Claim would return.
+func (x *Index) CanClaim(e Entity) error {
+	i := uint64(e >> generationBits)
+	if i == 0 || i >= uint64(max(len(x.slots), max(x.limit, DefaultLimit)+claimSlack)) {
+		return ErrInvalid
+	}
+	if i < uint64(len(x.slots)) {
+		if state := x.slots[i].state(); state != Free && state != Retired {
+			return fmt.Errorf("%w: its slot holds %v", ErrInUse, x.At(uint32(i)))
+		}
+	}
+	return nil
+}
+
+// Claim reserves the given id, whatever generation its slot has reached.
+func (x *Index) Claim(e Entity) error {
+	if err := x.CanClaim(e); err != nil {
+		return err
+	}
+	if err := x.Room(1); err != nil {
+		return err
+	}
+	i := e.Index()
+	if int(i) >= len(x.slots) {
+		x.grow(max(int(i)+1, 2*len(x.slots)))
+	}
+	s := &x.slots[i]
+	next := s.tag & MaxGeneration
+	if s.state() == Retired {
+		next = MaxGeneration + 1
+	}
+	if next > e.Generation() {
+		x.floor[i] = next
+		s.Flags |= Revived
+	}
+	x.free.Remove(i)
+	x.used++
+	x.Suspend(e, Reserved)
+	return nil
+}
+
+// Release frees slot i for a generation that it has never issued, or retires
+// it if there is none.
+func (x *Index) Release(i uint32) {
+	s := &x.slots[i]
+	x.used--
+	next := s.tag&MaxGeneration + 1
+	if s.Flags&Revived != 0 {
+		next = x.floor[i]
+		delete(x.floor, i)
+	}
+	if next > MaxGeneration {
+		*s = Slot{tag: uint32(New(i, MaxGeneration)) ^ notAlive, Row: uint32(Retired)}
+		return
+	}
+	*s = Slot{tag: uint32(New(i, next)) ^ notAlive}
+	x.low = min(x.low, i>>6)
+	if word := &x.free.Words()[i>>6]; *word != 0 {
+		*word |= 1 << (i & 63)
+	} else {
+		x.free.Add(i)
+	}
+}
+
+// Check verifies the index's invariants.
+func (x *Index) Check() error {
+	used, revived := 0, 0
+	for n := range x.slots {
+		i, s := uint32(n), &x.slots[n]
+		state := s.state()
+		switch {
+		case (state == Free) != x.free.Has(i):
+			return fmt.Errorf("slot %d: state %d disagrees with the free set", i, state)
+		case state == Free && (i>>6 < x.low || s.Flags != 0):
+			return fmt.Errorf("free slot %d has flags or lies before word %d", i, x.low)
+		case (state == Alive) != (x.Find(x.At(i)) != nil):
+			return fmt.Errorf("slot %d: state %d disagrees with its tag", i, state)
+		case state != Free && state != Retired:
+			used++
+		}
+		if s.Flags&Revived != 0 {
+			revived++
+		}
+	}
+	if used != x.used || revived != len(x.floor) {
+		return fmt.Errorf("%d slots used and %d revived, but %d and %d counted", used, revived, x.used, len(x.floor))
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package mem
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Column is an array of values of one type. Its owner keeps track of how many
+// rows are in use; if the type has pointers, the rest must be zero.
+type Column struct {
+	base unsafe.Pointer
+	size uintptr
+	// raw is size for plain types and 0 for the rest, so that one switch picks
+	// the way to copy.
+	raw  uintptr
+	cap  int
+	Type *Type
+}
+
+// NewColumn returns a column with the given capacity. A column of a zero-size
+// type has room for any number of rows.
+func NewColumn(t *Type, capacity int) *Column {
+	c := &Column{size: t.Size, Type: t}
+	if t.Plain {
+		c.raw = t.Size
+	}
+	c.Resize(max(capacity, 1))
+	return c
+}
+
+// Cap returns how many rows fit.
+func (c *Column) Cap() int { return c.cap }
+
+// Resize moves the column to a larger array.
+func (c *Column) Resize(capacity int) {
+	array := reflect.MakeSlice(reflect.SliceOf(c.Type.Go), capacity, capacity)
+	if c.cap > 0 {
+		reflect.Copy(array, reflect.SliceAt(c.Type.Go, c.base, c.cap))
+	}
+	c.base, c.cap = array.UnsafePointer(), capacity
+}
+
+// Reserve makes room for n rows, at least doubling the capacity if it grows.
+func (c *Column) Reserve(n int) {
+	if n > c.cap {
+		c.Resize(max(n, 2*c.cap))
+	}
+}
+
+// At returns the address of a row, valid until the column grows.
+func (c *Column) At(row uint32) Ptr { return Ptr{unsafe.Add(c.base, uintptr(row)*c.size)} }
+
+// At returns a typed pointer to a row.
+func At[T any](c *Column, row uint32) *T {
+	return (*T)(unsafe.Add(c.base, uintptr(row)*c.size))
+}
+
+// Zero clears n rows, starting at the given one.
+func (c *Column) Zero(row uint32, n int) {
+	switch {
+	case n == 0:
+	case c.Type.Plain:
+		clear(bytesAt(c.At(row).p, uintptr(n)*c.size))
+	default:
+		for i := range uint32(n) {
+			c.Type.clear(c.At(row + i).p)
+		}
+	}
+}
+
+// Forget lets the collector free what n rows point to.
+func (c *Column) Forget(row uint32, n int) {
+	if !c.Type.Plain {
+		c.Zero(row, n)
+	}
+}
+
+// Load fills the first n rows from the values at src.
+func (c *Column) Load(src Ptr, n int) {
+	if c.Type.Plain {
+		size := uintptr(n) * c.size
+		copy(bytesAt(c.base, size), bytesAt(src.p, size))
+		return
+	}
+	for i := range uint32(n) {
+		c.Type.copy(c.At(i).p, unsafe.Add(src.p, uintptr(i)*c.size))
+	}
+}
+
+// assign copies one value. The usual sizes of plain types compile to a few
+// moves, far cheaper than a call to memmove.
+func (c *Column) assign(dst, src unsafe.Pointer) {
+	switch c.raw {
+	case 0:
+		c.Type.copy(dst, src)
+	case 4:
+		*(*[4]byte)(dst) = *(*[4]byte)(src)
+	case 8:
+		*(*[8]byte)(dst) = *(*[8]byte)(src)
+	case 16:
+		*(*[16]byte)(dst) = *(*[16]byte)(src)
+	default:
+		copy(bytesAt(dst, c.raw), bytesAt(src, c.raw))
+	}
+}
+
+// RemoveRow fills a row of every column from the last row, which falls out of
+// use.
+func RemoveRow(columns []*Column, row, last uint32) {
+	for _, c := range columns {
+		hole, tail := c.At(row).p, c.At(last).p
+		if c.raw == 16 {
+			*(*[16]byte)(hole) = *(*[16]byte)(tail)
+			continue
+		}
+		c.assign(hole, tail)
+		if c.raw == 0 {
+			c.Type.clear(tail)
+		}
+	}
+}
+
+// CopyRow copies a row of each column of src to the column at the same place
+// in dst, unless that is nil.
+func CopyRow(dst []*Column, dstRow uint32, src []*Column, srcRow uint32) {
+	dst = dst[:len(src)]
+	for i, c := range src {
+		switch d := dst[i]; {
+		case d == nil:
+		case c.raw == 16:
+			*(*[16]byte)(d.At(dstRow).p) = *(*[16]byte)(c.At(srcRow).p)
+		default:
+			c.assign(d.At(dstRow).p, c.At(srcRow).p)
+		}
+	}
+}
+
+// MoveRow is CopyRow and then RemoveRow on src, in one pass.
+func MoveRow(dst []*Column, dstRow uint32, src []*Column, srcRow, last uint32) {
+	dst = dst[:len(src)]
+	for i, c := range src {
+		d, hole, tail := dst[i], c.At(srcRow).p, c.At(last).p
+		if c.raw == 16 {
+			if d != nil {
+				*(*[16]byte)(d.At(dstRow).p) = *(*[16]byte)(hole)
+			}
+			*(*[16]byte)(hole) = *(*[16]byte)(tail)
+			continue
+		}
+		if d != nil {
+			c.assign(d.At(dstRow).p, hole)
+		}
+		c.assign(hole, tail)
+		if c.raw == 0 {
+			c.Type.clear(tail)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package mem
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Ptr is the address of a value of some Type.
+type Ptr struct{ p unsafe.Pointer }
+
+// IsNil reports whether p points nowhere.
+func (p Ptr) IsNil() bool { return p.p == nil }
+
+// Add returns the address of a field of the value.
+func (p Ptr) Add(offset uintptr) Ptr { return Ptr{unsafe.Add(p.p, offset)} }
+
+// PtrOf erases the type of a pointer.
+func PtrOf[T any](v *T) Ptr { return Ptr{unsafe.Pointer(v)} }
+
+// As restores the type of a pointer.
+func As[T any](p Ptr) *T { return (*T)(p.p) }
+
+// Slice returns the n values that start at p.
+func Slice[T any](p Ptr, n int) []T { return unsafe.Slice((*T)(p.p), n) }
+
+// Writable returns an addressable value that reflection may read and set, even
+// if v was reached through an unexported field.
+func Writable(v reflect.Value) reflect.Value {
+	if v.CanSet() {
+		return v
+	}
+	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+}
+
+// Type knows how to copy, clear and compare the values of one Go type.
+type Type struct {
+	Go   reflect.Type
+	Size uintptr
+	// Plain types hold no pointers, not even strings.
+	Plain bool
+	// Opaque types reach memory that can change while their own bytes do not,
+	// so comparing two copies proves nothing.
+	Opaque bool
+
+	spans   []span    // the bytes that are neither padding nor strings
+	strings []uintptr // the offsets of the strings
+
+	specialized bool
+	copy        func(dst, src unsafe.Pointer)
+	clear       func(p unsafe.Pointer)
+	store       func(dst unsafe.Pointer, v any)
+}
+
+type span struct{ offset, size uintptr }
+
+// TypeOf describes a Go type. Its operations use reflection until Specialize.
+func TypeOf(goType reflect.Type) *Type {
+	t := &Type{Go: goType, Size: goType.Size()}
+	t.scan(goType, 0)
+	t.Plain = !t.Opaque && len(t.strings) == 0
+	t.copy = func(dst, src unsafe.Pointer) { t.Value(Ptr{dst}).Set(t.Value(Ptr{src})) }
+	t.clear = func(p unsafe.Pointer) { t.Value(Ptr{p}).SetZero() }
+	t.store = func(dst unsafe.Pointer, v any) { t.Value(Ptr{dst}).Set(reflect.ValueOf(v)) }
+	return t
+}
+
+// Specialize replaces t's reflection with code compiled for T.
+func Specialize[T any](t *Type) {
+	if t.specialized {
+		return
+	}
+	t.specialized = true
+	t.copy = func(dst, src unsafe.Pointer) { *(*T)(dst) = *(*T)(src) }
+	t.clear = func(p unsafe.Pointer) { *(*T)(p) = *new(T) }
+	t.store = func(dst unsafe.Pointer, v any) { *(*T)(dst) = v.(T) }
+}
+
+func (t *Type) scan(part reflect.Type, offset uintptr) {
+	switch part.Kind() {
+	case reflect.Struct:
+		for i := range part.NumField() {
+			t.scan(part.Field(i).Type, offset+part.Field(i).Offset)
+		}
+	case reflect.Array:
+		for i := 0; i < part.Len() && !t.Opaque && part.Size() > 0; i++ {
+			t.scan(part.Elem(), offset+uintptr(i)*part.Elem().Size())
+		}
+	case reflect.String:
+		t.strings = append(t.strings, offset)
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Slice, reflect.Map, reflect.Chan, reflect.Func, reflect.Interface:
+		t.Opaque = true
+	default:
+		if n := len(t.spans) - 1; n >= 0 && t.spans[n].offset+t.spans[n].size == offset {
+			t.spans[n].size += part.Size()
+		} else {
+			t.spans = append(t.spans, span{offset, part.Size()})
+		}
+	}
+}
+
+// New allocates one zero value.
+func (t *Type) New() Ptr { return Ptr{reflect.New(t.Go).UnsafePointer()} }
+
+// Value returns the addressable value at p.
+func (t *Type) Value(p Ptr) reflect.Value { return reflect.NewAt(t.Go, p.p).Elem() }
+
+// Store assigns v, which must be assignable to the type and not nil, to dst.
+func (t *Type) Store(dst Ptr, v any) { t.store(dst.p, v) }
+
+// Copy assigns the value at src to dst.
+func (t *Type) Copy(dst, src Ptr) {
+	if t.Plain {
+		copy(bytesAt(dst.p, t.Size), bytesAt(src.p, t.Size))
+	} else {
+		t.copy(dst.p, src.p)
+	}
+}
+
+// Clear makes the value at p zero.
+func (t *Type) Clear(p Ptr) {
+	if t.Plain {
+		clear(bytesAt(p.p, t.Size))
+	} else {
+		t.clear(p.p)
+	}
+}
+
+func bytesAt(p unsafe.Pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
