@@ -17,8 +17,9 @@ type typeSpec struct {
 }
 
 // Named sets the stable name by which files, the wire and tools know a type.
-// The default is the type's own name without its package. Components and
-// relations of one world must have different names.
+// The default is the type's own name without its package; Orrery's own types
+// keep theirs, as in "transform.Local". Components and relations
+// of one world must have different names.
 func Named(name string) TypeOption {
 	if name == "" {
 		panic("ecs: Named with an empty name; give a name or leave the option out")

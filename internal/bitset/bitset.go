@@ -75,7 +75,7 @@ func (s *Set) RemoveWord(word uint32, mask uint64) {
 }
 
 // Words exposes level 0, valid until the next addition. A caller may clear
-// bits in it, provided that it leaves the word non-zero.
+// bits in it; if that empties a word, NextWord still finds it until RemoveWord.
 func (s *Set) Words() []uint64 { return s.level[0] }
 
 // NextWord returns the position of the first non-zero word at or after from.

@@ -34,7 +34,7 @@ func (w *World) DestroyNow(roots ...Entity) {
 	if !quiet {
 		w.announceDeaths(doomed[:len(roots)])
 	}
-	w.bury(doomed)
+	w.bury(doomed, false)
 }
 
 // Clear destroys every entity and drops reservations and resources.
@@ -145,8 +145,9 @@ func (w *World) announceDeath(i uint32) {
 // Doomed reports whether the destroy in progress takes the entity in slot i.
 func (w *World) Doomed(i uint32) bool { return w.index.Slots()[i].Flags&flagDoomed != 0 }
 
-// bury removes entities with their edges and keys. It runs no user code.
-func (w *World) bury(doomed []uint32) {
+// bury removes entities with their edges and keys. It runs no user code. With
+// recall, their ids will be issued again.
+func (w *World) bury(doomed []uint32, recall bool) {
 	slots := w.index.Slots()
 	for n := len(doomed) - 1; n >= 0; n-- {
 		i := doomed[n]
@@ -158,6 +159,10 @@ func (w *World) bury(doomed []uint32) {
 			w.keys.remove(i)
 		}
 		w.tables.list[slot.Table].remove(slot.Row, slots)
-		w.index.Release(i)
+		if recall {
+			w.index.Recall(i)
+		} else {
+			w.index.Release(i)
+		}
 	}
 }

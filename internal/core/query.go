@@ -23,7 +23,6 @@ type Query struct {
 
 	tables []matchedTable
 	seen   int // how many of the world's tables have been judged
-	layout int
 }
 
 type matchedTable struct {
@@ -54,9 +53,6 @@ func (q *Query) World() *World { return q.world }
 
 func (q *Query) catchUp() {
 	all := q.world.Tables()
-	if q.layout != q.world.Layout() {
-		q.tables, q.seen, q.layout = nil, 1, q.world.Layout()
-	}
 	for _, t := range all[q.seen:] {
 		if v := q.filter.judge(t); v != never {
 			q.tables = append(q.tables, matchedTable{t, v == perRow})

@@ -60,8 +60,13 @@ func (k *Kind) init(w *World, id int, goType reflect.Type, name string, names ma
 }
 
 // defaultName is the type's name with no package in it, not even in its type
-// arguments, so that moving a package does not rename what is stored.
+// arguments, so that moving a package does not rename what is stored. The types
+// of Orrery's own packages keep their package, and leave the bare names to users.
 func defaultName(t reflect.Type) string {
+	module := strings.TrimSuffix(reflect.TypeFor[Kind]().PkgPath(), "internal/core")
+	if pkg, own := strings.CutPrefix(t.PkgPath(), module); own && !strings.ContainsAny(pkg, "/_") {
+		return t.String()
+	}
 	var name []byte
 	word := 0 // where the identifier or package path being read starts in name
 	for _, b := range []byte(t.String()) {
@@ -137,6 +142,7 @@ func (w *World) RegisterComponent(t reflect.Type, name string) *Component {
 		c.staged.column = mem.NewColumn(c.mem, 0)
 		w.registry.components = append(w.registry.components, c)
 		w.registry.componentTypes[t] = c
+		w.install(t)
 	case name != "":
 		c.SetName(name)
 	}
@@ -155,10 +161,24 @@ func (w *World) RegisterRelation(t reflect.Type, name string) *Relation {
 		r.setUp()
 		w.registry.relations = append(w.registry.relations, r)
 		w.registry.relationTypes[t] = r
+		w.install(t)
 	case name != "":
 		r.SetName(name)
 	}
 	return r
+}
+
+// Installer is the type of a blank first field by which one of Orrery's own
+// types has its package set up in every world that registers it. No order of
+// registration can then be wrong.
+type Installer interface{ Install(*World) }
+
+func (w *World) install(t reflect.Type) {
+	if t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Name == "_" {
+		if installer, ok := reflect.Zero(t.Field(0).Type).Interface().(Installer); ok {
+			installer.Install(w)
+		}
+	}
 }
 
 // ComponentOf returns the component of T, which it registers if need be.

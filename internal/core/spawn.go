@@ -112,9 +112,13 @@ func (w *World) announce(t *Table, spawned []Entity) {
 		mark(t.watchers, e.Index())
 	}
 	for _, e := range spawned {
-		w.fire(t.hooks[OnAdd], e)
-		w.fire(t.hooks[OnSet], e)
+		w.fireSpawned(t, e)
 	}
+}
+
+func (w *World) fireSpawned(t *Table, e Entity) {
+	w.fire(t.hooks[OnAdd], e)
+	w.fire(t.hooks[OnSet], e)
 }
 
 // place puts an id that the index holds in a new row of t.

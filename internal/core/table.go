@@ -130,8 +130,6 @@ type tableSet struct {
 	list  []*Table // table 0 stands for "not alive", and never has rows
 	byKey map[string]*Table
 	key   []byte
-	// layout counts the times that existing tables gained a column.
-	layout int
 }
 
 func newTableSet() tableSet {
@@ -151,10 +149,6 @@ func byID(a, b *Component) int { return cmp.Compare(a.id, b.id) }
 
 // Tables returns every table, by ID. The first is always empty.
 func (w *World) Tables() []*Table { return w.tables.list }
-
-// Layout changes whenever a table's set of components does, so that what is
-// cached about tables must be recomputed.
-func (w *World) Layout() int { return w.tables.layout }
 
 // TableOf returns the table for the given components and what derives from
 // them. It reorders and overwrites the slice.

@@ -2,7 +2,6 @@ package core
 
 import (
 	"log/slog"
-	"reflect"
 
 	"github.com/orrery/orrery/internal/entity"
 )
@@ -45,7 +44,7 @@ type World struct {
 	childOf   *Relation
 	keys      keyIndex
 	resources []*Resource
-	extras    map[reflect.Type]any
+	extras    []any
 
 	doomed []uint32 // scratch of destroy
 }
@@ -71,7 +70,6 @@ func NewWorld(config Config) *World {
 		queue:    queue{limit: config.QueueLimit},
 		registry: newRegistry(),
 		keys:     keyIndex{byKey: map[string]Entity{}, byIndex: map[uint32]string{}},
-		extras:   map[reflect.Type]any{},
 	}
 	w.childOf = RelationOf[ChildOf](w)
 	w.childOf.Declare(Exclusive | DestroySources)
@@ -80,15 +78,17 @@ func NewWorld(config Config) *World {
 }
 
 // Extra returns the state that another package keeps in w under the type T,
-// and calls create the first time. Clear leaves it alone.
-func Extra[T any](w *World, create func() *T) *T {
-	key := reflect.TypeFor[*T]()
-	extra, ok := w.extras[key]
-	if !ok {
-		extra = create()
-		w.extras[key] = extra
+// and calls setUp the first time. Clear leaves it alone.
+func Extra[T any](w *World, setUp func(*T, *World)) *T {
+	for _, extra := range w.extras {
+		if found, ok := extra.(*T); ok {
+			return found
+		}
 	}
-	return extra.(*T)
+	extra := new(T)
+	w.extras = append(w.extras, extra)
+	setUp(extra, w)
+	return extra
 }
 
 // Index returns the entity index, for reading.

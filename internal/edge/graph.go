@@ -97,7 +97,9 @@ func (g *Graph) list(entity uint32, side int) list {
 }
 
 // Ends returns the source and target of an edge.
-func (g *Graph) Ends(id uint32) (s, t uint32) { return g.edges[id].end[source], g.edges[id].end[target] }
+func (g *Graph) Ends(id uint32) (s, t uint32) {
+	return g.edges[id].end[source], g.edges[id].end[target]
+}
 
 // Out returns the oldest edge from s, or 0, and how many there are.
 func (g *Graph) Out(s uint32) (first, count uint32) {

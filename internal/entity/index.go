@@ -272,6 +272,17 @@ func (x *Index) Release(i uint32) {
 	}
 }
 
+// Recall frees slot i as if it had never been issued. Nobody may have seen its id.
+func (x *Index) Recall(i uint32) {
+	e, revived := x.At(i), x.slots[i].Flags&Revived != 0
+	x.Release(i)
+	if !revived {
+		x.slots[i] = Slot{tag: uint32(e) ^ notAlive}
+		x.low = min(x.low, i>>6)
+		x.free.Add(i)
+	}
+}
+
 // Check verifies the index's invariants.
 func (x *Index) Check() error {
 	used, revived := 0, 0

@@ -23,6 +23,9 @@ func As[T any](p Ptr) *T { return (*T)(p.p) }
 // Slice returns the n values that start at p.
 func Slice[T any](p Ptr, n int) []T { return unsafe.Slice((*T)(p.p), n) }
 
+// Target returns the address that a pointer, slice or map refers to.
+func Target(v reflect.Value) Ptr { return Ptr{v.UnsafePointer()} }
+
 // Writable returns an addressable value that reflection may read and set, even
 // if v was reached through an unexported field.
 func Writable(v reflect.Value) reflect.Value {

@@ -1,0 +1,2 @@
+// Package hierarchy names the entities of a tree.
+package hierarchy

@@ -1,0 +1,2 @@
+// Package snapshot takes whole trees of entities from one world to another.
+package snapshot

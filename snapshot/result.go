@@ -1,0 +1,55 @@
+package snapshot
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/ecs"
+)
+
+// Result tells what became of the entities that were taken.
+type Result struct {
+	// sources[i] became entities[i]. The roots come first.
+	sources, entities []ecs.Entity
+	roots, dropped    int
+	// positions finds a source in a large result. Searching is faster in a small one.
+	positions func() map[ecs.Entity]int
+}
+
+const searchLimit = 64
+
+func newResult(sources, entities []ecs.Entity, roots, dropped int) Result {
+	r := Result{sources: sources, entities: entities, roots: roots, dropped: dropped}
+	if len(sources) > searchLimit {
+		r.positions = sync.OnceValue(func() map[ecs.Entity]int {
+			positions := make(map[ecs.Entity]int, len(sources))
+			for i, e := range sources {
+				positions[e] = i
+			}
+			return positions
+		})
+	}
+	return r
+}
+
+// Roots returns the new roots, in the order that the old ones were given.
+func (r Result) Roots() []ecs.Entity { return r.entities[:r.roots:r.roots] }
+
+// Entity returns what a source entity became, or zero if it was not taken.
+func (r Result) Entity(source ecs.Entity) ecs.Entity {
+	if r.positions != nil {
+		if i, ok := r.positions()[source]; ok {
+			return r.entities[i]
+		}
+	} else if i := slices.Index(r.sources, source); i >= 0 {
+		return r.entities[i]
+	}
+	return 0
+}
+
+// Len returns how many entities were taken.
+func (r Result) Len() int { return len(r.entities) }
+
+// Dropped returns how many edges and entity fields were left out because they
+// pointed at living entities that were not taken.
+func (r Result) Dropped() int { return r.dropped }

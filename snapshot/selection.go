@@ -1,0 +1,70 @@
+package snapshot
+
+import (
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+)
+
+// selection is the entities of one world that are being taken.
+type selection struct {
+	world *core.World
+	// along is the relation that defines the trees.
+	along *core.Relation
+	// members holds entity indexes: the roots, then the rest breadth first with
+	// siblings in id order. Ids are issued in ascending order, so the copies of
+	// siblings keep that order.
+	members []uint32
+	roots   int
+	// places holds, by entity index, one more than the position in members.
+	places []uint32
+}
+
+// place returns the position of an entity index in members, or -1.
+func (s *selection) place(i uint32) int {
+	if int(i) < len(s.places) {
+		return int(s.places[i]) - 1
+	}
+	return -1
+}
+
+// gather selects the trees under the roots. The caller resets the selection,
+// even after an error.
+func (s *selection) gather(op string, along *core.Relation, roots []ecs.Entity) error {
+	s.along, s.roots = along, len(roots)
+	if size := len(s.world.Index().Slots()); len(s.places) < size {
+		s.places = make([]uint32, size)
+	}
+	for _, root := range roots {
+		if !s.world.Alive(root) {
+			return &ecs.Error{Op: op, Entity: root, Err: ecs.ErrDead}
+		}
+		s.members = append(s.members, root.Index())
+	}
+	for n := 0; n < len(s.members); n++ {
+		i := s.members[n]
+		if s.places[i] != 0 {
+			return s.repeated(op, i)
+		}
+		s.places[i] = uint32(n + 1)
+		if along.SourceCount(i) > 0 {
+			s.members = along.AppendSources(s.members, i)
+		}
+	}
+	return nil
+}
+
+// repeated explains why the entity at index i was reached twice.
+func (s *selection) repeated(op string, i uint32) error {
+	cause := ErrOverlap
+	if parent := s.along.Target(i); parent != 0 && s.along.Reaches(parent, i) {
+		cause = ecs.ErrCycle
+	}
+	return &ecs.Error{Op: op, Entity: s.world.Index().At(i), Component: s.along.Name(), Err: cause}
+}
+
+func (s *selection) reset() {
+	for _, i := range s.members {
+		s.places[i] = 0
+	}
+	s.members = s.members[:0]
+}

@@ -1,0 +1,46 @@
+package transform
+
+import (
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/kernel"
+	"github.com/orrery/orrery/internal/mem"
+
+	"github.com/orrery/orrery/ecs"
+)
+
+// Space keeps the poses of one world.
+type Space struct {
+	world               *core.World
+	local, pose, offset *core.Component
+	attached            *core.Relation
+	// stale holds the entities whose own pose or attachment has changed.
+	stale    core.Watcher
+	identity geom.Affine
+	pass     pass
+}
+
+// Of returns the space of a world, and registers this package's types in it the
+// first time.
+func Of(w *ecs.World) *Space { return core.Extra((*core.World)(w), (*Space).setUp) }
+
+// installer makes the registration of a type set up its world's Space.
+type installer struct{}
+
+func (installer) Install(w *core.World) { Of((*ecs.World)(w)) }
+
+func (s *Space) setUp(w *core.World) {
+	s.world, s.identity = w, geom.Identity()
+	s.local, s.pose, s.offset = core.ComponentOf[Local](w), core.ComponentOf[WorldPose](w), core.ComponentOf[Offset](w)
+	core.ComponentOf[Bounds](w)
+	s.pose.Derive(s.local, mem.PtrOf(&WorldPose{Affine: s.identity}))
+	s.attached = core.RelationOf[AttachedTo](w)
+	s.attached.Declare(core.Exclusive | core.Acyclic)
+	s.local.Watch(&s.stale)
+	s.offset.Watch(&s.stale)
+	s.attached.Watch(&s.stale)
+}
+
+// Kernel names the code that multiplies poses on this processor: "avx2" or "go".
+// All give the same bits.
+func Kernel() string { return kernel.Name() }
