@@ -1,0 +1,172 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const testSize = 2000
+
+func output(t *testing.T, args ...string) string {
+	t.Helper()
+	var out strings.Builder
+	if err := run(append([]string{"--size=200", "--rounds=5"}, args...), &out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestGoBaselinesAgree(t *testing.T) {
+	for _, w := range workloads() {
+		t.Run(w.name, func(t *testing.T) {
+			r, err := bench{size: testSize, rounds: minRounds}.measure(w)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if ran, want := r.Baseline != nil, w.against != "" && w.against != againstEnTT; ran != want {
+				t.Errorf("baseline ran: %v, want %v", ran, want)
+			}
+		})
+	}
+}
+
+func TestEnTTAgrees(t *testing.T) {
+	prefix := os.Getenv("ORRERY_ENTT_DIR")
+	if prefix == "" {
+		t.Skip("set ORRERY_ENTT_DIR to a folder that holds include/entt")
+	}
+	entt, err := startEnTT(prefix)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		if err := entt.close(); err != nil {
+			t.Error(err)
+		}
+	}()
+	b := bench{size: testSize, rounds: minRounds, entt: entt}
+	for _, w := range workloads() {
+		if w.against != againstEnTT {
+			continue
+		}
+		t.Run(w.name, func(t *testing.T) {
+			if r, err := b.measure(w); err != nil || r.Baseline == nil {
+				t.Fatalf("baseline %v, error %v", r.Baseline, err)
+			}
+			honest := w.orrery
+			w.orrery = func(size int) (round, error) { return honest(size - treeSize) }
+			if _, err := b.measure(w); !errors.Is(err, errDisagree) {
+				t.Errorf("with ten entities too few: got %v, want a disagreement", err)
+			}
+		})
+	}
+}
+
+func TestWrongWorkIsADisagreement(t *testing.T) {
+	nothing := func(*random, shape) change { return change{} }
+	for name, wrong := range map[string]setup{
+		"iterate":          iterating(spawnEach, func(*motionQuery) {}),
+		"iterate-large":    iterating(spawnEach, advanceRows),
+		"propagate":        propagating(changeFewRoots),
+		"propagate-sparse": propagating(nothing),
+		"propagate-churn":  propagating(changeAll),
+	} {
+		chosen, err := choose(workloads(), []string{name})
+		if err != nil {
+			t.Fatal(err)
+		}
+		chosen[0].orrery = wrong
+		if _, err := (bench{size: testSize, rounds: minRounds}).measure(chosen[0]); !errors.Is(err, errDisagree) {
+			t.Errorf("%s: got %v, want a disagreement", name, err)
+		}
+	}
+}
+
+func TestSidesTakeTurnsAndKeepTheirBest(t *testing.T) {
+	var turns string
+	side := func(name string, costs ...float64) setup {
+		return func(int) (round, error) {
+			return func(s *sample) error {
+				turns += name
+				s.cost, costs = costs[0], costs[1:]
+				return nil
+			}, nil
+		}
+	}
+	r, err := bench{size: 10}.measure(workload{
+		unit: nsPerEntity, rounds: 3, orrery: side("o", 50, 20, 30), baseline: side("b", 90, 100, 80),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if turns != "obobob" || r.Orrery != 2 || *r.Baseline != 8 || *r.Ratio != 0.25 {
+		t.Errorf("turns %s gave %v / %v = %v, want obobob and 2 / 8 = 0.25", turns, r.Orrery, *r.Baseline, *r.Ratio)
+	}
+}
+
+func TestJSONShape(t *testing.T) {
+	var rows []map[string]any
+	if err := json.Unmarshal([]byte(output(t, "--json", "--only", "iterate,get,forest-bytes")), &rows); err != nil {
+		t.Fatal(err)
+	}
+	var got [][]any
+	for _, row := range rows {
+		keys := slices.Sorted(maps.Keys(row))
+		if diff := cmp.Diff([]string{"baseline", "orrery", "ratio", "unit", "workload"}, keys); diff != "" {
+			t.Errorf("keys (-want +got):\n%s", diff)
+		}
+		_, orrery := row["orrery"].(float64)
+		_, baseline := row["baseline"].(float64)
+		got = append(got, []any{row["workload"], row["unit"], orrery, baseline})
+		if !baseline && row["ratio"] != nil {
+			t.Errorf("%v has a ratio and no baseline", row)
+		}
+	}
+	want := [][]any{
+		{"iterate", "ns/entity", true, true},
+		{"get", "ns/entity", true, false},
+		{"forest-bytes", "bytes/node", true, false},
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("rows (-want +got):\n%s", diff)
+	}
+}
+
+func TestTableAndProfile(t *testing.T) {
+	profile := filepath.Join(t.TempDir(), "cpu.prof")
+	table := output(t, "--only", "spawn", "--cpuprofile", profile)
+	for _, want := range []string{"target", "spawn", "ns/entity", "0.65", "needs --entt"} {
+		if !strings.Contains(table, want) {
+			t.Errorf("the table lacks %q:\n%s", want, table)
+		}
+	}
+	if data, err := os.ReadFile(profile); len(data) == 0 {
+		t.Errorf("no profile was written: %v", err)
+	}
+}
+
+func TestBadFlagsAreClearErrors(t *testing.T) {
+	empty := t.TempDir()
+	for want, args := range map[string][]string{
+		`unknown workload "itrate"; choose from iterate, `: {"--only", "get,itrate"},
+		"--rounds is 4":      {"--rounds", "4"},
+		"--size is 0":        {"--size", "0"},
+		"--size is 105":      {"--size", "105"},
+		"holds include/entt": {"--entt", empty},
+		"--cpuprofile":       {"--cpuprofile", empty},
+		"--fast":             {"--fast"},
+	} {
+		if err := run(args, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want an error with %q", args, err, want)
+		}
+	}
+}

@@ -1,0 +1,16 @@
+// Bench measures Orrery through its public API, beside a baseline for each workload.
+//
+//	go run ./bench [--only a,b] [--json] [--entt DIR] [--rounds N] [--size N] [--cpuprofile FILE]
+//
+// A workload and its baseline take turns, a round at a time, and each keeps its best
+// round. After every round both must give the same checksum of what they computed.
+// The ratio is Orrery's figure over the baseline's, so lower is better. Rows whose
+// baseline is EnTT need g++ and --entt; without the flag they give Orrery's figure alone.
+//
+// # Adding a row
+//
+// Write a [setup] for each side and list them in [workloads]. For an EnTT baseline, also
+// add a function under the row's name to entt/baseline.cpp. Put each timed loop in a
+// function of its own, marked go:noinline, so that it is compiled as a user's system
+// would be and a profile can focus on it.
+package main

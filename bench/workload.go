@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A workload is one row of the report.
+type workload struct {
+	name     string
+	unit     unit
+	target   float64 // the highest good ratio, or the highest good figure if there is no baseline
+	rounds   int
+	orrery   setup
+	against  string // what the baseline is; empty if there is none
+	baseline setup  // nil if there is none, or if EnTT runs it
+}
+
+const (
+	againstSlices    = "Go slices"
+	againstEnTT      = "EnTT"
+	againstFlatArray = "flat array"
+	againstPropagate = "propagate"
+)
+
+// The shorter a round, the more of them it takes to find one that nothing disturbed.
+const (
+	minRounds  = 5
+	someRounds = 25
+	manyRounds = 200
+)
+
+// A unit turns the cost of a whole round into the figure that is reported.
+type unit struct {
+	name    string
+	divisor func(size int) int
+}
+
+func wholeSize(size int) int { return size }
+
+var (
+	nsPerEntity   = unit{"ns/entity", wholeSize}
+	nsPerReparent = unit{"ns/reparent", reparentCount}
+	usPerPass     = unit{"us/pass", func(int) int { return 1000 }}
+	bytesPerNode  = unit{"bytes/node", wholeSize}
+)
+
+func workloads() []workload {
+	return []workload{
+		{"iterate", nsPerEntity, 1.10, manyRounds, iterating(spawnEach, advanceRows), againstSlices, iteratingSlices(advanceSlices)},
+		{"iterate-chunks", nsPerEntity, 1.05, manyRounds, iterating(spawnEach, advanceChunks), againstSlices, iteratingSlices(advanceSlices)},
+		{"iterate-32", nsPerEntity, 1.15, manyRounds, iterating(spawnArchetypes, advanceRows), againstSlices, iteratingSlices(advanceSlices)},
+		{"iterate-forest", nsPerEntity, 1.10, manyRounds, iterating(spawnForest, advanceRows), againstSlices, iteratingSlices(advanceSlices)},
+		{"iterate-large", nsPerEntity, 1.15, manyRounds, iterateLarge, againstSlices, iteratingSlices(steerSlices)},
+		{"iterate-watched", nsPerEntity, 3, manyRounds, iterateWatched, againstSlices, iteratingSlices(advanceSlices)},
+		{"get", nsPerEntity, 1.4, someRounds, afresh(getRound), againstEnTT, nil},
+		{"spawn", nsPerEntity, 0.65, someRounds, spawning(spawnEach), againstEnTT, nil},
+		{"spawn-batch", nsPerEntity, 0.2, someRounds, spawning(spawnBatch), againstEnTT, nil},
+		{"add-remove", nsPerEntity, 1.9, someRounds, afresh(addRemoveRound), againstEnTT, nil},
+		{"destroy", nsPerEntity, 0.45, someRounds, afresh(destroyRound), againstEnTT, nil},
+		{"forest-build", nsPerEntity, 1.0, someRounds, afresh(forestBuildRound), againstEnTT, nil},
+		{"forest-bytes", bytesPerNode, 110, minRounds, afresh(forestBytesRound), "", nil},
+		{"reparent", nsPerReparent, 2.0, someRounds, afresh(reparentRound), againstEnTT, nil},
+		{"cascade", nsPerEntity, 0.5, someRounds, afresh(cascadeRound), againstEnTT, nil},
+		{"move", nsPerEntity, 0.6, someRounds, afresh(moveRound), againstEnTT, nil},
+		{"propagate", nsPerEntity, 0.8, 2 * someRounds, propagating(changeAll), againstFlatArray, propagatingFlat},
+		{"propagate-sparse", usPerPass, 0.05, 2 * someRounds, propagating(changeFewRoots), againstPropagate, fullPassBeside(changeFewRoots)},
+		{"propagate-churn", usPerPass, 1.5, 2 * someRounds, propagating(changeAllAndReparent), againstPropagate, fullPassBeside(changeAllAndReparent)},
+	}
+}
+
+// choose returns the named workloads in the order of all, or all of them if none is named.
+func choose(all []workload, only []string) ([]workload, error) {
+	var known []string
+	var chosen []workload
+	for _, w := range all {
+		known = append(known, w.name)
+		if len(only) == 0 || slices.Contains(only, w.name) {
+			chosen = append(chosen, w)
+		}
+	}
+	for _, name := range only {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("--only: unknown workload %q; choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	return chosen, nil
+}
+
+func needEnTT(chosen []workload) bool {
+	return slices.ContainsFunc(chosen, func(w workload) bool { return w.against == againstEnTT })
+}
