@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestDemoJSONHasThePromisedFields(t *testing.T) {
+	out := succeed(t, "demo", "--ships", "012", "--sectors", "3", "--ticks", "300", "--json")
+	fields := decode[map[string]any](t, out)
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != "[entities handoffs hash kernel sectors ships tick_ms ticks]" {
+		t.Errorf("fields %s", got)
+	}
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields["tick_ms"].(map[string]any)))); got != "[max p50 p99]" {
+		t.Errorf("tick_ms has %s", got)
+	}
+	if s := decode[summary](t, out); s.Ships != 12 || s.Entities != 12*11 || s.Sectors != 3 || s.Ticks != 300 || s.Handoffs == 0 || s.Kernel == "" {
+		t.Errorf("summary %+v", s)
+	}
+}
+
+func TestDemoHashFollowsTheFlags(t *testing.T) {
+	model := writeGLTF(t, twoScenes)
+	fly := func(seed string) summary {
+		return decode[summary](t, succeed(t, "demo", "--ships=9", "--ticks=100", "--json", "--model", model, "--seed", seed))
+	}
+	first, again, other := fly("1"), fly("1"), fly("2")
+	if first.Entities != 9*5 || first.Hash != again.Hash || first.Hash == other.Hash {
+		t.Errorf("seed 1: %+v and %+v; seed 2: %+v", first, again, other)
+	}
+}
+
+func TestDemoOfNoTicksOnlyLaunches(t *testing.T) {
+	want := "ships     2\nentities  22\nsectors   4\nticks     0\nhandoffs  0\n"
+	if got := succeed(t, "demo", "--ships=2", "--ticks=0"); !strings.HasPrefix(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestDemoWithoutTicksEndsByItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // the clock in here is simulated
+		if s := decode[summary](t, succeed(t, "demo", "--ships=2", "--json")); s.Ticks != 180 {
+			t.Errorf("%d ticks in three seconds", s.Ticks)
+		}
+	})
+}
+
+// interruptAt runs the demo on a terminal, and interrupts when text appears there.
+func interruptAt(text string, args ...string) outcome {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	var stdout, stderr strings.Builder
+	status := run(append([]string{"demo", "--ships=2", "--json"}, args...), &console{
+		stdout: &stdout,
+		stderr: writerFunc(func(written string) error {
+			if stderr.WriteString(written); strings.Contains(written, text) {
+				cancel()
+			}
+			return nil
+		}),
+		terminal:       true,
+		catchInterrupt: func() (context.Context, context.CancelFunc) { return ctx, cancel },
+	})
+	return outcome{stdout.String(), stderr.String(), status}
+}
+
+func TestAnInterruptEndsTheDemoCleanly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		got := interruptAt("tick 1")
+		if got.status != 0 || decode[summary](t, got.stdout).Ticks != 1 || !strings.HasSuffix(got.stderr, "\rtick 1\r      \r") {
+			t.Errorf("in real time: %#v", got)
+		}
+	})
+	got := interruptAt("tick 1 of 500", "--ticks=500")
+	if got.status != statusInterrupted || decode[summary](t, got.stdout).Ticks != 1 ||
+		!strings.HasSuffix(got.stderr, " \rorrery: interrupted after 1 of 500 ticks\n") {
+		t.Errorf("with --ticks: %#v", got)
+	}
+	got = interruptAt("launching")
+	if got.status != statusInterrupted || got.stdout != "" || !strings.HasSuffix(got.stderr, " \rorrery: interrupted before the first tick\n") {
+		t.Errorf("while launching: %#v", got)
+	}
+}
+
+func TestTickPercentiles(t *testing.T) {
+	var times tickTimes
+	if got := times.percentile(50); got != 0 {
+		t.Errorf("no ticks gave %v", got)
+	}
+	for i := range 200 {
+		times.add(time.Duration(200-i)*time.Millisecond + 123)
+	}
+	for percent, want := range map[int]time.Duration{50: 100, 99: 198, 100: 200} {
+		if got := times.percentile(percent); got != want*time.Millisecond {
+			t.Errorf("percentile %d = %v, want %d ms", percent, got, want)
+		}
+	}
+}

@@ -1,0 +1,12 @@
+// Orrery is the command line of the Orrery engine.
+//
+// Usage:
+//
+//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--ticks N] [--json]
+//	orrery scene FILE [--scene INDEX|NAME] [--size-limit SIZE] [--json]
+//
+// The demo command flies the fleet example and prints a summary. The scene command
+// loads a glTF file into a world and prints its tree. Results go to standard
+// output, and progress and errors to standard error. docs/command-line.md is the
+// reference.
+package main

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"reflect"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+)
+
+// The exit statuses, besides 0.
+const (
+	statusFailed      = 1
+	statusUsage       = 2
+	statusInterrupted = 130
+)
+
+// errInterrupted marks a command that was stopped short of what it was asked to do.
+var errInterrupted = errors.New("interrupted")
+
+type commandLine struct {
+	Demo  demoCommand  `cmd:"" help:"Fly ships made of entity trees across sectors, and print a summary."`
+	Scene sceneCommand `cmd:"" help:"Load a glTF file into a world, and print its tree."`
+}
+
+// console is how a command meets its user.
+type console struct {
+	stdout, stderr io.Writer
+	// terminal means that stderr is one.
+	terminal bool
+	// catchInterrupt makes an interrupt end the context in place of the process.
+	catchInterrupt func() (context.Context, context.CancelFunc)
+}
+
+func main() {
+	os.Exit(run(os.Args[1:], &console{
+		stdout:         os.Stdout,
+		stderr:         os.Stderr,
+		terminal:       term.IsTerminal(int(os.Stderr.Fd())),
+		catchInterrupt: catchInterrupt,
+	}))
+}
+
+func catchInterrupt() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the process
+	return ctx, stop
+}
+
+// run carries out a command line and returns the exit status.
+func run(args []string, c *console) int {
+	var helped bool
+	parser := kong.Must(new(commandLine),
+		kong.Name("orrery"),
+		kong.Description("Orrery is an engine for live worlds made of entity trees."),
+		kong.Writers(c.stdout, c.stderr),
+		kong.Exit(func(int) { helped = true }),
+		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)),
+		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
+		kong.WithHyphenPrefixedParameters(true), // so that -1 is refused as a number, not as a flag
+	)
+	command, err := parser.Parse(args)
+	if helped {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(c.stderr, "orrery: %s (see orrery --help)\n", escapeText(err.Error()))
+		return statusUsage
+	}
+	if err = command.Run(c); err == nil {
+		return 0
+	}
+	fmt.Fprintf(c.stderr, "orrery: %s\n", escapeText(err.Error()))
+	if errors.Is(err, errInterrupted) {
+		return statusInterrupted
+	}
+	return statusFailed
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+)
+
+const progressInterval = 100 * time.Millisecond
+
+// progress keeps one line of a terminal up to date. It uses no escape sequences,
+// which not every Windows console understands.
+type progress struct {
+	out   io.Writer // nil unless there is a terminal
+	width int       // of the text on the line
+	next  time.Time // when the line may change again
+}
+
+func newProgress(c *console) *progress {
+	if !c.terminal {
+		return &progress{}
+	}
+	return &progress{out: c.stderr}
+}
+
+// show replaces the line, unless it changed only a moment ago.
+func (p *progress) show(format string, args ...any) {
+	if p.out == nil || time.Now().Before(p.next) {
+		return
+	}
+	text := fmt.Sprintf(format, args...)
+	fmt.Fprintf(p.out, "\r%-*s", p.width, text)
+	p.width, p.next = len(text), time.Now().Add(progressInterval)
+}
+
+// clear leaves the line empty, with the cursor at its start.
+func (p *progress) clear() {
+	if p.width > 0 {
+		fmt.Fprintf(p.out, "\r%*s\r", p.width, "")
+	}
+	p.width, p.next = 0, time.Time{}
+}

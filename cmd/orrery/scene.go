@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/scene"
+	"github.com/orrery/orrery/transform"
+)
+
+type sceneCommand struct {
+	File  string  `arg:"" help:"A .gltf or .glb file."`
+	Scene *string `placeholder:"INDEX|NAME" help:"Take this scene in place of the file's default."`
+	JSON  bool    `help:"Print each node's index, name, parent and world matrix as JSON."`
+	loadFlags
+}
+
+// placedNode is a node with its world pose. Scripts depend on the JSON names.
+type placedNode struct {
+	Index  int         `json:"index"`
+	Name   string      `json:"name"`
+	Parent int         `json:"parent"`
+	World  [16]float64 `json:"world"`
+}
+
+// Run prints the file's tree, or nothing if there is a fault in it.
+func (s *sceneCommand) Run(c *console) error {
+	loaded, err := s.load(s.File, s.choice()...)
+	if err != nil {
+		return err
+	}
+	nodes, err := place(loaded)
+	if err == nil && s.JSON {
+		err = checkFinite(nodes)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.File, err)
+	}
+	out := bufio.NewWriter(c.stdout)
+	if !s.JSON {
+		writeTree(out, nodes)
+	} else if err := writeNodesJSON(out, nodes); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func (s *sceneCommand) choice() []scene.Option {
+	if s.Scene == nil {
+		return nil
+	}
+	if index, err := strconv.Atoi(*s.Scene); err == nil {
+		return []scene.Option{scene.Index(index)}
+	}
+	return []scene.Option{scene.Named(*s.Scene)}
+}
+
+// place spawns a scene in a new world and returns its nodes, depth first.
+func place(loaded *scene.Scene) ([]placedNode, error) {
+	w := ecs.NewWorld()
+	entities, err := loaded.Spawn(w, 0)
+	if err != nil {
+		return nil, err
+	}
+	transform.Of(w).Propagate()
+	poses := ecs.Of[transform.WorldPose](w)
+	nodes := make([]placedNode, len(entities))
+	for i, e := range entities {
+		node := loaded.Node(i)
+		pose, _ := poses.Get(e)
+		nodes[i] = placedNode{Index: node.Index, Name: node.Name, Parent: node.Parent, World: pose.ColumnMajor()}
+		for k, v := range nodes[i].World {
+			if v == 0 {
+				nodes[i].World[k] = 0 // never "-0"
+			}
+		}
+	}
+	return nodes, nil
+}
+
+// checkFinite names the first node whose pose JSON cannot hold.
+func checkFinite(nodes []placedNode) error {
+	for _, node := range nodes {
+		if slices.ContainsFunc(node.World[:], func(v float64) bool { return math.IsInf(v, 0) || math.IsNaN(v) }) {
+			return fmt.Errorf("node %d %.80q: its world pose overflows, and JSON has no infinity; check the scales and translations at and above it",
+				node.Index, node.Name)
+		}
+	}
+	return nil
+}
+
+// writeNodesJSON sorts the nodes by index and writes one to a line.
+func writeNodesJSON(out io.Writer, nodes []placedNode) error {
+	slices.SortFunc(nodes, func(a, b placedNode) int { return cmp.Compare(a.Index, b.Index) })
+	fmt.Fprint(out, `{"nodes":[`)
+	separator := "\n"
+	for _, node := range nodes {
+		line, err := marshalJSON(node)
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(out, separator, line)
+		separator = ",\n"
+	}
+	fmt.Fprint(out, "\n]}\n")
+	return nil
+}
+
+// maxIndent is the depth past which a line states its depth, so that the output
+// stays linear in the number of nodes.
+const maxIndent = 32
+
+// writeTree takes the nodes depth first.
+func writeTree(out io.Writer, nodes []placedNode) {
+	var ancestors []int
+	for _, node := range nodes {
+		for len(ancestors) > 0 && ancestors[len(ancestors)-1] != node.Parent {
+			ancestors = ancestors[:len(ancestors)-1]
+		}
+		depth := len(ancestors)
+		ancestors = append(ancestors, node.Index)
+
+		fmt.Fprint(out, strings.Repeat("  ", min(depth, maxIndent)))
+		if depth > maxIndent {
+			fmt.Fprintf(out, "[depth %d] ", depth)
+		}
+		fmt.Fprintf(out, "#%d ", node.Index)
+		if node.Name != "" {
+			fmt.Fprint(out, escapeText(node.Name), " ")
+		}
+		fmt.Fprintf(out, "at (%.6g, %.6g, %.6g)\n", node.World[12], node.World[13], node.World[14])
+	}
+}

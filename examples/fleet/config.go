@@ -1,0 +1,48 @@
+package fleet
+
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/scene"
+)
+
+const (
+	// MaxSectors is the most sectors that a fleet may have.
+	MaxSectors = 1 << 16
+	// maxEntities limits each sector, and also the whole fleet, because all its
+	// ships may meet in one sector.
+	maxEntities = 16_000_000
+)
+
+// Config describes a fleet. Equal configs give equal fleets, tick for tick.
+type Config struct {
+	// Ships is the number of ships in all, dealt out evenly among the sectors.
+	// Together they may have up to 16,000,000 entities.
+	Ships int
+	// Sectors is from 1 to [MaxSectors]. They form the squarest grid that they
+	// fill, so a prime number makes one row.
+	Sectors int
+	// Seed decides where ships start, their courses and how their turrets turn.
+	Seed uint64
+	// Model, if not nil, makes each ship a root above the model's nodes, in place
+	// of the built-in ship with its turrets and crew.
+	Model *scene.Scene
+}
+
+func (c Config) check() error {
+	each := builtInEntities
+	if c.Model != nil {
+		each = 1 + c.Model.Len()
+	}
+	switch {
+	case c.Sectors < 1 || c.Sectors > MaxSectors:
+		return fmt.Errorf("the number of sectors must be from 1 to %d, not %d", MaxSectors, c.Sectors)
+	case c.Ships < 0:
+		return fmt.Errorf("the number of ships must be 0 or more, not %d", c.Ships)
+	case c.Ships > maxEntities/each:
+		return fmt.Errorf("%w: %d ships of %d entities each are more than %d entities; at most %d such ships fit",
+			ecs.ErrEntityLimit, c.Ships, each, maxEntities, maxEntities/each)
+	}
+	return nil
+}
