@@ -6,7 +6,10 @@
 // most a few dozen words.
 package bitset
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 const levels = 3
 
@@ -115,5 +118,24 @@ func (s *Set) next(l int, from uint32) (uint32, bool) {
 func (s *Set) Clear() {
 	for word, ok := s.NextWord(0); ok; word, ok = s.NextWord(word + 1) {
 		s.RemoveWord(word, ^uint64(0))
+	}
+}
+
+// IsEmpty reports whether the set has no members.
+func (s *Set) IsEmpty() bool {
+	_, ok := s.NextWord(0)
+	return !ok
+}
+
+// All yields the members in ascending order. The loop must not change the set.
+func (s *Set) All() iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for word, ok := s.NextWord(0); ok; word, ok = s.NextWord(word + 1) {
+			for rest := s.level[0][word]; rest != 0; rest &= rest - 1 {
+				if !yield(word<<6 + uint32(bits.TrailingZeros64(rest))) {
+					return
+				}
+			}
+		}
 	}
 }

@@ -70,6 +70,10 @@ func (a *Arrival) Commit(first *Relation) error {
 		}
 	}
 	if len(w.scope.failures) == a.failures {
+		for i := 0; i < len(a.Entities) && len(w.tracking.trackers) > 0; i++ {
+			e := a.Entities[i]
+			w.trackSpawned(w.tables.list[w.index.Find(e).Table], e.Index())
+		}
 		return nil
 	}
 	err := w.scope.failures[a.failures]

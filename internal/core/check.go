@@ -9,7 +9,7 @@ import (
 
 // Check verifies the world's invariants, for tests. It reads everything.
 func (w *World) Check() error {
-	errs := []error{w.index.Check(), w.checkSlots(), w.checkTables()}
+	errs := []error{w.index.Check(), w.checkSlots(), w.checkTables(), w.checkTrackers()}
 	for _, r := range w.Relations() {
 		if err := r.check(); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", r.name, err))
@@ -67,6 +67,17 @@ func (w *World) checkTables() error {
 	return nil
 }
 
+func (w *World) checkTrackers() error {
+	for n, t := range w.tracking.trackers {
+		for i, slot := range w.index.Slots() {
+			if want := slot.Table != 0 && t.filter.matches(w, uint32(i)); t.members.Has(uint32(i)) != want {
+				return fmt.Errorf("tracker %d is wrong about slot %d, whose match is %v", n, i, want)
+			}
+		}
+	}
+	return nil
+}
+
 func (r *Relation) check() error {
 	if err := r.tree.Check(); err != nil {
 		return err
@@ -79,6 +90,12 @@ func (r *Relation) check() error {
 	for n, slot := range r.world.index.Slots() {
 		if i := uint32(n); r.TargetCount(i)+r.SourceCount(i) > 0 && (slot.Table == 0 || slot.Flags&r.flag == 0) {
 			return fmt.Errorf("slot %d has an edge, but is dead or not flagged", i)
+		}
+		for target := range r.Targets(uint32(n)) {
+			// A key can pass to another entity, which OneOf does not prevent.
+			if err := r.Admits(uint32(n), target); err != nil && r.oneOf.Key == "" {
+				return err
+			}
 		}
 	}
 	return nil

@@ -15,13 +15,22 @@ type Component struct {
 	// steps caches, by table id, the move that adds or removes c.
 	steps []*step
 
-	hooks    [hookKinds][]*hook
-	watchers []*Watcher
-	shadows  []*mem.Column // spare copies for cursors to compare against
+	hooks          [hookKinds][]*hook
+	watchers       []*Watcher
+	listeners      []*WriteListener
+	probes         []probe
+	parallelWrites bitset.Set    // the writes that workers have reported
+	shadows        []*mem.Column // spare copies for cursors to compare against
 
 	base    *Component // what c is derived from
 	derived *Component // what is derived from c
 	initial mem.Ptr    // the first value of a derived component
+
+	rivals []*Component // those that share an exclusive group with c
+
+	isAlias         bool
+	implementations []*Component
+	boxes           []Box // by implementation
 
 	staged staging
 	// leaving holds the entities for which a removal of c is queued. A Set on
@@ -56,7 +65,11 @@ func (c *Component) Mut(e Entity) mem.Ptr {
 		panic(fmt.Sprintf("ecs: Mut of %s, which is derived; change %s instead", c.name, c.base.name))
 	}
 	p := c.Get(e)
-	if !p.IsNil() {
+	switch {
+	case p.IsNil() || !c.watched():
+	case c.world.scope.frozen:
+		c.changedByWorker(e)
+	default:
 		c.changed(e)
 	}
 	return p
@@ -77,10 +90,10 @@ func (c *Component) Modified(e Entity) error {
 }
 
 func (c *Component) written(e Entity) {
-	c.changed(e)
-	if hooks := c.hooks[OnSet]; len(hooks) > 0 {
+	if c.Observed() {
 		c.world.Enter()
-		c.world.fire(hooks, e)
+		c.changed(e)
+		c.world.fire(c.hooks[OnSet], e)
 		c.world.Leave()
 	}
 }
@@ -102,9 +115,10 @@ func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
 	if slot := w.index.Find(e); slot != nil && c.base == nil {
 		if column := c.Column(slot.Table); column != nil {
 			if !c.leaving.Has(e.Index()) {
+				w.mustNotBeFrozen()
 				return column.At(slot.Row), sequelWritten, nil
 			}
-		} else if w.scope.depth == 0 {
+		} else if w.scope.depth == 0 && !c.isAlias {
 			if s := c.step(slot.Table); s.quiet {
 				s.move(e, slot, w.index.Slots())
 				return s.column.At(slot.Row), Done, nil
@@ -115,6 +129,9 @@ func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
 		return mem.Ptr{}, Done, err
 	}
 	w.Enter()
+	for _, rival := range c.rivals {
+		w.queue.markLeaving(rival, e)
+	}
 	row := w.queue.stage(&c.staged)
 	w.enqueue(command{op: opSet, id: c.id, entity: e, row: row})
 	return c.staged.column.At(row), sequelQueued, nil
@@ -155,6 +172,9 @@ func (c *Component) Remove(e Entity) error {
 func (c *Component) canQueue(op string, e Entity) error {
 	if c.base != nil {
 		return failure(op, e, &c.Kind, ErrDerived)
+	}
+	if c.isAlias {
+		return failure(op, e, &c.Kind, Compatible([]*Component{c}))
 	}
 	return c.world.canQueue(op, e, &c.Kind)
 }

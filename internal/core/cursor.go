@@ -1,6 +1,7 @@
 package core
 
 import (
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/internal/mem"
@@ -23,61 +24,80 @@ const watchedRun = 128
 // Cursor walks a query as runs of consecutive matching rows, so that the loop
 // over a run has nothing to test. The world is deferred while it is open.
 type Cursor struct {
-	// Entities and Base describe the current run: its entities, and the address
-	// of its first value for each of the query's fields.
+	// Entities and Base describe the current run.
 	Entities []Entity
-	Base     [MaxArity]mem.Ptr
+	Base     Bases
 
 	world  *World
 	query  *Query // nil once the cursor is closed
-	serial uint64
+	serial uint64 // 0 for a cursor of a worker, which the world does not know
+	access Access
 	maxRun int
 
-	tables []matchedTable // those not yet finished
-	row    int            // where the next run may start in tables[0]
+	// The cursor goes through tables, from row of the first,
+	tables []matchedTable
+	row    int
+	// or through the entities in list, which it tests unless they are in order.
+	list  []uint32
+	order *order
 
-	// If listed is set, the cursor takes candidates from list instead.
-	listed bool
-	list   []uint32
-	next   int
-
+	// These keep their memory from one use to the next.
+	buffer []uint32
 	audits []audit
-}
-
-// audit notices writes to one watched field.
-type audit struct {
-	component *Component
-	field     int
-	before    *mem.Column // the run's values at its start; nil if opaque
+	boxes  [MaxArity]*mem.Column // the values of fields that are aliases
 }
 
 // Open starts a walk. Next closes the cursor at the end, and Stop before it.
 func (q *Query) Open(access Access) *Cursor {
-	w := q.world
-	c := w.openCursor()
-	c.query, c.maxRun = q, int(^uint(0)>>1)
-	if q.anchor != nil {
-		c.listed = true
-		if target := q.anchor.Parts[0].Entity; w.Alive(target) {
-			c.list = q.anchor.Relation.AppendSources(c.list, target.Index())
+	if s := &q.world.scope; s.frozen {
+		s.lock.Lock()
+		defer s.lock.Unlock()
+	}
+	if q.order != nil {
+		q.order.update()
+	}
+	c := q.openCursor(access)
+	switch {
+	case q.order != nil:
+		if c.list, c.order = q.order.sorted, q.order; c.serial != 0 {
+			q.order.readers++
 		}
-	} else {
+	case q.anchor == nil:
 		q.catchUp()
 		c.tables = q.tables
-	}
-	for i, field := range q.fields {
-		if access != Peek && q.writes[i] && field.watched() && field.base == nil {
-			c.audits = append(c.audits, audit{field, i, field.borrowShadow()})
-			if access == Rows {
-				c.maxRun = watchedRun
-			}
-		}
+	case q.world.Alive(q.anchor.Parts[0].Entity):
+		c.buffer = q.anchor.Relation.AppendSources(c.buffer[:0], q.anchor.Parts[0].Entity.Index())
+		c.list = c.buffer
 	}
 	return c
 }
 
-func (w *World) openCursor() *Cursor {
-	s := &w.scope
+// OpenAmong starts a walk over those of the entities that are alive and match.
+func (q *Query) OpenAmong(entities ...Entity) *Cursor {
+	c := q.openCursor(Rows)
+	c.buffer = c.buffer[:0]
+	for _, e := range entities {
+		if q.world.Alive(e) {
+			c.buffer = append(c.buffer, e.Index())
+		}
+	}
+	c.list = c.buffer
+	return c
+}
+
+// OpenAlong starts a walk over the entities that a path reaches from e.
+func (q *Query) OpenAlong(path Path, e Entity) *Cursor {
+	c := q.openCursor(Rows)
+	c.buffer = path.Append(c.buffer[:0], e)
+	c.list = c.buffer
+	return c
+}
+
+func (q *Query) openCursor(access Access) *Cursor {
+	w, s := q.world, &q.world.scope
+	if s.frozen {
+		return &Cursor{world: w, query: q, access: Peek, maxRun: math.MaxInt}
+	}
 	var c *Cursor
 	if n := len(s.spare) - 1; n >= 0 {
 		c, s.spare = s.spare[n], s.spare[:n]
@@ -85,19 +105,15 @@ func (w *World) openCursor() *Cursor {
 		c = &Cursor{world: w}
 	}
 	s.opened++
-	c.serial = s.opened
+	c.query, c.serial, c.access, c.maxRun = q, s.opened, access, math.MaxInt
+	for i, field := range q.fields {
+		if access == Rows && (field.isAlias || q.writes[i] && field.watched()) {
+			c.maxRun = watchedRun
+		}
+	}
 	s.open = append(s.open, c)
 	w.Enter()
 	return c
-}
-
-func (c *Component) borrowShadow() (shadow *mem.Column) {
-	if n := len(c.shadows) - 1; n >= 0 {
-		shadow, c.shadows = c.shadows[n], c.shadows[:n]
-	} else if !c.mem.Opaque {
-		shadow = mem.NewColumn(c.mem, watchedRun)
-	}
-	return shadow
 }
 
 // Next moves to the next run. At the end it closes the cursor and returns false.
@@ -105,32 +121,21 @@ func (c *Cursor) Next() bool {
 	if c.query == nil {
 		return false
 	}
-	c.audit(len(c.Entities))
-	var t *Table
-	var first, end int
-	if c.listed {
-		t, first, end = c.nextListed()
-	} else {
-		t, first, end = c.nextInTables()
-	}
+	c.endRun(len(c.Entities))
+	t, first, end := c.nextRun()
 	if t == nil {
 		c.recycle()
 		return false
 	}
 	c.Entities = t.entities[first:end:end]
-	for i, field := range c.query.fields {
-		c.Base[i] = field.columns[t.id].At(uint32(first))
-	}
-	for _, a := range c.audits {
-		if a.before != nil {
-			a.before.Reserve(end - first)
-			a.before.Load(c.Base[a.field], end-first)
-		}
-	}
+	c.beginRun(t, first)
 	return true
 }
 
-func (c *Cursor) nextInTables() (t *Table, first, end int) {
+func (c *Cursor) nextRun() (t *Table, first, end int) {
+	if len(c.list) > 0 {
+		return c.nextListed()
+	}
 	for ; len(c.tables) > 0; c.tables, c.row = c.tables[1:], 0 {
 		t := c.tables[0]
 		first, rows := c.row, len(t.entities)
@@ -155,9 +160,9 @@ func (c *Cursor) nextInTables() (t *Table, first, end int) {
 
 func (c *Cursor) nextListed() (t *Table, first, end int) {
 	slots := c.world.index.Slots()
-	for ; c.next < len(c.list) && end-first < c.maxRun; c.next++ {
-		i := c.list[c.next]
-		if !c.query.filter.matches(c.world, i) {
+	for ; len(c.list) > 0 && end-first < c.maxRun; c.list = c.list[1:] {
+		i := c.list[0]
+		if c.order == nil && !c.query.filter.matches(c.world, i) {
 			continue
 		}
 		slot := slots[i]
@@ -172,33 +177,54 @@ func (c *Cursor) nextListed() (t *Table, first, end int) {
 	return t, first, end
 }
 
-// audit reports the writes to the first rows of the run, and ends the run.
-func (c *Cursor) audit(visited int) {
-	for _, a := range c.audits {
-		for first := 0; first < visited; first += 64 {
-			n := min(visited-first, 64)
-			changed := ^uint64(0) >> (64 - n)
-			if t := a.component.mem; a.before != nil {
-				changed = t.Diff(a.before.At(uint32(first)), c.Base[a.field].Add(uintptr(first)*t.Size), n)
-			}
-			a.component.changedRows(c.Entities[first:first+n], changed)
+// beginRun points Base at the rows of Entities, and starts their audits.
+func (c *Cursor) beginRun(t *Table, first int) {
+	for i, field := range c.query.fields {
+		stored := field.in(t.id)
+		if stored == nil {
+			c.Base[i] = mem.Ptr{}
+			continue
 		}
-		if a.before != nil {
-			a.before.Forget(0, len(c.Entities))
+		column := stored.columns[t.id]
+		c.Base[i] = column.At(uint32(first))
+		if c.access != Peek && c.query.writes[i] && stored.watched() {
+			c.audits = append(c.audits, stored.beginAudit(c.Entities, c.Base[i]))
 		}
+		if stored == field {
+			continue
+		}
+		if c.boxes[i] == nil || c.boxes[i].Type != field.mem {
+			c.boxes[i] = mem.NewColumn(field.mem, len(c.Entities))
+		}
+		c.boxes[i].Reserve(len(c.Entities))
+		for row := range uint32(len(c.Entities)) {
+			field.Box(stored, c.boxes[i].At(row), column.At(uint32(first)+row))
+		}
+		c.Base[i] = c.boxes[i].At(0)
 	}
-	c.Entities = nil
+}
+
+// endRun reports the writes to the first rows of the run.
+func (c *Cursor) endRun(visited int) {
+	for i := range c.audits {
+		c.audits[i].end(visited)
+	}
+	c.audits, c.Entities = c.audits[:0], nil
 }
 
 // Stop closes the cursor early, after the given number of the run's rows.
 func (c *Cursor) Stop(visited int) {
 	if c.query != nil {
-		c.audit(visited)
+		c.endRun(visited)
 		c.recycle()
 	}
 }
 
 func (c *Cursor) recycle() {
+	if c.serial == 0 {
+		c.query = nil
+		return
+	}
 	c.close()
 	c.world.scope.spare = append(c.world.scope.spare, c)
 	c.world.Leave()
@@ -207,16 +233,14 @@ func (c *Cursor) recycle() {
 // abandon closes a cursor whose loop did not. The loop may still hold it, as
 // iter.Pull can, so it is not reused.
 func (c *Cursor) abandon() {
-	c.audit(len(c.Entities))
+	c.endRun(len(c.Entities))
 	c.close()
 	c.world.scope.depth--
 }
 
 func (c *Cursor) close() {
-	for _, a := range c.audits {
-		if a.before != nil {
-			a.component.shadows = append(a.component.shadows, a.before)
-		}
+	if c.order != nil {
+		c.order.readers--
 	}
 	s := &c.world.scope
 	if last := len(s.open) - 1; s.open[last] == c {
@@ -224,5 +248,5 @@ func (c *Cursor) close() {
 	} else {
 		s.open = slices.DeleteFunc(s.open, func(other *Cursor) bool { return other == c })
 	}
-	*c = Cursor{world: c.world, list: c.list[:0], audits: c.audits[:0]}
+	c.query, c.tables, c.row, c.list, c.order, c.Base = nil, nil, 0, nil, nil, Bases{}
 }

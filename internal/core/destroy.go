@@ -31,10 +31,49 @@ func (w *World) Destroy(e Entity) error {
 // holds the only scope, or is a queued call.
 func (w *World) DestroyNow(roots ...Entity) {
 	doomed, quiet := w.doom(roots)
-	if !quiet {
-		w.announceDeaths(doomed[:len(roots)])
+	if quiet {
+		w.bury(doomed, false)
+		return
 	}
+	order := w.orderDeaths(doomed[:len(roots)])
+	for _, i := range order {
+		w.announceDeath(i)
+	}
+	w.trackDeaths(order)
 	w.bury(doomed, false)
+	w.afterChange()
+}
+
+// HoldDestroy marks e as dying, and leaves it to DestroyHeld.
+func (w *World) HoldDestroy(op string, e Entity) error {
+	w.mustNotBeFrozen()
+	if !w.addressable(e) {
+		return failure(op, e, nil, ErrDead)
+	}
+	if slot := &w.index.Slots()[e.Index()]; slot.Flags&flagHeld == 0 {
+		slot.Flags |= flagHeld
+		w.held = append(w.held, e)
+	}
+	return nil
+}
+
+// DestroyHeld destroys the entities held so far, and reports whether there were
+// any. The world must not be deferred.
+func (w *World) DestroyHeld() bool {
+	held := w.held
+	if len(held) == 0 {
+		return false
+	}
+	w.Enter()
+	for _, e := range held {
+		// The flag tells e from a later holder of its id.
+		if slot := w.index.Find(e); slot != nil && slot.Flags&flagHeld != 0 {
+			w.DestroyNow(e)
+		}
+	}
+	w.held = slices.Delete(w.held, 0, len(held))
+	w.Leave()
+	return true
 }
 
 // Clear destroys every entity and drops reservations and resources.
@@ -92,10 +131,10 @@ func (w *World) doom(roots []Entity) (doomed []uint32, quiet bool) {
 	return doomed, quiet
 }
 
-// announceDeaths runs the hooks of the doomed, each entity after all that die
-// because of it, and siblings lowest first. Nothing has been removed yet, so a
-// hook can read the whole tree.
-func (w *World) announceDeaths(roots []uint32) {
+// orderDeaths lists the doomed, each after all that die because of it, and
+// siblings lowest first.
+func (w *World) orderDeaths(roots []uint32) []uint32 {
+	w.bottomUp = w.bottomUp[:0]
 	// An entity is on the stack once to be expanded, and then with this bit.
 	const expanded = 1 << 31
 	var buffer [64]uint32
@@ -105,7 +144,7 @@ func (w *World) announceDeaths(roots []uint32) {
 		i := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		if i&expanded != 0 {
-			w.announceDeath(i &^ expanded)
+			w.bottomUp = append(w.bottomUp, i&^expanded)
 			continue
 		}
 		slot := &w.index.Slots()[i]
@@ -122,8 +161,11 @@ func (w *World) announceDeaths(roots []uint32) {
 		}
 		slices.Reverse(stack[first:])
 	}
+	return w.bottomUp
 }
 
+// announceDeath runs an entity's hooks. Nothing has been removed yet, so they can
+// read the whole tree.
 func (w *World) announceDeath(i uint32) {
 	slot := w.index.Slots()[i]
 	w.fire(w.tables.list[slot.Table].hooks[OnRemove], w.index.At(i))

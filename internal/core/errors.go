@@ -11,6 +11,7 @@ var (
 	ErrDead        = errors.New("entity is not alive")
 	ErrMissing     = errors.New("entity does not have the component")
 	ErrCycle       = errors.New("edges form a cycle")
+	ErrRule        = errors.New("rule violated")
 	ErrKeyInUse    = errors.New("key is in use")
 	ErrNotReserved = errors.New("id is not reserved")
 	ErrUnknown     = errors.New("not registered in this world")

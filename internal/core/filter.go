@@ -49,43 +49,12 @@ func (f *Filter) judge(t *Table) verdict {
 	case FilterNot:
 		return always - f.Parts[0].judge(t)
 	case FilterHas:
-		if f.Component.Column(t.id) != nil {
+		if f.Component.in(t.id) != nil {
 			return always
 		}
 		return never
 	default:
 		return perRow
-	}
-}
-
-// matches tests the living entity in slot i.
-func (f *Filter) matches(w *World, i uint32) bool {
-	switch f.Op {
-	case FilterAll, FilterAny:
-		decisive := f.Op == FilterAny
-		for _, part := range f.Parts {
-			if part.matches(w, i) == decisive {
-				return decisive
-			}
-		}
-		return !decisive
-	case FilterNot:
-		return !f.Parts[0].matches(w, i)
-	case FilterHas:
-		return f.Component.Column(w.index.Slots()[i].Table) != nil
-	case FilterIs:
-		return w.index.At(i) == f.Entity
-	default:
-		part := f.Parts[0]
-		if part.Op == FilterIs {
-			return w.Alive(part.Entity) && f.Relation.find(i, part.Entity.Index()) != 0
-		}
-		for target := range f.Relation.Targets(i) {
-			if part.matches(w, target) {
-				return true
-			}
-		}
-		return false
 	}
 }
 

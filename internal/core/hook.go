@@ -62,7 +62,7 @@ type EdgeHook func(source, target Entity, data mem.Ptr)
 // be removed (OnRemove).
 func (r *Relation) Hook(kind HookKind, run EdgeHook) {
 	r.hooks[kind] = append(r.hooks[kind], run)
-	r.quiet = false
+	r.refresh()
 }
 
 // fire runs the hooks for an existing edge. The world must be deferred.

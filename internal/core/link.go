@@ -44,7 +44,7 @@ func (op opcode) linkName() string {
 func (r *Relation) request(op opcode, source, target Entity) error {
 	w := r.world
 	s, t := w.index.Find(source), w.index.Find(target)
-	if s == nil || t == nil || w.scope.depth != 0 || !r.quiet || r.graph != nil || r.mem.Size != 0 {
+	if s == nil || t == nil || w.scope.depth != 0 || !r.direct {
 		return r.requestInScope(command{op: op, id: r.id, entity: source, target: target})
 	}
 	if r.tree.Target(source.Index()) == target.Index() && op != opReparent {
@@ -107,21 +107,49 @@ func (r *Relation) applyLink(c command) error {
 	if (c.op == opReparent || isNew && r.rules&Acyclic != 0) && r.Reaches(target, source) {
 		return r.cycleError(c.op, c.entity, c.target)
 	}
-	if isNew {
-		if old := r.tree.Target(source); old != 0 {
-			r.fire(OnRemove, source, old)
-			r.cut(source, old)
-		}
-		r.Tie(source, target)
-	}
+	var data mem.Ptr
 	if c.op == opLinkData {
-		r.mem.Copy(r.Data(source, target), r.staged.column.At(c.row))
-		mark(r.watchers, source)
+		data = r.staged.column.At(c.row)
 	}
-	if isNew {
-		r.fire(OnAdd, source, target)
+	if !isNew {
+		if !data.IsNil() {
+			r.mem.Copy(r.Data(source, target), data)
+			mark(r.watchers, source)
+		}
+		return nil
+	}
+	if err := r.checkRules(source, target); err != nil {
+		return failure(c.op.linkName(), c.entity, &r.Kind, err)
+	}
+	w, owns := r.world, r.rules&OwnsTargets != 0
+	if owns && w.childOf.Target(target) != source {
+		w.childOf.link(target, source, mem.Ptr{})
+	}
+	if old := r.link(source, target, data); owns && old != 0 {
+		w.DestroyNow(w.index.At(old))
 	}
 	return nil
+}
+
+// link makes a new edge that the rules allow, with optional data, and returns
+// the target that it replaced, or 0.
+func (r *Relation) link(source, target uint32, data mem.Ptr) (old uint32) {
+	w := r.world
+	if old = r.tree.Target(source); old != 0 {
+		r.fire(OnRemove, source, old)
+	}
+	w.tracking.suspect(r.probes, source)
+	w.beforeChange(change{entity: source, relation: r, lost: old, gained: target})
+	if old != 0 {
+		r.cut(source, old)
+	}
+	r.Tie(source, target)
+	if !data.IsNil() {
+		r.mem.Copy(r.Data(source, target), data)
+	}
+	w.afterChange()
+	r.fire(OnAdd, source, target)
+	return old
 }
 
 // Remove removes an edge, if it exists.
@@ -140,31 +168,48 @@ func (r *Relation) remove(op string, source, target Entity) error {
 	if err := w.canQueue(op, source, &r.Kind); err != nil {
 		return err
 	}
-	if w.Enter(); w.scope.depth > 1 {
-		w.enqueue(command{op: opUnlink, id: r.id, entity: source, target: target})
-	} else {
-		r.applyUnlink(source, target)
+	w.Enter()
+	defer w.Leave()
+	if w.scope.depth == 1 {
+		return r.applyUnlink(source, target)
 	}
-	w.Leave()
+	w.enqueue(command{op: opUnlink, id: r.id, entity: source, target: target})
 	return nil
 }
 
 // applyUnlink removes an edge of a living source, or all of them if target is
 // zero. The world must be deferred.
-func (r *Relation) applyUnlink(source, target Entity) {
-	s := source.Index()
-	if target == 0 {
-		for t := r.Target(s); t != 0; t = r.Target(s) {
-			r.unlink(s, t)
-		}
-	} else if !r.Get(source, target).IsNil() {
-		r.unlink(s, target.Index())
+func (r *Relation) applyUnlink(source, target Entity) error {
+	w, s := r.world, source.Index()
+	if r.Target(s) == 0 || target != 0 && r.Get(source, target).IsNil() {
+		return nil
 	}
+	if r == w.childOf {
+		if err := w.canAdopt(s, 0); err != nil {
+			return failure("Remove", source, &r.Kind, err)
+		}
+	}
+	if target != 0 {
+		r.unlink(s, target.Index())
+		return nil
+	}
+	// The death of an owned target may take the source along, and so its edges.
+	for t := r.Target(s); t != 0; t = r.Target(s) {
+		r.unlink(s, t)
+	}
+	return nil
 }
 
 func (r *Relation) unlink(source, target uint32) {
+	w := r.world
 	r.fire(OnRemove, source, target)
+	w.tracking.suspect(r.probes, source)
+	w.beforeChange(change{entity: source, relation: r, lost: target})
 	r.cut(source, target)
+	w.afterChange()
+	if r.rules&OwnsTargets != 0 {
+		w.DestroyNow(w.index.At(target))
+	}
 }
 
 // Tie adds an edge with zero data. It checks no rule and runs no hook. The edge

@@ -3,6 +3,8 @@ package core
 import (
 	"fmt"
 	"slices"
+
+	"github.com/orrery/orrery/internal/mem"
 )
 
 // QuerySpec describes a query.
@@ -10,19 +12,24 @@ type QuerySpec struct {
 	Fields   []*Component // the components that a loop gets
 	ReadOnly []*Component
 	Filters  []*Filter
+	Order    []Criterion
+	// Optional lets an entity match without the fields.
+	Optional bool
 }
 
-// Query finds the entities that match a filter. The world holds no reference to
-// it: it catches up with new tables when it is used.
+// Query finds the entities that match a filter. Unless it is ordered the world
+// holds no reference to it: it catches up with new tables when it is used.
 type Query struct {
 	world  *World
 	fields []*Component
 	writes [MaxArity]bool
 	filter *Filter
 	anchor *Filter
+	order  *order
 
-	tables []matchedTable
-	seen   int // how many of the world's tables have been judged
+	tables  []matchedTable
+	seen    int // how many of the world's tables have been judged
+	aliases int // the world's count when they were
 }
 
 type matchedTable struct {
@@ -35,8 +42,10 @@ func (w *World) NewQuery(spec QuerySpec) *Query {
 	mustDiffer("query", spec.Fields)
 	q := &Query{world: w, fields: spec.Fields, filter: &Filter{Op: FilterAll}, seen: 1}
 	for i, c := range spec.Fields {
-		q.writes[i] = c.mem.Size > 0 && !slices.Contains(spec.ReadOnly, c)
-		q.filter.Parts = append(q.filter.Parts, &Filter{Op: FilterHas, Component: c})
+		q.writes[i] = c.mem.Size > 0 && c.base == nil && !slices.Contains(spec.ReadOnly, c)
+		if !spec.Optional {
+			q.filter.Parts = append(q.filter.Parts, &Filter{Op: FilterHas, Component: c})
+		}
 	}
 	for _, c := range spec.ReadOnly {
 		if !slices.Contains(spec.Fields, c) {
@@ -45,14 +54,34 @@ func (w *World) NewQuery(spec QuerySpec) *Query {
 	}
 	q.filter.Parts = append(q.filter.Parts, spec.Filters...)
 	q.anchor = q.filter.anchor()
+	if len(spec.Order) > 0 {
+		q.order = newOrder(w, q.filter, spec.Order)
+	}
 	return q
+}
+
+// Close stops keeping the query's order.
+func (q *Query) Close() {
+	if q.order != nil {
+		q.order.roster.Close()
+		q.order = nil
+	}
 }
 
 // World returns the world that the query reads.
 func (q *Query) World() *World { return q.world }
 
+// Fields returns the components that a loop gets.
+func (q *Query) Fields() []*Component { return q.fields }
+
+// Filter returns the whole condition, with the fields in it.
+func (q *Query) Filter() *Filter { return q.filter }
+
 func (q *Query) catchUp() {
 	all := q.world.Tables()
+	if q.aliases != q.world.aliases {
+		q.tables, q.seen, q.aliases = nil, 1, q.world.aliases
+	}
 	for _, t := range all[q.seen:] {
 		if v := q.filter.judge(t); v != never {
 			q.tables = append(q.tables, matchedTable{t, v == perRow})
@@ -75,3 +104,29 @@ func (q *Query) Count() int {
 	}
 	return n
 }
+
+// Bases has the address of the first value of each field in a run. It is nil
+// for an optional field that the run lacks.
+type Bases [MaxArity]mem.Ptr
+
+// Typed is a query whose rows have the type R. The queries of package ecs embed
+// it, which lets other packages reach it through Rows with no exported method.
+type Typed[R any] struct{ parts Parts[R] }
+
+// Parts is what a Typed holds.
+type Parts[R any] struct {
+	Query *Query
+	// Row returns row i of a run.
+	Row func(bases *Bases, i int) R
+}
+
+// NewTyped returns a Typed.
+func NewTyped[R any](q *Query, row func(*Bases, int) R) Typed[R] { return Typed[R]{Parts[R]{q, row}} }
+
+// RowSource is anything that embeds a Typed.
+type RowSource[R any] interface{ typed() Parts[R] }
+
+func (t Typed[R]) typed() Parts[R] { return t.parts }
+
+// PartsOf returns what source holds.
+func PartsOf[R any](source RowSource[R]) Parts[R] { return source.typed() }

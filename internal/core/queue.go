@@ -109,6 +109,7 @@ func (w *World) canQueue(op string, e Entity, kind *Kind) error {
 }
 
 func (w *World) queueRoom(op string, e Entity, kind *Kind, n int) error {
+	w.mustNotBeFrozen()
 	q := &w.queue
 	if n <= q.limit-len(q.commands) || w.scope.depth == 0 {
 		return nil
@@ -148,15 +149,21 @@ func (w *World) Queue(op string, e Entity, f func() error) error {
 func (w *World) flush() {
 	w.scope.depth++
 	origin := w.scope.origin
-	for i := 0; i < len(w.queue.commands); i++ {
-		c := w.queue.commands[i]
-		w.scope.origin = c.origin
-		if err := w.apply(c); err != nil {
-			w.Report(err)
+	for i, again := 0, true; again; {
+		for ; i < len(w.queue.commands); i++ {
+			c := w.queue.commands[i]
+			w.scope.origin = c.origin
+			if err := w.apply(c); err != nil {
+				w.Report(err)
+			}
 		}
+		w.scope.origin = origin
+		for _, settle := range w.scope.settlers {
+			(*settle)()
+		}
+		again = i < len(w.queue.commands)
 	}
 	w.queue.reset()
-	w.scope.origin = origin
 	w.scope.depth--
 	w.deliverFailures()
 }
@@ -179,7 +186,7 @@ func (w *World) apply(c command) error {
 	case opLink, opLinkData, opReparent:
 		return w.registry.relations[c.id].applyLink(c)
 	case opUnlink:
-		w.registry.relations[c.id].applyUnlink(c.entity, c.target)
+		return w.registry.relations[c.id].applyUnlink(c.entity, c.target)
 	case opCall:
 		return w.queue.calls[c.row]()
 	}

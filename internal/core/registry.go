@@ -97,6 +97,7 @@ type registry struct {
 	relationTypes  map[reflect.Type]*Relation
 	names          map[string]*Kind
 	resourceNames  map[string]*Kind
+	groups         map[string][]*Component
 	hooks          int // how many component hooks there are
 }
 
@@ -104,6 +105,7 @@ func newRegistry() registry {
 	return registry{
 		componentTypes: map[reflect.Type]*Component{},
 		relationTypes:  map[reflect.Type]*Relation{},
+		groups:         map[string][]*Component{},
 		names:          map[string]*Kind{},
 		resourceNames:  map[string]*Kind{},
 	}

@@ -18,6 +18,8 @@ const (
 	Exclusive Rules = 1 << iota
 	Acyclic
 	DestroySources
+	OneOf
+	OwnsTargets
 )
 
 // Relation is a relation type in one world, with its edges. Methods that take a
@@ -28,7 +30,9 @@ type Relation struct {
 	flag  uint32 // the slot flag of every entity that may have an edge
 	// quiet means that no code runs when an edge comes or goes.
 	quiet bool
-	used  bool // it has had an edge, so its rules are final
+	// direct means that making an edge is no more than linking it in tree.
+	direct bool
+	used   bool // it has had an edge, so its rules are final
 
 	// An exclusive relation uses tree, and the others graph.
 	tree  edge.Tree
@@ -39,6 +43,8 @@ type Relation struct {
 
 	hooks    [hookKinds][]EdgeHook
 	watchers []*Watcher
+	probes   []probe
+	oneOf    Parent
 	staged   staging
 	argument mem.Ptr
 }
@@ -61,6 +67,20 @@ func (r *Relation) Declare(rules Rules) {
 	if r.rules |= rules; r.rules&Exclusive != 0 {
 		r.graph = nil
 	}
+	r.world.refresh()
+}
+
+// refresh recomputes quiet.
+func (r *Relation) refresh() {
+	rules := r.rules
+	if r == r.world.childOf {
+		// The rules of other relations restrict who may be reparented.
+		for _, other := range r.world.Relations() {
+			rules |= other.rules
+		}
+	}
+	r.quiet = len(r.hooks[OnAdd])+len(r.hooks[OnRemove])+len(r.probes) == 0
+	r.direct = r.quiet && r.graph == nil && r.mem.Size == 0 && rules&(OneOf|OwnsTargets) == 0
 }
 
 // Rules returns the relation's rules.
@@ -113,7 +133,8 @@ func (r *Relation) Get(source, target Entity) mem.Ptr {
 // Mut is Get for a caller who will write.
 func (r *Relation) Mut(source, target Entity) mem.Ptr {
 	p := r.Get(source, target)
-	if !p.IsNil() {
+	if !p.IsNil() && len(r.watchers) > 0 {
+		r.world.mustNotBeFrozen()
 		mark(r.watchers, source.Index())
 	}
 	return p

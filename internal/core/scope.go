@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime/debug"
 	"slices"
+	"sync"
 )
 
 // scope tracks whether the world is deferred, and by whom.
@@ -13,6 +14,14 @@ type scope struct {
 	// open holds the open cursors, oldest first; spare those ready for reuse.
 	open, spare []*Cursor
 	opened      uint64 // how many cursors have been opened
+
+	// frozen is set while the workers of a parallel loop run. lock guards the
+	// little that they may change.
+	frozen bool
+	lock   sync.Mutex
+
+	// settlers run at the end of each flush.
+	settlers []*func()
 
 	// origin is the index in origins of whoever is making changes.
 	origin  Origin
@@ -46,13 +55,26 @@ func (w *World) SetOrigin(origin Origin) (last Origin) {
 func (w *World) Deferred() bool { return w.scope.depth > 0 }
 
 // Enter opens a scope. User code may run before Leave only through Guard.
-func (w *World) Enter() { w.scope.depth++ }
+func (w *World) Enter() {
+	w.mustNotBeFrozen()
+	w.scope.depth++
+}
 
 // Leave closes a scope, and flushes if it was the outermost.
 func (w *World) Leave() {
-	if w.scope.depth--; w.scope.depth == 0 && (len(w.queue.commands) > 0 || len(w.scope.failures) > 0) {
+	if w.scope.depth--; w.scope.depth == 0 && len(w.queue.commands)+len(w.scope.failures)+len(w.scope.settlers) > 0 {
 		w.flush()
 	}
+}
+
+// Frozen reports whether the workers of a parallel loop are running.
+func (w *World) Frozen() bool { return w.scope.frozen }
+
+// OnSettle has f called, still deferred, whenever the queue has drained at the
+// end of the outermost scope. It returns a function that stops that.
+func (w *World) OnSettle(f func()) (stop func()) {
+	w.scope.settlers = append(w.scope.settlers, &f)
+	return func() { w.scope.settlers = without(w.scope.settlers, &f) }
 }
 
 // Defer runs f in a scope, which ends even if f panics.
@@ -72,7 +94,11 @@ func (w *World) Guard(f func()) (err error) {
 	opened := w.scope.opened
 	defer func() {
 		if value := recover(); value != nil {
-			err = &PanicError{Value: value, Stack: debug.Stack()}
+			panicked, ok := value.(*PanicError) // as a parallel loop raises
+			if !ok {
+				panicked = &PanicError{Value: value, Stack: debug.Stack()}
+			}
+			err = panicked
 		}
 		w.abandonCursors(opened)
 	}()

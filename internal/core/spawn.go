@@ -25,6 +25,9 @@ type Spawner struct {
 // NewSpawner returns a spawner for the given components.
 func (w *World) NewSpawner(components ...*Component) Spawner {
 	mustDiffer("spawner", components)
+	if err := Compatible(components); err != nil {
+		panic(fmt.Sprintf("ecs: a spawner cannot work: %v; name other components", err))
+	}
 	s := Spawner{world: w, table: w.TableOf(slices.Clone(components))}
 	for i, c := range components {
 		if c.base != nil {
@@ -110,6 +113,7 @@ func (s *Spawner) End(row uint32) {
 func (w *World) announce(t *Table, spawned []Entity) {
 	for _, e := range spawned {
 		mark(t.watchers, e.Index())
+		w.trackSpawned(t, e.Index())
 	}
 	for _, e := range spawned {
 		w.fireSpawned(t, e)
@@ -162,6 +166,7 @@ func (w *World) SpawnAt(e Entity, values []any) error {
 
 // spawnValues queues a spawn at the Pending id that obtain returns.
 func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func() (Entity, error)) (Entity, error) {
+	w.mustNotBeFrozen()
 	var first, second [2 * MaxArity]*Component
 	components := first[:0]
 	for i, value := range values {
@@ -176,6 +181,9 @@ func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func(
 			return 0, failure(op, wanted, &c.Kind, fmt.Errorf("%w: the component is given twice", ErrValue))
 		}
 		components = append(components, c)
+	}
+	if err := Compatible(components); err != nil {
+		return 0, failure(op, wanted, nil, err)
 	}
 	if err := w.queueRoom(op, wanted, nil, 1); err != nil {
 		return 0, err

@@ -10,6 +10,7 @@ import (
 // step is the move between two tables that adding or removing a component causes.
 type step struct {
 	from, to *Table
+	cause    *Component
 	// quiet means that the move is all there is to do.
 	quiet bool
 	// targets has, for each column of from, its counterpart in to, or nil.
@@ -18,6 +19,7 @@ type step struct {
 	column         *mem.Column
 	added, removed []*Component
 	hooks          [hookKinds][]*hook
+	probes         []probe
 }
 
 func (c *Component) step(table uint32) *step {
@@ -31,10 +33,11 @@ func (c *Component) newStep(table uint32) *step {
 	from := c.world.tables.list[table]
 	components := slices.DeleteFunc(slices.Clone(from.components), func(other *Component) bool { return other == c })
 	if c.Column(table) == nil {
+		components = slices.DeleteFunc(components, func(other *Component) bool { return slices.Contains(c.rivals, other) })
 		components = append(components, c)
 	}
 	to := c.world.TableOf(components)
-	s := &step{from: from, to: to, column: c.Column(to.id), added: to.lacking(from), removed: from.lacking(to)}
+	s := &step{cause: c, from: from, to: to, column: c.Column(to.id), added: to.lacking(from), removed: from.lacking(to)}
 	for _, other := range from.stored {
 		s.targets = append(s.targets, other.Column(to.id))
 	}
@@ -43,7 +46,16 @@ func (c *Component) newStep(table uint32) *step {
 		OnSet:    hooksOf(s.added, OnSet),
 		OnRemove: hooksOf(s.removed, OnRemove),
 	}
-	s.quiet = len(s.added)+len(s.removed) == 1 && len(c.watchers) == 0 &&
+	for _, other := range slices.Concat(s.added, s.removed) {
+		for _, p := range other.probes {
+			// The two tables may be enough to tell that the entity's own
+			// membership stays as it is.
+			if v := p.tracker.filter.judge(from); len(p.path) > 0 || v == perRow || v != p.tracker.filter.judge(to) {
+				s.probes = append(s.probes, p)
+			}
+		}
+	}
+	s.quiet = len(s.added)+len(s.removed) == 1 && !c.watched() && len(s.probes) == 0 &&
 		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
 
 	if grow := int(table) + 1 - len(c.steps); grow > 0 {
@@ -73,7 +85,12 @@ func (s *step) move(e Entity, slot *entity.Slot, slots []entity.Slot) {
 func (s *step) apply(w *World, e Entity, value mem.Ptr) {
 	// A hook may stage another value, which can move the staging column, but
 	// value keeps the old array alive and intact.
-	w.fire(s.hooks[OnRemove], e)
+	if len(s.hooks[OnRemove]) > 0 {
+		w.fire(s.hooks[OnRemove], e)
+		s = s.cause.step(s.from.id) // a hook may have started a tracker
+	}
+	w.tracking.suspect(s.probes, e.Index())
+	w.beforeChange(change{entity: e.Index(), table: s.to.id})
 	slot := w.index.Find(e)
 	s.move(e, slot, w.index.Slots())
 	for _, c := range s.added {
@@ -89,6 +106,7 @@ func (s *step) apply(w *World, e Entity, value mem.Ptr) {
 	for _, c := range s.added {
 		c.changed(e)
 	}
+	w.afterChange()
 	w.fire(s.hooks[OnAdd], e)
 	w.fire(s.hooks[OnSet], e)
 }

@@ -25,6 +25,7 @@ type Table struct {
 	derived  []*Component
 	watchers []*Watcher // of any of the components
 	hooks    [hookKinds][]*hook
+	trackers []*Tracker // those that an entity of this table may match
 
 	// staging holds the values of queued spawns, in columns like the table's.
 	staging    []*mem.Column
@@ -109,7 +110,7 @@ func (t *Table) adopt(c *Component) {
 
 // refresh recomputes what the table caches about its components' listeners.
 // It makes new slices, since a hook that registers a hook is ranging over one.
-func (t *Table) refresh() {
+func (t *Table) refresh(trackers []*Tracker) {
 	t.watchers, t.hooks = nil, [hookKinds][]*hook{}
 	for _, c := range t.components {
 		for _, watcher := range c.watchers {
@@ -118,7 +119,8 @@ func (t *Table) refresh() {
 			}
 		}
 	}
-	t.quiet = true
+	t.trackers = slices.DeleteFunc(slices.Clone(trackers), func(k *Tracker) bool { return k.filter.judge(t) == never })
+	t.quiet = len(t.trackers) == 0
 	for kind := range t.hooks {
 		t.hooks[kind] = hooksOf(t.components, HookKind(kind))
 		t.quiet = t.quiet && len(t.hooks[kind]) == 0
@@ -169,7 +171,7 @@ func (w *World) TableOf(components []*Component) *Table {
 	for _, c := range t.components {
 		t.adopt(c)
 	}
-	t.refresh()
+	t.refresh(w.tracking.trackers)
 	w.tables.list = append(w.tables.list, t)
 	w.tables.byKey[string(key)] = t
 	return t
@@ -177,8 +179,12 @@ func (w *World) TableOf(components []*Component) *Table {
 
 // refresh recomputes the caches that depend on who listens.
 func (w *World) refresh() {
+	w.plantProbes()
+	for _, r := range w.Relations() {
+		r.refresh()
+	}
 	for _, t := range w.Tables()[1:] {
-		t.refresh()
+		t.refresh(w.tracking.trackers)
 	}
 	for _, c := range w.Components() {
 		c.steps = nil

@@ -16,13 +16,34 @@ type Watcher struct {
 
 // Watch adds c to what the watcher collects.
 func (c *Component) Watch(watcher *Watcher) {
-	c.watchers = append(c.watchers, watcher)
-	c.world.refresh()
+	c.eachMeaning(func(c *Component) { c.watchers = append(c.watchers, watcher) })
 }
 
 // Unwatch undoes Watch.
 func (c *Component) Unwatch(watcher *Watcher) {
-	c.watchers = without(c.watchers, watcher)
+	c.eachMeaning(func(c *Component) { c.watchers = without(c.watchers, watcher) })
+}
+
+// WriteListener is told of each write as it is noticed, which may be before the
+// value is in place. It must not run user code or change the world.
+type WriteListener func(Entity)
+
+// Listen adds a listener for writes to c, other than by spawning.
+func (c *Component) Listen(listener *WriteListener) {
+	c.eachMeaning(func(c *Component) { c.listeners = append(c.listeners, listener) })
+}
+
+// Unlisten undoes Listen.
+func (c *Component) Unlisten(listener *WriteListener) {
+	c.eachMeaning(func(c *Component) { c.listeners = without(c.listeners, listener) })
+}
+
+// eachMeaning changes who listens to c and, if it is an alias, to what it stands for.
+func (c *Component) eachMeaning(edit func(*Component)) {
+	edit(c)
+	for _, by := range c.implementations {
+		edit(by)
+	}
 	c.world.refresh()
 }
 
@@ -42,15 +63,25 @@ func mark(watchers []*Watcher, i uint32) {
 }
 
 // watched reports whether anything wants to know of writes to c.
-func (c *Component) watched() bool { return len(c.watchers) > 0 }
+func (c *Component) watched() bool { return len(c.watchers)+len(c.listeners) > 0 }
 
 // changed records a write to e's value.
-func (c *Component) changed(e Entity) { mark(c.watchers, e.Index()) }
+func (c *Component) changed(e Entity) {
+	mark(c.watchers, e.Index())
+	for _, listener := range c.listeners {
+		(*listener)(e)
+	}
+}
 
 // changedRows records a write for each of up to 64 entities whose bit is set.
 func (c *Component) changedRows(entities []Entity, rows uint64) {
 	for _, watcher := range c.watchers {
 		markRows(&watcher.Touched, entities, rows)
+	}
+	for _, listener := range c.listeners {
+		for rest := rows; rest != 0; rest &= rest - 1 {
+			(*listener)(entities[bits.TrailingZeros64(rest)])
+		}
 	}
 }
 

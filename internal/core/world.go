@@ -18,11 +18,12 @@ const (
 	flagDying   // a destroy is queued
 	flagDoomed  // the destroy in progress takes it
 	flagOrdered // that destroy has given it its turn
+	flagHeld    // it will be destroyed when the tick ends
 	// flagRelation is the first of the bits that say which relations may have
 	// an edge at this entity. Relations share bits when there are many.
 	flagRelation
 
-	relationShift = 5
+	relationShift = 6
 	relationBits  = 32 - relationShift
 )
 
@@ -40,13 +41,17 @@ type World struct {
 	scope  scope
 	queue  queue
 
+	tracking tracking
+	aliases  int // how many implementations of aliases there are
+
 	registry  registry
 	childOf   *Relation
 	keys      keyIndex
 	resources []*Resource
 	extras    []any
 
-	doomed []uint32 // scratch of destroy
+	doomed, bottomUp []uint32 // scratch of destroy
+	held             []Entity
 }
 
 // ChildOf is the relation that every world has.
@@ -102,7 +107,7 @@ func (w *World) Alive(e Entity) bool { return w.index.Find(e) != nil }
 
 // Dying reports whether a destroy of e is queued or in progress.
 func (w *World) Dying(e Entity) bool {
-	return w.addressable(e) && w.index.Slots()[e.Index()].Flags&(flagDying|flagDoomed) != 0
+	return w.addressable(e) && w.index.Slots()[e.Index()].Flags&(flagDying|flagDoomed|flagHeld) != 0
 }
 
 // addressable reports whether a change may name e: it lives, or will.
@@ -121,6 +126,7 @@ func (w *World) Len() int {
 
 // AllocateID reserves a fresh id.
 func (w *World) AllocateID() (Entity, error) {
+	w.mustNotBeFrozen()
 	if err := w.index.Room(1); err != nil {
 		return 0, failure("AllocateID", 0, nil, err)
 	}

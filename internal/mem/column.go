@@ -156,3 +156,11 @@ func MoveRow(dst []*Column, dstRow uint32, src []*Column, srcRow, last uint32) {
 		}
 	}
 }
+
+// Index returns a typed pointer to value i of the array at p, or nil if p is.
+func Index[T any](p Ptr, i int) *T {
+	if p.p == nil {
+		return nil
+	}
+	return (*T)(unsafe.Add(p.p, uintptr(i)*unsafe.Sizeof(*(*T)(nil))))
+}

@@ -1,0 +1,43 @@
+package core
+
+import "github.com/orrery/orrery/internal/mem"
+
+// audit notices writes to a run of values of a watched component.
+type audit struct {
+	component *Component
+	entities  []Entity
+	values    mem.Ptr
+	before    *mem.Column // a copy of the values; nil if they are opaque
+}
+
+func (c *Component) beginAudit(entities []Entity, values mem.Ptr) audit {
+	a := audit{component: c, entities: entities, values: values}
+	if c.mem.Opaque {
+		return a
+	}
+	if n := len(c.shadows) - 1; n >= 0 {
+		a.before, c.shadows = c.shadows[n], c.shadows[:n]
+	} else {
+		a.before = mem.NewColumn(c.mem, len(entities))
+	}
+	a.before.Reserve(len(entities))
+	a.before.Load(values, len(entities))
+	return a
+}
+
+// end reports the writes to the rows that were visited, which are the first.
+func (a *audit) end(visited int) {
+	c := a.component
+	for first := 0; first < visited; first += 64 {
+		n := min(visited-first, 64)
+		changed := ^uint64(0) >> (64 - n)
+		if a.before != nil {
+			changed = c.mem.Diff(a.before.At(uint32(first)), a.values.Add(uintptr(first)*c.mem.Size), n)
+		}
+		c.changedRows(a.entities[first:first+n], changed)
+	}
+	if a.before != nil {
+		a.before.Forget(0, len(a.entities))
+		c.shadows = append(c.shadows, a.before)
+	}
+}

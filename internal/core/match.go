@@ -1,0 +1,96 @@
+package core
+
+// change is a structural change that is about to be applied. The zero value
+// changes nothing.
+type change struct {
+	entity uint32
+	// Either the entity moves to table,
+	table uint32
+	// or it loses and gains a target of relation (0 for none),
+	relation     *Relation
+	lost, gained uint32
+	// or the doomed entities die.
+	deaths bool
+}
+
+// matcher tests entities against the world as it will be after a change. That
+// lets a tracker see who is leaving while their values are still there.
+type matcher struct {
+	world *World
+	change
+	// known remembers results below relations with many targets, where the
+	// number of paths can be exponential in the depth of the filter.
+	known map[question]bool
+}
+
+type question struct {
+	filter *Filter
+	index  uint32
+}
+
+// matches tests the living entity in slot i as the world is.
+func (f *Filter) matches(w *World, i uint32) bool {
+	m := matcher{world: w}
+	return m.matches(f, i, 0)
+}
+
+// matches tests the entity in slot i. forks counts the steps on the way to it
+// that could have led elsewhere.
+func (m *matcher) matches(f *Filter, i uint32, forks int) bool {
+	switch f.Op {
+	case FilterAll, FilterAny:
+		decisive := f.Op == FilterAny
+		for _, part := range f.Parts {
+			if m.matches(part, i, forks) == decisive {
+				return decisive
+			}
+		}
+		return !decisive
+	case FilterNot:
+		return !m.matches(f.Parts[0], i, forks)
+	case FilterHas:
+		if i == m.entity && m.table != 0 {
+			return f.Component.in(m.table) != nil
+		}
+		return f.Component.in(m.world.index.Slots()[i].Table) != nil
+	case FilterIs:
+		return m.world.index.At(i) == f.Entity
+	}
+	if forks < 2 {
+		return m.related(f, i, forks)
+	}
+	answer, ok := m.known[question{f, i}]
+	if !ok {
+		answer = m.related(f, i, forks)
+		if m.known == nil {
+			m.known = map[question]bool{}
+		}
+		m.known[question{f, i}] = answer
+	}
+	return answer
+}
+
+func (m *matcher) related(f *Filter, i uint32, forks int) bool {
+	r, part := f.Relation, f.Parts[0]
+	var lost uint32
+	if r == m.relation && i == m.entity {
+		if lost = m.lost; m.gained != 0 && m.matches(part, m.gained, forks) {
+			return true
+		}
+	}
+	if part.Op == FilterIs {
+		target := part.Entity.Index()
+		return m.world.Alive(part.Entity) && r.find(i, target) != 0 && target != lost && !m.dies(target)
+	}
+	if r.TargetCount(i) > 1 {
+		forks++
+	}
+	for target := range r.Targets(i) {
+		if target != lost && !m.dies(target) && m.matches(part, target, forks) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *matcher) dies(i uint32) bool { return m.deaths && m.world.Doomed(i) }

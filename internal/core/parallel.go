@@ -1,0 +1,117 @@
+package core
+
+import (
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+)
+
+// Task is some consecutive rows of a parallel loop.
+type Task struct {
+	run        *Cursor
+	first, end int
+	// Queued holds what the rows want done afterwards.
+	Queued []func()
+	panic  *PanicError
+}
+
+// tasksPerWorker evens out rows of unequal cost.
+const tasksPerWorker = 16
+
+// Parallel calls visit for each match, on several goroutines. Then it calls what
+// the tasks queued, in row order, so nothing depends on how the rows were split.
+// A row that panics does not stop the others; the first panic is raised again at
+// the end.
+func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Bases, row int)) {
+	w := q.world
+	w.Defer(func() {
+		runs, rows := q.allRuns()
+		size := max(1, rows/workers/tasksPerWorker)
+		var tasks []Task
+		for _, run := range runs {
+			for first := 0; first < len(run.Entities); first += size {
+				tasks = append(tasks, Task{run: run, first: first, end: min(first+size, len(run.Entities))})
+			}
+		}
+
+		w.scope.frozen = true
+		var next atomic.Int64
+		var group sync.WaitGroup
+		for range min(workers, rows) {
+			group.Go(func() {
+				for n := next.Add(1); n <= int64(len(tasks)); n = next.Add(1) {
+					for task := &tasks[n-1]; task.first < task.end; {
+						task.resume(visit)
+					}
+				}
+			})
+		}
+		group.Wait()
+		w.thaw()
+
+		for _, run := range runs {
+			run.endRun(len(run.Entities))
+		}
+		for i := range tasks {
+			for _, f := range tasks[i].Queued {
+				f()
+			}
+		}
+		for i := range tasks {
+			if tasks[i].panic != nil {
+				panic(tasks[i].panic)
+			}
+		}
+	})
+}
+
+// allRuns begins every run of the query at once, each with a cursor of its own.
+func (q *Query) allRuns() (runs []*Cursor, rows int) {
+	c := q.Open(Peek)
+	for t, first, end := c.nextRun(); t != nil; t, first, end = c.nextRun() {
+		run := &Cursor{query: q, Entities: t.entities[first:end], access: Chunks}
+		run.beginRun(t, first)
+		runs, rows = append(runs, run), rows+end-first
+	}
+	c.Stop(0)
+	return runs, rows
+}
+
+// resume visits the task's rows up to the end or to one that panics.
+func (t *Task) resume(visit func(*Task, Entity, *Bases, int)) {
+	row := t.first
+	defer func() {
+		if value := recover(); value != nil && t.panic == nil {
+			t.panic = &PanicError{Value: value, Stack: debug.Stack()}
+		}
+		t.first = row + 1
+	}()
+	for ; row < t.end; row++ {
+		visit(t, t.run.Entities[row], &t.run.Base, row)
+	}
+}
+
+// mustNotBeFrozen guards what would be a data race in a worker.
+func (w *World) mustNotBeFrozen() {
+	if w.scope.frozen {
+		panic("ecs: a worker of a parallel loop changed the world; do it in Worker.Queue")
+	}
+}
+
+// changedByWorker records a write for thaw to report.
+func (c *Component) changedByWorker(e Entity) {
+	s := &c.world.scope
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	c.parallelWrites.Add(e.Index())
+}
+
+func (w *World) thaw() {
+	w.scope.frozen = false
+	for _, c := range w.Components() {
+		for i := range c.parallelWrites.All() {
+			c.changed(w.index.At(i))
+		}
+		c.parallelWrites.Clear()
+	}
+}
