@@ -59,8 +59,8 @@ type answer struct {
 }
 
 func TestSampleModelsMatchTheirAnswers(t *testing.T) {
-	folder, set := os.LookupEnv("ORRERY_GLTF_DIR")
-	if !set {
+	folder := os.Getenv("ORRERY_GLTF_DIR")
+	if folder == "" {
 		t.Skip("set ORRERY_GLTF_DIR to a folder of glTF models, each with its NAME.world.json")
 	}
 	entries, err := os.ReadDir(folder)

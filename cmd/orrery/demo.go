@@ -38,6 +38,7 @@ func (d *demoCommand) Run(c *console) error {
 	status := newProgress(c)
 	defer status.clear()
 
+	config.Progress = func(launched int) { status.show("launching ship %d of %d", launched+1, d.Ships) }
 	status.show("launching %d ships", d.Ships)
 	f, err := fleet.New(ctx, config)
 	if errors.Is(err, context.Canceled) {
@@ -59,7 +60,9 @@ func (d *demoCommand) Run(c *console) error {
 	}
 	status.clear()
 
+	status.show("hashing") // it visits every entity
 	result := summarize(f, &flight.times)
+	status.clear()
 	if err := result.write(c.stdout, d.JSON); err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func interruptAt(text string, args ...string) outcome {
 func TestAnInterruptEndsTheDemoCleanly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		got := interruptAt("tick 1")
-		if got.status != 0 || decode[summary](t, got.stdout).Ticks != 1 || !strings.HasSuffix(got.stderr, "\rtick 1\r      \r") {
+		if got.status != 0 || decode[summary](t, got.stdout).Ticks != 1 || !strings.HasSuffix(got.stderr, "\rtick 1\r        \r\rhashing\r         \r") {
 			t.Errorf("in real time: %#v", got)
 		}
 	})
@@ -86,6 +86,21 @@ func TestAnInterruptEndsTheDemoCleanly(t *testing.T) {
 	if got.status != statusInterrupted || got.stdout != "" || !strings.HasSuffix(got.stderr, " \rorrery: interrupted before the first tick\n") {
 		t.Errorf("while launching: %#v", got)
 	}
+}
+
+func TestASlowLaunchShowsProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var stdout, stderr strings.Builder
+		slow := writerFunc(func(written string) error {
+			stderr.WriteString(written)
+			time.Sleep(progressInterval) // simulated, so every update is due
+			return nil
+		})
+		run([]string{"demo", "--ships=3", "--ticks=0"}, &console{stdout: &stdout, stderr: slow, terminal: true, catchInterrupt: noInterrupt})
+		if !strings.Contains(stderr.String(), "\rlaunching ship 3 of 3") {
+			t.Errorf("the terminal showed %q", &stderr)
+		}
+	})
 }
 
 func TestTickPercentiles(t *testing.T) {

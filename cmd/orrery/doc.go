@@ -2,7 +2,7 @@
 //
 // Usage:
 //
-//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--ticks N] [--json]
+//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--ticks N] [--size-limit SIZE] [--json]
 //	orrery scene FILE [--scene INDEX|NAME] [--size-limit SIZE] [--json]
 //
 // The demo command flies the fleet example and prints a summary. The scene command

@@ -3,9 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -22,21 +22,24 @@ func (f loadFlags) load(path string, options ...scene.Option) (*scene.Scene, err
 	if path == "" {
 		return nil, errors.New("the file name is empty")
 	}
-	folder, name := filepath.Split(path)
-	if name == "" || name == ".." {
-		folder, name = path, "."
-	}
-	if folder == "" {
-		folder = "."
-	}
-	loaded, err := scene.Load(os.DirFS(folder), name, append(options, scene.SizeLimit(int64(f.SizeLimit)))...)
-	if fault, ok := errors.AsType[*scene.Error](err); ok {
-		fault.File = path
-	}
+	loaded, err := scene.Load(osPaths{}, path, append(options, scene.SizeLimit(int64(f.SizeLimit)))...)
 	if errors.Is(err, scene.ErrTooLarge) {
 		err = fmt.Errorf("%w; --size-limit raises it", err)
 	}
 	return loaded, err
+}
+
+// osPaths opens any path that the operating system does. os.DirFS would refuse an
+// absolute one, one with "..", and a name that is not UTF-8.
+type osPaths struct{}
+
+// Open opens a file for reading.
+func (osPaths) Open(path string) (fs.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 // byteSize is a positive number of bytes.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -61,16 +62,20 @@ func run(args []string, c *console) int {
 		kong.Description("Orrery is an engine for live worlds made of entity trees."),
 		kong.Writers(c.stdout, c.stderr),
 		kong.Exit(func(int) { helped = true }),
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)),
 		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
 		kong.WithHyphenPrefixedParameters(true), // so that -1 is refused as a number, not as a flag
 	)
+	if len(args) > 0 && args[0] == "help" {
+		args = append(slices.Clone(args[1:]), "--help")
+	}
 	command, err := parser.Parse(args)
 	if helped {
 		return 0
 	}
 	if err != nil {
-		fmt.Fprintf(c.stderr, "orrery: %s (see orrery --help)\n", escapeText(err.Error()))
+		fmt.Fprintf(c.stderr, "orrery: %s (see %s --help)\n", escapeText(err.Error()), misused(err))
 		return statusUsage
 	}
 	if err = command.Run(c); err == nil {
@@ -81,4 +86,12 @@ func run(args []string, c *console) int {
 		return statusInterrupted
 	}
 	return statusFailed
+}
+
+// misused names the command whose help explains a usage error.
+func misused(err error) string {
+	if fault, ok := errors.AsType[*kong.ParseError](err); ok && fault.Context != nil && fault.Context.Selected() != nil {
+		return "orrery " + fault.Context.Selected().Name
+	}
+	return "orrery"
 }

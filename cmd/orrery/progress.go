@@ -28,15 +28,17 @@ func (p *progress) show(format string, args ...any) {
 	if p.out == nil || time.Now().Before(p.next) {
 		return
 	}
+	p.next = time.Now().Add(progressInterval)
 	text := fmt.Sprintf(format, args...)
 	fmt.Fprintf(p.out, "\r%-*s", p.width, text)
-	p.width, p.next = len(text), time.Now().Add(progressInterval)
+	p.width = max(p.width, len(text))
 }
 
-// clear leaves the line empty, with the cursor at its start.
+// clear leaves the line empty, with the cursor at its start. It also covers what a
+// terminal echoes after the text on an interrupt.
 func (p *progress) clear() {
 	if p.width > 0 {
-		fmt.Fprintf(p.out, "\r%*s\r", p.width, "")
+		fmt.Fprintf(p.out, "\r%*s\r", p.width+len("^C"), "")
 	}
 	p.width, p.next = 0, time.Time{}
 }

@@ -68,7 +68,11 @@ func TestBadInputGivesOneMessage(t *testing.T) {
 		{[]string{"demo", "--warp\x1b"}, statusUsage, `--warp\x1b`},
 		{[]string{"demo", "--ships", "many"}, statusUsage, `--ships: expected a whole number, not "many"`},
 		{[]string{"demo", "--ships", "99999999999999999999"}, statusUsage, "out of range"},
-		{[]string{"demo", "--ships"}, statusUsage, "--ships"},
+		{[]string{"demo", "--ships"}, statusUsage, "--ships: expected a number after it (see orrery demo --help)"},
+		{[]string{"demo", "--model", "--json"}, statusUsage, "--model: expected a value after it, not the flag --json"},
+		{[]string{"demo", "--model=--json"}, statusFailed, "orrery: --json: "},
+		{[]string{"scene", "--", "--json"}, statusFailed, "orrery: --json: "},
+		{[]string{"help", "warp"}, statusUsage, "warp (see orrery --help)"},
 		{[]string{"demo", "--seed", "-1"}, statusUsage, "0 or more"},
 		{[]string{"demo", "--ships", "-1"}, statusFailed, "ships must be 0 or more, not -1"},
 		{[]string{"demo", "--ships", "2000000000"}, statusFailed, "at most 1454545 such ships fit"},
@@ -102,10 +106,29 @@ func TestBadInputGivesOneMessage(t *testing.T) {
 }
 
 func TestHelpRunsNothing(t *testing.T) {
-	for _, args := range [][]string{{"--help"}, {"demo", "--help"}, {"scene", "-h"}} {
+	for _, args := range [][]string{{"--help"}, {"demo", "--help"}, {"scene", "-h"}, {"help"}, {"help", "demo"}} {
 		if out := succeed(t, args...); !strings.HasPrefix(out, "Usage: orrery") || strings.Contains(out, "handoffs") {
 			t.Errorf("orrery %q printed %q", args, out)
 		}
+	}
+}
+
+func TestAFileNameNeedNotBeUTF8(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "caf\xe9.gltf")
+	if err := os.Rename(writeGLTF(t, `"nodes":[{}]`), path); err != nil {
+		t.Skipf("this file system refuses the name: %v", err)
+	}
+	succeed(t, "scene", path)
+	succeed(t, "demo", "--ships=1", "--ticks=0", "--model", path)
+}
+
+func TestAHugeFileIsRefused(t *testing.T) {
+	path := writeGLTF(t, `"nodes":[]`)
+	if err := os.Truncate(path, 300<<20); err != nil {
+		t.Fatal(err)
+	}
+	if got := orrery("scene", path); got.status != statusFailed || !strings.Contains(got.stderr, "314572800 bytes, and the limit is 268435456") {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -28,6 +28,9 @@ type Config struct {
 	// Model, if not nil, makes each ship a root above the model's nodes, in place
 	// of the built-in ship with its turrets and crew.
 	Model *scene.Scene
+	// Progress, if not nil, is called by [New] before each ship is launched, with
+	// the number launched so far.
+	Progress func(launched int)
 }
 
 func (c Config) check() error {

@@ -36,6 +36,9 @@ func New(ctx context.Context, config Config) (*Fleet, error) {
 	}
 	random := rand.New(rand.NewPCG(config.Seed, 0))
 	for number := range config.Ships {
+		if config.Progress != nil {
+			config.Progress(number)
+		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ func brokenFiles() []brokenFile {
 		{"\x89PNG", `line 1, column 1: this is not a glTF file`},
 		{"[]", `this is not a glTF file`},
 		{",", `this is not a glTF file`},
-		{"\ufeff{\r\n\"é\":1,}", `line 2, column 7: bad JSON: invalid character '}'`},
+		{"\ufeff{\r\n\"é\":1,}", `line 2, column 7: bad JSON: a comma is not allowed after the last item`},
 		{`{“a”:1}`, `line 1, column 2: bad JSON: this character is allowed only inside a string`},
 		{`{"a":[1`, `line 1, column 8: the JSON is cut short`},
 		{`{"a":tru`, `line 1, column 9: the JSON is cut short`},

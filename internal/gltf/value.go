@@ -3,9 +3,7 @@ package gltf
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"iter"
-	"strings"
 )
 
 // value is one JSON value in a text that encoding/json has found valid. The zero
@@ -17,36 +15,6 @@ import (
 type value struct {
 	raw    []byte // without surrounding space
 	offset int    // of raw in the text
-}
-
-// rootValue checks the syntax of text, which has no trailing space, and returns
-// the object in it.
-func rootValue(text []byte) (value, *Error) {
-	start := skipSeparators(text, 0)
-	switch {
-	case len(text) == 0:
-		return value{}, errorAt(0, "the file holds no JSON")
-	case start == len(text) || text[start] != '{':
-		return value{}, errorAt(start, `this is not a glTF file, which starts with "{" or a GLB header`)
-	case json.Valid(text):
-		return value{text[start:], start}, nil
-	}
-
-	var syntax *json.SyntaxError
-	err := json.Unmarshal(text, new(struct{}))
-	if !errors.As(err, &syntax) || strings.Contains(err.Error(), "unexpected end") {
-		return value{}, errorAt(len(text), "the JSON is cut short")
-	}
-	at := max(int(syntax.Offset)-1, 0)
-	switch {
-	case at == len(text)-1 && strings.Contains(err.Error(), "character ' '"):
-		// The scanner ends an unfinished number or word with a space of its own.
-		return value{}, errorAt(len(text), "the JSON is cut short")
-	case text[at] >= 0x80:
-		// The scanner would quote one byte of the character as if it were Latin-1.
-		return value{}, errorAt(at, "bad JSON: this character is allowed only inside a string")
-	}
-	return value{}, errorAt(at, "bad JSON: %v", err)
 }
 
 func (v value) present() bool { return v.raw != nil }

@@ -1,0 +1,69 @@
+package gltf
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+// rootValue checks the syntax of text, which has no trailing space, and returns
+// the object in it.
+func rootValue(text []byte) (value, *Error) {
+	start := skipSeparators(text, 0)
+	switch {
+	case len(text) == 0:
+		return value{}, errorAt(0, "the file holds no JSON")
+	case startsWithAny(text[start:], "//", "/*", "```"):
+		return value{}, errorAt(start, "bad JSON: %s", commonSlip(text, start))
+	case start == len(text) || text[start] != '{':
+		return value{}, errorAt(start, `this is not a glTF file, which starts with "{" or a GLB header`)
+	case json.Valid(text):
+		return value{text[start:], start}, nil
+	}
+
+	var syntax *json.SyntaxError
+	err := json.Unmarshal(text, new(struct{}))
+	if !errors.As(err, &syntax) || strings.Contains(err.Error(), "unexpected end") {
+		return value{}, errorAt(len(text), "the JSON is cut short")
+	}
+	at := max(int(syntax.Offset)-1, 0)
+	switch slip := commonSlip(text, at); {
+	case slip != "":
+		return value{}, errorAt(at, "bad JSON: %s", slip)
+	case at == len(text)-1 && strings.Contains(err.Error(), "character ' '"):
+		// The scanner ends an unfinished number or word with a space of its own.
+		return value{}, errorAt(len(text), "the JSON is cut short")
+	case text[at] >= 0x80:
+		// The scanner would quote one byte of the character as if it were Latin-1.
+		return value{}, errorAt(at, "bad JSON: this character is allowed only inside a string")
+	}
+	return value{}, errorAt(at, "bad JSON: %v", err)
+}
+
+// commonSlip names the mistake at text[at], where the syntax first fails, if it is
+// one that editing by hand or a careless exporter often makes. Otherwise it
+// returns "".
+func commonSlip(text []byte, at int) string {
+	before := bytes.TrimRight(text[:at], " \t\r\n")
+	switch {
+	case startsWithAny(text[at:], "//", "/*"):
+		return "comments are not allowed"
+	case startsWithAny(text[at:], "```"):
+		return "a Markdown code fence is not allowed; remove the lines with ```"
+	case startsWithAny(text[at:], "}", "]") && bytes.HasSuffix(before, []byte(",")):
+		return "a comma is not allowed after the last item"
+	case startsWithAny(text[at:], "NaN", "Infinity"):
+		return "NaN and Infinity are not allowed; a number must be finite"
+	}
+	return ""
+}
+
+func startsWithAny(text []byte, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if bytes.HasPrefix(text, []byte(prefix)) {
+			return true
+		}
+	}
+	return false
+}
