@@ -1,0 +1,109 @@
+package transform_test
+
+import (
+	"errors"
+	"reflect"
+	"testing"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/transform"
+)
+
+func newWorld(t *testing.T, options ...ecs.WorldOption) *ecs.World {
+	t.Helper()
+	w := ecs.NewWorld(append(options, ecs.OnError(func(err error) { t.Errorf("error handler: %v", err) }))...)
+	t.Cleanup(func() {
+		equal(t, "deferred at the end", w.Deferred(), false)
+		must(t, (*core.World)(w).Check())
+	})
+	return w
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+func first[A, B any](a A, _ B) A { return a }
+
+func million() int {
+	if testing.Short() {
+		return 100_000
+	}
+	return 1_000_000
+}
+
+// rig is a world of attached entities whose poses are up to date.
+type rig struct {
+	*ecs.World
+	space    *transform.Space
+	local    ecs.Component[transform.Local]
+	offset   ecs.Component[transform.Offset]
+	pose     ecs.Component[transform.WorldPose]
+	attached ecs.Relation[transform.AttachedTo]
+	e        []ecs.Entity
+}
+
+// newRig spawns an entity for each of parents, which holds positions or -1.
+func newRig(t *testing.T, parents ...int) *rig {
+	t.Helper()
+	w := newWorld(t)
+	r := &rig{
+		World: w, space: transform.Of(w), local: ecs.Of[transform.Local](w), offset: ecs.Of[transform.Offset](w),
+		pose: ecs.Of[transform.WorldPose](w), attached: ecs.RelationOf[transform.AttachedTo](w),
+	}
+	for i := range parents {
+		r.e = append(r.e, w.Spawn(somePose(i)))
+	}
+	for i, parent := range parents {
+		if parent >= 0 {
+			must(t, r.attached.Add(r.e[i], r.e[parent]))
+		}
+	}
+	equal(t, "first pass", r.space.Propagate(), len(parents))
+	return r
+}
+
+// somePose returns poses that differ, and whose product depends on their order.
+func somePose(n int) transform.Local {
+	x := float64(n + 1)
+	l := transform.At(x, 1/x, -2)
+	l.Rotation, l.Scale = geom.AxisAngle(geom.Vec3{X: 1, Y: x, Z: 2}, x), geom.Vec3{X: 1.25, Y: 0.75, Z: -1}
+	return l
+}
+
+var shear = geom.Affine{{1, 0.5, 0, 3}, {0, 1, 0, 4}, {0, 0, 2, 5}}
+
+// recompute finds a world pose the slow way.
+func (r *rig) recompute(e ecs.Entity) geom.Affine {
+	local, ok := r.local.Get(e)
+	if !ok {
+		return geom.Identity()
+	}
+	above := r.recompute(first(r.attached.Target(e)))
+	if offset, ok := r.offset.Get(e); ok {
+		above = above.Mul(offset.Affine)
+	}
+	return above.Mul(local.Matrix())
+}
+
+func (r *rig) checkPoses(t *testing.T) {
+	t.Helper()
+	for e := range ecs.NewQuery(r.World, ecs.With[transform.Local]()).All() {
+		if got, want := first(r.pose.Get(e)).Affine, r.recompute(e); got != want {
+			t.Errorf("pose of %v = %v, want %v", e, got, want)
+			return
+		}
+	}
+}
