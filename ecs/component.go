@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -25,16 +26,18 @@ func Of[T any](w *World, options ...TypeOption) Component[T] {
 func (c Component[T]) Name() string { return c.c.Name() }
 
 // Has reports whether e is alive and has the component.
-func (c Component[T]) Has(e Entity) bool { return !c.c.Get(e).IsNil() }
+func (c Component[T]) Has(e Entity) bool { return core.Find[T](c.c, e) != nil }
 
 // Get returns a copy of e's value, if it has one. The copy shares the contents
 // of its maps, slices and pointers with the world, and a write to those is not
 // noticed: use [Component.Mut].
-func (c Component[T]) Get(e Entity) (value T, ok bool) {
-	if p := mem.As[T](c.c.Get(e)); p != nil {
-		return *p, true
-	}
-	return value, false
+func (c Component[T]) Get(e Entity) (T, bool) {
+	return inline.Call(func() (value T, ok bool) {
+		if p := core.Find[T](c.c, e); p != nil {
+			return *p, true
+		}
+		return value, false
+	})
 }
 
 // Mut marks e's value as changed and returns a pointer to it, or nil if there is

@@ -17,12 +17,13 @@ func Compose(position Vec3, rotation Quat, scale Vec3) Affine {
 	x, y, z, w := rotation.X, rotation.Y, rotation.Z, rotation.W
 	x2, y2, z2 := x+x, y+y, z+z
 	xx, yy, zz := float64(x*x2), float64(y*y2), float64(z*z2)
-	xy, xz, yz := float64(x*y2), float64(x*z2), float64(y*z2)
+	xy, yz, zx := float64(x*y2), float64(y*z2), float64(z*x2)
+	xz, yx, zy := float64(x*z2), float64(y*x2), float64(z*y2)
 	wx, wy, wz := float64(w*x2), float64(w*y2), float64(w*z2)
 	sx, sy, sz := scale.X, scale.Y, scale.Z
 	return Affine{
-		{float64((1 - (yy + zz)) * sx), float64((xy - wz) * sy), float64((xz + wy) * sz), position.X},
-		{float64((xy + wz) * sx), float64((1 - (xx + zz)) * sy), float64((yz - wx) * sz), position.Y},
+		{float64((1 - (yy + zz)) * sx), float64((yx - wz) * sy), float64((zx + wy) * sz), position.X},
+		{float64((xy + wz) * sx), float64((1 - (xx + zz)) * sy), float64((zy - wx) * sz), position.Y},
 		{float64((xz - wy) * sx), float64((yz + wx) * sy), float64((1 - (xx + yy)) * sz), position.Z},
 	}
 }

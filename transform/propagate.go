@@ -6,14 +6,14 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/bitset"
-	"github.com/orrery/orrery/internal/edge"
 	"github.com/orrery/orrery/internal/kernel"
 	"github.com/orrery/orrery/internal/mem"
 )
 
 // The pass keeps no order of entities between runs, so spawning and reparenting
-// cost it nothing. For each stale entity it climbs to the highest stale
-// ancestor and walks down from there, handing the kernel a batch at a time.
+// cost it nothing. When much of the world has changed it sweeps the slots in
+// order. Whatever is stale after that it walks down from, handing the kernel a
+// batch at a time.
 
 const batchSize = 64
 
@@ -21,13 +21,17 @@ const batchSize = 64
 type pass struct {
 	jobs    [batchSize]kernel.Job
 	pending int // how many of jobs are filled
-	done    int
-	// parents holds the entities whose children are still to be visited.
-	parents []parent
-	// clean holds entities known to have nothing stale at or above them.
-	clean bitset.Set
+	// stale and done count the last run's stale entities and its jobs.
+	stale, done int
 	// framed is the parent pose of the one job in the batch that has an Offset.
 	framed geom.Affine
+
+	sweep kernel.Sweep
+	late  []uint32 // what the sweep left
+
+	queue []branch // of the walk
+	// clean holds entities known to have nothing stale at or above them.
+	clean bitset.Set
 
 	// While world poses are observed, each job's entity and old pose are kept.
 	observed bool
@@ -36,27 +40,31 @@ type pass struct {
 	changed  []ecs.Entity
 }
 
-type parent struct {
-	pose       *geom.Affine
-	firstChild uint32
-}
-
 // Propagate brings every [WorldPose] up to date and returns how many it
 // computed. It computes each entity whose pose or attachment has changed, and
-// each entity below one, exactly once, and never visits the rest. Watchers and
-// set hooks of WorldPose hear afterwards, and only of poses that differ.
+// each entity below one, exactly once, and no other. Watchers and set hooks of
+// WorldPose hear afterwards, and only of poses that differ.
 func (s *Space) Propagate() int {
 	p := &s.pass
-	p.done, p.observed = 0, s.pose.Observed()
-	stale := &s.stale.Touched
-	for word, ok := stale.NextWord(0); ok; word, ok = stale.NextWord(word + 1) {
-		for members := &stale.Words()[word]; *members != 0; {
-			s.descend(s.highestStale(word<<6 + uint32(bits.TrailingZeros64(*members))))
-		}
-		stale.RemoveWord(word, 0)
+	stale := 0
+	for word, ok := s.stale.Touched.NextWord(0); ok; word, ok = s.stale.Touched.NextWord(word + 1) {
+		stale += bits.OnesCount64(s.stale.Touched.Words()[word])
 	}
+	if stale == 0 {
+		return 0
+	}
+	// A run much like the last will reach about as many descendants.
+	expected := stale
+	if 2*stale >= p.stale {
+		expected = max(stale, p.done)
+	}
+	p.stale, p.done, p.observed = stale, 0, s.pose.Observed()
+	if sweepShare*expected >= len(s.world.Index().Slots()) {
+		s.sweep()
+	}
+	s.walk()
 	s.flush()
-	p.clean.Clear()
+
 	done := p.done
 	if changed := p.changed; len(changed) > 0 {
 		p.changed = nil // a hook may propagate again
@@ -66,89 +74,32 @@ func (s *Space) Propagate() int {
 	return done
 }
 
-// highestStale returns the stale entity nearest the root on the way up from i,
-// which is stale, and the world pose of its parent.
-func (s *Space) highestStale(i uint32) (top uint32, above *geom.Affine) {
-	tree, clean := s.attached.Tree(), &s.pass.clean
-	top = i
-	for at := tree.Target(i); at != 0 && !clean.Has(at); at = tree.Target(at) {
-		if s.stale.Touched.Has(at) {
-			top = at
-		}
+// simpleColumns returns a table's columns if its rows need only a plain job.
+func (s *Space) simpleColumns(table uint32) (locals, poses *mem.Column) {
+	if s.pass.observed || s.offset.Column(table) != nil {
+		return nil, nil
 	}
-	up := tree.Target(top)
-	if up == 0 {
-		return top, &s.identity
-	}
-	for at := up; at != 0 && !clean.Has(at); at = tree.Target(at) {
-		clean.Add(at)
-	}
-	if pose := mem.As[geom.Affine](s.pose.Get(s.world.Index().At(up))); pose != nil {
-		return top, pose
-	}
-	return top, &s.identity
+	return s.local.Column(table), s.pose.Column(table)
 }
 
-// descend queues a job for top and for everything below it.
-func (s *Space) descend(top uint32, above *geom.Affine) {
-	p := &s.pass
-	nodes, slots, stale := s.attached.Tree().Nodes(), s.world.Index().Slots(), s.stale.Touched.Words()
-	parents := p.parents[:0]
-
-	// Relatives usually share a table, so its columns are kept at hand.
-	table := ^uint32(0)
-	var locals, poses *mem.Column
-	var simple bool
-	for i := top; ; {
-		if int(i>>6) < len(stale) {
-			stale[i>>6] &^= 1 << (i & 63)
-		}
-		slot := &slots[i]
-		if slot.Table != table {
-			table = slot.Table
-			locals, poses = s.local.Column(table), s.pose.Column(table)
-			simple = locals != nil && !p.observed && s.offset.Column(table) == nil
-		}
-		var pose *geom.Affine
-		if simple {
-			pose = mem.At[geom.Affine](poses, slot.Row)
-			p.jobs[p.pending&(batchSize-1)] = kernel.Job{Local: mem.At[kernel.Pose](locals, slot.Row), Parent: above, Out: pose}
-			if p.pending++; p.pending == batchSize {
-				s.flush()
-			}
-		} else {
-			pose = s.visit(i, above)
-		}
-
-		var node edge.Node
-		if int(i) < len(nodes) {
-			node.First, node.Next = nodes[i].First, nodes[i].Next
-		}
-		if node.First != 0 {
-			parents = append(parents, parent{pose, node.First})
-		}
-		if node.Next != 0 && i != top {
-			i = node.Next
-		} else if n := len(parents) - 1; n >= 0 {
-			above, i, parents = parents[n].pose, parents[n].firstChild, parents[:n]
-		} else {
-			break
-		}
+// poseAt returns the pose that the children of slot i are relative to.
+func (s *Space) poseAt(i uint32) *geom.Affine {
+	slot := &s.world.Index().Slots()[i]
+	if poses := s.pose.Column(slot.Table); poses != nil {
+		return mem.At[geom.Affine](poses, slot.Row)
 	}
-	p.parents = parents
+	return &s.identity
 }
 
-// visit is the general step of descend. It returns the pose that the entity's
-// children are relative to.
+// visit queues the job of any entity, and returns its poseAt.
 func (s *Space) visit(i uint32, above *geom.Affine) *geom.Affine {
 	p, slot := &s.pass, s.world.Index().Slots()[i]
 	locals := s.local.Column(slot.Table)
 	if locals == nil {
 		return &s.identity
 	}
-	pose := mem.At[geom.Affine](s.pose.Column(slot.Table), slot.Row)
-	offsets := s.offset.Column(slot.Table)
-	if offsets != nil {
+	pose := s.poseAt(i)
+	if offsets := s.offset.Column(slot.Table); offsets != nil {
 		s.flush() // above may be waiting in the batch
 		p.framed = above.Mul(*mem.At[geom.Affine](offsets, slot.Row))
 		above = &p.framed

@@ -18,7 +18,7 @@ func (c *Component) IsAlias() bool { return c.isAlias }
 
 // MakeAlias turns c into an alias.
 func (c *Component) MakeAlias() {
-	if len(c.columns) > 0 {
+	if slices.ContainsFunc(c.columns, func(column *mem.Column) bool { return column != nil }) {
 		panic(fmt.Sprintf("ecs: %s is stored as a component, so it cannot be an alias; declare another interface", c.name))
 	}
 	c.isAlias = true

@@ -39,11 +39,8 @@ func (a *Arrival) Add(t *Table) uint32 {
 func (a *Arrival) Abort(seen bool) {
 	w := a.world
 	w.discardQueued(a.queued)
-	w.doomed = w.doomed[:0]
-	for _, e := range a.Entities {
-		w.doomed = append(w.doomed, e.Index())
-	}
-	w.bury(w.doomed, !seen)
+	w.doom(a.Entities)
+	w.bury(!seen)
 	w.Leave()
 }
 

@@ -10,7 +10,7 @@ import (
 // Component is a component type in one world.
 type Component struct {
 	Kind
-	// columns is indexed by table id, and is nil where a table lacks c.
+	// columns has an element for each table, which is nil where the table lacks c.
 	columns []*mem.Column
 	// steps caches, by table id, the move that adds or removes c.
 	steps []*step
@@ -39,24 +39,27 @@ type Component struct {
 }
 
 // Column returns c's column in a table, or nil.
-func (c *Component) Column(table uint32) *mem.Column {
-	if int(table) < len(c.columns) {
-		return c.columns[table]
-	}
-	return nil
-}
-
-// Columns returns c's column by table id. It may end before the last table.
-func (c *Component) Columns() []*mem.Column { return c.columns }
+func (c *Component) Column(table uint32) *mem.Column { return c.columns[table] }
 
 // Get returns the address of e's value, which is nil if there is none.
 func (c *Component) Get(e Entity) (p mem.Ptr) {
-	if slot := c.world.index.Find(e); slot != nil && int(slot.Table) < len(c.columns) {
+	if slot := c.world.index.Find(e); slot != nil {
 		if column := c.columns[slot.Table]; column != nil {
 			p = column.At(slot.Row)
 		}
 	}
 	return p
+}
+
+// Find is Get with a type. Being generic, it can be inlined into a user's code,
+// whose package does not import this one.
+func Find[T any](c *Component, e Entity) *T {
+	if slot := c.world.index.Find(e); slot != nil {
+		if column := c.columns[slot.Table]; column != nil {
+			return mem.At[T](column, slot.Row)
+		}
+	}
+	return nil
 }
 
 // Mut is Get for a caller who will write.

@@ -32,7 +32,7 @@ func (w *World) Destroy(e Entity) error {
 func (w *World) DestroyNow(roots ...Entity) {
 	doomed, quiet := w.doom(roots)
 	if quiet {
-		w.bury(doomed, false)
+		w.bury(false)
 		return
 	}
 	order := w.orderDeaths(doomed[:len(roots)])
@@ -40,7 +40,7 @@ func (w *World) DestroyNow(roots ...Entity) {
 		w.announceDeath(i)
 	}
 	w.trackDeaths(order)
-	w.bury(doomed, false)
+	w.bury(false)
 	w.afterChange()
 }
 
@@ -105,30 +105,53 @@ func (w *World) Clear() error {
 // doom flags and lists the roots, which must differ, and then everything that
 // dies with them. quiet reports that no code has to run for any of it.
 func (w *World) doom(roots []Entity) (doomed []uint32, quiet bool) {
-	slots := w.index.Slots()
+	slots, tables, children := w.index.Slots(), w.tables.list, w.childOf.tree.Nodes()
 	doomed, quiet = w.doomed[:0], true
 	for _, e := range roots {
 		slots[e.Index()].Flags |= flagDoomed
 		doomed = append(doomed, e.Index())
 	}
+	var seen uint32 // the flags of them all
 	for n := 0; n < len(doomed); n++ {
 		i := doomed[n]
-		quiet = quiet && w.tables.list[slots[i].Table].quiet
-		for r := range w.RelationsAt(slots[i].Flags) {
-			quiet = quiet && r.quiet
-			if r.rules&DestroySources == 0 {
-				continue
+		flags := slots[i].Flags
+		seen |= flags
+		quiet = quiet && tables[slots[i].Table].quiet
+		if int(i) < len(children) {
+			for child := children[i].First; child != 0; child = children[child].Next {
+				doomed = condemn(doomed, slots, child)
 			}
+		}
+		if flags&w.cascading != 0 {
+			doomed = w.doomSources(doomed, i)
+		}
+	}
+	for r := range w.RelationsAt(seen) {
+		quiet = quiet && r.quiet
+	}
+	w.doomed, w.doomedFlags = doomed, seen
+	return doomed, quiet
+}
+
+func condemn(doomed []uint32, slots []entity.Slot, i uint32) []uint32 {
+	if slot := &slots[i]; slot.Flags&flagDoomed == 0 {
+		slot.Flags |= flagDoomed
+		return append(doomed, i)
+	}
+	return doomed
+}
+
+// doomSources adds those that die with the entity in slot i by any relation.
+func (w *World) doomSources(doomed []uint32, i uint32) []uint32 {
+	slots := w.index.Slots()
+	for r := range w.RelationsAt(slots[i].Flags & w.cascading) {
+		if r.rules&DestroySources != 0 {
 			for source := range r.Sources(i) {
-				if slots[source].Flags&flagDoomed == 0 {
-					slots[source].Flags |= flagDoomed
-					doomed = append(doomed, source)
-				}
+				doomed = condemn(doomed, slots, source)
 			}
 		}
 	}
-	w.doomed = doomed
-	return doomed, quiet
+	return doomed
 }
 
 // orderDeaths lists the doomed, each after all that die because of it, and
@@ -187,16 +210,15 @@ func (w *World) announceDeath(i uint32) {
 // Doomed reports whether the destroy in progress takes the entity in slot i.
 func (w *World) Doomed(i uint32) bool { return w.index.Slots()[i].Flags&flagDoomed != 0 }
 
-// bury removes entities with their edges and keys. It runs no user code. With
+// bury removes the doomed with their edges and keys. It runs no user code. With
 // recall, their ids will be issued again.
-func (w *World) bury(doomed []uint32, recall bool) {
-	slots := w.index.Slots()
-	for n := len(doomed) - 1; n >= 0; n-- {
-		i := doomed[n]
+func (w *World) bury(recall bool) {
+	slots, doomed := w.index.Slots(), w.doomed
+	for r := range w.RelationsAt(w.doomedFlags) {
+		r.isolate(doomed)
+	}
+	for _, i := range slices.Backward(doomed) {
 		slot := &slots[i]
-		for r := range w.RelationsAt(slot.Flags) {
-			r.isolate(i)
-		}
 		if slot.Flags&flagKeyed != 0 {
 			w.keys.remove(i)
 		}

@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 
+	"github.com/orrery/orrery/internal/edge"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -248,21 +249,45 @@ func (r *Relation) erase(id uint32) {
 	}
 }
 
-// isolate removes every edge at a doomed entity.
-func (r *Relation) isolate(i uint32) {
+// isolate removes every edge at the doomed.
+func (r *Relation) isolate(doomed []uint32) {
 	if r.graph != nil {
-		for id, _ := r.graph.Out(i); id != 0; id, _ = r.graph.Out(i) {
-			r.erase(id)
-		}
-		for id, _ := r.graph.In(i); id != 0; id, _ = r.graph.In(i) {
-			r.cut(r.graph.Ends(id))
+		for _, i := range doomed {
+			for id, _ := r.graph.Out(i); id != 0; id, _ = r.graph.Out(i) {
+				r.erase(id)
+			}
+			for id, _ := r.graph.In(i); id != 0; id, _ = r.graph.In(i) {
+				r.cut(r.graph.Ends(id))
+			}
 		}
 		return
 	}
-	if r.tree.Target(i) != 0 {
-		r.erase(i)
+	// Only an edge with a surviving end needs unlinking. The rest go wholesale.
+	nodes, slots := r.tree.Nodes(), r.world.index.Slots()
+	for _, i := range doomed {
+		if int(i) >= len(nodes) {
+			continue
+		}
+		if target := nodes[i].Target; target != 0 && slots[target].Flags&flagDoomed == 0 {
+			r.erase(i)
+		}
+		if r.rules&DestroySources != 0 {
+			continue
+		}
+		for next := nodes[i].First; next != 0; {
+			source := next
+			if next = nodes[source].Next; slots[source].Flags&flagDoomed == 0 {
+				r.cut(source, i)
+			}
+		}
 	}
-	for source := r.tree.Node(i).First; source != 0; source = r.tree.Node(i).First {
-		r.cut(source, i)
+	for _, i := range doomed {
+		if int(i) >= len(nodes) {
+			continue
+		}
+		if r.mem.Size != 0 && nodes[i].Target != 0 {
+			r.data.Zero(i, 1)
+		}
+		nodes[i] = edge.Node{}
 	}
 }

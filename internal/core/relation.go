@@ -67,6 +67,9 @@ func (r *Relation) Declare(rules Rules) {
 	if r.rules |= rules; r.rules&Exclusive != 0 {
 		r.graph = nil
 	}
+	if rules&DestroySources != 0 && r != r.world.childOf {
+		r.world.cascading |= r.flag
+	}
 	r.world.refresh()
 }
 

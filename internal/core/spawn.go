@@ -54,24 +54,20 @@ func (t *Table) stagingOf(c *Component) *mem.Column {
 }
 
 // Direct spawns an entity if that takes no more than adding a row, which the
-// caller then fills in Live. Otherwise it returns zero.
-func (s *Spawner) Direct() (Entity, uint32) {
+// caller then fills. Otherwise it returns zero.
+func (s *Spawner) Direct() (Entity, uint32, *Columns) {
 	w, t := s.world, s.table
-	if w.scope.depth != 0 || !t.quiet || w.index.Full() {
-		return 0, 0
+	if w.scope.depth != 0 || !t.quiet || w.index.Full() || len(t.entities) == cap(t.entities) {
+		return 0, 0, nil
 	}
-	t.reserve(1)
 	e := w.index.Spawn(t.id, uint32(len(t.entities)))
 	row := t.push(e)
 	if len(t.watchers)+len(t.derived) > 0 {
 		t.initDerived(row, 1)
 		mark(t.watchers, e.Index())
 	}
-	return e, row
+	return e, row, &s.live
 }
-
-// Live returns the table's columns.
-func (s *Spawner) Live() *Columns { return &s.live }
 
 // Begin starts to spawn len(ids) entities and stores their ids. Unless it
 // fails, the caller fills that many rows of the columns and calls End.

@@ -75,8 +75,8 @@ func (s *step) move(e Entity, slot *entity.Slot, slots []entity.Slot) {
 	from, to, row := s.from, s.to, slot.Row
 	to.reserve(1)
 	newRow := to.push(e)
-	mem.MoveRow(s.targets, newRow, from.columns, row, uint32(len(from.entities)-1))
-	from.closeGap(row, slots)
+	mem.CopyRow(s.targets, newRow, from.columns, row)
+	from.remove(row, slots)
 	slot.Table, slot.Row = to.id, newRow
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -67,19 +68,16 @@ func (t *Table) push(e Entity) uint32 {
 	return uint32(row)
 }
 
-// closeGap is the second half of removing a row: the columns have been filled
-// from the last row, and this makes the entity of that row follow them.
-func (t *Table) closeGap(row uint32, slots []entity.Slot) {
-	last := len(t.entities) - 1
-	moved := t.entities[last]
-	t.entities[row] = moved
-	slots[moved.Index()].Row = row
-	t.entities = t.entities[:last]
-}
-
+// remove fills a row from the last one, whose entity follows it.
 func (t *Table) remove(row uint32, slots []entity.Slot) {
-	mem.RemoveRow(t.columns, row, uint32(len(t.entities)-1))
-	t.closeGap(row, slots)
+	inline.Do(func() {
+		last := len(t.entities) - 1
+		moved := t.entities[last]
+		t.entities[row] = moved
+		t.entities = t.entities[:last]
+		slots[moved.Index()].Row = row
+		mem.RemoveRow(t.columns, row, uint32(last))
+	})
 }
 
 // initDerived gives the derived components of n new rows their first value.
@@ -93,9 +91,6 @@ func (t *Table) initDerived(row uint32, n int) {
 
 // adopt gives the table a column for c, which must be in t.components.
 func (t *Table) adopt(c *Component) {
-	if grow := int(t.id) + 1 - len(c.columns); grow > 0 {
-		c.columns = append(c.columns, make([]*mem.Column, grow)...)
-	}
 	column := mem.NewColumn(c.mem, cap(t.entities))
 	c.columns[t.id] = column
 	if c.mem.Size > 0 {
@@ -168,6 +163,9 @@ func (w *World) TableOf(components []*Component) *Table {
 		return t
 	}
 	t := &Table{id: uint32(len(w.tables.list)), components: append([]*Component(nil), components...)}
+	for _, c := range w.Components() {
+		c.columns = append(c.columns, nil)
+	}
 	for _, c := range t.components {
 		t.adopt(c)
 	}

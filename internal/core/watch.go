@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/bitset"
+	"github.com/orrery/orrery/internal/kernel"
 )
 
 // Watcher collects the slots at which a watched component was added, written
@@ -88,6 +89,16 @@ func (c *Component) changedRows(entities []Entity, rows uint64) {
 // markRows gathers the bits of one word in a register. Neighbouring rows often
 // have neighbouring ids, and each store would wait for the one before.
 func markRows(set *bitset.Set, entities []Entity, rows uint64) {
+	if len(entities) == 64 && bits.OnesCount64(rows) > 8 && kernel.Consecutive((*[64]Entity)(entities)) {
+		first := entities[0].Index()
+		if low := rows << (first & 63); low != 0 {
+			set.AddWord(first>>6, low)
+		}
+		if high := rows >> (64 - first&63); high != 0 {
+			set.AddWord(first>>6+1, high)
+		}
+		return
+	}
 	for rows != 0 {
 		word, mask := entities[bits.TrailingZeros64(rows)].Index()>>6, uint64(0)
 		for ; rows != 0; rows &= rows - 1 {

@@ -50,7 +50,12 @@ type World struct {
 	resources []*Resource
 	extras    []any
 
+	// cascading has the slot flags of the relations, other than ChildOf, that
+	// destroy their sources.
+	cascading uint32
+
 	doomed, bottomUp []uint32 // scratch of destroy
+	doomedFlags      uint32   // the union of the slot flags of the doomed
 	held             []Entity
 }
 

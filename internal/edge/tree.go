@@ -22,6 +22,13 @@ type Tree struct {
 // Nodes returns the nodes by entity index. Entities past its end have no edges.
 func (t *Tree) Nodes() []Node { return t.nodes }
 
+// Cover makes Nodes at least n long.
+func (t *Tree) Cover(n int) {
+	if n > len(t.nodes) {
+		t.nodes = grow(t.nodes, n)
+	}
+}
+
 // Node returns a copy of an entity's node.
 func (t *Tree) Node(i uint32) Node {
 	if int(i) < len(t.nodes) {
@@ -40,9 +47,7 @@ func (t *Tree) Target(source uint32) uint32 {
 
 // Link points source at target, in place of any other target.
 func (t *Tree) Link(source, target uint32) {
-	if need := int(max(source, target)); need >= len(t.nodes) {
-		t.nodes = grow(t.nodes, need+1)
-	}
+	t.Cover(int(max(source, target)) + 1)
 	nodes := t.nodes
 	s, p := &nodes[source], &nodes[target]
 	if s.Target != 0 {

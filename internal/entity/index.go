@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/orrery/orrery/internal/bitset"
+	"github.com/orrery/orrery/internal/inline"
 )
 
 const (
@@ -128,18 +129,31 @@ func (x *Index) Full() bool { return x.used >= x.limit }
 
 // Spawn issues the lowest free slot to an entity that lives at the given place.
 // The index must not be full.
-func (x *Index) Spawn(table, row uint32) Entity {
-	word := &x.free.Words()[x.low]
-	i := x.low<<6 + uint32(bits.TrailingZeros64(*word))
-	if rest := *word & (*word - 1); rest != 0 {
+func (x *Index) Spawn(table, row uint32) (e Entity) {
+	inline.Do(func() {
+		word := &x.free.Words()[x.low]
+		rest := *word & (*word - 1)
+		if rest == 0 {
+			e = x.spawnSeeking(table, row)
+			return
+		}
+		i := x.low<<6 + uint32(bits.TrailingZeros64(*word))
 		*word = rest
-	} else {
-		x.seekFree()
-		i = x.low<<6 + uint32(bits.TrailingZeros64(x.free.Words()[x.low]))
-		x.free.Remove(i)
-	}
-	x.used++
-	s := &x.slots[i]
+		x.used++
+		e = x.slots[i].occupy(i, table, row)
+	})
+	return e
+}
+
+// spawnSeeking is Spawn for when the lowest word of free slots runs out.
+func (x *Index) spawnSeeking(table, row uint32) Entity {
+	var id [1]Entity
+	x.SpawnAll(id[:], table, row)
+	return id[0]
+}
+
+// occupy makes the free slot number i alive, and returns its id.
+func (s *Slot) occupy(i, table, row uint32) Entity {
 	tag := s.tag ^ notAlive
 	s.tag, s.Table, s.Row = tag, table, row
 	return New(i, tag&MaxGeneration)
@@ -150,18 +164,25 @@ func (x *Index) SpawnAll(ids []Entity, table, row uint32) {
 	x.used += len(ids)
 	for n := 0; n < len(ids); {
 		x.seekFree()
-		slots := (*[64]Slot)(x.slots[x.low<<6:])
-		word := x.free.Words()[x.low]
-		rest := word
+		first, word := x.low<<6, x.free.Words()[x.low]
+		slots, rest := (*[64]Slot)(x.slots[first:]), word
+		if rest == ^uint64(0) && len(ids)-n >= 64 {
+			occupyAll(slots, (*[64]Entity)(ids[n:]), first, table, row+uint32(n))
+			rest, n = 0, n+64
+		}
 		for ; rest != 0 && n < len(ids); n++ {
 			bit := uint32(bits.TrailingZeros64(rest)) & 63
 			rest &= rest - 1
-			s := &slots[bit]
-			tag := s.tag ^ notAlive
-			s.tag, s.Table, s.Row = tag, table, row+uint32(n)
-			ids[n] = New(x.low<<6+bit, tag&MaxGeneration)
+			ids[n] = slots[bit].occupy(first+bit, table, row+uint32(n))
 		}
 		x.free.RemoveWord(x.low, word&^rest)
+	}
+}
+
+//go:noinline
+func occupyAll(slots *[64]Slot, ids *[64]Entity, first, table, row uint32) {
+	for k := range uint32(64) {
+		ids[k] = slots[k].occupy(first+k, table, row+k)
 	}
 }
 
@@ -252,6 +273,21 @@ func (x *Index) Claim(e Entity) error {
 // Release frees slot i for a generation that it has never issued, or retires
 // it if there is none.
 func (x *Index) Release(i uint32) {
+	inline.Do(func() {
+		s, word := &x.slots[i], &x.free.Words()[i>>6]
+		if s.Flags&Revived != 0 || s.tag&MaxGeneration == MaxGeneration || *word == 0 {
+			x.release(i)
+			return
+		}
+		*s = Slot{tag: uint32(New(i, s.tag&MaxGeneration+1)) ^ notAlive}
+		*word |= 1 << (i & 63)
+		x.used--
+		x.low = min(x.low, i>>6)
+	})
+}
+
+// release is the whole of Release, which does only the usual case itself.
+func (x *Index) release(i uint32) {
 	s := &x.slots[i]
 	x.used--
 	next := s.tag&MaxGeneration + 1
@@ -265,11 +301,7 @@ func (x *Index) Release(i uint32) {
 	}
 	*s = Slot{tag: uint32(New(i, next)) ^ notAlive}
 	x.low = min(x.low, i>>6)
-	if word := &x.free.Words()[i>>6]; *word != 0 {
-		*word |= 1 << (i & 63)
-	} else {
-		x.free.Add(i)
-	}
+	x.free.Add(i)
 }
 
 // Recall frees slot i as if it had never been issued. Nobody may have seen its id.

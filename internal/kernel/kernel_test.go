@@ -11,7 +11,7 @@ import (
 func TestRunGivesTheBitsOfGeom(t *testing.T) {
 	t.Log("kernel:", Name())
 	random := rand.New(rand.NewPCG(7, 7))
-	awkward := []float64{0, math.Copysign(0, -1), 1, -1, 5e-324, 1e-160, 1e160, math.Inf(1), math.NaN()}
+	awkward := []float64{0, math.Copysign(0, -1), 1, -1, 5e-324, 1e-160, 1e160, 1e308, math.Inf(1), math.NaN()}
 	for round := range 400 {
 		number := func() float64 {
 			if round%2 == 1 && random.IntN(3) == 0 {

@@ -3,6 +3,8 @@ package mem
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/orrery/orrery/internal/inline"
 )
 
 // Column is an array of values of one type. Its owner keeps track of how many
@@ -52,7 +54,7 @@ func (c *Column) At(row uint32) Ptr { return Ptr{unsafe.Add(c.base, uintptr(row)
 
 // At returns a typed pointer to a row.
 func At[T any](c *Column, row uint32) *T {
-	return (*T)(unsafe.Add(c.base, uintptr(row)*c.size))
+	return (*T)(unsafe.Add(c.base, uintptr(row)*unsafe.Sizeof(*(*T)(nil))))
 }
 
 // Zero clears n rows, starting at the given one.
@@ -104,57 +106,44 @@ func (c *Column) assign(dst, src unsafe.Pointer) {
 	}
 }
 
+// The row operations do 16-byte values, the commonest, themselves, and so have
+// no call to spill registers around.
+
 // RemoveRow fills a row of every column from the last row, which falls out of
 // use.
 func RemoveRow(columns []*Column, row, last uint32) {
-	for _, c := range columns {
-		hole, tail := c.At(row).p, c.At(last).p
-		if c.raw == 16 {
-			*(*[16]byte)(hole) = *(*[16]byte)(tail)
-			continue
+	inline.Do(func() {
+		for _, c := range columns {
+			if c.raw == 16 {
+				*At[[16]byte](c, row) = *At[[16]byte](c, last)
+			} else {
+				c.remove(row, last)
+			}
 		}
-		c.assign(hole, tail)
-		if c.raw == 0 {
-			c.Type.clear(tail)
-		}
+	})
+}
+
+func (c *Column) remove(row, last uint32) {
+	c.assign(c.At(row).p, c.At(last).p)
+	if c.raw == 0 {
+		c.Type.clear(c.At(last).p)
 	}
 }
 
 // CopyRow copies a row of each column of src to the column at the same place
 // in dst, unless that is nil.
 func CopyRow(dst []*Column, dstRow uint32, src []*Column, srcRow uint32) {
-	dst = dst[:len(src)]
-	for i, c := range src {
-		switch d := dst[i]; {
-		case d == nil:
-		case c.raw == 16:
-			*(*[16]byte)(d.At(dstRow).p) = *(*[16]byte)(c.At(srcRow).p)
-		default:
-			c.assign(d.At(dstRow).p, c.At(srcRow).p)
-		}
-	}
-}
-
-// MoveRow is CopyRow and then RemoveRow on src, in one pass.
-func MoveRow(dst []*Column, dstRow uint32, src []*Column, srcRow, last uint32) {
-	dst = dst[:len(src)]
-	for i, c := range src {
-		d, hole, tail := dst[i], c.At(srcRow).p, c.At(last).p
-		if c.raw == 16 {
-			if d != nil {
-				*(*[16]byte)(d.At(dstRow).p) = *(*[16]byte)(hole)
+	inline.Do(func() {
+		for i, d := range dst[:len(src)] {
+			switch c := src[i]; {
+			case d == nil:
+			case c.raw == 16:
+				*At[[16]byte](d, dstRow) = *At[[16]byte](c, srcRow)
+			default:
+				c.assign(d.At(dstRow).p, c.At(srcRow).p)
 			}
-			*(*[16]byte)(hole) = *(*[16]byte)(tail)
-			continue
 		}
-		if d != nil {
-			c.assign(d.At(dstRow).p, hole)
-		}
-		c.assign(hole, tail)
-		if c.raw == 0 {
-			c.Type.clear(tail)
-		}
-	}
+	})
 }
 
 // Index returns a typed pointer to value i of the array at p, or nil if p is.

@@ -20,9 +20,7 @@ func (t *Type) Diff(a, b Ptr, n int) uint64 {
 	case 8:
 		return diffComparable[[2]uint32](a.p, b.p, n)
 	case 16:
-		if t.Go.Align() == 8 {
-			return diffPairs(a.p, b.p, n)
-		}
+		return diff16(unsafe.Slice((*[16]byte)(a.p), n), unsafe.Slice((*[16]byte)(b.p), n))
 	}
 	var mask uint64
 	for i := range n {
@@ -44,14 +42,11 @@ func diffComparable[T comparable](a, b unsafe.Pointer, n int) (mask uint64) {
 	return mask
 }
 
-func diffPairs(a, b unsafe.Pointer, n int) (mask uint64) {
-	as, bs := unsafe.Slice((*[2]uint64)(a), n), unsafe.Slice((*[2]uint64)(b), n)
-	for i := len(as) - 1; i >= 0; i-- {
-		var bit uint64
-		if (as[i][0]^bs[i][0])|(as[i][1]^bs[i][1]) != 0 {
-			bit = 1
+func diff16Go(a, b [][16]byte) (mask uint64) {
+	for i := range b[:len(a)] {
+		if a[i] != b[i] {
+			mask |= 1 << (i & 63)
 		}
-		mask = mask<<1 + bit
 	}
 	return mask
 }

@@ -1,6 +1,3 @@
-// Package kernel turns local poses into world matrices. Every implementation
-// gives the bits of geom.Compose followed by geom.Affine.Mul, apart from the
-// payload of a NaN.
 package kernel
 
 import "github.com/orrery/orrery/geom"
@@ -12,15 +9,20 @@ type Pose struct {
 	Scale    geom.Vec3
 }
 
-// Job asks for *Out = *Parent * *Local. Jobs run in order, so one's Parent may be
+// Job asks for *Out = *Parent * *Local, with the bits of geom.Compose followed by
+// geom.Affine.Mul. Jobs run in order, so one's Parent may be
 // an earlier one's Out.
 type Job struct {
 	Local       *Pose
 	Parent, Out *geom.Affine
 }
 
+func (j Job) run() {
+	*j.Out = j.Parent.Mul(geom.Compose(j.Local.Position, j.Local.Rotation, j.Local.Scale))
+}
+
 func runGo(jobs []Job) {
 	for _, job := range jobs {
-		*job.Out = job.Parent.Mul(geom.Compose(job.Local.Position, job.Local.Rotation, job.Local.Scale))
+		job.run()
 	}
 }

@@ -1,0 +1,11 @@
+// Package inline lets a function past the compiler's inlining budget.
+package inline
+
+// Call calls f. The compiler does not count a function literal against the
+// function that holds it, and inlines a literal that is called once on a far
+// larger budget. So a function whose body is inside Call is inlined whole. Only
+// speed depends on that.
+func Call[A, B any](f func() (A, B)) (A, B) { return f() }
+
+// Do is Call for a function with no results.
+func Do(f func()) { f() }
