@@ -10,7 +10,8 @@ import "github.com/orrery/orrery/internal/core"
 type ChildOf = core.ChildOf
 
 // SetParent makes child a child of parent, or a root if parent is zero. The
-// child keeps its components and its subtree. It fails with [ErrDead], or with
+// child keeps its components and its subtree. It fails with [ErrDead], with
+// [ErrRule] if [OneOf] or [OwnsTargets] holds the child where it is, or with
 // [ErrCycle] if parent is in child's subtree. That check climbs from parent to
 // its root, and is free for a child with no children.
 func (w *World) SetParent(child, parent Entity) error {

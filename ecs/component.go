@@ -17,7 +17,11 @@ type Component[T any] struct{ c *core.Component }
 // looks the type up and the handle does not.
 func Of[T any](w *World, options ...TypeOption) Component[T] {
 	if t := reflect.TypeFor[T](); len(options) > 0 {
-		w.core().RegisterComponent(t, nameOf(t, options))
+		spec := specOf("component", t, options)
+		c := w.core().RegisterComponent(t, spec.name)
+		for _, group := range spec.groups {
+			c.JoinGroup(group)
+		}
 	}
 	return Component[T]{core.ComponentOf[T](w.core())}
 }

@@ -7,13 +7,17 @@
 //   - read and write a component: [Of]
 //   - keep one value per world: [ResourceOf]
 //   - loop over entities: [NewQuery2] and its kin, with [With], [Without] and [Related]
+//   - loop in order, by group or on several cores: [OrderBy], [GroupBy], [Parallel]
+//   - read the components of a parent, a target or the children: [NewProjection1]
+//   - treat several components alike: [Implement]
+//   - keep an entity in one state at a time: [InGroup]
 //   - build a tree: [World.SetParent], [World.Parent], [World.Children]
 //   - link entities in other ways: [RelationOf]
 //   - own something outside the world: [Component.OnRemove]
 //   - learn what changed: [Component.Watch]
 //   - name an entity across worlds: [World.SetKey]
 //   - choose an entity's id: [World.AllocateID], [World.SpawnAt]
-//   - work without Go types, in a tool: [World.Components], [World.Read], [World.Write]
+//   - work without Go types, in a tool: [World.Components], [World.Read], [World.Write], [ParseFilter]
 //
 // # Deferral
 //

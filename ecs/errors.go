@@ -22,6 +22,8 @@ var (
 	ErrMissing = core.ErrMissing
 	// ErrCycle means that edges form a cycle, or would.
 	ErrCycle = core.ErrCycle
+	// ErrRule means that a change would break [InGroup], [OneOf] or [OwnsTargets].
+	ErrRule = core.ErrRule
 	// ErrEntityLimit means that the world is full. See [EntityLimit].
 	ErrEntityLimit = entity.ErrLimit
 	// ErrIDInUse means that the slot of a chosen id is taken.

@@ -31,9 +31,11 @@ func combine(op core.FilterOp, filters ...Filter) Filter {
 }
 
 // With matches an entity that has the component T.
-func With[T any]() Filter {
+func With[T any]() Filter { return has(core.ComponentOf[T]) }
+
+func has(component func(*core.World) *core.Component) Filter {
 	return Filter{func(w *core.World) *core.Filter {
-		return &core.Filter{Op: core.FilterHas, Component: core.ComponentOf[T](w)}
+		return &core.Filter{Op: core.FilterHas, Component: component(w)}
 	}}
 }
 
@@ -50,20 +52,20 @@ func All(filters ...Filter) Filter { return combine(core.FilterAll, filters...) 
 func Any(filters ...Filter) Filter { return combine(core.FilterAny, filters...) }
 
 // Related matches an entity with some target of the relation R that matches all
-// of the given filters; with none, any target will do. It is tested for each
-// row, so it costs more than [With].
-func Related[R any](target ...Filter) Filter { return related[R](All(target...)) }
+// of the given filters; with none, any target will do. So Related[ChildOf](f) is
+// "the parent matches f". It is tested for each row, so it costs more than [With].
+func Related[R any](target ...Filter) Filter { return related(core.RelationOf[R], All(target...)) }
 
 // RelatedTo matches an entity with an edge of the relation R to target. A query
 // that requires it visits only the sources of target, lowest id first.
-func RelatedTo[R any](target Entity) Filter {
-	return related[R](Filter{func(*core.World) *core.Filter {
-		return &core.Filter{Op: core.FilterIs, Entity: target}
-	}})
+func RelatedTo[R any](target Entity) Filter { return related(core.RelationOf[R], is(target)) }
+
+func is(e Entity) Filter {
+	return Filter{func(*core.World) *core.Filter { return &core.Filter{Op: core.FilterIs, Entity: e} }}
 }
 
-func related[R any](target Filter) Filter {
+func related(relation func(*core.World) *core.Relation, target Filter) Filter {
 	return Filter{func(w *core.World) *core.Filter {
-		return &core.Filter{Op: core.FilterRelated, Relation: core.RelationOf[R](w), Parts: []*core.Filter{target.compile(w)}}
+		return &core.Filter{Op: core.FilterRelated, Relation: relation(w), Parts: []*core.Filter{target.compile(w)}}
 	}}
 }

@@ -12,8 +12,10 @@ import (
 type TypeOption struct{ apply func(*typeSpec) }
 
 type typeSpec struct {
-	name  string
-	rules core.Rules
+	name   string
+	rules  core.Rules
+	oneOf  *core.Parent
+	groups []string
 }
 
 // Named sets the stable name by which files, the wire and tools know a type.
@@ -39,25 +41,47 @@ func Acyclic() TypeOption { return rule(core.Acyclic) }
 // destroyed. Without it only the edge goes.
 func DestroySources() TypeOption { return rule(core.DestroySources) }
 
+// OneOf makes a relation accept only children of parent as targets. Any other
+// edge fails with [ErrRule], and so does taking a target away from parent.
+func OneOf(parent Entity) TypeOption { return oneOf(core.Parent{ID: parent}) }
+
+// OneOfKey is [OneOf] for whichever entity has the key when an edge is made. Unlike
+// an id, a key holds across worlds and restarts.
+func OneOfKey(key string) TypeOption { return oneOf(core.Parent{Key: key}) }
+
+func oneOf(parent core.Parent) TypeOption {
+	if parent == (core.Parent{}) {
+		panic("ecs: OneOf names no parent; give an entity or a key")
+	}
+	return TypeOption{func(s *typeSpec) { s.oneOf = &parent }}
+}
+
+// OwnsTargets makes each target of a relation its source's child, and destroys the
+// target when the edge is removed or replaced. An owned target cannot be given
+// another owner or parent ([ErrRule]), nor be an ancestor of its source ([ErrCycle]).
+func OwnsTargets() TypeOption { return rule(core.OwnsTargets) }
+
+// InGroup puts a component in an exclusive group, like the states of a machine.
+// Adding one member to an entity removes any other in the same step, and spawning
+// with two fails with [ErrRule]. A component may be in several groups.
+func InGroup(name string) TypeOption {
+	return TypeOption{func(s *typeSpec) { s.groups = append(s.groups, name) }}
+}
+
 func rule(rules core.Rules) TypeOption {
 	return TypeOption{func(s *typeSpec) { s.rules |= rules }}
 }
 
-func specOf(options []TypeOption) (spec typeSpec) {
+// specOf applies the options of the type t, which is being registered as the given kind.
+func specOf(kind string, t reflect.Type, options []TypeOption) (spec typeSpec) {
 	for _, option := range options {
 		option.apply(&spec)
 	}
+	if kind != "relation" && (spec.rules != 0 || spec.oneOf != nil) {
+		panic(fmt.Sprintf("ecs: the %s %v is given a relation's rule; register it with RelationOf", kind, t))
+	}
+	if kind != "component" && len(spec.groups) > 0 {
+		panic(fmt.Sprintf("ecs: the %s %v is given InGroup, which is for components; leave it out", kind, t))
+	}
 	return spec
-}
-
-// nameOf returns the name, if any, from the options of a type that is no relation.
-func nameOf(t reflect.Type, options []TypeOption) string {
-	if len(options) == 0 {
-		return ""
-	}
-	spec := specOf(options)
-	if spec.rules != 0 {
-		panic(fmt.Sprintf("ecs: %v is given a relation's rule; register it with RelationOf", t))
-	}
-	return spec.name
 }

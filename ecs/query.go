@@ -32,7 +32,16 @@ func ReadOnly[T any]() QueryOption {
 // A loop defers the world until it ends by any means but a panic. A panic must
 // pass through [World.Defer], a hook or a system for the world to recover.
 // Loops may nest, even over one query. The same calls give the same order.
-type Query struct{ q *core.Query }
+type Query struct {
+	typed[struct{}]
+	q *core.Query
+}
+
+type typed[R any] = core.Typed[R]
+
+// Rows is any query whose rows have the type R, such as a [Query2] with its [Row2].
+// A plain [Query] has rows of struct{}.
+type Rows[R any] = core.RowSource[R]
 
 // NewQuery returns a query that gives entities alone.
 func NewQuery(w *World, options ...QueryOption) *Query {
@@ -41,11 +50,25 @@ func NewQuery(w *World, options ...QueryOption) *Query {
 }
 
 func newQuery(w *World, options []QueryOption, fields ...*core.Component) Query {
+	q := w.core().NewQuery(specFor(w, options, fields))
+	return Query{core.NewTyped(q, func(*core.Bases, int) (row struct{}) { return row }), q}
+}
+
+func specFor(w *World, options []QueryOption, fields []*core.Component) core.QuerySpec {
 	spec := core.QuerySpec{Fields: fields}
 	for _, option := range options {
 		option.applyTo(w.core(), &spec)
 	}
-	return Query{w.core().NewQuery(spec)}
+	return spec
+}
+
+// Among is a loop over those of the given entities that are alive and match a
+// query, in the order given. It costs in proportion to them.
+func Among[R any](q Rows[R], entities ...Entity) iter.Seq2[Entity, R] {
+	return func(yield func(Entity, R) bool) {
+		parts := core.PartsOf(q)
+		parts.Each(parts.Query.OpenAmong(entities...), yield)
+	}
 }
 
 // Count returns the number of matching entities.

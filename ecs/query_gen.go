@@ -10,17 +10,30 @@ import (
 )
 
 // Query1 is a [Query] that gives its loops one component.
-type Query1[A any] struct{ Query }
+type Query1[A any] struct {
+	Query
+	typed[Row1[A]]
+}
 
 // NewQuery1 returns a query over the entities that have A and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery1[A any](w *World, options ...QueryOption) *Query1[A] {
-	return &Query1[A]{newQuery(w, options, core.ComponentOf[A](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()))
+	return &Query1[A]{q, core.NewTyped(q.q, row1[A])}
+}
+
+// NewProjection1 returns a [Projection] of A. Its only option is [ReadOnly].
+func NewProjection1[A any](w *World, path Path, options ...QueryOption) *Projection[Row1[A]] {
+	return newProjection(w, path, options, row1[A], core.ComponentOf[A](w.core()))
 }
 
 // Row1 is one entity's components.
 type Row1[A any] struct {
 	a *A
+}
+
+func row1[A any](bases *core.Bases, i int) Row1[A] {
+	return Row1[A]{mem.Index[A](bases[0], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -53,8 +66,8 @@ type Chunk1[A any] struct {
 func (c Chunk1[A]) Get() []A { return c.a }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query1[A]) Chunks() iter.Seq2[[]Entity, Chunk1[A]] {
 	return func(yield func([]Entity, Chunk1[A]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -69,18 +82,31 @@ func (q *Query1[A]) Chunks() iter.Seq2[[]Entity, Chunk1[A]] {
 }
 
 // Query2 is a [Query] that gives its loops two components.
-type Query2[A, B any] struct{ Query }
+type Query2[A, B any] struct {
+	Query
+	typed[Row2[A, B]]
+}
 
 // NewQuery2 returns a query over the entities that have A, B and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery2[A, B any](w *World, options ...QueryOption) *Query2[A, B] {
-	return &Query2[A, B]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()))
+	return &Query2[A, B]{q, core.NewTyped(q.q, row2[A, B])}
+}
+
+// NewProjection2 returns a [Projection] of A, B. Its only option is [ReadOnly].
+func NewProjection2[A, B any](w *World, path Path, options ...QueryOption) *Projection[Row2[A, B]] {
+	return newProjection(w, path, options, row2[A, B], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()))
 }
 
 // Row2 is one entity's components.
 type Row2[A, B any] struct {
 	a *A
 	b *B
+}
+
+func row2[A, B any](bases *core.Bases, i int) Row2[A, B] {
+	return Row2[A, B]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -115,8 +141,8 @@ type Chunk2[A, B any] struct {
 func (c Chunk2[A, B]) Get() ([]A, []B) { return c.a, c.b }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query2[A, B]) Chunks() iter.Seq2[[]Entity, Chunk2[A, B]] {
 	return func(yield func([]Entity, Chunk2[A, B]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -131,12 +157,21 @@ func (q *Query2[A, B]) Chunks() iter.Seq2[[]Entity, Chunk2[A, B]] {
 }
 
 // Query3 is a [Query] that gives its loops three components.
-type Query3[A, B, C any] struct{ Query }
+type Query3[A, B, C any] struct {
+	Query
+	typed[Row3[A, B, C]]
+}
 
 // NewQuery3 returns a query over the entities that have A, B, C and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery3[A, B, C any](w *World, options ...QueryOption) *Query3[A, B, C] {
-	return &Query3[A, B, C]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()))
+	return &Query3[A, B, C]{q, core.NewTyped(q.q, row3[A, B, C])}
+}
+
+// NewProjection3 returns a [Projection] of A, B, C. Its only option is [ReadOnly].
+func NewProjection3[A, B, C any](w *World, path Path, options ...QueryOption) *Projection[Row3[A, B, C]] {
+	return newProjection(w, path, options, row3[A, B, C], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()))
 }
 
 // Row3 is one entity's components.
@@ -144,6 +179,10 @@ type Row3[A, B, C any] struct {
 	a *A
 	b *B
 	c *C
+}
+
+func row3[A, B, C any](bases *core.Bases, i int) Row3[A, B, C] {
+	return Row3[A, B, C]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i), mem.Index[C](bases[2], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -180,8 +219,8 @@ type Chunk3[A, B, C any] struct {
 func (c Chunk3[A, B, C]) Get() ([]A, []B, []C) { return c.a, c.b, c.c }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query3[A, B, C]) Chunks() iter.Seq2[[]Entity, Chunk3[A, B, C]] {
 	return func(yield func([]Entity, Chunk3[A, B, C]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -196,12 +235,21 @@ func (q *Query3[A, B, C]) Chunks() iter.Seq2[[]Entity, Chunk3[A, B, C]] {
 }
 
 // Query4 is a [Query] that gives its loops four components.
-type Query4[A, B, C, D any] struct{ Query }
+type Query4[A, B, C, D any] struct {
+	Query
+	typed[Row4[A, B, C, D]]
+}
 
 // NewQuery4 returns a query over the entities that have A, B, C, D and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery4[A, B, C, D any](w *World, options ...QueryOption) *Query4[A, B, C, D] {
-	return &Query4[A, B, C, D]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()))
+	return &Query4[A, B, C, D]{q, core.NewTyped(q.q, row4[A, B, C, D])}
+}
+
+// NewProjection4 returns a [Projection] of A, B, C, D. Its only option is [ReadOnly].
+func NewProjection4[A, B, C, D any](w *World, path Path, options ...QueryOption) *Projection[Row4[A, B, C, D]] {
+	return newProjection(w, path, options, row4[A, B, C, D], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()))
 }
 
 // Row4 is one entity's components.
@@ -210,6 +258,10 @@ type Row4[A, B, C, D any] struct {
 	b *B
 	c *C
 	d *D
+}
+
+func row4[A, B, C, D any](bases *core.Bases, i int) Row4[A, B, C, D] {
+	return Row4[A, B, C, D]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i), mem.Index[C](bases[2], i), mem.Index[D](bases[3], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -248,8 +300,8 @@ type Chunk4[A, B, C, D any] struct {
 func (c Chunk4[A, B, C, D]) Get() ([]A, []B, []C, []D) { return c.a, c.b, c.c, c.d }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query4[A, B, C, D]) Chunks() iter.Seq2[[]Entity, Chunk4[A, B, C, D]] {
 	return func(yield func([]Entity, Chunk4[A, B, C, D]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -264,12 +316,21 @@ func (q *Query4[A, B, C, D]) Chunks() iter.Seq2[[]Entity, Chunk4[A, B, C, D]] {
 }
 
 // Query5 is a [Query] that gives its loops five components.
-type Query5[A, B, C, D, E any] struct{ Query }
+type Query5[A, B, C, D, E any] struct {
+	Query
+	typed[Row5[A, B, C, D, E]]
+}
 
 // NewQuery5 returns a query over the entities that have A, B, C, D, E and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery5[A, B, C, D, E any](w *World, options ...QueryOption) *Query5[A, B, C, D, E] {
-	return &Query5[A, B, C, D, E]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()))
+	return &Query5[A, B, C, D, E]{q, core.NewTyped(q.q, row5[A, B, C, D, E])}
+}
+
+// NewProjection5 returns a [Projection] of A, B, C, D, E. Its only option is [ReadOnly].
+func NewProjection5[A, B, C, D, E any](w *World, path Path, options ...QueryOption) *Projection[Row5[A, B, C, D, E]] {
+	return newProjection(w, path, options, row5[A, B, C, D, E], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()))
 }
 
 // Row5 is one entity's components.
@@ -279,6 +340,10 @@ type Row5[A, B, C, D, E any] struct {
 	c *C
 	d *D
 	e *E
+}
+
+func row5[A, B, C, D, E any](bases *core.Bases, i int) Row5[A, B, C, D, E] {
+	return Row5[A, B, C, D, E]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i), mem.Index[C](bases[2], i), mem.Index[D](bases[3], i), mem.Index[E](bases[4], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -319,8 +384,8 @@ type Chunk5[A, B, C, D, E any] struct {
 func (c Chunk5[A, B, C, D, E]) Get() ([]A, []B, []C, []D, []E) { return c.a, c.b, c.c, c.d, c.e }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query5[A, B, C, D, E]) Chunks() iter.Seq2[[]Entity, Chunk5[A, B, C, D, E]] {
 	return func(yield func([]Entity, Chunk5[A, B, C, D, E]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -335,12 +400,21 @@ func (q *Query5[A, B, C, D, E]) Chunks() iter.Seq2[[]Entity, Chunk5[A, B, C, D, 
 }
 
 // Query6 is a [Query] that gives its loops six components.
-type Query6[A, B, C, D, E, F any] struct{ Query }
+type Query6[A, B, C, D, E, F any] struct {
+	Query
+	typed[Row6[A, B, C, D, E, F]]
+}
 
 // NewQuery6 returns a query over the entities that have A, B, C, D, E, F and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery6[A, B, C, D, E, F any](w *World, options ...QueryOption) *Query6[A, B, C, D, E, F] {
-	return &Query6[A, B, C, D, E, F]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()))
+	return &Query6[A, B, C, D, E, F]{q, core.NewTyped(q.q, row6[A, B, C, D, E, F])}
+}
+
+// NewProjection6 returns a [Projection] of A, B, C, D, E, F. Its only option is [ReadOnly].
+func NewProjection6[A, B, C, D, E, F any](w *World, path Path, options ...QueryOption) *Projection[Row6[A, B, C, D, E, F]] {
+	return newProjection(w, path, options, row6[A, B, C, D, E, F], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()))
 }
 
 // Row6 is one entity's components.
@@ -351,6 +425,10 @@ type Row6[A, B, C, D, E, F any] struct {
 	d *D
 	e *E
 	f *F
+}
+
+func row6[A, B, C, D, E, F any](bases *core.Bases, i int) Row6[A, B, C, D, E, F] {
+	return Row6[A, B, C, D, E, F]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i), mem.Index[C](bases[2], i), mem.Index[D](bases[3], i), mem.Index[E](bases[4], i), mem.Index[F](bases[5], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -395,8 +473,8 @@ func (c Chunk6[A, B, C, D, E, F]) Get() ([]A, []B, []C, []D, []E, []F) {
 }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query6[A, B, C, D, E, F]) Chunks() iter.Seq2[[]Entity, Chunk6[A, B, C, D, E, F]] {
 	return func(yield func([]Entity, Chunk6[A, B, C, D, E, F]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -411,12 +489,21 @@ func (q *Query6[A, B, C, D, E, F]) Chunks() iter.Seq2[[]Entity, Chunk6[A, B, C, 
 }
 
 // Query7 is a [Query] that gives its loops seven components.
-type Query7[A, B, C, D, E, F, G any] struct{ Query }
+type Query7[A, B, C, D, E, F, G any] struct {
+	Query
+	typed[Row7[A, B, C, D, E, F, G]]
+}
 
 // NewQuery7 returns a query over the entities that have A, B, C, D, E, F, G and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery7[A, B, C, D, E, F, G any](w *World, options ...QueryOption) *Query7[A, B, C, D, E, F, G] {
-	return &Query7[A, B, C, D, E, F, G]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()), core.ComponentOf[G](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()), core.ComponentOf[G](w.core()))
+	return &Query7[A, B, C, D, E, F, G]{q, core.NewTyped(q.q, row7[A, B, C, D, E, F, G])}
+}
+
+// NewProjection7 returns a [Projection] of A, B, C, D, E, F, G. Its only option is [ReadOnly].
+func NewProjection7[A, B, C, D, E, F, G any](w *World, path Path, options ...QueryOption) *Projection[Row7[A, B, C, D, E, F, G]] {
+	return newProjection(w, path, options, row7[A, B, C, D, E, F, G], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()), core.ComponentOf[G](w.core()))
 }
 
 // Row7 is one entity's components.
@@ -428,6 +515,10 @@ type Row7[A, B, C, D, E, F, G any] struct {
 	e *E
 	f *F
 	g *G
+}
+
+func row7[A, B, C, D, E, F, G any](bases *core.Bases, i int) Row7[A, B, C, D, E, F, G] {
+	return Row7[A, B, C, D, E, F, G]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i), mem.Index[C](bases[2], i), mem.Index[D](bases[3], i), mem.Index[E](bases[4], i), mem.Index[F](bases[5], i), mem.Index[G](bases[6], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -476,8 +567,8 @@ func (c Chunk7[A, B, C, D, E, F, G]) Get() ([]A, []B, []C, []D, []E, []F, []G) {
 }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query7[A, B, C, D, E, F, G]) Chunks() iter.Seq2[[]Entity, Chunk7[A, B, C, D, E, F, G]] {
 	return func(yield func([]Entity, Chunk7[A, B, C, D, E, F, G]) bool) {
 		cursor := q.q.Open(core.Chunks)
@@ -492,12 +583,21 @@ func (q *Query7[A, B, C, D, E, F, G]) Chunks() iter.Seq2[[]Entity, Chunk7[A, B, 
 }
 
 // Query8 is a [Query] that gives its loops eight components.
-type Query8[A, B, C, D, E, F, G, H any] struct{ Query }
+type Query8[A, B, C, D, E, F, G, H any] struct {
+	Query
+	typed[Row8[A, B, C, D, E, F, G, H]]
+}
 
 // NewQuery8 returns a query over the entities that have A, B, C, D, E, F, G, H and match the
 // options. It has write access to each component that is not [ReadOnly].
 func NewQuery8[A, B, C, D, E, F, G, H any](w *World, options ...QueryOption) *Query8[A, B, C, D, E, F, G, H] {
-	return &Query8[A, B, C, D, E, F, G, H]{newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()), core.ComponentOf[G](w.core()), core.ComponentOf[H](w.core()))}
+	q := newQuery(w, options, core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()), core.ComponentOf[G](w.core()), core.ComponentOf[H](w.core()))
+	return &Query8[A, B, C, D, E, F, G, H]{q, core.NewTyped(q.q, row8[A, B, C, D, E, F, G, H])}
+}
+
+// NewProjection8 returns a [Projection] of A, B, C, D, E, F, G, H. Its only option is [ReadOnly].
+func NewProjection8[A, B, C, D, E, F, G, H any](w *World, path Path, options ...QueryOption) *Projection[Row8[A, B, C, D, E, F, G, H]] {
+	return newProjection(w, path, options, row8[A, B, C, D, E, F, G, H], core.ComponentOf[A](w.core()), core.ComponentOf[B](w.core()), core.ComponentOf[C](w.core()), core.ComponentOf[D](w.core()), core.ComponentOf[E](w.core()), core.ComponentOf[F](w.core()), core.ComponentOf[G](w.core()), core.ComponentOf[H](w.core()))
 }
 
 // Row8 is one entity's components.
@@ -510,6 +610,10 @@ type Row8[A, B, C, D, E, F, G, H any] struct {
 	f *F
 	g *G
 	h *H
+}
+
+func row8[A, B, C, D, E, F, G, H any](bases *core.Bases, i int) Row8[A, B, C, D, E, F, G, H] {
+	return Row8[A, B, C, D, E, F, G, H]{mem.Index[A](bases[0], i), mem.Index[B](bases[1], i), mem.Index[C](bases[2], i), mem.Index[D](bases[3], i), mem.Index[E](bases[4], i), mem.Index[F](bases[5], i), mem.Index[G](bases[6], i), mem.Index[H](bases[7], i)}
 }
 
 // Get returns pointers to the components, for use in this iteration of the loop.
@@ -560,8 +664,8 @@ func (c Chunk8[A, B, C, D, E, F, G, H]) Get() ([]A, []B, []C, []D, []E, []F, []G
 }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
-// columns. A chunk is a whole table, or a run of its rows if the filter has
-// relations in it.
+// columns. A chunk is a whole table, or a run of its rows if the query is ordered
+// or has relations in its filter.
 func (q *Query8[A, B, C, D, E, F, G, H]) Chunks() iter.Seq2[[]Entity, Chunk8[A, B, C, D, E, F, G, H]] {
 	return func(yield func([]Entity, Chunk8[A, B, C, D, E, F, G, H]) bool) {
 		cursor := q.q.Open(core.Chunks)

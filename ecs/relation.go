@@ -19,9 +19,12 @@ type Relation[R any] struct{ r *core.Relation }
 // may have many targets unless the relation is [Exclusive]. Rules must be given
 // before the relation's first edge.
 func RelationOf[R any](w *World, options ...TypeOption) Relation[R] {
-	if len(options) > 0 {
-		spec := specOf(options)
-		w.core().RegisterRelation(reflect.TypeFor[R](), spec.name).Declare(spec.rules)
+	if t := reflect.TypeFor[R](); len(options) > 0 {
+		spec := specOf("relation", t, options)
+		r := w.core().RegisterRelation(t, spec.name)
+		if r.Declare(spec.rules); spec.oneOf != nil {
+			r.RestrictTargets(*spec.oneOf)
+		}
 	}
 	return Relation[R]{core.RelationOf[R](w.core())}
 }
@@ -29,8 +32,8 @@ func RelationOf[R any](w *World, options ...TypeOption) Relation[R] {
 // Name returns the relation's stable name.
 func (r Relation[R]) Name() string { return r.r.Name() }
 
-// Add makes an edge with zero data, unless it exists. It fails with [ErrDead]
-// or, if the relation is [Acyclic], with [ErrCycle].
+// Add makes an edge with zero data, unless it exists. It fails with [ErrDead],
+// or with [ErrCycle] or [ErrRule] if it would break the relation's rules.
 func (r Relation[R]) Add(source, target Entity) error { return r.r.Add(source, target) }
 
 // Set is [Relation.Add] that also sets the edge's data.

@@ -15,7 +15,7 @@ type Resource[T any] struct{ r *core.Resource }
 // has no value until Set.
 func ResourceOf[T any](w *World, options ...TypeOption) Resource[T] {
 	t := reflect.TypeFor[T]()
-	return Resource[T]{w.core().RegisterResource(t, nameOf(t, options))}
+	return Resource[T]{w.core().RegisterResource(t, specOf("resource", t, options).name)}
 }
 
 // Name returns the resource's stable name.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/orrery/orrery/internal/spell"
 )
 
 // ComponentNames returns the sorted names of e's components.
@@ -24,7 +26,7 @@ func (w *World) componentNamed(op string, e Entity, name string) (*Component, er
 	if c, _ := w.Named(name); c != nil {
 		return c, nil
 	}
-	return nil, &Error{Op: op, Entity: e, Err: fmt.Errorf("component %q is %w", name, ErrUnknown)}
+	return nil, &Error{Op: op, Entity: e, Err: fmt.Errorf("component %q is %w%s", name, ErrUnknown, spell.Hint(name, w.Names()))}
 }
 
 // Read returns a boxed copy of one of e's components.

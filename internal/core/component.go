@@ -118,7 +118,7 @@ func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
 	if slot := w.index.Find(e); slot != nil && c.base == nil {
 		if column := c.Column(slot.Table); column != nil {
 			if !c.leaving.Has(e.Index()) {
-				w.mustNotBeFrozen()
+				w.MustNotBeFrozen()
 				return column.At(slot.Row), sequelWritten, nil
 			}
 		} else if w.scope.depth == 0 && !c.isAlias {

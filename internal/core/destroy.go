@@ -46,7 +46,7 @@ func (w *World) DestroyNow(roots ...Entity) {
 
 // HoldDestroy marks e as dying, and leaves it to DestroyHeld.
 func (w *World) HoldDestroy(op string, e Entity) error {
-	w.mustNotBeFrozen()
+	w.MustNotBeFrozen()
 	if !w.addressable(e) {
 		return failure(op, e, nil, ErrDead)
 	}

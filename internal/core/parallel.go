@@ -10,10 +10,12 @@ import (
 type Task struct {
 	run        *Cursor
 	first, end int
-	// Queued holds what the rows want done afterwards.
-	Queued []func()
-	panic  *PanicError
+	queued     []func()
+	panic      *PanicError
 }
+
+// Queue has f called after the loop.
+func (t *Task) Queue(f func()) { t.queued = append(t.queued, f) }
 
 // tasksPerWorker evens out rows of unequal cost.
 const tasksPerWorker = 16
@@ -34,6 +36,7 @@ func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Ba
 			}
 		}
 
+		w.settle() // what workers read must not catch up under them
 		w.scope.frozen = true
 		var next atomic.Int64
 		var group sync.WaitGroup
@@ -53,7 +56,7 @@ func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Ba
 			run.endRun(len(run.Entities))
 		}
 		for i := range tasks {
-			for _, f := range tasks[i].Queued {
+			for _, f := range tasks[i].queued {
 				f()
 			}
 		}
@@ -91,8 +94,8 @@ func (t *Task) resume(visit func(*Task, Entity, *Bases, int)) {
 	}
 }
 
-// mustNotBeFrozen guards what would be a data race in a worker.
-func (w *World) mustNotBeFrozen() {
+// MustNotBeFrozen guards what would be a data race in a worker.
+func (w *World) MustNotBeFrozen() {
 	if w.scope.frozen {
 		panic("ecs: a worker of a parallel loop changed the world; do it in Worker.Queue")
 	}

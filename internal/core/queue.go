@@ -109,7 +109,7 @@ func (w *World) canQueue(op string, e Entity, kind *Kind) error {
 }
 
 func (w *World) queueRoom(op string, e Entity, kind *Kind, n int) error {
-	w.mustNotBeFrozen()
+	w.MustNotBeFrozen()
 	q := &w.queue
 	if n <= q.limit-len(q.commands) || w.scope.depth == 0 {
 		return nil
@@ -158,9 +158,7 @@ func (w *World) flush() {
 			}
 		}
 		w.scope.origin = origin
-		for _, settle := range w.scope.settlers {
-			(*settle)()
-		}
+		w.settle()
 		again = i < len(w.queue.commands)
 	}
 	w.queue.reset()

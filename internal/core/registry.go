@@ -2,6 +2,8 @@ package core
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -52,6 +54,7 @@ func (k *Kind) claimName(name string) {
 }
 
 func (k *Kind) init(w *World, id int, goType reflect.Type, name string, names map[string]*Kind) {
+	w.MustNotBeFrozen()
 	*k = Kind{world: w, id: uint32(id), names: names, mem: mem.TypeOf(goType), named: name != ""}
 	if name == "" {
 		name = defaultName(goType)
@@ -122,6 +125,9 @@ func (w *World) FindComponent(t reflect.Type) *Component { return w.registry.com
 
 // FindRelation returns the relation of a Go type, or nil.
 func (w *World) FindRelation(t reflect.Type) *Relation { return w.registry.relationTypes[t] }
+
+// Names yields the names of the components and relations, in no order.
+func (w *World) Names() iter.Seq[string] { return maps.Keys(w.registry.names) }
 
 // Named returns the component or the relation with a name, or two nils.
 func (w *World) Named(name string) (*Component, *Relation) {

@@ -137,7 +137,7 @@ func (r *Relation) Get(source, target Entity) mem.Ptr {
 func (r *Relation) Mut(source, target Entity) mem.Ptr {
 	p := r.Get(source, target)
 	if !p.IsNil() && len(r.watchers) > 0 {
-		r.world.mustNotBeFrozen()
+		r.world.MustNotBeFrozen()
 		mark(r.watchers, source.Index())
 	}
 	return p

@@ -56,7 +56,7 @@ func (w *World) Deferred() bool { return w.scope.depth > 0 }
 
 // Enter opens a scope. User code may run before Leave only through Guard.
 func (w *World) Enter() {
-	w.mustNotBeFrozen()
+	w.MustNotBeFrozen()
 	w.scope.depth++
 }
 
@@ -75,6 +75,12 @@ func (w *World) Frozen() bool { return w.scope.frozen }
 func (w *World) OnSettle(f func()) (stop func()) {
 	w.scope.settlers = append(w.scope.settlers, &f)
 	return func() { w.scope.settlers = without(w.scope.settlers, &f) }
+}
+
+func (w *World) settle() {
+	for _, f := range w.scope.settlers {
+		(*f)()
+	}
 }
 
 // Defer runs f in a scope, which ends even if f panics.

@@ -162,7 +162,7 @@ func (w *World) SpawnAt(e Entity, values []any) error {
 
 // spawnValues queues a spawn at the Pending id that obtain returns.
 func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func() (Entity, error)) (Entity, error) {
-	w.mustNotBeFrozen()
+	w.MustNotBeFrozen()
 	var first, second [2 * MaxArity]*Component
 	components := first[:0]
 	for i, value := range values {

@@ -131,7 +131,7 @@ func (w *World) Len() int {
 
 // AllocateID reserves a fresh id.
 func (w *World) AllocateID() (Entity, error) {
-	w.mustNotBeFrozen()
+	w.MustNotBeFrozen()
 	if err := w.index.Room(1); err != nil {
 		return 0, failure("AllocateID", 0, nil, err)
 	}

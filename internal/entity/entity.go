@@ -1,7 +1,10 @@
 // Package entity defines entity ids and the index that issues them.
 package entity
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 const (
 	generationBits = 21
@@ -31,4 +34,18 @@ func (e Entity) String() string {
 		return "none"
 	}
 	return strconv.FormatUint(uint64(e>>generationBits), 10) + "v" + strconv.Itoa(int(e.Generation()))
+}
+
+// Max is the highest id.
+const Max = 1<<(32+generationBits) - 1
+
+// Parse reads an id, other than zero, as String writes it or as a plain number.
+func Parse(text string) (Entity, bool) {
+	if index, generation, ok := strings.Cut(text, "v"); ok {
+		i, badIndex := strconv.ParseUint(index, 10, 32)
+		g, badGeneration := strconv.ParseUint(generation, 10, generationBits)
+		return New(uint32(i), uint32(g)), badIndex == nil && badGeneration == nil && i != 0
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	return Entity(n), err == nil && n <= Max && Entity(n).Index() != 0
 }

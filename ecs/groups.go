@@ -1,0 +1,207 @@
+package ecs
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Groups keeps the entities that match a filter in groups, by a key of type K. A
+// group exists while it has members. Loop over one with [Among].
+//
+// It catches up, in time proportional to what has changed, when it is read and
+// when the world's outermost scope ends. The world keeps it alive until Close.
+type Groups[K comparable] struct {
+	world  *core.World
+	roster *core.Roster
+	stop   func()
+	// appendKeys appends the keys of the member in a slot.
+	appendKeys func(dst []K, i uint32) []K
+
+	groups   map[K]*group[K]
+	placed   map[uint32]placement[K] // by entity index
+	created  uint64                  // how many groups there have been
+	updating bool
+
+	onAppear, onEmpty []func(K)
+}
+
+type group[K comparable] struct {
+	key     K
+	serial  uint64
+	members map[Entity]struct{}
+	// announced means that it had members when it was last looked at.
+	announced bool
+}
+
+type placement[K comparable] struct {
+	entity Entity
+	keys   []K
+}
+
+// GroupBy groups the entities that have the component T and match the filters, by
+// a key computed from T alone. An entity whose key is a NaN, or whose key function
+// panics, is in no group.
+func GroupBy[T any, K comparable](w *World, key func(*T) K, filters ...Filter) *Groups[K] {
+	c := core.ComponentOf[T](w.core())
+	roster := w.core().NewRoster(All(All(filters...), With[T]()).compile(w.core()), []*core.Component{c}, nil)
+	return newGroups(w.core(), roster, func(dst []K, i uint32) []K {
+		k := key(mem.As[T](c.Peek(c.World().Index().At(i))))
+		if same := k; same != k { // a NaN, which no map could find again
+			return dst
+		}
+		return append(dst, k)
+	})
+}
+
+// GroupByTarget groups the entities that match the filters by their target of the
+// relation R. An entity is in the group of each of its targets.
+func GroupByTarget[R any](w *World, filters ...Filter) *Groups[Entity] {
+	r := core.RelationOf[R](w.core())
+	roster := w.core().NewRoster(All(All(filters...), Related[R]()).compile(w.core()), nil, []*core.Relation{r})
+	return newGroups(w.core(), roster, func(dst []Entity, i uint32) []Entity {
+		for target := range r.Targets(i) {
+			dst = append(dst, r.World().Index().At(target))
+		}
+		return dst
+	})
+}
+
+func newGroups[K comparable](w *core.World, roster *core.Roster, appendKeys func([]K, uint32) []K) *Groups[K] {
+	g := &Groups[K]{world: w, roster: roster, appendKeys: appendKeys, groups: map[K]*group[K]{}, placed: map[uint32]placement[K]{}}
+	g.stop = w.OnSettle(g.update)
+	return g
+}
+
+// Keys returns the key of each group, in the order that they appeared.
+func (g *Groups[K]) Keys() []K {
+	g.update()
+	return g.keys()
+}
+
+func (g *Groups[K]) keys() []K {
+	return slices.SortedFunc(maps.Keys(g.groups), func(a, b K) int { return cmp.Compare(g.groups[a].serial, g.groups[b].serial) })
+}
+
+// Members returns the members of a group, lowest id first, in a new slice.
+func (g *Groups[K]) Members(key K) []Entity {
+	g.update()
+	if found := g.groups[key]; found != nil {
+		return slices.Sorted(maps.Keys(found.members))
+	}
+	return nil
+}
+
+// Count returns the size of a group.
+func (g *Groups[K]) Count(key K) int {
+	g.update()
+	if found := g.groups[key]; found != nil {
+		return len(found.members)
+	}
+	return 0
+}
+
+// OnAppear registers a callback for a group that gains its first member, and calls
+// it at once for each group that exists. It follows the rules of [Component.OnAdd].
+func (g *Groups[K]) OnAppear(callback func(key K)) {
+	g.update()
+	g.onAppear = append(g.onAppear, callback)
+	g.world.Defer(func() {
+		for _, key := range g.keys() {
+			if g.groups[key].announced {
+				g.guard("OnAppear", 0, func() { callback(key) })
+			}
+		}
+	})
+}
+
+// OnEmpty registers a callback for a group that has lost its last member.
+func (g *Groups[K]) OnEmpty(callback func(key K)) {
+	g.update()
+	g.onEmpty = append(g.onEmpty, callback)
+}
+
+// Close stops the grouping and empties it, with no callback.
+func (g *Groups[K]) Close() {
+	g.stop()
+	g.roster.Close()
+	g.roster.Touched.Clear()
+	clear(g.groups)
+	clear(g.placed)
+	g.onAppear, g.onEmpty = nil, nil
+}
+
+func (g *Groups[K]) guard(op string, e Entity, f func()) {
+	if err := g.world.Guard(f); err != nil {
+		g.world.Report(&Error{Op: op, Entity: e, Err: err})
+	}
+}
+
+func (g *Groups[K]) update() {
+	if g.updating || g.world.Frozen() || g.roster.Touched.IsEmpty() {
+		return
+	}
+	g.updating = true
+	g.world.Enter()
+	touched := slices.Collect(g.roster.Touched.All())
+	g.roster.Touched.Clear()
+	var affected []*group[K]
+	for _, i := range touched {
+		affected = g.place(affected, i)
+	}
+	g.announce(affected)
+	g.updating = false
+	g.world.Leave()
+}
+
+// place moves the entity in slot i to its groups, and appends to affected each
+// group that is then, or was, empty.
+func (g *Groups[K]) place(affected []*group[K], i uint32) []*group[K] {
+	old := g.placed[i]
+	for _, key := range old.keys {
+		left := g.groups[key]
+		if delete(left.members, old.entity); len(left.members) == 0 {
+			affected = append(affected, left)
+		}
+	}
+	delete(g.placed, i)
+	if !g.roster.Members().Has(i) {
+		return affected
+	}
+	e, keys := g.world.Index().At(i), old.keys[:0]
+	g.guard("GroupBy", e, func() { keys = g.appendKeys(keys, i) })
+	for _, key := range keys {
+		if g.groups[key] == nil {
+			g.created++
+			g.groups[key] = &group[K]{key: key, serial: g.created, members: map[Entity]struct{}{}}
+			affected = append(affected, g.groups[key])
+		}
+		g.groups[key].members[e] = struct{}{}
+	}
+	g.placed[i] = placement[K]{e, keys}
+	return affected
+}
+
+// announce reports the net changes, so a group whose members were all replaced
+// neither empties nor appears.
+func (g *Groups[K]) announce(affected []*group[K]) {
+	for _, a := range affected {
+		if len(a.members) == 0 {
+			delete(g.groups, a.key)
+		}
+	}
+	for _, a := range affected {
+		if exists := len(a.members) > 0; exists != a.announced {
+			op, callbacks := "OnEmpty", g.onEmpty
+			if a.announced = exists; exists {
+				op, callbacks = "OnAppear", g.onAppear
+			}
+			for _, callback := range callbacks {
+				g.guard(op, 0, func() { callback(a.key) })
+			}
+		}
+	}
+}

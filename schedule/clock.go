@@ -1,0 +1,54 @@
+package schedule
+
+import (
+	"fmt"
+	"time"
+)
+
+// Clock says in which ticks a system runs; see [On]. It counts from the start of
+// its world, so systems on equal clocks run in the same ticks. A system runs once
+// however often its clock has fired since. The zero Clock fires every tick.
+type Clock struct {
+	// A clock counts intervals, or a system's runs, or else ticks,
+	interval time.Duration
+	system   *System
+	// and lets this many pass between firings.
+	skip uint64
+}
+
+// Every returns a clock that fires each time the world's time reaches a multiple
+// of interval.
+func Every(interval time.Duration) Clock {
+	if interval <= 0 {
+		panic(fmt.Sprintf("schedule: Every(%v); give a positive interval", interval))
+	}
+	return Clock{interval: interval}
+}
+
+// EveryNth returns a clock that fires in ticks n, 2n and so on.
+func EveryNth(n int) Clock { return Clock{}.EveryNth(n) }
+
+// EveryNth returns a clock that follows c, and fires on each nth of its firings.
+func (c Clock) EveryNth(n int) Clock {
+	if n < 1 {
+		panic(fmt.Sprintf("schedule: EveryNth(%d); give at least 1", n))
+	}
+	c.skip = (c.skip+1)*uint64(n) - 1
+	return c
+}
+
+// Clock returns a clock that fires whenever the system runs. A follower that comes
+// earlier in the tick runs in the next one.
+func (s *System) Clock() Clock { return Clock{system: s} }
+
+// count returns how often the clock has fired.
+func (c Clock) count(now Tick) uint64 {
+	n := now.Number
+	switch {
+	case c.system != nil:
+		n = c.system.timing.Runs
+	case c.interval > 0:
+		n = uint64(now.Time / c.interval)
+	}
+	return n / (c.skip + 1)
+}

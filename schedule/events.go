@@ -1,0 +1,128 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+)
+
+const (
+	defaultRounds = 16
+	maxEvents     = 1 << 22
+)
+
+// ErrEventRounds is reported when handlers are still raising events after the last
+// round of a tick. Those events wait for the next tick.
+var ErrEventRounds = errors.New("event handlers keep raising events")
+
+// post holds the order of a world's undelivered events. Their values are in the
+// queues of their types.
+type post struct {
+	order  []queue
+	rounds int
+	// overflowed means that the limit has been reported since the last delivery.
+	overflowed bool
+}
+
+type queue interface {
+	// deliverOldest gives the oldest event to each handler.
+	deliverOldest()
+	eventType() reflect.Type
+}
+
+// Events is a world's events of type T. They are not stored or sent anywhere.
+type Events[T any] struct {
+	schedule *Schedule
+	values   []T
+	next     int // the first of values that is undelivered
+	handlers []handler[T]
+}
+
+type handler[T any] struct {
+	origin core.Origin
+	handle func(T)
+}
+
+// EventsOf returns a world's events of type T.
+func EventsOf[T any](w *ecs.World) *Events[T] {
+	return core.Extra((*core.World)(w), func(e *Events[T], _ *core.World) { e.schedule = Of(w) })
+}
+
+// Emit queues an event for the end of the tick; between ticks, that is the next
+// one. Events of all types are delivered in the order that they were emitted. With
+// 4,194,304 waiting, it drops the event and reports [ecs.ErrQueueFull].
+func (e *Events[T]) Emit(event T) {
+	w, p := e.schedule.world, &e.schedule.post
+	w.MustNotBeFrozen()
+	if len(p.order) < maxEvents {
+		e.values, p.order = append(e.values, event), append(p.order, e)
+	} else if !p.overflowed {
+		p.overflowed = true
+		w.Report(&ecs.Error{Op: "Emit", Err: fmt.Errorf("%w: %d events wait, so one of type %v is dropped", ecs.ErrQueueFull, maxEvents, e.eventType())})
+	}
+}
+
+// Handle registers a handler, which runs like a system of its own: the world is
+// deferred, its changes are applied when it returns, and a failure is reported
+// under the given name. Handlers run in the order of registration. It returns a
+// function that unregisters the handler.
+func (e *Events[T]) Handle(name string, handle func(T)) (remove func()) {
+	n := len(e.handlers)
+	e.handlers = append(e.handlers, handler[T]{e.schedule.world.NewOrigin(name), handle})
+	return func() { e.handlers[n].handle = nil }
+}
+
+func (e *Events[T]) eventType() reflect.Type { return reflect.TypeFor[T]() }
+
+func (e *Events[T]) deliverOldest() {
+	event := e.values[e.next]
+	if e.next++; 2*e.next >= len(e.values) {
+		e.values, e.next = slices.Delete(e.values, 0, e.next), 0
+	}
+	for n := range e.handlers {
+		if h := e.handlers[n]; h.handle != nil {
+			e.schedule.scoped(h.origin, func() { e.schedule.guard("Handle", 0, func() { h.handle(event) }) })
+		}
+	}
+}
+
+// LimitEventRounds sets how many rounds of events a tick delivers. The first round
+// is the tick's own events, and each later one those raised during the one before.
+// The default is 16.
+func (s *Schedule) LimitEventRounds(rounds int) {
+	if rounds < 1 {
+		panic(fmt.Sprintf("schedule: LimitEventRounds(%d); give at least 1", rounds))
+	}
+	s.post.rounds = rounds
+}
+
+// deliver ends a tick. Destroys are held while there are events, which may name
+// those entities, and their hooks may raise more.
+func (s *Schedule) deliver() {
+	p := &s.post
+	p.overflowed = false
+	for range p.rounds {
+		if len(p.order) == 0 && !s.world.DestroyHeld() {
+			return
+		}
+		p.deliverRound()
+	}
+	s.world.DestroyHeld()
+	if len(p.order) > 0 {
+		s.world.Report(&ecs.Error{Op: "Step", Err: fmt.Errorf("%w: %d wait after %d rounds, the first of type %v",
+			ErrEventRounds, len(p.order), p.rounds, p.order[0].eventType())})
+	}
+}
+
+func (p *post) deliverRound() {
+	delivered := 0
+	defer func() { p.order = slices.Delete(p.order, 0, delivered) }() // the error handler may panic
+	for end := len(p.order); delivered < end; {
+		delivered++
+		p.order[delivered-1].deliverOldest()
+	}
+}

@@ -1,0 +1,124 @@
+package schedule
+
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+)
+
+// Members is the entities that match a system's query, with rows of type R.
+//
+// Enter, Update and Each get live components, and their writes are noticed like
+// those of any loop over the query. Pointers are valid during the callback. Giving
+// the same kind of callback twice panics.
+type Members[R any] struct {
+	inbox inbox
+	parts core.Parts[R]
+	each  func(Tick, ecs.Entity, R)
+}
+
+// membership is a Members of any row type.
+type membership interface {
+	drain()
+	visit(Tick)
+	close()
+}
+
+// Match gives a system its query, of which it can have one. The query's options
+// are the system's filter, and its order is that of Each.
+func Match[R any](system *System, query ecs.Rows[R]) *Members[R] {
+	system.mustLack("a query", system.members != nil)
+	parts := core.PartsOf(query)
+	system.mustOwn("query", parts.Query)
+	m := &Members[R]{inbox: inbox{system: system, query: parts.Query}, parts: parts}
+	system.members = m
+	return m
+}
+
+func (s *System) mustOwn(what string, q *core.Query) {
+	if q.World() != s.schedule.world {
+		panic(fmt.Sprintf("schedule: system %q is given a %s of another world; make it from the schedule's World", s.name, what))
+	}
+}
+
+// System returns the system that the members belong to.
+func (m *Members[R]) System() *System { return m.inbox.system }
+
+// Enter sets the callback for an entity that has started to match, which includes
+// those that match already. It is called only for one that still matches: if the
+// entity has left again since the last drain, neither Enter nor Exit hears of it.
+// One that went in, out and in again is delivered as those three.
+func (m *Members[R]) Enter(enter func(ecs.Entity, R)) *Members[R] {
+	m.System().mustLack("Enter", m.inbox.enter != nil)
+	m.inbox.setEnter(m.live(enter))
+	return m
+}
+
+// Exit sets the callback for an entity that has stopped matching, and may be dead.
+// Its row is a copy made as it left, like that of [ecs.Component.Get]. A system
+// without Enter hears of every exit.
+func (m *Members[R]) Exit(exit func(ecs.Entity, R)) *Members[R] {
+	m.System().mustLack("Exit", m.inbox.exit != nil)
+	m.inbox.setExit(func(e ecs.Entity, last *core.Bases) { exit(e, m.parts.Row(last, 0)) })
+	return m
+}
+
+// Each sets the callback for every member, each time the system runs. It costs a
+// call for each row; a loop over the query in [System.Run] does not.
+func (m *Members[R]) Each(each func(Tick, ecs.Entity, R)) *Members[R] {
+	m.System().mustLack("Each", m.each != nil)
+	m.each = each
+	return m
+}
+
+// UpdateOption is a setting for [OnUpdate].
+type UpdateOption struct{ apply func(*update) }
+
+// OnEntry makes an entity's entry count as an update, just after its Enter.
+func OnEntry() UpdateOption { return UpdateOption{func(u *update) { u.onEntry = true }} }
+
+// OnUpdate sets the callback for a member whose component C has changed, as
+// [ecs.Component.Watch] defines it. C need not be in the query. The callback is
+// called at most once per member and drain, and only for a member that has C and
+// has not left since the change. What it changes itself arrives in the next drain.
+func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...UpdateOption) *Members[R] {
+	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: m.live(callback)}
+	for _, option := range options {
+		option.apply(u)
+	}
+	m.System().mustLack("Update of "+u.component.Name(), m.inbox.watches(u.component))
+	m.inbox.addUpdate(u)
+	return m
+}
+
+// live returns a function that calls callback with a member's live row.
+func (m *Members[R]) live(callback func(ecs.Entity, R)) func(ecs.Entity) {
+	return func(e ecs.Entity) {
+		for c := m.parts.Query.OpenAmong(e); c.Next(); m.inbox.quiet = e {
+			callback(e, m.parts.Row(&c.Base, 0))
+		}
+	}
+}
+
+func (m *Members[R]) drain() { m.inbox.drain() }
+
+func (m *Members[R]) close() { m.inbox.close() }
+
+func (m *Members[R]) visit(tick Tick) {
+	if m.each == nil {
+		return
+	}
+	system, current := m.inbox.system, &m.inbox.current
+	err := system.schedule.world.Guard(func() {
+		m.parts.Each(m.parts.Query.Open(core.Rows), func(e ecs.Entity, row R) bool {
+			current.entity = e
+			m.each(tick, e, row)
+			return !system.disabled
+		})
+	})
+	if err != nil {
+		system.schedule.world.Report(&ecs.Error{Op: "Each", Entity: current.entity, Err: err})
+	}
+	*current = letter{}
+}

@@ -1,0 +1,156 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+)
+
+// ErrInTick means that an operation was asked for while systems are running.
+var ErrInTick = errors.New("not allowed inside a tick")
+
+// Tick is the time of a world as a system sees it.
+type Tick struct {
+	// Number counts the world's ticks, from 1.
+	Number uint64
+	// Time is the sum of their steps, this one included.
+	Time time.Duration
+	// Delta is the part of Time that has passed since the system last ran, was
+	// added or was enabled.
+	Delta time.Duration
+}
+
+// Schedule holds the systems of one world, and its time.
+type Schedule struct {
+	world   *core.World
+	now     Tick
+	running bool
+	hold    bool
+
+	phases  []phase
+	systems []*System // in the order of registration
+	plan    []*System // in the order that they run; replaced, never edited
+	// names has every name that a system has had, with nil for a removed one.
+	names map[string]*System
+	// unresolved is the error for a constraint that names no system.
+	unresolved error
+
+	modules map[string]bool
+	loading []string
+	post    post
+}
+
+// Of returns the schedule of a world.
+func Of(w *ecs.World) *Schedule {
+	return core.Extra((*core.World)(w), func(s *Schedule, w *core.World) {
+		s.world, s.phases, s.post.rounds = w, standardPhases(), defaultRounds
+		s.names, s.modules = map[string]*System{}, map[string]bool{}
+	})
+}
+
+// World returns the world that the schedule belongs to.
+func (s *Schedule) World() *ecs.World { return (*ecs.World)(s.world) }
+
+// Now returns the tick that is running, or else the last one.
+func (s *Schedule) Now() Tick { return s.now }
+
+// System returns the system with a name, or nil.
+func (s *Schedule) System(name string) *System { return s.names[name] }
+
+// Systems returns the systems in the order that they run.
+func (s *Schedule) Systems() []*System { return slices.Clone(s.plan) }
+
+// HoldChanges says whether queued changes wait until every system of a tick has
+// run, so that all see the same entities. It takes effect at the next tick.
+func (s *Schedule) HoldChanges(hold bool) { s.hold = hold }
+
+// DestroyLater destroys e when the tick ends, after its events; between ticks,
+// that is the next one. Until then e is alive and [ecs.World.Dying]. It fails with
+// [ecs.ErrDead].
+func (s *Schedule) DestroyLater(e ecs.Entity) error { return s.world.HoldDestroy("DestroyLater", e) }
+
+// Step runs one tick, of the given length. It fails, and runs nothing, with
+// [ErrInTick], [ecs.ErrDeferred], [ecs.ErrValue] for a negative step, or
+// [ecs.ErrUnknown] if [After] or [Before] names a system that was never added.
+func (s *Schedule) Step(step time.Duration) error {
+	if step < 0 {
+		return &ecs.Error{Op: "Step", Err: fmt.Errorf("%w: a step of %v is negative", ecs.ErrValue, step)}
+	}
+	if err := s.begin("Step"); err != nil {
+		return err
+	}
+	defer s.end()
+	s.now = Tick{Number: s.now.Number + 1, Time: s.now.Time + step, Delta: step}
+	s.runSystems(func(system *System) bool { return system.inTicks })
+	s.deliver()
+	return nil
+}
+
+// RunPhase runs the systems of one phase, such as [Draw], between ticks. No time
+// passes, and events and held destroys wait for the next tick. It fails as
+// [Schedule.Step] does, and with [ecs.ErrUnknown] for a phase that was never added.
+func (s *Schedule) RunPhase(p Phase) error {
+	if s.position(p) < 0 {
+		return &ecs.Error{Op: "RunPhase", Err: fmt.Errorf("phase %q is %w", p, ecs.ErrUnknown)}
+	}
+	if err := s.begin("RunPhase"); err != nil {
+		return err
+	}
+	defer s.end()
+	s.runSystems(func(system *System) bool { return system.phase == p })
+	return nil
+}
+
+// atRest returns an error if code of the world is running.
+func (s *Schedule) atRest(op string) error {
+	switch {
+	case s.running:
+		return &ecs.Error{Op: op, Err: ErrInTick}
+	case s.world.Deferred():
+		return &ecs.Error{Op: op, Err: ecs.ErrDeferred}
+	}
+	return nil
+}
+
+func (s *Schedule) begin(op string) error {
+	if err := s.atRest(op); err != nil {
+		return err
+	}
+	if s.unresolved != nil {
+		return &ecs.Error{Op: op, Err: s.unresolved}
+	}
+	s.running = true
+	return nil
+}
+
+func (s *Schedule) end() { s.running = false }
+
+func (s *Schedule) runSystems(chosen func(*System) bool) {
+	if s.hold {
+		s.world.Enter()
+		defer s.world.Leave()
+	}
+	for _, system := range s.plan {
+		if chosen(system) {
+			system.step()
+		}
+	}
+}
+
+// scoped runs f with the world deferred, and its changes and failures in a name.
+func (s *Schedule) scoped(origin core.Origin, f func()) {
+	last := s.world.SetOrigin(origin)
+	defer s.world.SetOrigin(last)
+	s.world.Defer(f)
+}
+
+// guard runs a user's callback, inside scoped, and reports its panic.
+func (s *Schedule) guard(op string, e ecs.Entity, f func()) {
+	if err := s.world.Guard(f); err != nil {
+		s.world.Report(&ecs.Error{Op: op, Entity: e, Err: err})
+	}
+}

@@ -1,0 +1,182 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/core"
+)
+
+// System is a named piece of a game's rules. Give it work with [System.Run] and
+// [Match].
+type System struct {
+	schedule     *Schedule
+	name, module string
+	origin       core.Origin
+	serial       int // ascends in the order of registration
+
+	phase       Phase
+	inTicks     bool
+	constraints []constraint
+	clock       *Clock
+	// When it last ran: the clock's count and the world's time.
+	fired uint64
+	last  time.Duration
+
+	disabled, removed bool
+	run               func(Tick)
+	members           membership // nil without Match
+	timing            Timing
+}
+
+type constraint struct {
+	name   string
+	before bool
+}
+
+// Timing is how long a system has taken by the wall clock, applying its queued
+// changes included.
+type Timing struct {
+	Runs             uint64
+	Last, Max, Total time.Duration
+}
+
+// Option says when a system runs.
+type Option struct{ apply func(*System) }
+
+// In puts a system in a phase other than [Update].
+func In(p Phase) Option { return Option{func(s *System) { s.phase = p }} }
+
+// After runs a system after the one with the given name, which may be added later.
+func After(name string) Option { return constrain(constraint{name: name}) }
+
+// Before runs a system before the one with the given name, which may be added later.
+func Before(name string) Option { return constrain(constraint{name: name, before: true}) }
+
+func constrain(c constraint) Option {
+	return Option{func(s *System) { s.constraints = append(s.constraints, c) }}
+}
+
+// On runs a system only when a clock has fired. Its inbox fills in between.
+func On(clock Clock) Option { return Option{func(s *System) { s.clock = &clock }} }
+
+// Add adds a system. Within a phase, systems run in the order that they were added,
+// except that one is moved up to just before whatever must follow it. A system
+// added during a tick first runs in the next.
+//
+// It panics if the name is taken, the phase is unknown, or the constraints form a
+// cycle or contradict the phases.
+func (s *Schedule) Add(name string, options ...Option) *System {
+	if name == "" || s.names[name] != nil {
+		panic(fmt.Sprintf("schedule: the system name %q is empty or taken; choose another", name))
+	}
+	system := &System{schedule: s, name: name, phase: Update}
+	for _, option := range options {
+		option.apply(system)
+	}
+	if c := system.clock; c != nil && c.system != nil && c.system.schedule != s {
+		panic(fmt.Sprintf("schedule: system %q follows %q, which is in another world; follow one of its own", name, c.system.name))
+	}
+	system.inTicks = s.mustHave(system.phase) < s.position(Draw)
+	if n := len(s.systems); n > 0 {
+		system.serial = s.systems[n-1].serial + 1
+	}
+	if n := len(s.loading); n > 0 {
+		system.module = s.loading[n-1]
+	}
+	s.adopt(append(slices.Clip(s.systems), system))
+	system.origin = s.world.NewOrigin(name)
+	system.startClock()
+	return system
+}
+
+// Name returns the system's name.
+func (s *System) Name() string { return s.name }
+
+// Phase returns the phase that the system runs in.
+func (s *System) Phase() Phase { return s.phase }
+
+// Module returns the name of the module that added the system, or "".
+func (s *System) Module() string { return s.module }
+
+// Timing returns how often and how long the system has run.
+func (s *System) Timing() Timing { return s.timing }
+
+// Run sets the function that is called each time the system runs. It panics if
+// there is one.
+func (s *System) Run(run func(Tick)) *System {
+	s.mustLack("Run", s.run != nil)
+	s.run = run
+	return s
+}
+
+func (s *System) mustLack(what string, has bool) {
+	if s.removed {
+		panic(fmt.Sprintf("schedule: system %q is given %s after it was removed; add a new system", s.name, what))
+	}
+	if has {
+		panic(fmt.Sprintf("schedule: system %q is given %s twice; do both things in one, or add a second system", s.name, what))
+	}
+}
+
+// Disable stops the system at once, even from inside one of its callbacks. It
+// keeps track of its members, but entries, exits and updates that happen before
+// [System.Enable] are discarded. Those that happened earlier wait.
+func (s *System) Disable() { s.disabled = true }
+
+// Enable undoes Disable. The time in between does not count in the next Delta.
+func (s *System) Enable() {
+	if s.disabled && !s.removed {
+		s.disabled = false
+		s.startClock()
+	}
+}
+
+// Enabled reports whether the system is neither disabled nor removed.
+func (s *System) Enabled() bool { return !s.disabled }
+
+// Remove stops the system for good, with no Exit for its members, and frees its
+// name. Constraints that name it lapse.
+func (s *System) Remove() {
+	if s.removed {
+		return
+	}
+	s.disabled, s.removed = true, true
+	if s.members != nil {
+		s.members.close()
+	}
+	s.schedule.names[s.name] = nil
+	s.schedule.adopt(slices.DeleteFunc(slices.Clone(s.schedule.systems), func(other *System) bool { return other == s }))
+}
+
+func (s *System) startClock() {
+	if s.last = s.schedule.now.Time; s.clock != nil {
+		s.fired = s.clock.count(s.schedule.now)
+	}
+}
+
+// step runs the system if it is due.
+func (s *System) step() {
+	tick := s.schedule.now
+	if s.disabled || s.clock != nil && s.clock.count(tick) == s.fired {
+		return
+	}
+	tick.Delta = tick.Time - s.last
+	s.startClock()
+	s.timing.Runs++
+	start := time.Now()
+	s.schedule.scoped(s.origin, func() {
+		if s.members != nil {
+			s.members.drain()
+		}
+		if s.run != nil && !s.disabled {
+			s.schedule.guard("Run", 0, func() { s.run(tick) })
+		}
+		if s.members != nil && !s.disabled {
+			s.members.visit(tick)
+		}
+	})
+	took := time.Since(start)
+	s.timing.Last, s.timing.Max, s.timing.Total = took, max(s.timing.Max, took), s.timing.Total+took
+}
