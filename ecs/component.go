@@ -79,7 +79,7 @@ func (c Component[T]) OnAdd(hook func(e Entity, value *T)) { c.hook(core.OnAdd, 
 
 // OnSet registers a hook that runs after the add hooks, and after each Set and
 // Modified. Writes through Mut or a query run no hook; [Component.Watch] sees
-// those too.
+// those too. Set hooks that call Set are stopped 100 deep, and reported.
 func (c Component[T]) OnSet(hook func(e Entity, value *T)) { c.hook(core.OnSet, hook) }
 
 // OnRemove registers a hook that runs just before an entity loses the

@@ -8,4 +8,7 @@ import "github.com/orrery/orrery/internal/entity"
 // exactly. Its Index method gives its slot, by which ids are ordered, and its
 // Generation method tells apart the entities that have used that slot. An id is
 // never issued twice, so a stale one reaches nothing.
+//
+// Moves and saves rename the fields of this type. They cannot tell a type defined as
+// "type Aim ecs.Entity" from any other integer, so write struct{ ecs.Entity }.
 type Entity = entity.Entity

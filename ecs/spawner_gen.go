@@ -28,7 +28,8 @@ func (s *Spawner1[A]) Spawn(a A) (Entity, error) {
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner1[A]) SpawnBatch(ids []Entity, a []A) error {
 	if err := checkLengths(len(ids), len(a)); err != nil || len(ids) == 0 {
 		return err
@@ -68,7 +69,8 @@ func (s *Spawner2[A, B]) Spawn(a A, b B) (Entity, error) {
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner2[A, B]) SpawnBatch(ids []Entity, a []A, b []B) error {
 	if err := checkLengths(len(ids), len(a), len(b)); err != nil || len(ids) == 0 {
 		return err
@@ -110,7 +112,8 @@ func (s *Spawner3[A, B, C]) Spawn(a A, b B, c C) (Entity, error) {
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner3[A, B, C]) SpawnBatch(ids []Entity, a []A, b []B, c []C) error {
 	if err := checkLengths(len(ids), len(a), len(b), len(c)); err != nil || len(ids) == 0 {
 		return err
@@ -154,7 +157,8 @@ func (s *Spawner4[A, B, C, D]) Spawn(a A, b B, c C, d D) (Entity, error) {
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner4[A, B, C, D]) SpawnBatch(ids []Entity, a []A, b []B, c []C, d []D) error {
 	if err := checkLengths(len(ids), len(a), len(b), len(c), len(d)); err != nil || len(ids) == 0 {
 		return err
@@ -200,7 +204,8 @@ func (s *Spawner5[A, B, C, D, E]) Spawn(a A, b B, c C, d D, e E) (Entity, error)
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner5[A, B, C, D, E]) SpawnBatch(ids []Entity, a []A, b []B, c []C, d []D, e []E) error {
 	if err := checkLengths(len(ids), len(a), len(b), len(c), len(d), len(e)); err != nil || len(ids) == 0 {
 		return err
@@ -248,7 +253,8 @@ func (s *Spawner6[A, B, C, D, E, F]) Spawn(a A, b B, c C, d D, e E, f F) (Entity
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner6[A, B, C, D, E, F]) SpawnBatch(ids []Entity, a []A, b []B, c []C, d []D, e []E, f []F) error {
 	if err := checkLengths(len(ids), len(a), len(b), len(c), len(d), len(e), len(f)); err != nil || len(ids) == 0 {
 		return err
@@ -298,7 +304,8 @@ func (s *Spawner7[A, B, C, D, E, F, G]) Spawn(a A, b B, c C, d D, e E, f F, g G)
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner7[A, B, C, D, E, F, G]) SpawnBatch(ids []Entity, a []A, b []B, c []C, d []D, e []E, f []F, g []G) error {
 	if err := checkLengths(len(ids), len(a), len(b), len(c), len(d), len(e), len(f), len(g)); err != nil || len(ids) == 0 {
 		return err
@@ -350,7 +357,8 @@ func (s *Spawner8[A, B, C, D, E, F, G, H]) Spawn(a A, b B, c C, d D, e E, f F, g
 
 // SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids,
 // which ascend, in ids. Each other slice has a value for each entity, one value
-// for all of them, or none for zero. It fails with [ErrEntityLimit] or [ErrValue].
+// for all of them (which then share its maps, slices and pointers), or none for
+// zero. It fails with [ErrEntityLimit] or [ErrValue].
 func (s *Spawner8[A, B, C, D, E, F, G, H]) SpawnBatch(ids []Entity, a []A, b []B, c []C, d []D, e []E, f []F, g []G, h []H) error {
 	if err := checkLengths(len(ids), len(a), len(b), len(c), len(d), len(e), len(f), len(g), len(h)); err != nil || len(ids) == 0 {
 		return err

@@ -1,6 +1,7 @@
 package ecs
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/orrery/orrery/internal/core"
@@ -37,8 +38,8 @@ func QueueLimit(n int) WorldOption {
 
 // OnError sets the handler for failures that have no caller to return to: a
 // queued change that fails, a panic in a hook, and a failed [World.Spawn]. It
-// runs when the outermost scope has ended, and may use the world or panic. The
-// default logs with [log/slog].
+// runs when the outermost scope has ended, and may use the world. If it panics,
+// the other failures of that scope are lost. The default logs with [log/slog].
 func OnError(handle func(error)) WorldOption {
 	return WorldOption{func(c *core.Config) { c.OnError = handle }}
 }
@@ -61,7 +62,7 @@ func NewWorld(options ...WorldOption) *World {
 // is several times faster.
 func (w *World) Spawn(components ...any) Entity {
 	e, err := w.core().Spawn(components)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrQueueFull) { // the handler has been told of that
 		w.core().Report(err)
 	}
 	return e

@@ -1,8 +1,6 @@
 package transform
 
 import (
-	"math/bits"
-
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/bitset"
@@ -46,10 +44,7 @@ type pass struct {
 // WorldPose hear afterwards, and only of poses that differ.
 func (s *Space) Propagate() int {
 	p := &s.pass
-	stale := 0
-	for word, ok := s.stale.Touched.NextWord(0); ok; word, ok = s.stale.Touched.NextWord(word + 1) {
-		stale += bits.OnesCount64(s.stale.Touched.Words()[word])
-	}
+	stale := s.stale.Touched.Len()
 	if stale == 0 {
 		return 0
 	}

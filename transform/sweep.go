@@ -25,6 +25,9 @@ func (s *Space) sweep() {
 
 	p.late = p.late[:0]
 	for first := uint32(0); int(first) < len(k.Slots); first += 64 {
+		if s.world.Index().AllFree(first >> 6) {
+			continue
+		}
 		var word uint64
 		if words := stale.Words(); int(first>>6) < len(words) {
 			word = words[first>>6]

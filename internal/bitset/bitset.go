@@ -116,9 +116,23 @@ func (s *Set) next(l int, from uint32) (uint32, bool) {
 
 // Clear empties the set in time proportional to its size.
 func (s *Set) Clear() {
-	for word, ok := s.NextWord(0); ok; word, ok = s.NextWord(word + 1) {
-		s.RemoveWord(word, ^uint64(0))
+	for group, ok := s.next(2, 0); ok; group, ok = s.next(2, group+1) {
+		for rest := s.level[1][group]; rest != 0; rest &= rest - 1 {
+			s.level[0][group<<6+uint32(bits.TrailingZeros64(rest))] = 0
+		}
+		s.level[1][group] = 0
+		s.level[2][group>>6] &^= 1 << (group & 63)
 	}
+}
+
+// Len counts the members, in time proportional to them.
+func (s *Set) Len() (n int) {
+	for group, ok := s.next(2, 0); ok; group, ok = s.next(2, group+1) {
+		for rest := s.level[1][group]; rest != 0; rest &= rest - 1 {
+			n += bits.OnesCount64(s.level[0][group<<6+uint32(bits.TrailingZeros64(rest))])
+		}
+	}
+	return n
 }
 
 // IsEmpty reports whether the set has no members.

@@ -92,13 +92,30 @@ func (c *Component) Modified(e Entity) error {
 	return nil
 }
 
+// maxSetNesting is how deep set hooks may set components. An overwrite is not
+// queued, so the queue's limit cannot stop hooks that feed each other that way.
+const maxSetNesting = 100
+
 func (c *Component) written(e Entity) {
-	if c.Observed() {
-		c.world.Enter()
-		c.changed(e)
-		c.world.fire(c.hooks[OnSet], e)
-		c.world.Leave()
+	if !c.Observed() {
+		return
 	}
+	w, s := c.world, &c.world.scope
+	w.Enter()
+	c.changed(e)
+	switch {
+	case s.runaway || len(c.hooks[OnSet]) == 0:
+	case s.setNesting == maxSetNesting:
+		s.runaway = true
+		w.Report(failure("OnSet", e, &c.Kind, fmt.Errorf(
+			"%w: set hooks have called Set %d deep; write through the hook's pointer instead", ErrQueueFull, maxSetNesting)))
+	default:
+		s.setNesting++
+		w.fire(c.hooks[OnSet], e)
+		s.setNesting--
+		s.runaway = s.runaway && s.setNesting > 0
+	}
+	w.Leave()
 }
 
 // Sequel is what remains of a Set once the value is in place.

@@ -113,7 +113,7 @@ func (r *Relation) applyLink(c command) error {
 		data = r.staged.column.At(c.row)
 	}
 	if !isNew {
-		if !data.IsNil() {
+		if !data.IsNil() && r.mem.Size != 0 {
 			r.mem.Copy(r.Data(source, target), data)
 			mark(r.watchers, source)
 		}

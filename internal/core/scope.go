@@ -20,6 +20,11 @@ type scope struct {
 	frozen bool
 	lock   sync.Mutex
 
+	// setNesting counts the set hooks on the stack. Once there have been too many,
+	// runaway keeps more from starting until all have returned.
+	setNesting int
+	runaway bool
+
 	// settlers run at the end of each flush.
 	settlers []*func()
 
@@ -135,11 +140,12 @@ func (w *World) attribute(err error) error {
 	return err
 }
 
+// deliverFailures drops the rest if the handler panics, which would otherwise come
+// out of some later, innocent call.
 func (w *World) deliverFailures() {
-	for len(w.scope.failures) > 0 {
-		err := w.scope.failures[0]
-		w.scope.failures = w.scope.failures[1:]
+	failures := w.scope.failures
+	w.scope.failures = nil
+	for _, err := range failures {
 		w.scope.onError(err)
 	}
-	w.scope.failures = nil
 }

@@ -90,6 +90,9 @@ func (x *Index) Find(e Entity) *Slot {
 // Slots returns every slot, by index.
 func (x *Index) Slots() []Slot { return x.slots }
 
+// AllFree reports whether the 64 slots from 64*word on are all free.
+func (x *Index) AllFree(word uint32) bool { return x.free.Words()[word] == ^uint64(0) }
+
 // At returns the id that slot i holds.
 func (x *Index) At(i uint32) Entity { return New(i, x.slots[i].tag&MaxGeneration) }
 

@@ -9,3 +9,7 @@ func Call[A, B any](f func() (A, B)) (A, B) { return f() }
 
 // Do is Call for a function with no results.
 func Do(f func()) { f() }
+
+// Inner is Do for a function that is called from inside a Do, where the compiler
+// would take a second Do for recursion.
+func Inner(f func()) { f() }

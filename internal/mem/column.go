@@ -112,7 +112,7 @@ func (c *Column) assign(dst, src unsafe.Pointer) {
 // RemoveRow fills a row of every column from the last row, which falls out of
 // use.
 func RemoveRow(columns []*Column, row, last uint32) {
-	inline.Do(func() {
+	inline.Inner(func() {
 		for _, c := range columns {
 			if c.raw == 16 {
 				*At[[16]byte](c, row) = *At[[16]byte](c, last)
@@ -133,7 +133,7 @@ func (c *Column) remove(row, last uint32) {
 // CopyRow copies a row of each column of src to the column at the same place
 // in dst, unless that is nil.
 func CopyRow(dst []*Column, dstRow uint32, src []*Column, srcRow uint32) {
-	inline.Do(func() {
+	inline.Inner(func() {
 		for i, d := range dst[:len(src)] {
 			switch c := src[i]; {
 			case d == nil:
