@@ -126,6 +126,7 @@ func NewTyped[R any](q *Query, row func(*Bases, int) R) Typed[R] { return Typed[
 // RowSource is anything that embeds a Typed.
 type RowSource[R any] interface{ typed() Parts[R] }
 
+//nolint:unused // PartsOf calls it, through RowSource
 func (t Typed[R]) typed() Parts[R] { return t.parts }
 
 // PartsOf returns what source holds.

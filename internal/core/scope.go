@@ -23,7 +23,7 @@ type scope struct {
 	// setNesting counts the set hooks on the stack. Once there have been too many,
 	// runaway keeps more from starting until all have returned.
 	setNesting int
-	runaway bool
+	runaway    bool
 
 	// settlers run at the end of each flush.
 	settlers []*func()

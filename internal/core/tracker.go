@@ -117,7 +117,8 @@ func (t *Tracker) suspect(i uint32) {
 // suspect marks the entities that a change at slot i can affect.
 func (k *tracking) suspect(probes []probe, i uint32) {
 	for _, p := range probes {
-		frontier, next := append(k.frontier[0][:0], i), k.frontier[1]
+		frontier, next := k.frontier[0][:0], k.frontier[1]
+		frontier = append(frontier, i)
 		for _, r := range slices.Backward(p.path) {
 			next = next[:0]
 			for _, target := range frontier {
