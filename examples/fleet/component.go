@@ -16,6 +16,10 @@ type ship struct {
 // velocity is in units a second.
 type velocity struct{ geom.Vec3 }
 
+// crossing is on a ship from the end of the tick before it passes a border until
+// it has arrived. DX and DY are its step across the grid.
+type crossing struct{ DX, DY int }
+
 // turret turns about its Z axis, as fast as its gunner can manage.
 type turret struct {
 	Angle  float64 // radians, within one turn of zero

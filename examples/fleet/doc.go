@@ -11,7 +11,7 @@
 //   - compare two runs: [Fleet.Hash]
 //
 // To read it as an example, start with ship.go, which builds a tree, and
-// sector.go, which holds the rules.
+// rules.go, which holds the systems of [Module].
 //
 // # The same bits everywhere
 //

@@ -17,7 +17,7 @@ type Fleet struct {
 	grid            grid
 	sectors         []*sector
 	ticks, handoffs int
-	crossings       []crossing // scratch for handOff
+	departures      []departure // scratch for handOff
 }
 
 // New launches the ships and computes their poses, in time linear in their
@@ -46,54 +46,57 @@ func New(ctx context.Context, config Config) (*Fleet, error) {
 			return nil, fmt.Errorf("launching ship %d: %w", number, err)
 		}
 	}
-	f.propagate()
+	for i, s := range f.sectors {
+		if err := s.prepare(); err != nil {
+			return nil, fmt.Errorf("sector %d: %w", i, err)
+		}
+	}
 	return f, nil
 }
 
 // Step advances every sector by one tick. When it returns, each ship is whole and
-// inside its sector, and every world pose is current. It fails only if a move
-// between worlds does, which leaves that ship where it was.
+// inside its sector, and every world pose is current. It fails if a system does,
+// or a move between worlds; no ship is then lost, but the tick is incomplete and
+// the fleet must not be stepped again.
 func (f *Fleet) Step() error {
-	const seconds = 1.0 / TickRate
-	for _, s := range f.sectors {
-		s.fly(seconds)
-		s.turnTurrets(seconds)
+	if err := f.handOff(); err != nil {
+		return err
 	}
-	// Ships change sectors only once all have flown, so that none flies twice.
-	for i := range f.sectors {
-		if err := f.handOff(i); err != nil {
-			return err
+	for i, s := range f.sectors {
+		if err := s.step(); err != nil {
+			return fmt.Errorf("sector %d: %w", i, err)
 		}
 	}
-	f.propagate()
 	f.ticks++
 	return nil
 }
 
-// handOff sends each ship that has left a sector to the one that it is now in.
-func (f *Fleet) handOff(sector int) error {
-	from := f.sectors[sector]
-	f.crossings = from.appendCrossings(f.crossings[:0])
-	for _, c := range f.crossings {
-		root, next := c.root, f.grid.neighbour(sector, c.dx, c.dy)
-		// In a grid one sector across, a ship wraps into the world that it is in.
-		if next != sector {
-			moved, err := snapshot.Move(from.world, f.sectors[next].world, []ecs.Entity{root}, snapshot.RefuseExternal())
-			if err != nil {
-				return fmt.Errorf("moving a ship from sector %d to %d: %w", sector, next, err)
-			}
-			root = moved.Entity(root)
-			f.handoffs++
-		}
-		f.sectors[next].arrive(root)
-	}
-	return nil
+// departure is a ship on its way from one sector to another.
+type departure struct {
+	root     ecs.Entity
+	from, to int
 }
 
-func (f *Fleet) propagate() {
-	for _, s := range f.sectors {
-		s.space.Propagate()
+// handOff sends each ship that is about to cross a border to the sector beyond. It
+// lists them all first, because a ship is still crossing when it gets there.
+func (f *Fleet) handOff() error {
+	f.departures = f.departures[:0]
+	for from, s := range f.sectors {
+		for root, row := range s.crossing.All() {
+			// In a grid one sector across, a ship wraps into the world that it is in.
+			if to := f.grid.neighbour(from, row.Get().DX, row.Get().DY); to != from {
+				f.departures = append(f.departures, departure{root, from, to})
+			}
+		}
 	}
+	for _, d := range f.departures {
+		from, to := f.sectors[d.from].world, f.sectors[d.to].world
+		if _, err := snapshot.Move(from, to, []ecs.Entity{d.root}, snapshot.RefuseExternal()); err != nil {
+			return fmt.Errorf("moving a ship from sector %d to %d: %w", d.from, d.to, err)
+		}
+		f.handoffs++
+	}
+	return nil
 }
 
 // Census is what a fleet holds and has done.

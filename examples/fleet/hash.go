@@ -31,7 +31,7 @@ func (f *Fleet) Hash() string {
 }
 
 func (s *sector) rootsByNumber() []ecs.Entity {
-	roots := slices.Collect(s.ships.Query.All())
+	roots := slices.Collect(s.ships.All())
 	slices.SortFunc(roots, func(a, b ecs.Entity) int {
 		first, _ := s.ship.Get(a)
 		second, _ := s.ship.Get(b)

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/transform"
 )
 
 func TestEqualConfigsGiveEqualHashes(t *testing.T) {
@@ -32,7 +33,7 @@ func TestHashSeesDamage(t *testing.T) {
 	for name, damage := range map[string]func(s *sector, root, gunner ecs.Entity) error{
 		"a world pose": func(s *sector, _, gunner ecs.Entity) error {
 			s.local.Mut(gunner).Position.Z += 1e-9
-			s.space.Propagate()
+			transform.Of(s.world).Propagate()
 			return nil
 		},
 		"an entity field": func(s *sector, root, gunner ecs.Entity) error { s.crew.Mut(gunner).Relief = root; return nil },

@@ -1,19 +1,22 @@
 package fleet
 
 import (
-	"math"
+	"errors"
+	"time"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/hierarchy"
-	"github.com/orrery/orrery/scene"
+	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/transform"
 )
 
-// sector is one world, with the handles and queries that its rules keep.
+// sector is one world that runs [Module], with the handles by which the fleet
+// launches, hands off and hashes its ships.
 type sector struct {
-	world *ecs.World
-	space *transform.Space
+	world    *ecs.World
+	schedule *schedule.Schedule
+	// failure is what the world's error handler has been told and nobody else yet.
+	failure error
 
 	ship       ecs.Component[ship]
 	turret     ecs.Component[turret]
@@ -25,73 +28,42 @@ type sector struct {
 	hulls *ecs.Spawner3[ship, velocity, transform.Local]
 	parts *ecs.Spawner2[hierarchy.Name, transform.Local]
 
-	flying  *ecs.Query2[transform.Local, velocity]
-	turning *ecs.Query2[transform.Local, turret]
-	ships   *ecs.Query1[transform.Local]
+	ships    *ecs.Query
+	crossing *ecs.Query1[crossing]
 }
 
-// newSector registers everything that a ship may arrive with, as snapshot.Move
-// requires.
 func newSector() *sector {
-	w := ecs.NewWorld(ecs.EntityLimit(maxEntities))
-	scene.Register(w)
-	return &sector{
-		world: w,
-		space: transform.Of(w),
+	s := new(sector)
+	w := ecs.NewWorld(ecs.EntityLimit(maxEntities), ecs.OnError(func(err error) { s.failure = errors.Join(s.failure, err) }))
+	schedule.Of(w).Load(Module())
+	*s = sector{
+		world:    w,
+		schedule: schedule.Of(w),
 
 		ship:       ecs.Of[ship](w),
 		turret:     ecs.Of[turret](w),
 		crew:       ecs.Of[crew](w),
 		local:      ecs.Of[transform.Local](w),
 		attachedTo: ecs.RelationOf[transform.AttachedTo](w),
-		reportsTo:  ecs.RelationOf[reportsTo](w, ecs.Exclusive()),
+		reportsTo:  ecs.RelationOf[reportsTo](w),
 
 		hulls: ecs.NewSpawner3[ship, velocity, transform.Local](w),
 		parts: ecs.NewSpawner2[hierarchy.Name, transform.Local](w),
 
-		flying:  ecs.NewQuery2[transform.Local, velocity](w, ecs.ReadOnly[velocity]()),
-		turning: ecs.NewQuery2[transform.Local, turret](w),
-		ships:   ecs.NewQuery1[transform.Local](w, ecs.ReadOnly[transform.Local](), ecs.With[ship]()),
+		ships:    ecs.NewQuery(w, ecs.With[ship]()),
+		crossing: ecs.NewQuery1[crossing](w),
 	}
+	return s
 }
 
-// fly moves each ship along its course.
-func (s *sector) fly(seconds float64) {
-	for _, row := range s.flying.All() {
-		pose, v := row.Get()
-		pose.Position = pose.Position.Add(v.Scale(seconds))
-	}
-}
+// prepare does for newly launched ships what the end of a tick would: it computes
+// their poses and looks out for borders.
+func (s *sector) prepare() error { return s.outcome(s.schedule.RunPhase(schedule.PostUpdate)) }
 
-// turnTurrets turns each turret that has a gunner.
-func (s *sector) turnTurrets(seconds float64) {
-	for _, row := range s.turning.All() {
-		pose, t := row.Get()
-		if gunner, ok := s.crew.Get(t.Gunner); ok {
-			t.Angle = math.Mod(t.Angle+float64(t.Rate*gunner.Skill*seconds), 2*math.Pi)
-			pose.Rotation = geom.Heading(t.Angle)
-		}
-	}
-}
+func (s *sector) step() error { return s.outcome(s.schedule.Step(time.Second / TickRate)) }
 
-// crossing is a ship that has passed a border, and its step across the grid.
-type crossing struct {
-	root   ecs.Entity
-	dx, dy int
-}
-
-// appendCrossings finds the ships that are outside the sector.
-func (s *sector) appendCrossings(dst []crossing) []crossing {
-	for root, row := range s.ships.All() {
-		if dx, dy := beyond(row.Get().Position); dx != 0 || dy != 0 {
-			dst = append(dst, crossing{root, dx, dy})
-		}
-	}
-	return dst
-}
-
-// arrive restates in this sector's terms the position of a ship that has crossed.
-func (s *sector) arrive(root ecs.Entity) {
-	pose := s.local.Mut(root)
-	pose.Position = wrap(pose.Position)
+// outcome joins err with the failures of the systems that have just run.
+func (s *sector) outcome(err error) error {
+	err, s.failure = errors.Join(err, s.failure), nil
+	return err
 }
