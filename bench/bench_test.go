@@ -79,6 +79,7 @@ func TestWrongWorkIsADisagreement(t *testing.T) {
 		"propagate":        propagating(changeFewRoots),
 		"propagate-sparse": propagating(nothing),
 		"propagate-churn":  propagating(changeAll),
+		"parallel":         iterating(spawnEach, func(*motionQuery) {}),
 	} {
 		chosen, err := choose(workloads(), []string{name})
 		if err != nil {

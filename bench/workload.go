@@ -22,6 +22,7 @@ const (
 	againstEnTT      = "EnTT"
 	againstFlatArray = "flat array"
 	againstPropagate = "propagate"
+	againstOneWorker = "1 worker"
 )
 
 // The shorter a round, the more of them it takes to find one that nothing disturbed.
@@ -67,6 +68,7 @@ func workloads() []workload {
 		{"propagate", nsPerEntity, 0.8, 2 * someRounds, propagating(changeAll), againstFlatArray, propagatingFlat},
 		{"propagate-sparse", usPerPass, 0.05, 2 * someRounds, propagating(changeFewRoots), againstPropagate, fullPassBeside(changeFewRoots)},
 		{"propagate-churn", usPerPass, 1.5, 2 * someRounds, propagating(changeAllAndReparent), againstPropagate, fullPassBeside(changeAllAndReparent)},
+		{"parallel", nsPerEntity, 0.6, someRounds, orbiting(2), againstOneWorker, orbiting(1)},
 	}
 }
 
