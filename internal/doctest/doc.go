@@ -1,0 +1,9 @@
+// Package doctest holds only tests. They keep README.md and the pages in docs/ true:
+//
+//   - Each Go block is an excerpt of a file that "go test ./..." compiles. Indentation
+//     does not count, and a line "// ..." stands for lines of that file that are left out.
+//   - Each relative link leads to a file, and to a heading if it names one in a page.
+//   - The README's table lists every page.
+//
+// An example that is written for a page lives here too, with checked output.
+package doctest
