@@ -32,8 +32,8 @@ const spawnOp = "Scene.Spawn"
 // queued are then destroyed by the flush, unless they took the queue's last place.
 func (s *Scene) Spawn(w *ecs.World, parent ecs.Entity) ([]ecs.Entity, error) {
 	Register(w)
-	if err := checkParent(w, parent); err != nil {
-		return nil, err
+	if parent != 0 && !(*core.World)(w).Addressable(parent) {
+		return nil, &ecs.Error{Op: spawnOp, Err: fmt.Errorf("parent %v: %w", parent, ecs.ErrDead)}
 	}
 	// One batch makes the entity limit all or nothing, and its ascending ids keep
 	// siblings in the file's order.
@@ -54,18 +54,6 @@ func (s *Scene) Spawn(w *ecs.World, parent ecs.Entity) ([]ecs.Entity, error) {
 		return nil, &ecs.Error{Op: spawnOp, Err: err}
 	}
 	return entities, nil
-}
-
-// checkParent accepts zero, a living entity, or one whose spawn is queued.
-func checkParent(w *ecs.World, parent ecs.Entity) error {
-	if parent == 0 || w.Alive(parent) {
-		return nil
-	}
-	// Nothing is attached to itself, so this only asks whether a change may name it.
-	if err := ecs.RelationOf[transform.AttachedTo](w).Remove(parent, parent); err != nil {
-		return &ecs.Error{Op: spawnOp, Err: fmt.Errorf("parent %v: %w", parent, errors.Unwrap(err))}
-	}
-	return nil
 }
 
 // complete gives freshly spawned nodes their edges and optional components.

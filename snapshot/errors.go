@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 
+	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/clone"
 )
 
@@ -10,12 +11,15 @@ import (
 var (
 	// ErrExternal means that, under [RefuseExternal], an edge or an entity
 	// field points outside the trees.
-	ErrExternal = errors.New("refers to an entity outside the trees")
-	// ErrOverlap means that an entity is reached from two roots.
-	ErrOverlap = errors.New("entity is reached from two roots")
+	ErrExternal = cargo.ErrExternal
+	// ErrOverlap means that an entity is reached from two roots, or listed twice.
+	ErrOverlap = cargo.ErrOverlap
 	// ErrUncopyable means that a value holds something that cannot safely be
 	// copied, such as a channel.
 	ErrUncopyable = clone.ErrUncopyable
+	// ErrForbidden means that a type whose policy is [Never] is named in an
+	// allow-list, or arrives in a world where it has that policy.
+	ErrForbidden = cargo.ErrForbidden
 	// ErrSameWorld means that the source and the destination are one world.
 	ErrSameWorld = errors.New("source and destination are the same world")
 )

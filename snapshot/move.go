@@ -1,80 +1,88 @@
 package snapshot
 
 import (
-	"weak"
-
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/core"
 )
 
-// state is what this package keeps in each world.
-type state struct {
-	self weak.Pointer[core.World]
-	// As a source:
-	selection selection
-	settings  settings
-	// As a destination:
-	copier copier
-	routes routeCache
-}
-
-func stateOf(w *ecs.World) *state {
-	return core.Extra((*core.World)(w), func(s *state, w *core.World) {
-		s.self, s.selection.world, s.copier.to = weak.Make(w), w, w
-		s.copier.cloner.Rename = s.copier.rename
-	})
-}
-
-// Move takes the trees under the roots to another world, where they get fresh
-// ids. Components, keys and the edges among the trees go along, entity fields
-// are renamed, and siblings keep their order. The destination's add hooks run
-// once everything is in place; then the originals are destroyed as by Destroy.
-// It costs in proportion to the trees.
+// Move takes the trees under the roots to another world, where they get fresh ids
+// and keep their keys. The destination's add hooks run once everything is in place.
+// Then the originals are destroyed as by Destroy, which also takes any outsider
+// that is bound to them by ecs.DestroySources. It costs in proportion to the trees.
 //
-// If it fails, both worlds are as they were. The causes are ecs.ErrDead,
-// ecs.ErrCycle, ecs.ErrDeferred, ecs.ErrEntityLimit, ecs.ErrKeyInUse,
-// ecs.ErrUnknown for a type that the destination does not register, a panic in
-// an add hook, and this package's errors.
+// It fails as [Capture] and [Snapshot.Restore] do, and with [ErrSameWorld] or
+// ecs.ErrKeyInUse.
 func Move(from, to *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) {
-	const op = "Move"
-	if from == to {
+	source := (*core.World)(from)
+	settings := settingsOf(source, cargo.Settings{Along: source.ChildOf(), Keys: true}, options)
+	return carry(moving, source, (*core.World)(to), roots, &settings)
+}
+
+// Clone copies the trees under the roots within their world. The copies of the
+// roots have no parent, and no copy has a key. It fails as [Capture] and
+// [Snapshot.Restore] do.
+func Clone(w *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) {
+	source := (*core.World)(w)
+	settings := settingsOf(source, cargo.Settings{Along: source.ChildOf()}, options)
+	return carry(cloning, source, source, roots, &settings)
+}
+
+// Transfer copies the listed entities, and not their subtrees, to another world with
+// the ids and keys that they have. It is for a change of level: ids that the game
+// holds stay good. Reserve them with ReserveIDs before filling the new world.
+//
+// It takes the components and relations that the destination registers, or those of
+// [Components] and [Relations], and no tags unless they are listed or it has
+// [WithTags]. References to other entities are cleared and counted. It fails as
+// [Move] does, and with ecs.ErrIDInUse.
+func Transfer(from, to *ecs.World, entities []ecs.Entity, options ...Option) (Result, error) {
+	source := (*core.World)(from)
+	settings := settingsOf(source, cargo.Settings{For: (*core.World)(to), Keys: true}, options)
+	return carry(transferring, source, (*core.World)(to), entities, &settings)
+}
+
+const (
+	moving       = "Move"
+	cloning      = "Clone"
+	transferring = "Transfer"
+)
+
+// carry builds in one world what it gathers in the other, with nothing in between.
+func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.Settings) (Result, error) {
+	if from == to && op != cloning {
 		return Result{}, &ecs.Error{Op: op, Err: ErrSameWorld}
 	}
 	if from.Deferred() || to.Deferred() {
 		return Result{}, &ecs.Error{Op: op, Err: ecs.ErrDeferred}
 	}
-	source, destination := stateOf(from), stateOf(to)
-	source.settings = settings{}
-	for _, option := range options {
-		option.apply(&source.settings)
-	}
-	selected, c := &source.selection, &destination.copier
-	w := selected.world
-	if err := selected.gather(op, w.ChildOf(), roots); err != nil {
-		selected.reset()
-		return Result{}, err
-	}
-
-	n := len(selected.members)
-	ids := make([]ecs.Entity, 2*n)
-	for k, i := range selected.members {
-		ids[k] = w.Index().At(i)
-	}
-	c.op, c.from, c.settings, c.routes = op, selected, &source.settings, destination.routes.from(source.self)
-	err := c.build(ids[n:])
-	c.from, c.settings = nil, nil
-	selected.reset()
+	from.Enter()
+	defer from.Leave()
+	to.Enter()
+	defer to.Leave()
+	source := cargo.Of(from)
+	defer source.Finish()
+	load, err := source.Gather(op, roots, settings)
 	if err != nil {
 		return Result{}, err
 	}
-	result := newResult(ids[:n], ids[n:], len(roots), c.dropped)
 
-	w.Enter()
-	defer w.Leave()
-	defer c.to.Leave()
-	if err := c.arrival.Commit(c.to.ChildOf()); err != nil {
+	n := len(load.IDs)
+	order := cargo.Order{Op: op, Load: load, IDs: load.IDs[n : 2*n], RefuseExternal: settings.RefuseExternal}
+	if order.Chosen = op == transferring; order.Chosen {
+		if err := to.CanTake(op, load.IDs); err != nil {
+			return Result{}, err
+		}
+		copy(order.IDs, load.IDs)
+	}
+	dropped, err := cargo.Of(to).Build(order)
+	if err != nil {
 		return Result{}, err
 	}
-	w.DestroyNow(roots...)
-	return result, nil
+	if op == moving && settings.Along == from.ChildOf() {
+		from.DestroyNow(load.IDs[:load.Roots]...)
+	} else if op == moving {
+		from.DestroyNow(load.IDs...)
+	}
+	return newResult(load, order.IDs, dropped), nil
 }

@@ -1,15 +1,68 @@
 package snapshot
 
-// Option changes what is taken.
-type Option struct{ apply func(*settings) }
+import (
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/core"
+)
 
-type settings struct {
-	refuseExternal bool
+// Option changes what is taken.
+type Option struct {
+	apply func(*core.World, cargo.Settings) cargo.Settings
+}
+
+func option(edit func(*core.World, *cargo.Settings)) Option {
+	return Option{func(w *core.World, s cargo.Settings) cargo.Settings {
+		edit(w, &s)
+		return s
+	}}
+}
+
+func settingsOf(w *core.World, s cargo.Settings, options []Option) cargo.Settings {
+	for _, option := range options {
+		s = option.apply(w, s)
+	}
+	return s
+}
+
+// Along makes a tree everything that leads to its root by the relation R, in place
+// of ecs.ChildOf. Its edges are always taken.
+func Along[R any]() Option {
+	return option(func(w *core.World, s *cargo.Settings) { s.Along = core.RelationOf[R](w) })
+}
+
+// Type is the handle of a component or relation, as from ecs.Of or ecs.RelationOf.
+type Type interface{ Name() string }
+
+// Components takes only the listed components, which may be none.
+func Components(components ...Type) Option {
+	return option(func(_ *core.World, s *cargo.Settings) { s.Components = appendNames(s.Components, components) })
+}
+
+// Relations takes only the listed relations, and the one that defines the trees.
+func Relations(relations ...Type) Option {
+	return option(func(_ *core.World, s *cargo.Settings) { s.Relations = appendNames(s.Relations, relations) })
+}
+
+func appendNames(names []string, types []Type) []string {
+	if names == nil {
+		names = []string{}
+	}
+	for _, t := range types {
+		names = append(names, t.Name())
+	}
+	return names
 }
 
 // RefuseExternal makes it an error, [ErrExternal], for an edge or an entity
 // field to point at a living entity outside the trees. By default such a
 // reference is left out and counted. A root's edge to its parent is neither.
 func RefuseExternal() Option {
-	return Option{func(s *settings) { s.refuseExternal = true }}
+	return Option{func(_ *core.World, s cargo.Settings) cargo.Settings {
+		s.RefuseExternal = true
+		return s
+	}}
 }
+
+// WithTags makes [Transfer] take the tags that the destination registers. The other
+// operations take tags anyway.
+func WithTags() Option { return option(func(_ *core.World, s *cargo.Settings) { s.Tags = true }) }

@@ -1,10 +1,12 @@
 package snapshot
 
 import (
+	"iter"
 	"slices"
 	"sync"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/cargo"
 )
 
 // Result tells what became of the entities that were taken.
@@ -18,8 +20,9 @@ type Result struct {
 
 const searchLimit = 64
 
-func newResult(sources, entities []ecs.Entity, roots, dropped int) Result {
-	r := Result{sources: sources, entities: entities, roots: roots, dropped: dropped}
+func newResult(load *cargo.Load, entities []ecs.Entity, dropped int) Result {
+	sources := load.IDs
+	r := Result{sources: sources, entities: entities, roots: load.Roots, dropped: dropped}
 	if len(sources) > searchLimit {
 		r.positions = sync.OnceValue(func() map[ecs.Entity]int {
 			positions := make(map[ecs.Entity]int, len(sources))
@@ -45,6 +48,15 @@ func (r Result) Entity(source ecs.Entity) ecs.Entity {
 		return r.entities[i]
 	}
 	return 0
+}
+
+// All yields each source entity with what it became, parents before their children.
+func (r Result) All() iter.Seq2[ecs.Entity, ecs.Entity] {
+	return func(yield func(source, entity ecs.Entity) bool) {
+		for i := 0; i < len(r.sources) && yield(r.sources[i], r.entities[i]); {
+			i++
+		}
+	}
 }
 
 // Len returns how many entities were taken.

@@ -20,8 +20,8 @@ func At(x, y, z float64) Local {
 // Matrix returns the pose as a matrix.
 func (l Local) Matrix() geom.Affine { return geom.Compose(l.Position, l.Rotation, l.Scale) }
 
-// Offset is an optional component: a matrix between an entity's spatial parent
-// and its [Local]. It holds what a Local cannot, such as shear.
+// Offset is an optional component: a matrix between an entity's spatial parent,
+// or its [Socket], and its [Local]. It holds what a Local cannot, such as shear.
 type Offset struct{ geom.Affine }
 
 // Split returns a pose whose matrix is m. If no Local alone can be, because m
@@ -64,6 +64,18 @@ type WorldPose struct {
 // holds its shape.
 type Bounds struct{ geom.Box }
 
+// Sockets is an optional component: named places on an entity, relative to its own
+// pose, for [Space.AttachToSocket]. Change it with Set or Mut.
+type Sockets map[string]Local
+
+// Socket is a component: which of its spatial parent's [Sockets] an entity sits in.
+// While the parent has none of that name, it counts as the identity.
+type Socket string
+
 // AttachedTo is the relation that says "my pose is relative to it". It is
 // exclusive and acyclic. A target without a [Local] counts as the identity.
+//
+// An entity that loses its target because that dies, or is left out of a snapshot,
+// keeps its world pose. One whose edge is changed through ecs.RelationOf keeps its
+// Local.
 type AttachedTo struct{ _ installer }

@@ -21,7 +21,7 @@ type pass struct {
 	pending int // how many of jobs are filled
 	// stale and done count the last run's stale entities and its jobs.
 	stale, done int
-	// framed is the parent pose of the one job in the batch that has an Offset.
+	// framed is the parent pose of the one job in the batch that has an Offset or Socket.
 	framed geom.Affine
 
 	sweep kernel.Sweep
@@ -71,7 +71,7 @@ func (s *Space) Propagate() int {
 
 // simpleColumns returns a table's columns if its rows need only a plain job.
 func (s *Space) simpleColumns(table uint32) (locals, poses *mem.Column) {
-	if s.pass.observed || s.offset.Column(table) != nil {
+	if s.pass.observed || s.framed(table) {
 		return nil, nil
 	}
 	return s.local.Column(table), s.pose.Column(table)
@@ -94,9 +94,9 @@ func (s *Space) visit(i uint32, above *geom.Affine) *geom.Affine {
 		return &s.identity
 	}
 	pose := s.poseAt(i)
-	if offsets := s.offset.Column(slot.Table); offsets != nil {
+	if s.framed(slot.Table) {
 		s.flush() // above may be waiting in the batch
-		p.framed = above.Mul(*mem.At[geom.Affine](offsets, slot.Row))
+		p.framed = s.frame(i, *above)
 		above = &p.framed
 	}
 	p.indexes[p.pending], p.before[p.pending] = i, *pose

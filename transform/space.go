@@ -11,9 +11,10 @@ import (
 
 // Space keeps the poses of one world.
 type Space struct {
-	world               *core.World
-	local, pose, offset *core.Component
-	attached            *core.Relation
+	world                   *core.World
+	local, pose, offset     *core.Component
+	sockets, socket, bounds *core.Component
+	attached                *core.Relation
 	// stale holds the entities whose own pose or attachment has changed.
 	stale    core.Watcher
 	identity geom.Affine
@@ -32,12 +33,14 @@ func (installer) Install(w *core.World) { Of((*ecs.World)(w)) }
 func (s *Space) setUp(w *core.World) {
 	s.world, s.identity = w, geom.Identity()
 	s.local, s.pose, s.offset = core.ComponentOf[Local](w), core.ComponentOf[WorldPose](w), core.ComponentOf[Offset](w)
-	core.ComponentOf[Bounds](w)
+	s.sockets, s.socket, s.bounds = core.ComponentOf[Sockets](w), core.ComponentOf[Socket](w), core.ComponentOf[Bounds](w)
 	s.pose.Derive(s.local, mem.PtrOf(&WorldPose{Affine: s.identity}))
 	s.attached = core.RelationOf[AttachedTo](w)
 	s.attached.Declare(core.Exclusive | core.Acyclic)
-	s.local.Watch(&s.stale)
-	s.offset.Watch(&s.stale)
+	s.attached.Compensate(core.Compensation{Needs: s.local, Patches: s.orphanPatches})
+	for _, c := range []*core.Component{s.local, s.offset, s.sockets, s.socket} {
+		c.Watch(&s.stale)
+	}
 	s.attached.Watch(&s.stale)
 }
 

@@ -1,22 +1,27 @@
 package core
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/entity"
+)
 
 // Arrival brings a group of entities into a world, all or nothing. They are
 // first built in silence: alive, but unknown to hooks. Then either Commit
-// announces them or Abort removes them. The world is deferred in between.
+// announces them or Abort removes them. The caller holds the world's only scope
+// throughout, or is a queued call.
 type Arrival struct {
 	world *World
 	// Entities holds what has been added, in order.
 	Entities []Entity
+	// slots has the earlier state of each slot whose id was chosen.
+	slots []entity.Memento
 	// How long the queue and the list of failures were at the start.
 	queued, failures int
 }
 
-// Arrive starts an arrival that appends to entities, which must be empty. The
-// world must not be deferred, unless the caller is a queued call.
+// Arrive starts an arrival that appends to entities, which must be empty.
 func (w *World) Arrive(entities []Entity) Arrival {
-	w.Enter()
 	return Arrival{world: w, Entities: entities, queued: len(w.queue.commands), failures: len(w.scope.failures)}
 }
 
@@ -33,22 +38,89 @@ func (a *Arrival) Add(t *Table) uint32 {
 	return row
 }
 
-// Abort removes the entities in silence, with any change queued since the
-// start, and ends the scope. Unless user code has seen their ids, those will
-// be issued again.
+// AddAt is Add with a chosen id: one from QueueArrival, or one that CanTake has allowed.
+func (a *Arrival) AddAt(t *Table, e Entity) uint32 {
+	index := &a.world.index
+	state := index.State(e)
+	if state != entity.Pending {
+		a.slots = append(a.slots, index.Remember(e.Index()))
+	}
+	if state == entity.Free {
+		_ = index.Claim(e) // the caller has checked
+	}
+	a.Entities = append(a.Entities, e)
+	row := a.world.place(e, t)
+	t.initDerived(row, 1)
+	return row
+}
+
+// CanTake returns an error unless each of the ids, which must be in different
+// slots, is reserved or could be.
+func (w *World) CanTake(op string, ids []Entity) error {
+	fresh := 0
+	for _, e := range ids {
+		if w.index.State(e) == entity.Reserved {
+			continue
+		}
+		if err := w.index.CanClaim(e); err != nil {
+			return failure(op, e, nil, err)
+		}
+		fresh++
+	}
+	if err := w.index.Room(fresh); err != nil {
+		return failure(op, 0, nil, err)
+	}
+	return nil
+}
+
+// QueueArrival fills ids with ids that later changes can name, and queues arrive,
+// which must give each of them to AddAt unless it fails.
+func (w *World) QueueArrival(op string, ids []Entity, arrive func(ids []Entity) error) error {
+	if err := w.queueRoom(op, 0, nil, 1); err != nil {
+		return err
+	}
+	if err := w.index.Room(len(ids)); err != nil {
+		return failure(op, 0, nil, err)
+	}
+	for i := range ids {
+		ids[i] = w.index.Hold(entity.Pending)
+	}
+	held := slices.Clone(ids)
+	release := func() {
+		for _, e := range held {
+			if w.index.State(e) == entity.Pending {
+				w.index.Release(e.Index())
+			}
+		}
+	}
+	w.enqueueCall(0, call{cancel: release, run: func() error {
+		defer release()
+		return arrive(held)
+	}})
+	return nil
+}
+
+// Abort removes the entities in silence, with any change queued since the start.
+// Unless user code has seen their ids, those will be issued again.
 func (a *Arrival) Abort(seen bool) {
 	w := a.world
 	w.discardQueued(a.queued)
 	w.doom(a.Entities)
 	w.bury(!seen)
-	w.Leave()
+	a.restoreSlots()
+}
+
+func (a *Arrival) restoreSlots() {
+	for _, slot := range a.slots {
+		a.world.index.Restore(slot)
+	}
 }
 
 // Commit runs the hooks for every component and then for every edge, those of
-// first before the rest. If one panics, it destroys the entities again, with
-// their remove hooks, drops what the hooks queued, and returns that error. The
-// caller ends the scope with World.Leave.
-func (a *Arrival) Commit(first *Relation) error {
+// first before the rest. If one panics, it calls undo, destroys the entities
+// again with their remove hooks, drops what the hooks queued, and returns that
+// error.
+func (a *Arrival) Commit(first *Relation, undo func()) error {
 	w := a.world
 	quiet := true
 	for _, e := range a.Entities {
@@ -75,8 +147,10 @@ func (a *Arrival) Commit(first *Relation) error {
 	}
 	err := w.scope.failures[a.failures]
 	w.scope.failures = slices.Delete(w.scope.failures, a.failures, a.failures+1)
+	undo()
 	w.DestroyNow(a.Entities...)
 	w.discardQueued(a.queued)
+	a.restoreSlots()
 	return err
 }
 

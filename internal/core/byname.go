@@ -52,7 +52,7 @@ func (w *World) Write(e Entity, name string, value any) error {
 	if value == nil || !reflect.TypeOf(value).AssignableTo(c.mem.Go) {
 		return failure("Write", e, &c.Kind, fmt.Errorf("%w: got %T, want %v", ErrValue, value, c.mem.Go))
 	}
-	if c.base == nil && !w.addressable(e) {
+	if c.base == nil && !w.Addressable(e) {
 		return failure("Write", e, &c.Kind, ErrDead)
 	}
 	p, sequel, err := c.BeginSet(e)

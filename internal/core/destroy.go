@@ -31,14 +31,23 @@ func (w *World) Destroy(e Entity) error {
 // holds the only scope, or is a queued call.
 func (w *World) DestroyNow(roots ...Entity) {
 	doomed, quiet := w.doom(roots)
-	if quiet {
+	var order []uint32
+	if !quiet {
+		order = w.orderDeaths(doomed[:len(roots)])
+		for _, i := range order {
+			w.announceDeath(i)
+		}
+	}
+	if patches := w.orphanPatches(); len(patches) > 0 {
+		w.PatchNow(patches, func() { w.finishDeaths(order) })
+	} else if quiet {
 		w.bury(false)
-		return
+	} else {
+		w.finishDeaths(order)
 	}
-	order := w.orderDeaths(doomed[:len(roots)])
-	for _, i := range order {
-		w.announceDeath(i)
-	}
+}
+
+func (w *World) finishDeaths(order []uint32) {
 	w.trackDeaths(order)
 	w.bury(false)
 	w.afterChange()
@@ -47,7 +56,7 @@ func (w *World) DestroyNow(roots ...Entity) {
 // HoldDestroy marks e as dying, and leaves it to DestroyHeld.
 func (w *World) HoldDestroy(op string, e Entity) error {
 	w.MustNotBeFrozen()
-	if !w.addressable(e) {
+	if !w.Addressable(e) {
 		return failure(op, e, nil, ErrDead)
 	}
 	if slot := &w.index.Slots()[e.Index()]; slot.Flags&flagHeld == 0 {

@@ -35,6 +35,9 @@ func (c *Component) Hook(kind HookKind, run func(Entity, mem.Ptr)) {
 	w.refresh()
 }
 
+// Hooked reports whether c has a hook of a kind.
+func (c *Component) Hooked(kind HookKind) bool { return len(c.hooks[kind]) > 0 }
+
 // hooksOf returns the components' hooks of one kind in registration order.
 func hooksOf(components []*Component, kind HookKind) (hooks []*hook) {
 	for _, c := range components {
@@ -48,6 +51,12 @@ func hooksOf(components []*Component, kind HookKind) (hooks []*hook) {
 // reported and the rest still run: stopping half way would leave a resource
 // released by one hook on an entity that lives on.
 func (w *World) fire(hooks []*hook, e Entity) {
+	if w.scope.atomic && len(hooks) > 0 {
+		if hooks[0].kind != OnRemove {
+			w.scope.postponed = append(w.scope.postponed, func() { w.fire(hooks, e) })
+		}
+		return
+	}
 	for _, h := range hooks {
 		if err := w.Guard(func() { h.run(e, h.component.Get(e)) }); err != nil {
 			w.Report(failure(h.kind.String(), e, &h.component.Kind, err))
@@ -65,9 +74,18 @@ func (r *Relation) Hook(kind HookKind, run EdgeHook) {
 	r.refresh()
 }
 
+// Hooked reports whether r has a hook of a kind.
+func (r *Relation) Hooked(kind HookKind) bool { return len(r.hooks[kind]) > 0 }
+
 // fire runs the hooks for an existing edge. The world must be deferred.
 func (r *Relation) fire(kind HookKind, source, target uint32) {
 	w := r.world
+	if w.scope.atomic && len(r.hooks[kind]) > 0 {
+		if kind != OnRemove {
+			w.scope.postponed = append(w.scope.postponed, func() { r.fire(kind, source, target) })
+		}
+		return
+	}
 	for _, run := range r.hooks[kind] {
 		s, t := w.index.At(source), w.index.At(target)
 		if err := w.Guard(func() { run(s, t, r.Data(source, target)) }); err != nil {

@@ -21,18 +21,15 @@ func (w *World) Key(e Entity) string {
 	return ""
 }
 
+// HasKeys reports whether a slot with the given flags has a key.
+func HasKeys(flags uint32) bool { return flags&flagKeyed != 0 }
+
 // Lookup returns the entity with a key, or zero.
 func (w *World) Lookup(key string) Entity { return w.keys.byKey[key] }
 
 // SetKey gives e a key, or takes its key away if key is empty.
 func (w *World) SetKey(e Entity, key string) error {
-	if !w.addressable(e) {
-		return failure("SetKey", e, nil, ErrDead)
-	}
-	if w.Deferred() {
-		return w.Queue("SetKey", e, func() error { return w.SetKeyNow(e, key) })
-	}
-	return w.SetKeyNow(e, key)
+	return w.Do("SetKey", e, func() error { return w.SetKeyNow(e, key) })
 }
 
 // SetKeyNow is SetKey for a living entity, without queueing.

@@ -69,7 +69,7 @@ func (r *Relation) requestInScope(c command) error {
 	if err := w.canQueue(c.op.linkName(), c.entity, &r.Kind); err != nil {
 		return err
 	}
-	if !w.addressable(c.target) {
+	if !w.Addressable(c.target) {
 		return r.deadTargetError(c)
 	}
 	w.Enter()
@@ -90,11 +90,15 @@ func (r *Relation) requestInScope(c command) error {
 }
 
 func (r *Relation) cycleError(op opcode, source, target Entity) error {
-	return failure(op.linkName(), source, &r.Kind, fmt.Errorf("%w through target %v", ErrCycle, target))
+	return failure(op.linkName(), source, &r.Kind, cycleThrough(target))
 }
 
+func cycleThrough(target Entity) error { return fmt.Errorf("%w through target %v", ErrCycle, target) }
+
+func deadTarget(target Entity) error { return fmt.Errorf("target %v: %w", target, ErrDead) }
+
 func (r *Relation) deadTargetError(c command) error {
-	return failure(c.op.linkName(), c.entity, &r.Kind, fmt.Errorf("target %v: %w", c.target, ErrDead))
+	return failure(c.op.linkName(), c.entity, &r.Kind, deadTarget(c.target))
 }
 
 // applyLink makes or updates an edge from a living source. The world must be
@@ -104,7 +108,7 @@ func (r *Relation) applyLink(c command) error {
 		return r.deadTargetError(c)
 	}
 	source, target := c.entity.Index(), c.target.Index()
-	isNew := r.find(source, target) == 0
+	isNew := r.Find(source, target) == 0
 	if (c.op == opReparent || isNew && r.rules&Acyclic != 0) && r.Reaches(target, source) {
 		return r.cycleError(c.op, c.entity, c.target)
 	}
@@ -234,7 +238,7 @@ func (r *Relation) Tie(source, target uint32) {
 
 // cut removes an existing edge, and runs no hook.
 func (r *Relation) cut(source, target uint32) {
-	r.erase(r.find(source, target))
+	r.erase(r.Find(source, target))
 	mark(r.watchers, source)
 }
 

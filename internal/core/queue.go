@@ -28,6 +28,12 @@ type command struct {
 	entity, target Entity
 }
 
+// call is a queued function. cancel, if not nil, runs in its place if it is discarded.
+type call struct {
+	run    func() error
+	cancel func()
+}
+
 // staging holds the values that queued commands will write.
 type staging struct {
 	column *mem.Column
@@ -38,7 +44,7 @@ type staging struct {
 // only when it has drained, so limit also stops hooks that feed each other.
 type queue struct {
 	commands []command
-	calls    []func() error
+	calls    []call
 	limit    int
 	// overflowed means that the handler has been told of the limit.
 	overflowed bool
@@ -102,7 +108,7 @@ func (q *queue) reset() {
 
 // canQueue returns an error unless one more change to e may be queued.
 func (w *World) canQueue(op string, e Entity, kind *Kind) error {
-	if !w.addressable(e) {
+	if !w.Addressable(e) {
 		return failure(op, e, kind, ErrDead)
 	}
 	return w.queueRoom(op, e, kind, 1)
@@ -133,17 +139,21 @@ func (w *World) enqueue(c command) {
 // Queue runs f when its turn comes, in a scope, and reports its error. If e is
 // not zero and has died by then, the call is dropped.
 func (w *World) Queue(op string, e Entity, f func() error) error {
-	if e != 0 && !w.addressable(e) {
+	if e != 0 && !w.Addressable(e) {
 		return failure(op, e, nil, ErrDead)
 	}
 	if err := w.queueRoom(op, e, nil, 1); err != nil {
 		return err
 	}
+	w.enqueueCall(e, call{run: f})
+	return nil
+}
+
+func (w *World) enqueueCall(e Entity, c call) {
 	w.Enter()
 	w.enqueue(command{op: opCall, entity: e, row: uint32(len(w.queue.calls))})
-	w.queue.calls = append(w.queue.calls, f)
+	w.queue.calls = append(w.queue.calls, c)
 	w.Leave()
-	return nil
 }
 
 func (w *World) flush() {
@@ -186,7 +196,7 @@ func (w *World) apply(c command) error {
 	case opUnlink:
 		return w.registry.relations[c.id].applyUnlink(c.entity, c.target)
 	case opCall:
-		return w.queue.calls[c.row]()
+		return w.queue.calls[c.row].run()
 	}
 	return nil
 }
@@ -195,7 +205,9 @@ func (w *World) apply(c command) error {
 func (w *World) discardQueued(from int) {
 	for _, c := range w.queue.commands[from:] {
 		switch {
-		case !w.addressable(c.entity):
+		case c.op == opCall && w.queue.calls[c.row].cancel != nil:
+			w.queue.calls[c.row].cancel()
+		case !w.Addressable(c.entity):
 		case c.op == opSpawn:
 			w.index.Release(c.entity.Index())
 		case c.op == opDestroy:

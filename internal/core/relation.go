@@ -41,12 +41,13 @@ type Relation struct {
 	// Rows without an edge are zero.
 	data *mem.Column
 
-	hooks    [hookKinds][]EdgeHook
-	watchers []*Watcher
-	probes   []probe
-	oneOf    Parent
-	staged   staging
-	argument mem.Ptr
+	hooks        [hookKinds][]EdgeHook
+	watchers     []*Watcher
+	probes       []probe
+	oneOf        Parent
+	compensation *Compensation
+	staged       staging
+	argument     mem.Ptr
 }
 
 func (r *Relation) setUp() {
@@ -89,6 +90,12 @@ func (r *Relation) refresh() {
 // Rules returns the relation's rules.
 func (r *Relation) Rules() Rules { return r.rules }
 
+// Flag returns the slot flag of every entity that may have an edge.
+func (r *Relation) Flag() uint32 { return r.flag }
+
+// DataColumn returns the data of the edges, by edge number.
+func (r *Relation) DataColumn() *mem.Column { return r.data }
+
 // Tree returns the edges of an exclusive relation, for reading.
 func (r *Relation) Tree() *edge.Tree { return &r.tree }
 
@@ -106,8 +113,8 @@ func (w *World) RelationsAt(flags uint32) iter.Seq[*Relation] {
 	}
 }
 
-// find returns the number of the edge from source to target, or 0.
-func (r *Relation) find(source, target uint32) uint32 {
+// Find returns the number of the edge from source to target, or 0.
+func (r *Relation) Find(source, target uint32) uint32 {
 	if r.graph != nil {
 		return r.graph.Find(source, target)
 	}
@@ -119,7 +126,7 @@ func (r *Relation) find(source, target uint32) uint32 {
 
 // Data returns the address of an edge's data, which is nil if there is no edge.
 func (r *Relation) Data(source, target uint32) mem.Ptr {
-	if id := r.find(source, target); id != 0 {
+	if id := r.Find(source, target); id != 0 {
 		return r.data.At(id)
 	}
 	return mem.Ptr{}

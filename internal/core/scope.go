@@ -25,6 +25,10 @@ type scope struct {
 	setNesting int
 	runaway    bool
 
+	// While atomic is set, add and set hooks go on postponed.
+	atomic    bool
+	postponed []func()
+
 	// settlers run at the end of each flush.
 	settlers []*func()
 

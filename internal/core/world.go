@@ -112,11 +112,11 @@ func (w *World) Alive(e Entity) bool { return w.index.Find(e) != nil }
 
 // Dying reports whether a destroy of e is queued or in progress.
 func (w *World) Dying(e Entity) bool {
-	return w.addressable(e) && w.index.Slots()[e.Index()].Flags&(flagDying|flagDoomed|flagHeld) != 0
+	return w.Addressable(e) && w.index.Slots()[e.Index()].Flags&(flagDying|flagDoomed|flagHeld) != 0
 }
 
-// addressable reports whether a change may name e: it lives, or will.
-func (w *World) addressable(e Entity) bool {
+// Addressable reports whether a change may name e: it lives, or will.
+func (w *World) Addressable(e Entity) bool {
 	return w.Alive(e) || w.index.State(e) == entity.Pending
 }
 

@@ -101,6 +101,10 @@ func (t *Type) scan(part reflect.Type, offset uintptr) {
 	}
 }
 
+// Copied returns a Type that a later Specialize of t does not write, so that other
+// goroutines may use it.
+func (t *Type) Copied() *Type { return new(*t) }
+
 // New allocates one zero value.
 func (t *Type) New() Ptr { return Ptr{reflect.New(t.Go).UnsafePointer()} }
 

@@ -1,20 +1,14 @@
-package snapshot
+package cargo
 
-import (
-	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/internal/core"
-)
+import "github.com/orrery/orrery/internal/core"
 
 // selection is the entities of one world that are being taken.
 type selection struct {
 	world *core.World
-	// along is the relation that defines the trees.
-	along *core.Relation
 	// members holds entity indexes: the roots, then the rest breadth first with
 	// siblings in id order. Ids are issued in ascending order, so the copies of
 	// siblings keep that order.
 	members []uint32
-	roots   int
 	// places holds, by entity index, one more than the position in members.
 	places []uint32
 }
@@ -27,26 +21,25 @@ func (s *selection) place(i uint32) int {
 	return -1
 }
 
-// gather selects the trees under the roots. The caller resets the selection,
-// even after an error.
-func (s *selection) gather(op string, along *core.Relation, roots []ecs.Entity) error {
-	s.along, s.roots = along, len(roots)
+// gather selects the trees under the roots, or the roots alone if along is nil.
+// The caller resets the selection, even after an error.
+func (s *selection) gather(op string, along *core.Relation, roots []Entity) error {
 	if size := len(s.world.Index().Slots()); len(s.places) < size {
 		s.places = make([]uint32, size)
 	}
 	for _, root := range roots {
 		if !s.world.Alive(root) {
-			return &ecs.Error{Op: op, Entity: root, Err: ecs.ErrDead}
+			return &core.Error{Op: op, Entity: root, Err: core.ErrDead}
 		}
 		s.members = append(s.members, root.Index())
 	}
 	for n := 0; n < len(s.members); n++ {
 		i := s.members[n]
 		if s.places[i] != 0 {
-			return s.repeated(op, i)
+			return s.repeated(op, along, i)
 		}
 		s.places[i] = uint32(n + 1)
-		if along.SourceCount(i) > 0 {
+		if along != nil && along.SourceCount(i) > 0 {
 			s.members = along.AppendSources(s.members, i)
 		}
 	}
@@ -54,12 +47,17 @@ func (s *selection) gather(op string, along *core.Relation, roots []ecs.Entity) 
 }
 
 // repeated explains why the entity at index i was reached twice.
-func (s *selection) repeated(op string, i uint32) error {
-	cause := ErrOverlap
-	if parent := s.along.Target(i); parent != 0 && s.along.Reaches(parent, i) {
-		cause = ecs.ErrCycle
+func (s *selection) repeated(op string, along *core.Relation, i uint32) error {
+	err := &core.Error{Op: op, Entity: s.world.Index().At(i), Err: ErrOverlap}
+	if along != nil {
+		err.Component = along.Name()
+		for parent := range along.Targets(i) {
+			if along.Reaches(parent, i) {
+				err.Err = core.ErrCycle
+			}
+		}
 	}
-	return &ecs.Error{Op: op, Entity: s.world.Index().At(i), Component: s.along.Name(), Err: cause}
+	return err
 }
 
 func (s *selection) reset() {

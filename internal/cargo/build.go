@@ -1,0 +1,248 @@
+package cargo
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Order asks for a load to be built.
+type Order struct {
+	Op   string
+	Load *Load
+	// IDs, as long as the load's, receives the new ids. If Chosen is set it holds
+	// them already, and they are fit for core.Arrival.AddAt.
+	IDs            []Entity
+	Chosen         bool
+	RefuseExternal bool
+}
+
+// builder builds one load in its dock's world.
+type builder struct {
+	*Dock
+	Order
+	arrival   core.Arrival
+	routes    []*route         // by group
+	relations []*core.Relation // by links
+	// acquired has each value that a materializer has made, in order.
+	acquired []acquisition
+	seen     bool // user code has been given an id
+}
+
+type acquisition struct {
+	kind *Kind
+	at   Site
+}
+
+// Build carries out an order, all or nothing, and returns how many references to
+// outsiders have been left out in all. The caller holds the world's only scope, or
+// is a queued call.
+func (d *Dock) Build(order Order) (dropped int, err error) {
+	b := &d.builder
+	b.Dock, b.Order = d, order
+	defer b.reset()
+	if err := b.prepare(); err != nil {
+		return 0, err
+	}
+	d.copier.begin(order.Op, order.Load, order.IDs, order.RefuseExternal)
+	b.arrival = d.world.Arrive(order.IDs[:0])
+	b.addRows()
+	if err := b.complete(); err != nil {
+		b.release(false)
+		b.arrival.Abort(b.seen)
+		return 0, err
+	}
+	var first *core.Relation
+	if len(b.relations) > 0 {
+		first = b.relations[0]
+	}
+	return order.Load.Dropped + d.copier.dropped, b.arrival.Commit(first, func() { b.release(true) })
+}
+
+func (b *builder) reset() {
+	b.copier.end()
+	b.Order, b.arrival, b.acquired, b.seen = Order{}, core.Arrival{}, nil, false
+	b.routes, b.relations = b.routes[:0], b.relations[:0]
+}
+
+// prepare checks whatever can be checked before anything changes.
+func (b *builder) prepare() error {
+	for _, group := range b.Load.Groups {
+		r, err := b.routeOf(b.Op, group.Shape)
+		if err != nil {
+			return err
+		}
+		b.routes = append(b.routes, r)
+	}
+	for i := range b.Load.Links {
+		r, err := b.relationOf(b.Op, b.Load.Links[i].Kind)
+		if err != nil {
+			return err
+		}
+		b.relations = append(b.relations, r)
+	}
+	for _, k := range b.Load.Keys {
+		if holder := b.world.Lookup(k.Key); holder != 0 {
+			return &core.Error{Op: b.Op, Entity: b.Load.IDs[k.Member], Err: fmt.Errorf("%w: entity %v of the destination has %q", core.ErrKeyInUse, holder, k.Key)}
+		}
+	}
+	if !b.Chosen {
+		if err := b.world.Index().Room(len(b.IDs)); err != nil {
+			return &core.Error{Op: b.Op, Err: err}
+		}
+	}
+	return nil
+}
+
+// addRows allocates the entities and copies their components bit for bit.
+func (b *builder) addRows() {
+	for n, place := range b.Load.Places {
+		r := b.routes[place.Group]
+		var row uint32
+		if b.Chosen {
+			row = b.arrival.AddAt(r.table, b.IDs[n])
+		} else {
+			row = b.arrival.Add(r.table)
+		}
+		mem.CopyRow(r.columns, row, b.Load.Groups[place.Group].Columns, place.Row)
+		for _, column := range r.blanks {
+			column.Zero(row, 1)
+		}
+	}
+}
+
+func (b *builder) complete() error {
+	if err := b.fixRows(); err != nil {
+		return err
+	}
+	for _, k := range b.Load.Keys {
+		if err := b.world.SetKeyNow(b.IDs[k.Member], k.Key); err != nil {
+			return err
+		}
+	}
+	for _, customs := range b.Load.Customs {
+		for row, member := range customs.Members {
+			if err := b.materialize(member, 0, customs.Kind, customs.Values.At(uint32(row))); err != nil {
+				return err
+			}
+		}
+	}
+	for i, r := range b.relations {
+		if err := b.tie(r, &b.Load.Links[i]); err != nil {
+			return err
+		}
+	}
+	for i, r := range b.relations {
+		if err := b.fillEdges(r, &b.Load.Links[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) fixRows() error {
+	if !slices.ContainsFunc(b.routes, func(r *route) bool { return len(r.fixes) > 0 }) {
+		return nil
+	}
+	for n, place := range b.Load.Places {
+		r := b.routes[place.Group]
+		for _, i := range r.fixes {
+			value := r.columns[i].At(b.world.Index().Find(b.IDs[n]).Row)
+			if err := b.copier.fix(uint32(n), b.Load.Groups[place.Group].Shape.Stored[i], value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// tie adds the edges, checking the rules that the destination has and the source
+// did not. A cycle is looked for once at the end, as a check for each edge of a
+// deep tree would take quadratic time.
+func (b *builder) tie(r *core.Relation, links *Links) error {
+	stricter := r.Rules() &^ links.Rules
+	for _, edge := range links.Edges {
+		source, target := b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index()
+		if stricter&core.Exclusive != 0 && r.Target(source) != 0 {
+			return failure(b.Op, b.Load.IDs[edge.Source], links.Kind,
+				fmt.Errorf("%w: it has several targets, and the relation is exclusive in the destination", core.ErrValue))
+		}
+		r.Tie(source, target)
+	}
+	if stricter&core.Acyclic != 0 {
+		if member, found := findCycle(len(b.IDs), links.Edges); found {
+			return failure(b.Op, b.Load.IDs[member], links.Kind, core.ErrCycle)
+		}
+	}
+	return nil
+}
+
+// fillEdges checks the edges against the finished tree, and gives them their data.
+func (b *builder) fillEdges(r *core.Relation, links *Links) error {
+	kind := links.Kind
+	if r.Rules()&(core.OneOf|core.OwnsTargets) == 0 && kind.Custom == nil && kind.Type.Size == 0 {
+		return nil
+	}
+	for _, edge := range links.Edges {
+		source, target := b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index()
+		err := r.Admits(source, target)
+		switch {
+		case err != nil:
+			err = failure(b.Op, b.Load.IDs[edge.Source], kind, err)
+		case kind.Custom != nil:
+			err = b.materialize(edge.Source, b.IDs[edge.Target], kind, links.Data.At(edge.Row))
+		default:
+			kind.Type.Copy(r.Data(source, target), links.Data.At(edge.Row))
+			err = b.copier.fix(edge.Source, kind, r.Data(source, target))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// materialize makes a member's component, or the data of its edge to target.
+func (b *builder) materialize(member uint32, target Entity, kind *Kind, captured mem.Ptr) error {
+	own := kind.Type.New()
+	kind.Type.Copy(own, captured)
+	if err := b.copier.fix(member, kind, own); err != nil {
+		return err
+	}
+	b.seen = true
+	made := acquisition{kind, Site{b.world, b.IDs[member], target}}
+	err := callUser(b.Op, kind, made.at, func() error { return kind.Custom.Materialize(made.at, own, made.value()) })
+	if err == nil {
+		b.acquired = append(b.acquired, made)
+	}
+	return err
+}
+
+func (a acquisition) value() mem.Ptr {
+	if a.at.Target != 0 {
+		return a.at.World.FindRelation(a.kind.Go).Get(a.at.Entity, a.at.Target)
+	}
+	return a.at.World.FindComponent(a.kind.Go).Get(a.at.Entity)
+}
+
+// release undoes the materializers, last first. If the entities have been announced,
+// the remove hooks are about to run, and they do it for a type that has any.
+func (b *builder) release(announced bool) {
+	for _, a := range slices.Backward(b.acquired) {
+		c, r, release := b.world.FindComponent(a.kind.Go), b.world.FindRelation(a.kind.Go), a.kind.Custom.Release
+		hooked := c != nil && c.Hooked(core.OnRemove) || r != nil && r.Hooked(core.OnRemove)
+		switch {
+		case announced && hooked:
+		case release != nil:
+			if err := callUser(b.Op, a.kind, a.at, func() error { release(a.at, a.value()); return nil }); err != nil {
+				b.world.Report(err)
+			}
+		case c != nil:
+			c.Forewarn(a.at.Entity)
+		default:
+			r.ForewarnEdge(a.at.Entity.Index(), a.at.Target.Index())
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package cargo
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/internal/clone"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// Mode is a way to copy.
+type Mode uint8
+
+// The modes. Package snapshot documents them.
+const (
+	Deep Mode = iota
+	Shallow
+	Never
+	Custom
+)
+
+// Site is where a value is: on an entity, or on its edge to Target.
+type Site struct {
+	World          *core.World
+	Entity, Target Entity
+}
+
+// Policy says how a type is copied. It is never written once it is set.
+type Policy struct {
+	Mode Mode
+	// The rest is for Custom. Release may be nil.
+	Captured    *mem.Type
+	Capture     func(at Site, value, captured mem.Ptr) error
+	Materialize func(at Site, captured, value mem.Ptr) error
+	Release     func(at Site, value mem.Ptr)
+	// Rank orders the types by when each was first given a policy.
+	Rank int
+}
+
+// Dock is what this package keeps in each world.
+type Dock struct {
+	world    *core.World
+	policies map[reflect.Type]*Policy
+
+	// These caches follow from the policies.
+	kinds  map[*core.Kind]*Kind
+	shapes []*Shape // by table id, for taking every component
+	routes routeCache
+
+	// One operation at a time uses these, with the world deferred.
+	selection selection
+	load      Load
+	copier    copier
+	builder   builder
+}
+
+// Of returns the dock of a world.
+func Of(w *core.World) *Dock {
+	return core.Extra(w, func(d *Dock, w *core.World) {
+		d.world, d.selection.world = w, w
+		d.policies, d.kinds = map[reflect.Type]*Policy{}, map[*core.Kind]*Kind{}
+		d.copier.cloner.Rename = d.copier.rename
+	})
+}
+
+// SetPolicy replaces the policy of a type.
+func (d *Dock) SetPolicy(t reflect.Type, p Policy) {
+	if p.Rank = len(d.policies); d.policies[t] != nil {
+		p.Rank = d.policies[t].Rank
+	}
+	d.policies[t] = &p
+	clear(d.kinds)
+	d.shapes, d.routes = nil, routeCache{}
+}
+
+// Policy returns the policy of a type.
+func (d *Dock) Policy(t reflect.Type) *Policy {
+	if p := d.policies[t]; p != nil {
+		return p
+	}
+	return &Policy{}
+}
+
+func (d *Dock) forbids(t reflect.Type) bool {
+	return len(d.policies) > 0 && d.policies[t] != nil && d.policies[t].Mode == Never
+}
+
+// KindOf returns how a type of the dock's world travels, or why it cannot.
+func (d *Dock) KindOf(k *core.Kind) (*Kind, error) {
+	if kind := d.kinds[k]; kind != nil {
+		return kind, nil
+	}
+	kind, policy := &Kind{Go: k.Type().Go, Name: k.Name(), Type: k.Type().Copied()}, d.Policy(k.Type().Go)
+	if policy.Mode == Custom {
+		kind.Type, kind.Custom = policy.Captured, policy
+	}
+	var err error
+	if kind.Plan, err = clone.Compile(kind.Type.Go, policy.Mode == Shallow); err != nil {
+		return nil, err
+	}
+	d.kinds[k] = kind
+	return kind, nil
+}
