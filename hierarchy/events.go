@@ -115,7 +115,7 @@ func (v *Events[T]) end(value *T) {
 // deliver runs the handlers for one entity, but none that was added after newest.
 func (v *Events[T]) deliver(at, origin ecs.Entity, event *T, newest uint64) Step {
 	lists := [...][]*subscription[T]{nil, v.every}
-	if v.tree.state.post.listening.Has(at.Index()) {
+	if len(v.own) > 0 {
 		lists[0] = v.own[at]
 	}
 	next := Continue

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/internal/bitset"
 	"github.com/orrery/orrery/internal/core"
 )
 
@@ -16,18 +15,14 @@ type subscription[T any] struct {
 // On adds a handler for the events that reach e, and returns a function that
 // removes it at once and may be called at any time. The handler is dropped when e
 // dies, after its remove hooks; it is not saved, moved or copied with e. If e's
-// spawn is queued, or it is still arriving from a snapshot, the handler starts
-// when the queue is applied. On fails with [ecs.ErrDead] or [ecs.ErrQueueFull].
-//
-// From its first such handler on, a world tracks every entity's death, which
-// slows spawning and destroying. [Events.OnEvery] has no such cost.
+// spawn is queued, the handler starts when the queue is applied. On fails with
+// [ecs.ErrDead] or [ecs.ErrQueueFull].
 func (v *Events[T]) On(e ecs.Entity, handle Handler[T]) (cancel func(), err error) {
 	w, p := v.tree.state.world, &v.tree.state.post
 	s := v.subscribe(handle)
 	attach := func() error {
 		if s.handle != nil {
-			p.track(w)
-			p.listening.Add(e.Index())
+			p.mourn(w, e)
 			v.own[e] = append(v.own[e], s)
 		}
 		return nil
@@ -35,10 +30,9 @@ func (v *Events[T]) On(e ecs.Entity, handle Handler[T]) (cancel func(), err erro
 	switch {
 	case e == 0: // Queue takes it to mean a call that concerns no entity
 		err = &ecs.Error{Op: "On", Err: ecs.ErrDead}
-	case w.Alive(e) && p.track(w).Has(e):
+	case w.Alive(e):
 		err = attach()
 	default:
-		// If e's arrival is undone, its death goes untracked but the queue is dropped.
 		err = w.Queue("On", e, attach)
 	}
 	if err != nil {
@@ -86,14 +80,11 @@ func (v *Events[T]) forget(e ecs.Entity) {
 
 // post is what the events of one world share.
 //
-// It learns of deaths from a tracker of all entities. A marker component would be
-// cheaper, but would be moved, saved and shown along with the user's own; and
-// comparing ids is not enough, since SpawnAt can bring a dead id back.
+// It has to be told of deaths: comparing ids is not enough, since SpawnAt can bring
+// a dead id back.
 type post struct {
 	channels []interface{ forget(ecs.Entity) } // each an *Events
-	// listening has every slot whose entity has had a handler of its own.
-	listening bitset.Set
-	living    *core.Tracker // nil until the first such handler
+	mourning bool
 
 	// nesting counts the sends on the stack. Once there have been too many,
 	// runaway keeps more from starting until all have returned.
@@ -101,23 +92,14 @@ type post struct {
 	runaway bool
 }
 
-func (p *post) track(w *core.World) *core.Tracker {
-	if p.living == nil {
-		p.living = w.Track(&core.Filter{Op: core.FilterAll}, p)
-	}
-	return p.living
-}
-
-// Entered is part of core.Listener.
-func (p *post) Entered(ecs.Entity) {}
-
-// Leaving drops the handlers of a dying entity.
-func (p *post) Leaving(e ecs.Entity) {
-	if !p.listening.Has(e.Index()) {
-		return
-	}
-	p.listening.Remove(e.Index())
-	for _, channel := range p.channels {
-		channel.forget(e)
+// mourn has e's handlers dropped when it dies.
+func (p *post) mourn(w *core.World, e ecs.Entity) {
+	if w.Mourn(e); !p.mourning {
+		p.mourning = true
+		w.AddMourner(func(dead ecs.Entity) {
+			for _, channel := range p.channels {
+				channel.forget(dead)
+			}
+		})
 	}
 }

@@ -219,6 +219,13 @@ func (w *World) announceDeath(i uint32) {
 // Doomed reports whether the destroy in progress takes the entity in slot i.
 func (w *World) Doomed(i uint32) bool { return w.index.Slots()[i].Flags&flagDoomed != 0 }
 
+// AddMourner adds a function that is called as each entity given to Mourn is removed,
+// for whatever reason. It must not run user code or change the world.
+func (w *World) AddMourner(mourner func(Entity)) { w.mourners = append(w.mourners, mourner) }
+
+// Mourn has the mourners told when the living entity e is gone.
+func (w *World) Mourn(e Entity) { w.index.Find(e).Flags |= flagMourned }
+
 // bury removes the doomed with their edges and keys. It runs no user code. With
 // recall, their ids will be issued again.
 func (w *World) bury(recall bool) {
@@ -230,6 +237,11 @@ func (w *World) bury(recall bool) {
 		slot := &slots[i]
 		if slot.Flags&flagKeyed != 0 {
 			w.keys.remove(i)
+		}
+		if slot.Flags&flagMourned != 0 {
+			for _, mourner := range w.mourners {
+				mourner(w.index.At(i))
+			}
 		}
 		w.tables.list[slot.Table].remove(slot.Row, slots)
 		if recall {

@@ -19,11 +19,12 @@ const (
 	flagDoomed  // the destroy in progress takes it
 	flagOrdered // that destroy has given it its turn
 	flagHeld    // it will be destroyed when the tick ends
+	flagMourned // the world's mourners want to know when it is gone
 	// flagRelation is the first of the bits that say which relations may have
 	// an edge at this entity. Relations share bits when there are many.
 	flagRelation
 
-	relationShift = 6
+	relationShift = 7
 	relationBits  = 32 - relationShift
 )
 
@@ -56,6 +57,7 @@ type World struct {
 
 	doomed, bottomUp []uint32 // scratch of destroy
 	doomedFlags      uint32   // the union of the slot flags of the doomed
+	mourners         []func(Entity)
 	held             []Entity
 }
 
