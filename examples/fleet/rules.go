@@ -51,16 +51,23 @@ func fly(w *ecs.World) func(schedule.Tick) {
 	}
 }
 
-// turnTurrets turns each turret that has a gunner.
+// turnTurrets turns each turret that has a gunner. The gunners lie all over memory,
+// and looking them up in a short loop of its own lets the cache misses overlap.
 func turnTurrets(w *ecs.World) func(schedule.Tick) {
-	turrets, crews := ecs.NewQuery2[transform.Local, turret](w), ecs.Of[crew](w)
+	turrets, crews := ecs.NewQuery1[turret](w), ecs.Of[crew](w)
+	mounts := ecs.NewQuery2[transform.Local, turret](w, ecs.ReadOnly[turret]())
 	return func(schedule.Tick) {
 		for _, row := range turrets.All() {
-			pose, t := row.Get()
+			t := row.Get()
 			if gunner, ok := crews.Get(t.Gunner); ok {
-				t.Angle = math.Mod(t.Angle+float64(t.Rate*gunner.Skill*tickSeconds), 2*math.Pi)
-				pose.Rotation = geom.Heading(t.Angle)
+				if t.Angle += float64(t.Rate * gunner.Skill * tickSeconds); math.Abs(t.Angle) >= 2*math.Pi {
+					t.Angle = math.Mod(t.Angle, 2*math.Pi)
+				}
 			}
+		}
+		for _, row := range mounts.All() {
+			pose, t := row.Get()
+			pose.Rotation = geom.Heading(t.Angle)
 		}
 	}
 }
