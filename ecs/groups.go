@@ -13,7 +13,8 @@ import (
 // group exists while it has members. Loop over one with [Among].
 //
 // It catches up, in time proportional to what has changed, when it is read and
-// when the world's outermost scope ends. The world keeps it alive until Close.
+// when the world's outermost scope ends. Its own callbacks read it as it was when
+// they began. The world keeps it alive until Close.
 type Groups[K comparable] struct {
 	world  *core.World
 	roster *core.Roster
@@ -24,7 +25,11 @@ type Groups[K comparable] struct {
 	groups   map[K]*group[K]
 	placed   map[uint32]placement[K] // by entity index
 	created  uint64                  // how many groups there have been
-	updating bool
+	updating bool                    // a callback or the key function is running
+
+	// These keep their memory from one update to the next.
+	touched  []uint32
+	affected []*group[K]
 
 	onAppear, onEmpty []func(K)
 }
@@ -78,7 +83,7 @@ func newGroups[K comparable](w *core.World, roster *core.Roster, appendKeys func
 
 // Keys returns the key of each group, in the order that they appeared.
 func (g *Groups[K]) Keys() []K {
-	g.update()
+	g.catchUp()
 	return g.keys()
 }
 
@@ -88,7 +93,7 @@ func (g *Groups[K]) keys() []K {
 
 // Members returns the members of a group, lowest id first, in a new slice.
 func (g *Groups[K]) Members(key K) []Entity {
-	g.update()
+	g.catchUp()
 	if found := g.groups[key]; found != nil {
 		return slices.Sorted(maps.Keys(found.members))
 	}
@@ -97,7 +102,7 @@ func (g *Groups[K]) Members(key K) []Entity {
 
 // Count returns the size of a group.
 func (g *Groups[K]) Count(key K) int {
-	g.update()
+	g.catchUp()
 	if found := g.groups[key]; found != nil {
 		return len(found.members)
 	}
@@ -106,21 +111,25 @@ func (g *Groups[K]) Count(key K) int {
 
 // OnAppear registers a callback for a group that gains its first member, and calls
 // it at once for each group that exists. It follows the rules of [Component.OnAdd].
+// Callbacks that go on changing keys are stopped after 100 rounds, and reported.
 func (g *Groups[K]) OnAppear(callback func(key K)) {
-	g.update()
+	g.catchUp()
 	g.onAppear = append(g.onAppear, callback)
 	g.world.Defer(func() {
+		updating := g.updating
+		g.updating = true
 		for _, key := range g.keys() {
-			if g.groups[key].announced {
+			if found := g.groups[key]; found != nil && found.announced { // nil after Close
 				g.guard("OnAppear", 0, func() { callback(key) })
 			}
 		}
+		g.updating = updating
 	})
 }
 
 // OnEmpty registers a callback for a group that has lost its last member.
 func (g *Groups[K]) OnEmpty(callback func(key K)) {
-	g.update()
+	g.catchUp()
 	g.onEmpty = append(g.onEmpty, callback)
 }
 
@@ -140,21 +149,31 @@ func (g *Groups[K]) guard(op string, e Entity, f func()) {
 	}
 }
 
-func (g *Groups[K]) update() {
+func (g *Groups[K]) catchUp() {
+	for round := 0; round < core.SettleRounds && g.update(); {
+		round++
+	}
+}
+
+// update takes in the changes so far, and reports whether there were any.
+func (g *Groups[K]) update() bool {
 	if g.updating || g.world.Frozen() || g.roster.Touched.IsEmpty() {
-		return
+		return false
 	}
 	g.updating = true
 	g.world.Enter()
-	touched := slices.Collect(g.roster.Touched.All())
-	g.roster.Touched.Clear()
-	var affected []*group[K]
-	for _, i := range touched {
-		affected = g.place(affected, i)
+	g.touched = g.touched[:0]
+	for i := range g.roster.Touched.All() {
+		g.touched = append(g.touched, i)
 	}
-	g.announce(affected)
-	g.updating = false
+	g.roster.Touched.Clear()
+	for _, i := range g.touched {
+		g.affected = g.place(g.affected, i)
+	}
+	g.announce(g.affected)
+	g.affected, g.updating = slices.Delete(g.affected, 0, len(g.affected)), false
 	g.world.Leave()
+	return true
 }
 
 // place moves the entity in slot i to its groups, and appends to affected each

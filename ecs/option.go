@@ -59,6 +59,8 @@ func oneOf(parent core.Parent) TypeOption {
 // OwnsTargets makes each target of a relation its source's child, and destroys the
 // target when the edge is removed or replaced. An owned target cannot be given
 // another owner or parent ([ErrRule]), nor be an ancestor of its source ([ErrCycle]).
+// Hooks and projections see the steps in order: the target becomes a child, the edge
+// is made or removed, and the old target dies.
 func OwnsTargets() TypeOption { return rule(core.OwnsTargets) }
 
 // InGroup puts a component in an exclusive group, like the states of a machine.

@@ -10,7 +10,8 @@ import (
 type Worker core.Task
 
 // Queue has f called once every row has been visited, on the loop's own goroutine
-// and with the world deferred. The calls are in the order of the rows.
+// and with the world deferred. The calls are in the order of the rows. Inside such
+// a call, Queue calls f at once.
 func (w *Worker) Queue(f func()) { (*core.Task)(w).Queue(f) }
 
 // Parallel calls visit for each row of a query, on up to the given number of

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/internal/bitset"
 	"github.com/orrery/orrery/internal/core"
 )
 
@@ -24,8 +23,8 @@ type inbox struct {
 	letters []letter
 	serial  uint32   // of the last update letter
 	last    keepsake // the rows of the exits
-	// cancelled holds the slots whose next exit belongs to an entry that was dropped.
-	cancelled bitset.Set
+	// cancelled holds the entities whose next exit belongs to an entry that was dropped.
+	cancelled map[ecs.Entity]bool
 
 	current letter // what is being delivered
 	// quiet is the member whose row the system has just been given.
@@ -82,7 +81,7 @@ func (b *inbox) eachMember(f func(ecs.Entity)) {
 
 func (b *inbox) setEnter(enter func(ecs.Entity)) {
 	b.track()
-	b.enter = enter
+	b.enter, b.cancelled = enter, map[ecs.Entity]bool{}
 	b.eachMember(b.postEntry)
 }
 
@@ -177,7 +176,7 @@ func (b *inbox) drain() {
 	}
 	b.current, b.letters = letter{}, slices.Delete(b.letters, 0, n)
 	if !slices.ContainsFunc(b.letters, func(l letter) bool { return l.kind != updated }) {
-		b.cancelled.Clear()
+		clear(b.cancelled)
 		b.last.reset()
 		for _, t := range b.trails {
 			t.reset()
@@ -190,14 +189,14 @@ func (b *inbox) deliver(l letter) {
 	switch l.kind {
 	case entered:
 		if b.tracker.Has(e) {
-			b.cancelled.Remove(e.Index())
+			delete(b.cancelled, e)
 			s.guard("Enter", e, func() { b.enter(e) })
 		} else {
-			b.cancelled.Add(e.Index())
+			b.cancelled[e] = true
 		}
 	case exited:
-		if b.cancelled.Has(e.Index()) {
-			b.cancelled.Remove(e.Index())
+		if b.cancelled[e] {
+			delete(b.cancelled, e)
 		} else {
 			s.guard("Exit", e, func() { b.exit(e, b.last.row(l.number)) })
 		}

@@ -65,7 +65,8 @@ func (m *Members[R]) Exit(exit func(ecs.Entity, R)) *Members[R] {
 }
 
 // Each sets the callback for every member, each time the system runs. It costs a
-// call for each row; a loop over the query in [System.Run] does not.
+// call for each row; a loop over the query in [System.Run] does not. A panic skips
+// the remaining members in that tick.
 func (m *Members[R]) Each(each func(Tick, ecs.Entity, R)) *Members[R] {
 	m.System().mustLack("Each", m.each != nil)
 	m.each = each
@@ -82,6 +83,10 @@ func OnEntry() UpdateOption { return UpdateOption{func(u *update) { u.onEntry = 
 // [ecs.Component.Watch] defines it. C need not be in the query. The callback is
 // called at most once per member and drain, and only for a member that has C and
 // has not left since the change. What it changes itself arrives in the next drain.
+//
+// If C holds maps, slices or pointers, each visit with write access is a change, so
+// declare it [ecs.ReadOnly] where it is only read. The rows that this system's own
+// Enter and Update get are the exception: it hears nothing of those.
 func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...UpdateOption) *Members[R] {
 	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: m.live(callback)}
 	for _, option := range options {
@@ -95,8 +100,11 @@ func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...
 // live returns a function that calls callback with a member's live row.
 func (m *Members[R]) live(callback func(ecs.Entity, R)) func(ecs.Entity) {
 	return func(e ecs.Entity) {
-		for c := m.parts.Query.OpenAmong(e); c.Next(); m.inbox.quiet = e {
-			callback(e, m.parts.Row(&c.Base, 0))
+		for c := m.parts.Query.OpenAmong(e); c.Next(); {
+			func() {
+				defer func() { m.inbox.quiet = e }() // the visit counts after a panic too
+				callback(e, m.parts.Row(&c.Base, 0))
+			}()
 		}
 	}
 }

@@ -43,7 +43,8 @@ func Project[R, P any](m *Members[R], projection *ecs.Projection[P]) *Projected[
 // a nil pointer for each component that it lacks.
 //
 //   - In Enter, those are the entities reached when the member entered, with their
-//     live components. One that has died since has none.
+//     live components. One that has died since has none. An edge made after the
+//     spawn counts only if the filter waits for it, with [ecs.Related].
 //   - In Exit, they are those reached when it left, with copies made then.
 //   - In Update and Each, the edges and the components are live.
 //

@@ -71,16 +71,22 @@ func (r *Runner) within(op string, f func(*Schedule) error) error {
 // Step runs one tick at once. It fails with [ErrNoWorld], as [Schedule.Step] does,
 // or with the error of AfterTick.
 func (r *Runner) Step() error {
+	_, err := r.step()
+	return err
+}
+
+// step also reports whether the tick ran, as it has when AfterTick fails.
+func (r *Runner) step() (ran bool, err error) {
 	var tick Tick
-	err := r.within("Step", func(s *Schedule) error {
+	err = r.within("Step", func(s *Schedule) error {
 		err := s.Step(r.interval())
 		tick = s.now
 		return err
 	})
 	if err != nil || r.AfterTick == nil {
-		return err
+		return err == nil, err
 	}
-	return r.AfterTick(tick)
+	return true, r.AfterTick(tick)
 }
 
 // RunPhase is [Schedule.RunPhase] in the current world.
@@ -102,12 +108,13 @@ func (r *Runner) advance(ctx context.Context, elapsed time.Duration) (ticks int,
 	r.owed += elapsed % step
 	due := min(elapsed/step+r.owed/step, time.Duration(cmp.Or(r.CatchUp, 5)))
 	r.owed %= step
-	for ; ticks < int(due) && ctx.Err() == nil; ticks++ {
-		if err := r.Step(); err != nil {
-			return ticks, err
+	for ticks < int(due) && err == nil && ctx.Err() == nil {
+		var ran bool
+		if ran, err = r.step(); ran {
+			ticks++
 		}
 	}
-	return ticks, nil
+	return ticks, err
 }
 
 // Fraction returns how much of the next tick's interval had passed at the last

@@ -80,6 +80,7 @@ func (c *Component) Mut(e Entity) mem.Ptr {
 
 // Modified reports a write to e's value.
 func (c *Component) Modified(e Entity) error {
+	c.world.MustNotBeFrozen()
 	switch {
 	case !c.world.Alive(e):
 		return failure("Modified", e, &c.Kind, ErrDead)

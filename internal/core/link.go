@@ -22,7 +22,10 @@ func (r *Relation) Reparent(source, target Entity) error {
 }
 
 // Argument returns where the caller of Set puts the edge's data.
-func (r *Relation) Argument() mem.Ptr { return r.argument }
+func (r *Relation) Argument() mem.Ptr {
+	r.world.MustNotBeFrozen()
+	return r.argument
+}
 
 // Set makes an edge if need be, and gives it the data in Argument.
 func (r *Relation) Set(source, target Entity) error {

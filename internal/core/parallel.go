@@ -14,8 +14,14 @@ type Task struct {
 	panic      *PanicError
 }
 
-// Queue has f called after the loop.
-func (t *Task) Queue(f func()) { t.queued = append(t.queued, f) }
+// Queue has f called after the loop, or at once if that has ended.
+func (t *Task) Queue(f func()) {
+	if t.run.world.scope.frozen {
+		t.queued = append(t.queued, f)
+	} else {
+		f()
+	}
+}
 
 // tasksPerWorker evens out rows of unequal cost.
 const tasksPerWorker = 16
@@ -72,7 +78,7 @@ func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Ba
 func (q *Query) allRuns() (runs []*Cursor, rows int) {
 	c := q.Open(Peek)
 	for t, first, end := c.nextRun(); t != nil; t, first, end = c.nextRun() {
-		run := &Cursor{query: q, Entities: t.entities[first:end], access: Chunks}
+		run := &Cursor{world: q.world, query: q, Entities: t.entities[first:end], access: Chunks}
 		run.beginRun(t, first)
 		runs, rows = append(runs, run), rows+end-first
 	}

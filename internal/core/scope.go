@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -29,8 +30,10 @@ type scope struct {
 	atomic    bool
 	postponed []func()
 
-	// settlers run at the end of each flush.
-	settlers []*func()
+	// settlers run at the end of each flush. restless means that they never came to
+	// rest the last time, and that this has been reported.
+	settlers []*func() bool
+	restless bool
 
 	// origin is the index in origins of whoever is making changes.
 	origin  Origin
@@ -80,15 +83,30 @@ func (w *World) Leave() {
 func (w *World) Frozen() bool { return w.scope.frozen }
 
 // OnSettle has f called, still deferred, whenever the queue has drained at the
-// end of the outermost scope. It returns a function that stops that.
-func (w *World) OnSettle(f func()) (stop func()) {
+// end of the outermost scope. f reports whether it did anything, which may have
+// made work for it or another. OnSettle returns a function that stops the calls.
+func (w *World) OnSettle(f func() bool) (stop func()) {
 	w.scope.settlers = append(w.scope.settlers, &f)
 	return func() { w.scope.settlers = without(w.scope.settlers, &f) }
 }
 
+// SettleRounds is how often in a row settlers may make work for each other.
+const SettleRounds = 100
+
 func (w *World) settle() {
-	for _, f := range w.scope.settlers {
-		(*f)()
+	for range SettleRounds {
+		busy := false
+		for _, f := range w.scope.settlers {
+			busy = (*f)() || busy
+		}
+		if !busy {
+			w.scope.restless = false
+			return
+		}
+	}
+	if !w.scope.restless {
+		w.scope.restless = true
+		w.Report(failure("Groups", 0, nil, fmt.Errorf("%w: OnAppear or OnEmpty callbacks have changed keys %d times in a row", ErrQueueFull, SettleRounds)))
 	}
 }
 

@@ -101,7 +101,7 @@ func (s *step) apply(w *World, e Entity, value mem.Ptr) {
 		}
 	}
 	for _, c := range s.removed {
-		mark(c.watchers, e.Index())
+		c.changed(e) // an alias of c may stand for another component from here on
 	}
 	for _, c := range s.added {
 		c.changed(e)

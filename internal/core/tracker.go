@@ -51,6 +51,7 @@ type entry struct {
 
 // Track starts a tracker. The listener is not told of the first members.
 func (w *World) Track(filter *Filter, listener Listener) *Tracker {
+	w.MustNotBeFrozen()
 	t := &Tracker{world: w, filter: filter, listener: listener}
 	w.tracking.trackers = append(w.tracking.trackers, t)
 	w.refresh()

@@ -29,7 +29,7 @@ func (c *Component) Unwatch(watcher *Watcher) {
 // value is in place. It must not run user code or change the world.
 type WriteListener func(Entity)
 
-// Listen adds a listener for writes to c, other than by spawning.
+// Listen adds a listener for writes to c, other than by spawning, and for its removal.
 func (c *Component) Listen(listener *WriteListener) {
 	c.eachMeaning(func(c *Component) { c.listeners = append(c.listeners, listener) })
 }
@@ -41,6 +41,7 @@ func (c *Component) Unlisten(listener *WriteListener) {
 
 // eachMeaning changes who listens to c and, if it is an alias, to what it stands for.
 func (c *Component) eachMeaning(edit func(*Component)) {
+	c.world.MustNotBeFrozen()
 	edit(c)
 	for _, by := range c.implementations {
 		edit(by)
