@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/tag"
 )
 
 // ErrUncopyable is the cause of every error about a type.
@@ -76,7 +77,7 @@ func (c *compiler) compile(t reflect.Type, path string) (*Plan, error) {
 		return nil, refusal(path, "a function")
 	case kind == reflect.UnsafePointer:
 		return nil, refusal(path, "an unsafe pointer")
-	case kind == reflect.Pointer && hasHiddenFields(t.Elem()):
+	case kind == reflect.Pointer && tag.HasHiddenFields(t.Elem()) && !immutable(t.Elem()):
 		return nil, refusal(path, fmt.Sprintf("a pointer to %v, which has unexported fields", t.Elem()))
 	case kind == reflect.Interface:
 		return &Plan{kind: kind, path: path}, nil
@@ -94,28 +95,16 @@ func refusal(path, what string) error {
 		path, ErrUncopyable, what)
 }
 
-func hasHiddenFields(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct || immutable(t) {
-		return false
-	}
-	for f := range t.Fields() {
-		if !f.IsExported() && f.Name != "_" {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *compiler) compileStruct(t reflect.Type, path string) (*Plan, error) {
 	plan := &Plan{kind: reflect.Struct, flat: true}
 	for i := range t.NumField() {
 		f := t.Field(i)
-		switch tag := f.Tag.Get("orrery"); {
-		case tag == "shared" || f.Name == "_":
-		case tag == "skip":
+		switch t, err := tag.Of(f); {
+		case err != nil:
+			return nil, fmt.Errorf("%s.%s %w: %w", path, f.Name, ErrUncopyable, err)
+		case t.Skip:
 			plan.fields, plan.flat = append(plan.fields, field{index: i, skip: true}), false
-		case tag != "":
-			return nil, fmt.Errorf(`%s.%s %w: its tag orrery:%q is neither "shared" nor "skip"`, path, f.Name, ErrUncopyable, tag)
+		case t.Shared:
 		default:
 			inner, err := c.compile(f.Type, path+"."+f.Name)
 			if err != nil {
