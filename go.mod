@@ -10,3 +10,5 @@ require (
 )
 
 require github.com/ByteArena/box2d v1.0.2
+
+require github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
