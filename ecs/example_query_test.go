@@ -39,7 +39,6 @@ func ExampleGroupBy() {
 
 	w := ecs.NewWorld()
 	teams := ecs.GroupBy(w, func(p *Pilot) string { return p.Team })
-	defer teams.Close()
 	teams.OnAppear(func(team string) { fmt.Println(team, "joins") })
 	teams.OnEmpty(func(team string) { fmt.Println(team, "is out") })
 
