@@ -174,6 +174,7 @@ func (m *model) destroyNow(roots ...ecs.Entity) {
 		}
 	}
 	var cuts []func()
+	settle := m.orphan(doomed)
 	for _, e := range living {
 		for k := range kindCount {
 			if doomed[e] && m.value(k, e) != nil {
@@ -202,6 +203,7 @@ func (m *model) destroyNow(roots ...ecs.Entity) {
 		delete(m.slots, e.Index())
 		delete(m.dying, e)
 	}
+	settle()
 }
 
 func (m *model) clear() error {

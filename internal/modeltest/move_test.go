@@ -147,6 +147,9 @@ func (m *model) copyOf(e ecs.Entity, result *moved) *thing {
 		rest := renamed(cargo{Crew: c.Crew, Stock: c.Stock}, rename).(cargo)
 		t.values[k] = cargo{rest.Crew, rest.Stock, result.pilots[c.Pilot]}
 	}
+	if local, offset, ok := m.asRoot(e); ok && result.became[m.target(relAttached, e)] == 0 {
+		t.values[kindLocal], t.values[kindOffset] = local, offset
+	}
 	for r := range relationCount {
 		for _, out := range from.edges[r] {
 			if r == relChildOf && result.became[out.target] == 0 {

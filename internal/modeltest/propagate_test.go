@@ -52,6 +52,44 @@ func (m *model) pose(e ecs.Entity) geom.Affine {
 	return above.Mul(local.Matrix())
 }
 
+// asRoot returns the Local and the Offset, which may be nil, that keep e where it is
+// without its spatial parent. ok is false if those that it has will do.
+func (m *model) asRoot(e ecs.Entity) (local, offset any, ok bool) {
+	if m.value(kindLocal, e) == nil || m.pose(m.target(relAttached, e)) == geom.Identity() {
+		return nil, nil, false
+	}
+	local, rest, sheared := transform.Split(m.pose(e))
+	return local, orNil(rest, sheared), true
+}
+
+// orphan prepares for the death of spatial parents. An Offset that is to go has its
+// remove hook while they live, and settle writes the new poses once they are gone.
+func (m *model) orphan(doomed map[ecs.Entity]bool) (settle func()) {
+	var writes []func()
+	for _, e := range m.living() {
+		local, offset, ok := m.asRoot(e)
+		if !ok || doomed[e] || !doomed[m.target(relAttached, e)] {
+			continue
+		}
+		hadOffset := m.value(kindOffset, e) != nil
+		if offset == nil && hadOffset {
+			m.fire(onRemove, kindOffset, e)
+		}
+		writes = append(writes, func() {
+			if m.put(kindLocal, e, local); offset != nil {
+				m.put(kindOffset, e, offset)
+			} else if hadOffset {
+				m.mutate(kindOffset, e, nil)
+			}
+		})
+	}
+	return func() {
+		for _, write := range writes {
+			write()
+		}
+	}
+}
+
 func sameBits(a, b geom.Affine) bool {
 	for row := range a {
 		for column := range a[row] {
