@@ -15,7 +15,8 @@
 // A copy has the components of the original and the edges among the entities taken.
 // Siblings keep their order. Fields of type ecs.Entity are renamed wherever they
 // are: in structs, arrays, slices, maps, pointers and interfaces. A field or edge
-// that points at an entity that was not taken is left out and counted.
+// that points at an entity that was not taken is left out and counted. A type defined
+// as ecs.Entity, as in "type Aim ecs.Entity", is a plain number and is not renamed.
 //
 // Values are copied deeply. Tag a field `orrery:"shared"` to copy it as it is, like
 // a texture, or `orrery:"skip"` to leave it zero. A channel, a function and a

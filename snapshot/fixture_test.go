@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/snapshot"
 )
 
 func newWorld(t *testing.T, options ...ecs.WorldOption) *ecs.World {
@@ -34,6 +36,21 @@ func equal[T any](t *testing.T, what string, got, want T) {
 		t.Errorf("%s = %v, want %v", what, got, want)
 	}
 }
+
+// refused checks that err is an ecs.Error with the cause, and has the words in its text.
+func refused(t *testing.T, err, cause error, words ...string) {
+	t.Helper()
+	if _, typed := errors.AsType[*ecs.Error](err); !typed || !errors.Is(err, cause) {
+		t.Fatalf("error = %v, want an *ecs.Error caused by %q", err, cause)
+	}
+	for _, word := range words {
+		if !strings.Contains(err.Error(), word) {
+			t.Errorf("error = %v, want it to mention %q", err, word)
+		}
+	}
+}
+
+func second[A, B any](_ A, b B) B { return b }
 
 func first[A, B any](a A, _ B) A { return a }
 
@@ -77,11 +94,67 @@ func newTrip(t *testing.T, destination ...ecs.WorldOption) trip {
 // describe lists a world's entities with their keys, components and edges.
 func describe(w *ecs.World) (lines []string) {
 	for _, e := range slices.Sorted(ecs.NewQuery(w).All()) {
-		line := fmt.Sprintln(e, first(w.Key(e)), first(w.Parent(e)), ecs.RelationOf[Guards](w).Targets(e))
+		line := fmt.Sprintln(e, first(w.Key(e)), w.Dying(e))
+		for _, r := range (*core.World)(w).Relations() {
+			for target := range r.Targets(e.Index()) {
+				line += fmt.Sprintln(r.Name(), target, r.Type().Value(r.Data(e.Index(), target)))
+			}
+		}
 		for _, name := range first(w.Components(e)) {
 			line += fmt.Sprintln(name, first(w.Read(e, name)))
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// way is an operation that copies a tree. members lists the tree, root first.
+type way struct {
+	name  string
+	carry func(from, to *ecs.World, members ids, options ...snapshot.Option) (snapshot.Result, error)
+}
+
+// Clone ignores its destination, so its callers pass one world twice.
+var ways = []way{
+	{"Restore", func(from, to *ecs.World, members ids, options ...snapshot.Option) (snapshot.Result, error) {
+		s, err := snapshot.Capture(from, members[:1], options...)
+		if err != nil {
+			return snapshot.Result{}, err
+		}
+		return s.Restore(to)
+	}},
+	{"QueueRestore", func(from, to *ecs.World, members ids, options ...snapshot.Option) (result snapshot.Result, err error) {
+		s, err := snapshot.Capture(from, members[:1], options...)
+		if err == nil {
+			to.Defer(func() { result, err = s.QueueRestore(to) })
+		}
+		return result, err
+	}},
+	{"Move", func(from, to *ecs.World, members ids, options ...snapshot.Option) (snapshot.Result, error) {
+		return snapshot.Move(from, to, members[:1], options...)
+	}},
+	{"Clone", func(from, _ *ecs.World, members ids, options ...snapshot.Option) (snapshot.Result, error) {
+		return snapshot.Clone(from, members[:1], options...)
+	}},
+	{"Transfer", func(from, to *ecs.World, members ids, options ...snapshot.Option) (snapshot.Result, error) {
+		return snapshot.Transfer(from, to, members, append(options, snapshot.WithTags())...)
+	}},
+}
+
+// eachWay runs a test on a fresh trip for each operation. carry takes the ship.
+func eachWay(t *testing.T, test func(t *testing.T, p trip, carry func(...snapshot.Option) (snapshot.Result, error))) {
+	for _, way := range ways {
+		t.Run(way.name, func(t *testing.T) {
+			p := newTrip(t)
+			if way.name == "Clone" {
+				p.to = p.from
+			}
+			test(t, p, func(options ...snapshot.Option) (snapshot.Result, error) {
+				if way.name == "Transfer" { // which counts a root's edge to its parent
+					must(t, p.from.SetParent(p.ship, 0))
+				}
+				return way.carry(p.from, p.to, ids{p.ship, p.pilot, p.gunner}, options...)
+			})
+		})
+	}
 }

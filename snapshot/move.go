@@ -49,7 +49,7 @@ const (
 )
 
 // carry builds in one world what it gathers in the other, with nothing in between.
-func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.Settings) (Result, error) {
+func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.Settings) (_ Result, err error) {
 	if from == to && op != cloning {
 		return Result{}, &ecs.Error{Op: op, Err: ErrSameWorld}
 	}
@@ -61,7 +61,11 @@ func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.
 	to.Enter()
 	defer to.Leave()
 	source := cargo.Of(from)
-	defer source.Finish()
+	defer func() {
+		if source.Finish(); err != nil {
+			from.DiscardQueued() // by a policy's function, or by a hook of the destination
+		}
+	}()
 	load, err := source.Gather(op, roots, settings)
 	if err != nil {
 		return Result{}, err

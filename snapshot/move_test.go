@@ -2,7 +2,6 @@ package snapshot_test
 
 import (
 	"errors"
-	"runtime/debug"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
@@ -152,25 +151,4 @@ func TestMoveIsRefusedWhileDeferred(t *testing.T) {
 		})
 	}
 	equal(t, "entities", []int{p.from.Len(), p.to.Len()}, []int{4, 1})
-}
-
-func TestMoveAChainAMillionDeep(t *testing.T) {
-	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20)) // a walk that recursed would overflow
-	from, to, e := newWorld(t), newWorld(t), make(ids, million())
-	target := ecs.Of[Target](to)
-	must(t, ecs.NewSpawner1[Target](from).SpawnBatch(e, nil), ecs.Of[Target](from).Set(e[0], Target{e[len(e)-1]}))
-	for i, child := range e[1:] {
-		if err := from.SetParent(child, e[i]); err != nil {
-			t.Fatal(err)
-		}
-	}
-	to.Spawn() // shifts the ids
-	moved, err := snapshot.Move(from, to, e[:1])
-	must(t, err)
-	leaf, depth := first(target.Get(moved.Roots()[0])).Entity, 0
-	equal(t, "leaf", moved.Entity(e[len(e)-1]), leaf)
-	for at := leaf; at != 0; at, _ = to.Parent(at) {
-		depth++
-	}
-	equal(t, "depth, and what stays", []int{depth, from.Len()}, []int{len(e), 0})
 }

@@ -55,7 +55,8 @@ func appendNames(names []string, types []Type) []string {
 
 // RefuseExternal makes it an error, [ErrExternal], for an edge or an entity
 // field to point at a living entity outside the trees. By default such a
-// reference is left out and counted. A root's edge to its parent is neither.
+// reference is left out and counted. A root's edge to its parent is neither, except
+// in a [Transfer].
 func RefuseExternal() Option {
 	return Option{func(_ *core.World, s cargo.Settings) cargo.Settings {
 		s.RefuseExternal = true

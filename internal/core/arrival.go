@@ -18,6 +18,8 @@ type Arrival struct {
 	slots []entity.Memento
 	// How long the queue and the list of failures were at the start.
 	queued, failures int
+	// promised means that QueueArrival has given the ids out.
+	promised bool
 }
 
 // Arrive starts an arrival that appends to entities, which must be empty.
@@ -42,7 +44,9 @@ func (a *Arrival) Add(t *Table) uint32 {
 func (a *Arrival) AddAt(t *Table, e Entity) uint32 {
 	index := &a.world.index
 	state := index.State(e)
-	if state != entity.Pending {
+	if state == entity.Pending {
+		a.promised = true
+	} else {
 		a.slots = append(a.slots, index.Remember(e.Index()))
 	}
 	if state == entity.Free {
@@ -106,7 +110,7 @@ func (a *Arrival) Abort(seen bool) {
 	w := a.world
 	w.discardQueued(a.queued)
 	w.doom(a.Entities)
-	w.bury(!seen)
+	w.bury(!seen && !a.promised)
 	a.restoreSlots()
 }
 
