@@ -31,7 +31,8 @@ const (
 	// KeepLocal leaves the entity's [Local] and [Offset], so it jumps.
 	KeepLocal Keep = iota
 	// KeepWorld rewrites them so that it stays where it is, shear included, going by
-	// [Space.Pose]. It can fail with [ErrSingular].
+	// [Space.Pose]. It costs in proportion to the depth of the old and the new parent,
+	// and can fail with [ErrSingular].
 	KeepWorld
 )
 
@@ -64,16 +65,17 @@ func (s *Space) AttachToSocket(e, parent ecs.Entity, name string, keep Keep) err
 
 // SetPose gives e the [Local], and [Offset] if it needs one, that put it at a world
 // pose. It fails with ecs.ErrDead, [ErrSingular], or ecs.ErrValue for a matrix that is
-// not finite.
+// not finite. While the world is deferred it is queued, unlike a Set of the Local.
 func (s *Space) SetPose(e ecs.Entity, pose geom.Affine) error {
 	const op = "SetPose"
 	if slices.ContainsFunc(slices.Concat(pose[0][:], pose[1][:], pose[2][:]), func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
 		return &ecs.Error{Op: op, Entity: e, Err: fmt.Errorf("%w: the pose is not finite", ecs.ErrValue)}
 	}
 	return s.world.Do(op, e, func() error {
-		patches, err := s.relativeTo(op, e, s.attached.Target(e.Index()), (*string)(valueAt[Socket](s.socket, e.Index())), pose)
+		parent := s.attached.Target(e.Index())
+		inverse, err := s.invert(op, e, parent, s.place(parent, s.socketOf(e.Index())))
 		if err == nil {
-			s.world.PatchNow(patches, func() {})
+			s.world.PatchNow(s.appendPose(nil, e, inverse.Mul(pose)), func() {})
 		}
 		return err
 	})
@@ -130,7 +132,7 @@ func (s *Space) resolve(a *attachment) error {
 	if _, ok := sockets[*a.socket]; ok {
 		return nil
 	}
-	known, names := slices.Collect(maps.Keys(sockets)), core.ComponentOf[hierarchy.Name](s.world)
+	known, names := slices.Sorted(maps.Keys(sockets)), core.ComponentOf[hierarchy.Name](s.world)
 	queue := s.attached.AppendSources(nil, a.parent.Index())
 	for n := 0; n < len(queue); n++ {
 		i := queue[n]
@@ -152,33 +154,48 @@ func (s *Space) resolve(a *attachment) error {
 
 // patchesFor returns the changes that an attachment makes to components.
 func (s *Space) patchesFor(a attachment) (patches []core.Patch, err error) {
-	i := a.e.Index()
-	old := (*string)(valueAt[Socket](s.socket, i))
+	i, parent := a.e.Index(), a.parent.Index()
+	old := s.socketOf(i)
 	sameSocket := old == a.socket || old != nil && a.socket != nil && *old == *a.socket
-	if sameSocket && s.attached.Target(i) == a.parent.Index() {
+	if sameSocket && s.attached.Target(i) == parent {
 		return nil, nil
 	}
 	if a.keep == KeepWorld && valueAt[Local](s.local, i) != nil {
-		patches, err = s.relativeTo(a.op, a.e, a.parent.Index(), a.socket, s.current(i, nil))
+		place := s.place(parent, a.socket)
+		inverse, err := s.invert(a.op, a.e, parent, place)
+		if err != nil {
+			return nil, err
+		}
+		// Between equal places, rewriting the Local would only add rounding.
+		if place != s.place(s.attached.Target(i), old) {
+			patches = s.appendPose(nil, a.e, inverse.Mul(s.current(i, nil)))
+		}
 	}
 	if !sameSocket {
 		patches = append(patches, core.Patch{Entity: a.e, Component: s.socket, Value: mem.PtrOf(a.socket)})
 	}
-	return patches, err
+	return patches, nil
 }
 
-// relativeTo returns the patches that put e at a world pose under the parent in a
-// slot, which may be 0, and in its socket, which may be nil.
-func (s *Space) relativeTo(op string, e ecs.Entity, parent uint32, socket *string, pose geom.Affine) ([]core.Patch, error) {
-	above := s.current(parent, nil)
+// socketOf returns the name of the socket that slot i sits in, or nil.
+func (s *Space) socketOf(i uint32) *string { return (*string)(valueAt[Socket](s.socket, i)) }
+
+// place returns the pose of the parent in a slot, which may be 0, or of its socket
+// unless that is nil.
+func (s *Space) place(parent uint32, socket *string) geom.Affine {
 	if socket != nil {
-		above = s.inSocket(parent, *socket, above)
+		return s.inSocket(parent, *socket, s.current(parent, nil))
 	}
-	inverse, ok := above.Inverse()
+	return s.current(parent, nil)
+}
+
+// invert returns the inverse of a place on the parent of e.
+func (s *Space) invert(op string, e ecs.Entity, parent uint32, place geom.Affine) (geom.Affine, error) {
+	inverse, ok := place.Inverse()
 	if !ok {
-		return nil, &ecs.Error{Op: op, Entity: e, Err: fmt.Errorf("parent %v: %w", s.world.Index().At(parent), ErrSingular)}
+		return inverse, &ecs.Error{Op: op, Entity: e, Err: fmt.Errorf("parent %v: %w", s.world.Index().At(parent), ErrSingular)}
 	}
-	return s.appendPose(nil, e, inverse.Mul(pose)), nil
+	return inverse, nil
 }
 
 // appendPose appends the patches that give e a matrix relative to its parent.

@@ -2,6 +2,7 @@ package transform_test
 
 import (
 	"errors"
+	"math"
 	"reflect"
 	"testing"
 
@@ -52,6 +53,8 @@ type rig struct {
 	offset   ecs.Component[transform.Offset]
 	pose     ecs.Component[transform.WorldPose]
 	attached ecs.Relation[transform.AttachedTo]
+	sockets  ecs.Component[transform.Sockets]
+	socket   ecs.Component[transform.Socket]
 	e        []ecs.Entity
 }
 
@@ -62,6 +65,7 @@ func newRig(t *testing.T, parents ...int) *rig {
 	r := &rig{
 		World: w, space: transform.Of(w), local: ecs.Of[transform.Local](w), offset: ecs.Of[transform.Offset](w),
 		pose: ecs.Of[transform.WorldPose](w), attached: ecs.RelationOf[transform.AttachedTo](w),
+		sockets: ecs.Of[transform.Sockets](w), socket: ecs.Of[transform.Socket](w),
 	}
 	for i := range parents {
 		r.e = append(r.e, w.Spawn(somePose(i)))
@@ -91,7 +95,13 @@ func (r *rig) recompute(e ecs.Entity) geom.Affine {
 	if !ok {
 		return geom.Identity()
 	}
-	above := r.recompute(first(r.attached.Target(e)))
+	parent, _ := r.attached.Target(e)
+	above := r.recompute(parent)
+	if socket, ok := r.socket.Get(e); ok {
+		if place, ok := first(r.sockets.Get(parent))[string(socket)]; ok {
+			above = above.Mul(place.Matrix())
+		}
+	}
 	if offset, ok := r.offset.Get(e); ok {
 		above = above.Mul(offset.Affine)
 	}
@@ -101,9 +111,34 @@ func (r *rig) recompute(e ecs.Entity) geom.Affine {
 func (r *rig) checkPoses(t *testing.T) {
 	t.Helper()
 	for e := range ecs.NewQuery(r.World, ecs.With[transform.Local]()).All() {
-		if got, want := first(r.pose.Get(e)).Affine, r.recompute(e); got != want {
+		if got, want := first(r.pose.Get(e)).Affine, r.recompute(e); bitsOf(got) != bitsOf(want) || bitsOf(first(r.space.Pose(e))) != bitsOf(want) {
 			t.Errorf("pose of %v = %v, want %v", e, got, want)
 			return
 		}
+	}
+}
+
+func bitsOf(m geom.Affine) (bits [16]uint64) {
+	for i, x := range m.ColumnMajor() {
+		bits[i] = math.Float64bits(x)
+	}
+	return bits
+}
+
+// near checks that two poses differ only by rounding.
+func near(t *testing.T, what string, got, want geom.Affine) {
+	t.Helper()
+	for i, x := range want.ColumnMajor() {
+		if within := math.Abs(got.ColumnMajor()[i]-x) <= 1e-12*max(1, math.Abs(x)); !within {
+			t.Errorf("%s = %v, want %v", what, got, want)
+			return
+		}
+	}
+}
+
+func refused(t *testing.T, err, cause error) {
+	t.Helper()
+	if _, typed := errors.AsType[*ecs.Error](err); !typed || !errors.Is(err, cause) {
+		t.Errorf("error = %v, want an *ecs.Error caused by %q", err, cause)
 	}
 }

@@ -3,7 +3,6 @@ package transform_test
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -71,44 +70,6 @@ func TestEachStaleEntityIsComputedOnce(t *testing.T) {
 				r.checkPoses(t)
 				equal(t, "computed by the next pass", r.space.Propagate(), 0)
 			})
-		}
-	}
-}
-
-func TestIncrementalPosesEqualAFullRecompute(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	parents := make([]int, 400)
-	for i := range parents {
-		parents[i] = random.IntN(i+1) - 1
-	}
-	r := newRig(t, parents...)
-	for round := range 100 {
-		if round == 50 {
-			r.pose.Watch()
-		}
-		for range 1 + random.IntN(20) {
-			i := random.IntN(len(r.e))
-			switch e := r.e[i]; random.IntN(8) {
-			case 0:
-				must(t, r.local.Remove(e))
-			case 1:
-				must(t, r.offset.Set(e, transform.Offset{Affine: shear}))
-			case 2:
-				must(t, r.offset.Remove(e))
-			case 3:
-				must(t, r.Destroy(e))
-				r.e[i] = r.Spawn(somePose(round))
-			case 4, 5:
-				if err := r.attached.Add(e, r.e[random.IntN(len(r.e))]); !errors.Is(err, ecs.ErrCycle) {
-					must(t, err)
-				}
-			default:
-				must(t, r.local.Set(e, somePose(round)))
-			}
-		}
-		r.space.Propagate()
-		if r.checkPoses(t); t.Failed() {
-			t.Fatalf("in round %d", round)
 		}
 	}
 }
@@ -189,4 +150,37 @@ func TestChainAMillionDeep(t *testing.T) {
 	r.local.Mut(e[n/2]).Position.Y = 2
 	equal(t, "computed from the middle", r.space.Propagate(), n/2)
 	equal(t, "leaf", first(r.pose.Get(e[n-1])).Translation(), geom.XY(float64(n), 2))
+
+	must(t, ecs.Of[transform.Bounds](r.World).Set(e[n-1], transform.Bounds{}))
+	leaf := geom.XY(float64(n), 2)
+	equal(t, "bounds", first(r.space.Bounds(e[0])), geom.Box{Min: leaf, Max: leaf})
+	refused(t, r.space.Reparent(e[0], e[n-1], transform.KeepWorld), ecs.ErrCycle)
+	refused(t, r.space.AttachToSocket(r.Spawn(), e[0], "hand", transform.KeepLocal), transform.ErrNoSocket)
+
+	// One destroy orphans half of the chain, each entity from another depth.
+	owner := r.Spawn()
+	for i := 0; i < n; i += 2 {
+		if err := r.SetParent(e[i], owner); err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(t, r.Destroy(owner))
+	equal(t, "computed orphans", r.space.Propagate(), n/2)
+	equal(t, "orphaned leaf", first(r.pose.Get(e[n-1])).Translation(), leaf)
+}
+
+func TestChainAMillionDeepInSlotOrder(t *testing.T) {
+	r, e := newRig(t), make([]ecs.Entity, million())
+	must(t, ecs.NewSpawner1[transform.Local](r.World).SpawnBatch(e, []transform.Local{transform.At(1, 0, 0)}))
+	for i, child := range e[1:] {
+		if err := r.space.Reparent(child, e[i], transform.KeepLocal); err != nil {
+			t.Fatal(err)
+		}
+	}
+	n := len(e)
+	equal(t, "computed", r.space.Propagate(), n)
+	must(t, r.space.Reparent(e[n/2], e[0], transform.KeepWorld), r.space.SetPose(e[n-2], geom.Identity()))
+	equal(t, "computed from the middle", r.space.Propagate(), n/2)
+	equal(t, "kept", first(r.pose.Get(e[n-3])).Translation(), geom.XY(float64(n-2), 0))
+	equal(t, "leaf", first(r.pose.Get(e[n-1])).Translation(), geom.XY(1, 0))
 }

@@ -1,0 +1,75 @@
+package kernel
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/edge"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+const sweepSlots = 256
+
+// randomSweep has a table without poses, one that the caller computes and two plain
+// ones. It returns the poses of them all.
+func randomSweep(seed uint64) (*Sweep, []geom.Affine) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	vec := func() geom.Vec3 {
+		return geom.Vec3{X: random.NormFloat64(), Y: random.NormFloat64(), Z: random.NormFloat64()}
+	}
+	locals, poses := make([]Pose, 4*sweepSlots), make([]geom.Affine, 4*sweepSlots)
+	for i := range locals {
+		locals[i] = Pose{vec(), geom.AxisAngle(vec(), random.Float64()), vec()}
+		poses[i] = geom.Compose(vec(), geom.AxisAngle(vec(), 1), vec())
+	}
+	s := &Sweep{Slots: make([]entity.Slot, sweepSlots), Nodes: make([]edge.Node, sweepSlots), Fates: make([]Fate, sweepSlots)}
+	s.Tables = []Layout{{Poses: mem.PtrOf(&poses[0])}}
+	for table := 1; table < 4; table++ {
+		s.Tables = append(s.Tables, Layout{mem.PtrOf(&locals[table*sweepSlots]), mem.PtrOf(&poses[table*sweepSlots]), 96})
+	}
+	s.Tables[1].Locals = mem.Ptr{}
+	for i, row := range random.Perm(sweepSlots - 1) {
+		s.Slots[i+1] = entity.Slot{Table: uint32(min(random.IntN(12), 2+i%2)), Row: uint32(row), Flags: random.Uint32()}
+		s.Fates[i+1] = Fate(random.IntN(3)) // left by an earlier sweep
+		target := random.IntN(i + 1)
+		if random.IntN(30) == 0 && i+2 < sweepSlots {
+			target = i + 2
+		}
+		s.Nodes[i+1] = edge.Node{Target: uint32(target), First: random.Uint32(), Count: random.Uint32()}
+	}
+	return s, poses
+}
+
+func TestSweepAgreesWithGo(t *testing.T) {
+	computed, stops := 0, 0
+	for seed := range uint64(200) {
+		got, gotPoses := randomSweep(seed)
+		want, wantPoses := randomSweep(seed)
+		random := rand.New(rand.NewPCG(seed, 2))
+		for i := uint32(1); i < sweepSlots; {
+			stale, end := ^uint64(0), min(i+random.Uint32N(65), sweepSlots)
+			for range seed % 5 {
+				stale &= random.Uint64()
+			}
+			stop, done := got.Run(i, end, stale)
+			wantStop, wantDone := sweepGo(want, i, end, stale)
+			if stop != wantStop || done != wantDone {
+				t.Fatalf("seed %d, slots %d to %d: stop and done = %d, %d, want %d, %d", seed, i, end, stop, done, wantStop, wantDone)
+			}
+			if i, computed = stop, computed+done; i < end {
+				fate := Computed + Fate(random.IntN(2))
+				got.Fates[i], want.Fates[i] = fate, fate
+				i, stops = i+1, stops+1
+			}
+		}
+		if !slices.Equal(got.Fates, want.Fates) || !slices.Equal(gotPoses, wantPoses) {
+			t.Fatalf("seed %d: the fates or the poses differ", seed)
+		}
+	}
+	if computed < 1000 || stops < 1000 {
+		t.Errorf("only %d poses and %d stops were compared", computed, stops)
+	}
+}
