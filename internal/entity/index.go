@@ -204,10 +204,15 @@ func (x *Index) grow(size int) {
 	slots := make([]Slot, (size+63)&^63)
 	copy(slots, x.slots)
 	x.slots = slots
-	for i := old; i < len(slots); i++ {
-		slots[i].tag = uint32(New(uint32(i), 0)) ^ notAlive
+	x.renew(old)
+}
+
+// renew makes the slots virgin from first on, which is a multiple of 64.
+func (x *Index) renew(first int) {
+	for i := first; i < len(x.slots); i++ {
+		x.slots[i] = Slot{tag: uint32(New(uint32(i), 0)) ^ notAlive}
 	}
-	for word := len(slots)>>6 - 1; word >= old>>6; word-- {
+	for word := len(x.slots)>>6 - 1; word >= first>>6; word-- {
 		x.free.AddWord(uint32(word), ^uint64(0))
 	}
 }
@@ -235,7 +240,7 @@ func (x *Index) Place(e Entity, table, row uint32) {
 // CanClaim returns the error, other than ErrLimit, that Claim would return.
 func (x *Index) CanClaim(e Entity) error {
 	i := uint64(e >> generationBits)
-	if i == 0 || i >= uint64(max(len(x.slots), max(x.limit, DefaultLimit)+claimSlack)) {
+	if !x.inRange(e) {
 		return ErrInvalid
 	}
 	if i < uint64(len(x.slots)) {
@@ -244,6 +249,11 @@ func (x *Index) CanClaim(e Entity) error {
 		}
 	}
 	return nil
+}
+
+func (x *Index) inRange(e Entity) bool {
+	i := uint64(e >> generationBits)
+	return i != 0 && i < uint64(max(len(x.slots), max(x.limit, DefaultLimit)+claimSlack))
 }
 
 // Claim reserves the given id, whatever generation its slot has reached.

@@ -109,7 +109,10 @@ func (t *Type) Copied() *Type { return new(*t) }
 func (t *Type) New() Ptr { return Ptr{reflect.New(t.Go).UnsafePointer()} }
 
 // Value returns the addressable value at p.
-func (t *Type) Value(p Ptr) reflect.Value { return reflect.NewAt(t.Go, p.p).Elem() }
+func (t *Type) Value(p Ptr) reflect.Value { return ValueAt(t.Go, p) }
+
+// ValueAt returns the addressable value of a Go type at p.
+func ValueAt(t reflect.Type, p Ptr) reflect.Value { return reflect.NewAt(t, p.p).Elem() }
 
 // Store assigns v, which must be assignable to the type and not nil, to dst.
 func (t *Type) Store(dst Ptr, v any) { t.store(dst.p, v) }

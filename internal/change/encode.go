@@ -1,0 +1,73 @@
+package change
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// The second number of a slot is its generation above these bits.
+const (
+	stateBits = 0b011
+	hasFloor  = 0b100
+	slotShift = 3
+)
+
+// storedStates has each state at its stored number.
+func storedStates() [4]entity.State {
+	return [...]entity.State{entity.Free, entity.Alive, entity.Reserved, entity.Retired}
+}
+
+// Append appends the change's encoding.
+func (c *Change) Append(dst []byte) []byte {
+	size := 32 + 3*len(c.Slots)
+	for _, column := range c.Columns {
+		size += 32 + len(column.Type.encoded) + len(column.Removed) + len(column.Indexes) + len(column.Targets) + len(column.Values)
+	}
+	dst = slices.Grow(dst, size)
+
+	dst = binary.AppendVarint(wire.AppendUvarint(dst, c.Tick), int64(c.Time))
+	dst = wire.AppendCount(dst, len(c.Columns))
+	for _, column := range c.Columns {
+		dst = wire.AppendString(dst, column.Type.encoded)
+	}
+	dst = appendSlots(dst, c.Slots)
+	for _, column := range c.Columns {
+		dst = appendIndexes(appendIndexes(dst, column.Removed), column.Indexes)
+		for n, target := range column.Targets {
+			dst = binary.AppendVarint(dst, int64(target)-int64(column.Indexes[n]))
+		}
+		dst = wire.AppendString(dst, column.Values)
+	}
+	return dst
+}
+
+func appendSlots(dst []byte, slots []entity.SlotState) []byte {
+	var numbers [entity.Retired + 1]uint64
+	for number, state := range storedStates() {
+		numbers[state] = uint64(number)
+	}
+	dst = wire.AppendCount(dst, len(slots))
+	var last uint32
+	for _, s := range slots {
+		head := uint64(s.ID.Generation())<<slotShift | numbers[s.State]
+		dst, last = wire.AppendUvarint(dst, uint64(s.ID.Index()-last)), s.ID.Index()
+		if s.Floor == 0 {
+			dst = wire.AppendUvarint(dst, head)
+		} else {
+			dst = wire.AppendUvarint(wire.AppendUvarint(dst, head|hasFloor), uint64(s.Floor))
+		}
+	}
+	return dst
+}
+
+func appendIndexes(dst []byte, indexes []uint32) []byte {
+	dst = wire.AppendCount(dst, len(indexes))
+	var last uint32
+	for _, i := range indexes {
+		dst, last = wire.AppendUvarint(dst, uint64(i-last)), i
+	}
+	return dst
+}

@@ -1,0 +1,141 @@
+package change
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Format is the version of everything in docs/formats.md that this program writes, and
+// the newest that it reads.
+const Format = 1
+
+// The causes of errors about a file, besides wire.ErrDamaged. Package save documents them.
+var (
+	ErrNotSave  = errors.New("not an Orrery save file")
+	ErrNewer    = errors.New("written by a newer program")
+	ErrTooLarge = errors.New("over the size limit")
+)
+
+// Content says what a file holds. The numbers are stored.
+type Content uint8
+
+// The contents.
+const (
+	WorldFile Content = iota + 1
+	SnapshotFile
+	CheckpointFile
+)
+
+const (
+	// The first byte is not ASCII and the last a line feed, so a transfer as text shows.
+	magic      = "\x89ORRERY\n"
+	headerSize = len(magic) + 2 + 1 + 1 + 8
+	// maxWindow bounds the memory that a compressed file can ask for.
+	maxWindow = 8 << 20
+)
+
+// IsFile reports whether the first bytes of a file are those of this format.
+func IsFile(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
+
+// Checksum continues a CRC-32C.
+func Checksum(sum uint32, data []byte) uint32 {
+	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
+}
+
+// WriteFile writes a header, the body and a checksum.
+func WriteFile(dst io.Writer, content Content, body []byte, compress bool) error {
+	if compress {
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(maxWindow),
+			zstd.WithSingleSegment(false), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true), zstd.WithEncoderLevel(zstd.SpeedFastest))
+		if err != nil {
+			return err
+		}
+		body = encoder.EncodeAll(body, nil)
+	}
+	header := binary.LittleEndian.AppendUint16([]byte(magic), Format)
+	header = binary.LittleEndian.AppendUint64(wire.AppendBool(append(header, byte(content)), compress), uint64(len(body)))
+	for _, part := range [][]byte{header, body, binary.LittleEndian.AppendUint32(nil, Checksum(Checksum(0, header), body))} {
+		if _, err := dst.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadFile reads what WriteFile wrote, and nothing after it. The body may be up to limit
+// bytes long, before and after it is decompressed.
+func ReadFile(src io.Reader, limit int64) (Content, []byte, error) {
+	header, err := readUpTo(src, int64(headerSize))
+	switch {
+	case err != nil:
+		return 0, nil, err
+	case len(header) == 0:
+		return 0, nil, fmt.Errorf("%w: it is empty", ErrNotSave)
+	case !IsFile(header) && !bytes.HasPrefix([]byte(magic), header):
+		return 0, nil, ErrNotSave
+	case len(header) < headerSize:
+		return 0, nil, fmt.Errorf("%w: it is cut off inside its header", wire.ErrDamaged)
+	}
+	r := wire.NewReader(header[len(magic):])
+	if format := r.Fixed(2); format > Format {
+		return 0, nil, fmt.Errorf("%w: it has format %d, and this program reads up to format %d", ErrNewer, format, Format)
+	} else if format == 0 {
+		r.Damaged("it has format 0")
+	}
+	content, compressed, size := Content(r.Byte()), r.Bool(), r.Fixed(8)
+	if r.Err() != nil {
+		return 0, nil, r.Err()
+	}
+	if size > uint64(max(limit, 0)) || size > 1<<62 {
+		return 0, nil, fmt.Errorf("%w of %d bytes: its header says %d", ErrTooLarge, limit, size)
+	}
+
+	rest, err := readUpTo(src, int64(size)+4)
+	if err != nil {
+		return 0, nil, err
+	}
+	if uint64(len(rest)) < size+4 {
+		return 0, nil, fmt.Errorf("%w: it is cut off after %d of %d bytes", wire.ErrDamaged, headerSize+len(rest), uint64(headerSize)+size+4)
+	}
+	body := rest[:size]
+	if binary.LittleEndian.Uint32(rest[size:]) != Checksum(Checksum(0, header), body) {
+		return 0, nil, fmt.Errorf("%w: its checksum does not match", wire.ErrDamaged)
+	}
+	if compressed {
+		body, err = decompress(body, limit)
+	}
+	return content, body, err
+}
+
+// readUpTo takes memory only as bytes arrive, unless the reader says that it has them.
+func readUpTo(src io.Reader, n int64) ([]byte, error) {
+	var buffer bytes.Buffer
+	if sized, ok := src.(interface{ Len() int }); ok {
+		buffer.Grow(int(min(n, int64(sized.Len()))) + bytes.MinRead)
+	}
+	_, err := buffer.ReadFrom(io.LimitReader(src, n))
+	return buffer.Bytes(), err
+}
+
+func decompress(body []byte, limit int64) ([]byte, error) {
+	decoder, err := zstd.NewReader(bytes.NewReader(body), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	if body, err = readUpTo(decoder, min(limit, 1<<62)+1); err != nil {
+		return nil, fmt.Errorf("%w: %w", wire.ErrDamaged, err)
+	}
+	if int64(len(body)) > limit {
+		return nil, fmt.Errorf("%w of %d bytes, once it is decompressed", ErrTooLarge, limit)
+	}
+	return body, nil
+}

@@ -1,0 +1,221 @@
+package codec
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Kind is the sort of a value. The numbers are stored.
+type Kind uint8
+
+// The kinds.
+const (
+	Bool Kind = iota + 1
+	Int8
+	Int16
+	Int32
+	Int64
+	Uint8
+	Uint16
+	Uint32
+	Uint64
+	Float32
+	Float64
+	Complex64
+	Complex128
+	Entity
+	Time
+	String
+	Binary // what MarshalBinary gave
+	Text   // what MarshalText gave
+	Array
+	Slice
+	Map
+	Pointer
+	Struct
+)
+
+func (k Kind) String() string {
+	return [...]string{"", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32",
+		"float64", "complex64", "complex128", "entity", "time", "string", "binary", "text", "array", "slice", "map",
+		"pointer", "struct"}[k]
+}
+
+// width returns the size of a kind from Bool to Time.
+func (k Kind) width() int { return [...]int{0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16, 8, 16}[k] }
+
+func (k Kind) signed() bool   { return Int8 <= k && k <= Int64 }
+func (k Kind) unsigned() bool { return Uint8 <= k && k <= Uint64 }
+
+const (
+	// MaxDepth is how deep a value may nest. It also stops cyclic data.
+	MaxDepth = 10_000
+	// maxNodes is how many parts a schema may have.
+	maxNodes = 1 << 12
+)
+
+// Schema describes the bytes of a value. It can lead back to itself through a slice,
+// a map or a pointer.
+type Schema struct {
+	Kind      Kind
+	Len       int     // of an array
+	Key, Elem *Schema // Key is for a map
+	Fields    []Field
+
+	// least is the fewest bytes that a value takes. It is at least 1, since an empty
+	// struct or array takes a byte, so no count can outrun the bytes behind it.
+	least int
+	fixed bool // every value takes just that
+}
+
+// Field is a field of a struct.
+type Field struct {
+	Name   string
+	Schema *Schema
+}
+
+// IsTag reports whether the schema is a struct with no fields. A column of those has
+// no bytes at all.
+func (s *Schema) IsTag() bool { return s.Kind == Struct && len(s.Fields) == 0 }
+
+// Least returns the fewest bytes that a value takes in a column.
+func (s *Schema) Least() int {
+	if s.IsTag() {
+		return 0
+	}
+	return s.least
+}
+
+// nodes lists the schema and all that it reaches, in the order first met.
+func (s *Schema) nodes() (list []*Schema, positions map[*Schema]int) {
+	list, positions = []*Schema{s}, map[*Schema]int{s: 0}
+	for n := 0; n < len(list); n++ {
+		for _, part := range list[n].parts() {
+			if _, ok := positions[part]; !ok {
+				positions[part], list = len(list), append(list, part)
+			}
+		}
+	}
+	return list, positions
+}
+
+func (s *Schema) parts() (parts []*Schema) {
+	if s.Key != nil {
+		parts = append(parts, s.Key)
+	}
+	if s.Elem != nil {
+		parts = append(parts, s.Elem)
+	}
+	for _, f := range s.Fields {
+		parts = append(parts, f.Schema)
+	}
+	return parts
+}
+
+// Append appends the schema's own encoding.
+func (s *Schema) Append(dst []byte) []byte {
+	list, positions := s.nodes()
+	dst = wire.AppendCount(dst, len(list))
+	for _, node := range list {
+		switch dst = append(dst, byte(node.Kind)); node.Kind {
+		case Array:
+			dst = wire.AppendCount(dst, node.Len)
+		case Struct:
+			dst = wire.AppendCount(dst, len(node.Fields))
+		}
+		for n, part := range node.parts() {
+			if node.Kind == Struct {
+				dst = wire.AppendString(dst, node.Fields[n].Name)
+			}
+			dst = wire.AppendCount(dst, positions[part])
+		}
+	}
+	return dst
+}
+
+// ParseSchema reads what Schema.Append wrote.
+func ParseSchema(data []byte) (*Schema, error) {
+	r := wire.NewReader(data)
+	count := r.Count(1)
+	if count == 0 || count > maxNodes {
+		r.Damaged("a schema has %d parts", count)
+		return nil, r.Err()
+	}
+	list := make([]Schema, count)
+	part := func() *Schema { return &list[r.UpTo(uint64(count-1))] }
+	for n := range list {
+		s := &list[n]
+		switch s.Kind = Kind(r.Byte()); {
+		case s.Kind == 0 || s.Kind > Struct:
+			r.Damaged("%d is no kind of value", uint8(s.Kind))
+		case s.Kind == Array:
+			s.Len = r.Int()
+			s.Elem = part()
+		case s.Kind == Map:
+			s.Key = part()
+			s.Elem = part()
+		case s.Kind == Slice || s.Kind == Pointer:
+			s.Elem = part()
+		case s.Kind == Struct:
+			s.Fields = make([]Field, r.Count(2))
+			seen := map[string]bool{}
+			for i := range s.Fields {
+				name := r.Text()
+				if s.Fields[i] = (Field{name, part()}); seen[name] {
+					r.Damaged("a struct has the field %q twice", name)
+				}
+				seen[name] = true
+			}
+		}
+	}
+	if err := r.End(); err != nil {
+		return nil, err
+	}
+	if err := list[0].measureAll(); err != nil {
+		return nil, fmt.Errorf("%w: %w", wire.ErrDamaged, err)
+	}
+	return &list[0], nil
+}
+
+func (s *Schema) measureAll() error {
+	list, _ := s.nodes()
+	if len(list) > maxNodes {
+		return fmt.Errorf("a type has more than %d parts", maxNodes)
+	}
+	for _, node := range list {
+		if !node.measure() {
+			return fmt.Errorf("a %v contains itself, or is larger than 2 GiB", node.Kind)
+		}
+	}
+	return nil
+}
+
+// measure sets least and fixed, and reports whether a value can exist.
+func (s *Schema) measure() bool {
+	const measuring = -1
+	if s.least != 0 {
+		return s.least != measuring
+	}
+	least, fixed := int64(0), s.Kind == Array || s.Kind == Struct
+	switch s.least = measuring; {
+	case s.Kind <= Time:
+		least, fixed = int64(s.Kind.width()), true
+	case fixed:
+		for _, part := range s.parts() {
+			if !part.measure() {
+				return false
+			}
+			least, fixed = least+int64(part.least), fixed && part.fixed
+		}
+		if s.Kind == Array {
+			least *= int64(s.Len)
+		}
+	}
+	if least > math.MaxInt32 {
+		return false
+	}
+	s.least, s.fixed = max(1, int(least)), fixed
+	return true
+}

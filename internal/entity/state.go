@@ -1,0 +1,109 @@
+package entity
+
+import "fmt"
+
+// SlotState is all that an index knows of one slot. Together these are the allocator.
+type SlotState struct {
+	// ID is the slot's id, or in a free slot the one that it will issue.
+	ID    Entity
+	State State
+	// Floor is the next unused generation of a revived slot, and otherwise 0.
+	Floor uint32
+}
+
+// Held reports whether the slot counts against the limit.
+func (s SlotState) Held() bool { return s.State != Free && s.State != Retired }
+
+// Virgin reports whether the slot is as it is in a new index.
+func (s SlotState) Virgin() bool { return s.State == Free && s.ID.Generation() == 0 }
+
+// StateOf returns the state of slot i.
+func (x *Index) StateOf(i uint32) SlotState {
+	s := &x.slots[i]
+	state := SlotState{ID: New(i, s.tag&MaxGeneration), State: s.state()}
+	if s.Flags&Revived != 0 {
+		state.Floor = x.floor[i]
+	}
+	return state
+}
+
+// MaxGap is the most by which the indexes of a whole index's States differ. It keeps
+// the memory that they stand for in proportion to their number.
+const MaxGap = 64
+
+// States returns the slots that are not virgin, with virgin ones only to bridge gaps.
+func (x *Index) States() []SlotState {
+	states := make([]SlotState, 0, x.used)
+	for i := uint32(1); int(i) < len(x.slots); i++ {
+		if s := x.StateOf(i); !s.Virgin() {
+			states = AppendState(states, s)
+		}
+	}
+	return states
+}
+
+// AppendState appends s, after any virgin slots that MaxGap calls for.
+func AppendState(states []SlotState, s SlotState) []SlotState {
+	var last uint32
+	if len(states) > 0 {
+		last = states[len(states)-1].ID.Index()
+	}
+	for ; s.ID.Index()-last > MaxGap; last += MaxGap {
+		states = append(states, SlotState{ID: New(last+MaxGap, 0)})
+	}
+	return append(states, s)
+}
+
+// Used returns how many slots are reserved, pending or alive.
+func (x *Index) Used() int { return x.used }
+
+// CanAssign returns an error unless the sorted states fit the index's limit.
+func (x *Index) CanAssign(states []SlotState) error {
+	held := 0
+	for _, s := range states {
+		if s.Held() {
+			held++
+		}
+	}
+	if held > x.limit {
+		return fmt.Errorf("%w: there are %d entities, and the world holds up to %d (see ecs.EntityLimit)", ErrLimit, held, x.limit)
+	}
+	if n := len(states) - 1; n >= 0 && !x.inRange(states[n].ID) {
+		return fmt.Errorf("%w: %v is far past the world's limit of %d (see ecs.EntityLimit)", ErrInvalid, states[n].ID, x.limit)
+	}
+	return nil
+}
+
+// Assign replaces the state of an index in which nothing lives. Slots that are to be
+// alive become Pending.
+func (x *Index) Assign(states []SlotState) {
+	if n := len(states) - 1; n >= 0 && int(states[n].ID.Index()) >= len(x.slots) {
+		x.grow(int(states[n].ID.Index()) + 1)
+	}
+	x.renew(0)
+	x.low, x.used = 0, 0
+	clear(x.floor)
+	x.slots[0].Row = uint32(Retired)
+	var word uint32
+	taken := uint64(1)
+	for _, s := range states {
+		i := s.ID.Index()
+		if i>>6 != word {
+			x.free.RemoveWord(word, taken)
+			word, taken = i>>6, 0
+		}
+		if s.State != Free {
+			taken |= 1 << (i & 63)
+		}
+		if s.Held() {
+			x.used++
+		}
+		if s.State == Alive {
+			s.State = Pending
+		}
+		if x.slots[i] = (Slot{tag: uint32(s.ID) ^ notAlive, Row: uint32(s.State)}); s.Floor != 0 {
+			x.slots[i].Flags, x.floor[i] = Revived, s.Floor
+		}
+	}
+	x.free.RemoveWord(word, taken)
+}
