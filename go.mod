@@ -9,6 +9,9 @@ require (
 	golang.org/x/term v0.48.0
 )
 
-require github.com/ByteArena/box2d v1.0.2
+require (
+	github.com/ByteArena/box2d v1.0.2
+	github.com/klauspost/compress v1.21.0
+)
 
-require github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
+require github.com/pmezard/go-difflib v1.0.0 // indirect

@@ -132,6 +132,14 @@ func (w *World) Lookup(key string) (Entity, bool) {
 // that it left open and applies what it queued, and the panic goes on.
 func (w *World) Defer(f func()) { w.core().Defer(f) }
 
+// Report gives the error handler a failure that a system or hook has no caller to
+// return to. If it is an [*Error], it gets the name of the running system.
+func (w *World) Report(err error) {
+	if err != nil {
+		w.core().Report(err)
+	}
+}
+
 // Deferred reports whether structural changes are being queued.
 func (w *World) Deferred() bool { return w.core().Deferred() }
 

@@ -56,7 +56,16 @@ func Of(w *ecs.World) *Schedule {
 func (s *Schedule) World() *ecs.World { return (*ecs.World)(s.world) }
 
 // Now returns the tick that is running, or else the last one.
-func (s *Schedule) Now() Tick { return s.now }
+func (s *Schedule) Now() Tick {
+	// Loading a save sets the world's clock.
+	if clock := s.world.Clock(); clock.Tick != s.now.Number || clock.Time != s.now.Time {
+		s.now = Tick{Number: clock.Tick, Time: clock.Time}
+		for _, system := range s.systems {
+			system.startClock()
+		}
+	}
+	return s.now
+}
 
 // System returns the system with a name, or nil.
 func (s *Schedule) System(name string) *System { return s.names[name] }
@@ -85,6 +94,7 @@ func (s *Schedule) Step(step time.Duration) error {
 	}
 	defer s.end()
 	s.now = Tick{Number: s.now.Number + 1, Time: s.now.Time + step, Delta: step}
+	s.world.SetClock(core.Clock{Tick: s.now.Number, Time: s.now.Time})
 	s.runSystems(func(system *System) bool { return system.inTicks })
 	s.deliver()
 	return nil
@@ -123,7 +133,7 @@ func (s *Schedule) begin(op string) error {
 	if s.unresolved != nil {
 		return &ecs.Error{Op: op, Err: s.unresolved}
 	}
-	s.running = true
+	s.now, s.running = s.Now(), true
 	return nil
 }
 

@@ -78,6 +78,9 @@ func (b *builder) prepare() error {
 	}
 	for i := range b.Load.Links {
 		r, err := b.relationOf(b.Op, b.Load.Links[i].Kind)
+		if err == nil {
+			err = checkEdges(b.Op, b.Load, &b.Load.Links[i], r)
+		}
 		if err != nil {
 			return err
 		}
@@ -130,8 +133,8 @@ func (b *builder) complete() error {
 		}
 	}
 	for i, r := range b.relations {
-		if err := b.tie(r, &b.Load.Links[i]); err != nil {
-			return err
+		for _, edge := range b.Load.Links[i].Edges {
+			r.Tie(b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index())
 		}
 	}
 	for i, r := range b.relations {
@@ -153,27 +156,6 @@ func (b *builder) fixRows() error {
 			if err := b.copier.fix(uint32(n), b.Load.Groups[place.Group].Shape.Stored[i], value); err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-// tie adds the edges, checking the rules that the destination has and the source
-// did not. A cycle is looked for once at the end, as a check for each edge of a
-// deep tree would take quadratic time.
-func (b *builder) tie(r *core.Relation, links *Links) error {
-	stricter := r.Rules() &^ links.Rules
-	for _, edge := range links.Edges {
-		source, target := b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index()
-		if stricter&core.Exclusive != 0 && r.Target(source) != 0 {
-			return failure(b.Op, b.Load.IDs[edge.Source], links.Kind,
-				fmt.Errorf("%w: it has several targets, and the relation is exclusive in the destination", core.ErrValue))
-		}
-		r.Tie(source, target)
-	}
-	if stricter&core.Acyclic != 0 {
-		if member, found := findCycle(len(b.IDs), links.Edges); found {
-			return failure(b.Op, b.Load.IDs[member], links.Kind, core.ErrCycle)
 		}
 	}
 	return nil
@@ -213,7 +195,7 @@ func (b *builder) materialize(member uint32, target Entity, kind *Kind, captured
 	}
 	b.seen = true
 	made := acquisition{kind, Site{b.world, b.IDs[member], target}}
-	err := callUser(b.Op, kind, made.at, func() error { return kind.Custom.Materialize(made.at, own, made.value()) })
+	err := CallUser(b.Op, kind, made.at, func() error { return kind.Custom.Materialize(made.at, own, made.value()) })
 	if err == nil {
 		b.acquired = append(b.acquired, made)
 	}
@@ -236,7 +218,7 @@ func (b *builder) release(announced bool) {
 		switch {
 		case announced && hooked:
 		case release != nil:
-			if err := callUser(b.Op, a.kind, a.at, func() error { release(a.at, a.value()); return nil }); err != nil {
+			if err := CallUser(b.Op, a.kind, a.at, func() error { release(a.at, a.value()); return nil }); err != nil {
 				b.world.Report(err)
 			}
 		case c != nil:

@@ -33,7 +33,7 @@ func (c *copier) end() {
 
 // fix works on a copy of a value of a member.
 func (c *copier) fix(member uint32, kind *Kind, value mem.Ptr) error {
-	if kind.Plan == nil {
+	if kind.Plan == nil || c.from.Verbatim {
 		return nil
 	}
 	c.outsider = 0
@@ -57,6 +57,8 @@ func (c *copier) rename(e Entity) Entity {
 			c.dropped, c.outsider = c.dropped+1, e
 			return 0
 		}
+	} else if uint(member) >= uint(len(c.from.IDs)) || e != Ordinal(member) {
+		return 0 // a file or a migration has made it up
 	}
 	if c.names == nil {
 		return Ordinal(member)

@@ -289,11 +289,11 @@ func (g *gatherer) customs() error {
 }
 
 func (g *gatherer) capture(kind *Kind, at Site, value, captured mem.Ptr) error {
-	return callUser(g.op, kind, at, func() error { return kind.Custom.Capture(at, value, captured) })
+	return CallUser(g.op, kind, at, func() error { return kind.Custom.Capture(at, value, captured) })
 }
 
-// callUser returns the error or the panic of a policy's function.
-func callUser(op string, kind *Kind, at Site, f func() error) (err error) {
+// CallUser returns the error or the panic of a policy's function.
+func CallUser(op string, kind *Kind, at Site, f func() error) (err error) {
 	if panicked := at.World.Guard(func() { err = f() }); panicked != nil {
 		err = panicked
 	}

@@ -38,6 +38,10 @@ type Load struct {
 	Links []Links
 	Keys  []Key
 
+	// Verbatim means that the load is built once, with the ids that it has, so its
+	// values need neither copying nor renaming.
+	Verbatim bool
+
 	// source is set while the load points into a world, and its entity fields hold
 	// that world's ids. Otherwise they hold the Ordinal of a member.
 	source *selection
@@ -96,7 +100,7 @@ type Customs struct {
 	Values  *mem.Column
 }
 
-// Links is the edges of one relation. Those of one source are oldest first.
+// Links is the edges of one relation, by source, and those of one source oldest first.
 type Links struct {
 	Kind *Kind
 	// Rules is what the edges are known to obey.

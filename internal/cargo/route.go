@@ -88,10 +88,38 @@ func (d *Dock) Accepts(op string, l *Load) error {
 	return nil
 }
 
+// Check is Accepts that also fails if the edges alone break a rule of the world.
+func (d *Dock) Check(op string, l *Load) error {
+	err := d.Accepts(op, l)
+	for i := 0; i < len(l.Links) && err == nil; i++ {
+		err = checkEdges(op, l, &l.Links[i], d.world.FindRelation(l.Links[i].Kind.Go))
+	}
+	return err
+}
+
 func (d *Dock) relationOf(op string, kind *Kind) (*core.Relation, error) {
 	r := d.world.ChildOf()
 	if kind.Go != r.Type().Go {
 		r = d.world.FindRelation(kind.Go)
 	}
 	return r, d.accepts(op, kind, r != nil, "ecs.RelationOf")
+}
+
+// checkEdges checks the rules that the destination has and the source did not. A cycle
+// is looked for once, as a check for each edge of a deep tree would take quadratic time.
+func checkEdges(op string, l *Load, links *Links, r *core.Relation) error {
+	kind := links.Kind
+	stricter := r.Rules() &^ links.Rules
+	for n := 1; stricter&core.Exclusive != 0 && n < len(links.Edges); n++ {
+		if source := links.Edges[n].Source; source == links.Edges[n-1].Source {
+			return failure(op, l.IDs[source], kind,
+				fmt.Errorf("%w: it has several targets, and the relation is exclusive in the destination", core.ErrValue))
+		}
+	}
+	if stricter&core.Acyclic != 0 {
+		if member, found := findCycle(len(l.IDs), links.Edges); found {
+			return failure(op, l.IDs[member], kind, core.ErrCycle)
+		}
+	}
+	return nil
 }

@@ -171,7 +171,7 @@ func (c *Component) EndSet(e Entity, sequel Sequel) {
 // Remove takes c from e.
 func (c *Component) Remove(e Entity) error {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && c.base == nil {
+	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && c.base == nil && !c.isAlias {
 		if c.Column(slot.Table) == nil {
 			return nil
 		}

@@ -201,6 +201,9 @@ func (w *World) apply(c command) error {
 	return nil
 }
 
+// DiscardQueue drops every queued change.
+func (w *World) DiscardQueue() { w.discardQueued(0) }
+
 // discardQueued drops the commands from the given position on.
 func (w *World) discardQueued(from int) {
 	for _, c := range w.queue.commands[from:] {

@@ -30,6 +30,9 @@ func (w *World) RegisterResource(t reflect.Type, name string) *Resource {
 	return r
 }
 
+// Resources returns the registered resources, by ID.
+func (w *World) Resources() []*Resource { return w.resources }
+
 // Get returns the address of the value, which is nil if there is none.
 func (r *Resource) Get() mem.Ptr {
 	if r.present {

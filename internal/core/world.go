@@ -42,6 +42,7 @@ type World struct {
 	scope  scope
 	queue  queue
 
+	clock    Clock
 	tracking tracking
 	aliases  int // how many implementations of aliases there are
 

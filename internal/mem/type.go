@@ -136,3 +136,22 @@ func (t *Type) Clear(p Ptr) {
 }
 
 func bytesAt(p unsafe.Pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
+
+// AppendBytes appends the size bytes of a plain value.
+func AppendBytes(dst []byte, p Ptr, size int) []byte {
+	if n := len(dst); size == 16 && cap(dst)-n >= 16 {
+		dst = dst[:n+16]
+		*(*[16]byte)(dst[n:]) = *(*[16]byte)(p.p)
+		return dst
+	}
+	return append(dst, bytesAt(p.p, uintptr(size))...)
+}
+
+// LoadBytes fills a plain value with all of src.
+func LoadBytes(p Ptr, src []byte) {
+	if len(src) == 16 {
+		*(*[16]byte)(p.p) = [16]byte(src)
+	} else {
+		copy(bytesAt(p.p, uintptr(len(src))), src)
+	}
+}

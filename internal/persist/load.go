@@ -1,0 +1,100 @@
+package persist
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// ErrNotEmpty is the cause of an error. Package save documents it.
+var ErrNotEmpty = errors.New("the world is not empty")
+
+// prepare does all of a load that changes nothing.
+func (c *Catalog) prepare(op string, whole *change.Change, keepUnknown bool) (*reading, error) {
+	if err := c.world.Index().CanAssign(whole.Slots); err != nil {
+		return nil, &core.Error{Op: op, Err: err}
+	}
+	r := &reading{Catalog: c, op: op, change: whole, keepUnknown: keepUnknown, first: c.world.ChildOf().Name()}
+	r.load.Verbatim = true
+	return r, r.read()
+}
+
+// Check is Load up to where it would change the world, which need not be empty.
+func (c *Catalog) Check(op string, whole *change.Change, keepUnknown bool) ([]Note, error) {
+	r, err := c.prepare(op, whole, keepUnknown)
+	if err != nil {
+		return nil, err
+	}
+	return r.notes, c.dock.Check(op, &r.load)
+}
+
+// Load applies a change from an empty world to the catalog's, all or nothing.
+func (c *Catalog) Load(op string, whole *change.Change, keepUnknown bool) ([]Note, error) {
+	w, index := c.world, c.world.Index()
+	if w.Deferred() {
+		return nil, &core.Error{Op: op, Err: core.ErrDeferred}
+	}
+	if index.Used() > 0 {
+		return nil, failure(op, 0, "", "%w: it has %d entities or reserved ids; load into a new one, or Clear it", ErrNotEmpty, index.Used())
+	}
+	r, err := c.prepare(op, whole, keepUnknown)
+	if err != nil {
+		return nil, err
+	}
+
+	w.Enter()
+	defer w.Leave()
+	states, clock := index.States(), w.Clock()
+	index.Assign(whole.Slots)
+	w.SetClock(core.Clock{Tick: whole.Tick, Time: whole.Time})
+	undo, err := r.setResources()
+	if err == nil {
+		_, err = c.dock.Build(cargo.Order{Op: op, Load: &r.load, IDs: slices.Clone(r.load.IDs), Chosen: true})
+	}
+	if err != nil {
+		for _, f := range slices.Backward(undo) {
+			f()
+		}
+		w.DiscardQueue()
+		index.Assign(states)
+		w.SetClock(clock)
+		return nil, err
+	}
+	return r.notes, nil
+}
+
+// setResources returns, even with an error, what puts the old values back.
+func (r *reading) setResources() (undo []func(), err error) {
+	at := cargo.Site{World: r.world}
+	for _, loaded := range r.resources {
+		resource, custom := r.world.RegisterResource(loaded.kind.Go, ""), loaded.kind.Custom
+		t, value := resource.Type(), loaded.value
+		if custom != nil {
+			value = t.New()
+			if err := cargo.CallUser(r.op, loaded.kind, at, func() error { return custom.Materialize(at, loaded.value, value) }); err != nil {
+				return undo, err
+			}
+		}
+		var old mem.Ptr
+		if !resource.Get().IsNil() {
+			old = t.New()
+			t.Copy(old, resource.Get())
+		}
+		t.Copy(resource.Ensure(), value)
+		undo = append(undo, func() {
+			if custom != nil && custom.Release != nil {
+				if err := cargo.CallUser(r.op, loaded.kind, at, func() error { custom.Release(at, resource.Ensure()); return nil }); err != nil {
+					r.world.Report(err)
+				}
+			}
+			if resource.Remove(); !old.IsNil() {
+				t.Copy(resource.Ensure(), old)
+			}
+		})
+	}
+	return undo, nil
+}

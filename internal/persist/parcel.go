@@ -1,0 +1,131 @@
+package persist
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Parcel is a detached load as it is stored. Its members are slots 1, 2 and so on.
+type Parcel struct {
+	Change *change.Change
+	// IDs, Roots and Dropped are those of the load.
+	IDs            []Entity
+	Roots, Dropped int
+	// First names the relation whose edges are added first, if any.
+	First string
+}
+
+// Pack returns the parcel of a detached load, with the catalog's versions.
+func (c *Catalog) Pack(op string, l *cargo.Load) (*Parcel, error) {
+	p := &Parcel{IDs: l.IDs, Roots: l.Roots, Dropped: l.Dropped}
+	r, result := c.newRecorder(op), &change.Change{Slots: make([]entity.SlotState, len(l.IDs))}
+	r.exists = func(e Entity) bool { return e != 0 }
+	r.fail(0, "", Protect(func() error {
+		r.packRows(l)
+		for _, customs := range l.Customs {
+			w := r.packed(change.Component, customs.Kind)
+			for row := 0; w != nil && row < len(customs.Members); row++ {
+				r.add(w, cargo.Ordinal(int(customs.Members[row])), 0, customs.Values.At(uint32(row)))
+			}
+		}
+		for _, links := range l.Links {
+			w := r.packed(change.Relation, links.Kind)
+			for n := 0; w != nil && n < len(links.Edges); n++ {
+				edge := links.Edges[n]
+				r.add(w, cargo.Ordinal(int(edge.Source)), cargo.Ordinal(int(edge.Target)), links.Data.At(edge.Row))
+			}
+		}
+		return nil
+	}))
+	for n := range result.Slots {
+		result.Slots[n] = entity.SlotState{ID: cargo.Ordinal(n), State: entity.Alive}
+	}
+	for _, k := range l.Keys {
+		r.addKey(cargo.Ordinal(int(k.Member)), k.Key)
+	}
+	if len(l.Links) > 0 {
+		p.First = l.Links[0].Kind.Name
+	}
+	var err error
+	if p.Change, err = r.finish(result); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (r *recorder) packed(role change.Role, kind *cargo.Kind) *columnWriter {
+	if r.world.FindComponent(kind.Go) == nil && r.world.FindRelation(kind.Go) == nil && r.err == nil {
+		r.err = failure(r.op, 0, kind.Name, "%w: give the world that the snapshot came from, or one like it", core.ErrUnknown)
+	}
+	return r.column(role, kind.Name, kind.Go, kind.Type.Go)
+}
+
+func (r *recorder) packRows(l *cargo.Load) {
+	sources := make([][]source, len(l.Groups))
+	for n, group := range l.Groups {
+		for _, kind := range group.Shape.Kinds {
+			if kind.Custom != nil {
+				continue
+			}
+			s := source{writer: r.packed(change.Component, kind)}
+			if at := slices.Index(group.Shape.Stored, kind); at >= 0 {
+				s.column = group.Columns[at]
+			} else {
+				s.column = mem.NewColumn(kind.Type, 1) // it takes no memory
+			}
+			if s.writer != nil || isUnknown(kind.Go) {
+				sources[n] = append(sources[n], s)
+			}
+		}
+	}
+	for member, place := range l.Places {
+		for _, s := range sources[place.Group] {
+			if e, value := cargo.Ordinal(member), s.column.At(place.Row); s.writer != nil {
+				r.add(s.writer, e, 0, value)
+			} else {
+				r.addUnknown(e, mem.As[Unknown](value))
+			}
+		}
+	}
+}
+
+// Unpack returns a detached load with the world's types.
+func (c *Catalog) Unpack(op string, p *Parcel, keepUnknown bool) (*cargo.Load, []Note, error) {
+	r := reading{Catalog: c, op: op, change: p.Change, keepUnknown: keepUnknown, first: p.First}
+	if err := r.read(); err != nil {
+		return nil, nil, err
+	}
+	r.load.IDs, r.load.Roots, r.load.Dropped = p.IDs, p.Roots, p.Dropped
+	return &r.load, r.notes, nil
+}
+
+// Append appends the parcel's encoding.
+func (p *Parcel) Append(dst []byte) []byte {
+	dst = wire.AppendString(wire.AppendCount(wire.AppendCount(p.Change.Append(dst), p.Roots), p.Dropped), p.First)
+	for _, e := range p.IDs {
+		dst = wire.AppendUvarint(dst, uint64(e))
+	}
+	return dst
+}
+
+// ReadParcel reads what Parcel.Append wrote. The caller checks r.Err.
+func ReadParcel(types *change.Types, r *wire.Reader) *Parcel {
+	p := &Parcel{Change: types.ReadWhole(r)}
+	p.IDs = make([]Entity, len(p.Change.Slots))
+	p.Roots, p.Dropped, p.First = int(r.UpTo(uint64(len(p.IDs)))), r.Int(), r.Text()
+	for n, s := range p.Change.Slots {
+		if p.IDs[n] = Entity(r.UpTo(entity.Max)); s != (entity.SlotState{ID: cargo.Ordinal(n), State: entity.Alive}) {
+			r.Damaged("the entities of a snapshot are not numbered in order")
+		}
+	}
+	if r.Err() == nil && slices.ContainsFunc(p.Change.Columns, func(c change.Column) bool { return c.Type.Role == change.Resource }) {
+		r.Damaged("a snapshot has a resource")
+	}
+	return p
+}

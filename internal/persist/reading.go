@@ -1,0 +1,260 @@
+package persist
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/spell"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// reading turns a change from an empty world, as ReadWhole has checked it, into a load
+// with the world's types. It changes nothing in the world.
+type reading struct {
+	*Catalog
+	op          string
+	change      *change.Change
+	keepUnknown bool
+	first       string // the relation that goes first
+
+	load      cargo.Load
+	resources []resourceValue
+	notes     []Note
+
+	members []uint32 // by slot index
+	claimed map[*core.Kind]string
+	// unknown has what is carried, by slot index, with the resources at 0.
+	unknown map[uint32]*Unknown
+}
+
+// input is a stored column with the type that it is loaded as.
+type input struct {
+	*change.Column
+	kind      *cargo.Kind
+	converter *Converter
+}
+
+type resourceValue struct {
+	kind  *cargo.Kind
+	value mem.Ptr
+}
+
+func (r *reading) read() error {
+	r.claimed, r.unknown = map[*core.Kind]string{}, map[uint32]*Unknown{}
+	if n := len(r.change.Slots); n > 0 {
+		r.members, r.load.IDs = make([]uint32, r.change.Slots[n-1].ID.Index()+1), make([]Entity, 0, n)
+	}
+	for _, s := range r.change.Slots {
+		if s.State == entity.Alive {
+			r.members[s.ID.Index()], r.load.IDs = uint32(len(r.load.IDs)), append(r.load.IDs, s.ID)
+		}
+	}
+	var components []input
+	for n := range r.change.Columns {
+		in, err := r.resolve(&r.change.Columns[n])
+		switch {
+		case err != nil || in.kind == nil:
+		case in.Type.Role == change.Component:
+			components = append(components, in)
+		case in.Type.Role == change.Relation:
+			err = r.readLinks(in)
+		default:
+			value := in.kind.Type.New()
+			r.resources = append(r.resources, resourceValue{in.kind, value})
+			err = r.readValues(in, func(int) mem.Ptr { return value })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.readComponents(components)
+}
+
+func (r *reading) note(column *change.Column, n Note) {
+	n.Values = len(column.Indexes)
+	r.notes = append(r.notes, n)
+}
+
+// resolve finds the type of a column. If it returns none, it has dealt with the column.
+func (r *reading) resolve(column *change.Column) (in input, err error) {
+	t := column.Type
+	if t.Role == change.Key {
+		r.readKeys(column)
+		return in, nil
+	}
+	k := r.find(t)
+	switch {
+	case k == nil && !r.retired[t.Name]:
+		return in, r.carry(column)
+	case k == nil || !r.Stores(k.Type().Go):
+		r.note(column, Note{Action: Dropped, Type: t.Name})
+		return in, nil
+	case r.claimed[k] != "" || isUnknown(k.Type().Go):
+		return in, failure(r.op, 0, k.Name(), "%w: it would take both %q and %q", codec.ErrMismatch, r.claimed[k], t.Name)
+	}
+	r.claimed[k] = t.Name
+
+	in, d := input{Column: column}, r.Declaration(k.Type().Go)
+	if in.kind, err = r.kindOf(k); err == nil {
+		in.converter, err = NewConverter(t, d, in.kind.Type)
+	}
+	if err != nil {
+		return input{}, &core.Error{Op: r.op, Component: k.Name(), Err: err}
+	}
+	if t.Name != k.Name() {
+		r.note(column, Note{Action: Renamed, Type: k.Name(), From: t.Name})
+	}
+	for _, difference := range in.converter.Differences {
+		r.note(column, Note{Action: actionOf(difference.What), Type: k.Name(), Field: difference.Path, From: difference.From})
+	}
+	if t.Version != d.Version() {
+		r.note(column, Note{Action: Migrated, Type: k.Name(), From: fmt.Sprint("version ", t.Version)})
+	}
+	return in, nil
+}
+
+// kindOf needs no plan for values that are used once and keep their ids.
+func (r *reading) kindOf(k *core.Kind) (*cargo.Kind, error) {
+	if !r.load.Verbatim {
+		return r.dock.KindOf(k)
+	}
+	custom, values := r.custom(k)
+	return &cargo.Kind{Go: k.Type().Go, Name: k.Name(), Type: values, Custom: custom}, nil
+}
+
+// carry keeps the values of a column for which the world has no type.
+func (r *reading) carry(column *change.Column) error {
+	t := column.Type
+	if c, relation := r.world.Named(t.Name); t.Role != change.Resource && (c != nil || relation != nil) {
+		return failure(r.op, 0, t.Name, "%w: it is stored as a %v, and is no longer one", codec.ErrMismatch, t.Role)
+	}
+	if !r.keepUnknown {
+		var names []string
+		for _, k := range r.Kinds(t.Role) {
+			names = append(names, k.Name())
+		}
+		return failure(r.op, 0, "", "the %v %q is %w (register it, or see save.Was, save.Retire and save.KeepUnknown)%s",
+			t.Role, t.Name, core.ErrUnknown, spell.Hint(t.Name, slices.Values(names)))
+	}
+	r.note(column, Note{Action: Carried, Type: t.Name})
+	values := wire.NewReader(column.Values)
+	for n, i := range column.Indexes {
+		v := readUnknown(column, values)
+		if t.Role == change.Relation {
+			v.target = r.load.IDs[r.members[column.Targets[n]]]
+		}
+		u := cmp.Or(r.unknown[i], &Unknown{})
+		u.values, r.unknown[i] = append(u.values, v), u
+	}
+	return nil
+}
+
+func (r *reading) readKeys(column *change.Column) {
+	values := wire.NewReader(column.Values)
+	for _, i := range column.Indexes {
+		r.load.Keys = append(r.load.Keys, cargo.Key{Member: r.members[i], Key: values.Text()})
+	}
+}
+
+// readValues reads each value of a column to the place that it is given for it.
+func (r *reading) readValues(in input, place func(n int) mem.Ptr) error {
+	if size := in.converter.Raw(); size != 0 {
+		for n := range in.Indexes {
+			mem.LoadBytes(place(n), in.Values[n*size:(n+1)*size])
+		}
+		return nil
+	}
+	if in.kind.Type.Size == 0 && len(in.Values) == 0 && len(in.converter.migrations) == 0 {
+		return nil
+	}
+	values, n := wire.NewReader(in.Values), 0
+	err := Protect(func() error {
+		for ; n < len(in.Indexes); n++ {
+			if in.converter.Read(values, place(n)); values.Err() != nil {
+				break
+			}
+		}
+		return values.Err()
+	})
+	if err == nil {
+		return nil
+	}
+	var e Entity
+	if in.Type.Role != change.Resource {
+		e = r.load.IDs[r.members[in.Indexes[n]]]
+	}
+	return &core.Error{Op: r.op, Entity: e, Component: in.kind.Name, Err: err}
+}
+
+func (r *reading) readLinks(in input) error {
+	links := cargo.Links{Kind: in.kind, Edges: make([]cargo.Edge, len(in.Indexes)), Data: mem.NewColumn(in.kind.Type, len(in.Indexes))}
+	for n, i := range in.Indexes {
+		links.Edges[n] = cargo.Edge{Source: r.members[i], Target: r.members[in.Targets[n]], Row: uint32(n)}
+	}
+	at := len(r.load.Links)
+	if in.Type.Name == r.first {
+		at = 0
+	}
+	r.load.Links = slices.Insert(r.load.Links, at, links)
+	return r.readValues(in, func(n int) mem.Ptr { return links.Data.At(uint32(n)) })
+}
+
+// unknownInput returns the entities that carry something, as if they were stored.
+func (r *reading) unknownInput() (in input, err error) {
+	in.Column = &change.Column{}
+	for i := range r.unknown {
+		if i != 0 {
+			in.Indexes = append(in.Indexes, i)
+		}
+	}
+	if u := r.unknown[0]; u != nil {
+		resource := r.world.RegisterResource(reflect.TypeFor[Unknown](), unknownName)
+		r.resources = append(r.resources, resourceValue{&cargo.Kind{Go: resource.Type().Go, Type: resource.Type()}, mem.PtrOf(u)})
+	}
+	if len(in.Indexes) > 0 {
+		in.kind, err = r.kindOf(&RegisterUnknown(r.world).Kind)
+	}
+	return in, err
+}
+
+func (r *reading) readComponents(inputs []input) error {
+	unknown, err := r.unknownInput()
+	if err != nil {
+		return err
+	}
+	if unknown.kind != nil {
+		inputs = append(inputs, unknown)
+	}
+	columns := r.arrange(inputs)
+	for k, in := range inputs {
+		place := func(n int) mem.Ptr {
+			at := r.load.Places[r.members[in.Indexes[n]]]
+			return columns[k][at.Group].At(at.Row)
+		}
+		if in.kind.Custom != nil {
+			customs := cargo.Customs{Kind: in.kind, Values: mem.NewColumn(in.kind.Type, len(in.Indexes))}
+			for _, i := range in.Indexes {
+				customs.Members = append(customs.Members, r.members[i])
+			}
+			r.load.Customs = append(r.load.Customs, customs)
+			place = func(n int) mem.Ptr { return customs.Values.At(uint32(n)) }
+		}
+		if in.converter == nil {
+			for n, i := range in.Indexes {
+				*mem.As[Unknown](place(n)) = *r.unknown[i]
+			}
+		} else if err := r.readValues(in, place); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(r.load.Customs, func(a, b cargo.Customs) int { return cmp.Compare(a.Kind.Custom.Rank, b.Kind.Custom.Rank) })
+	return nil
+}

@@ -1,0 +1,69 @@
+package save
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/persist"
+)
+
+func catalogOf(w *ecs.World) *persist.Catalog { return persist.Of((*core.World)(w)) }
+
+// Rule says something of how a type is stored. See [Declare].
+type Rule = persist.Rule
+
+// Declare sets how the component, relation or resource T is stored in one world, in
+// place of any earlier declaration. It does not register T. It panics if the migrations
+// do not form a chain.
+func Declare[T any](w *ecs.World, rules ...Rule) {
+	t := reflect.TypeFor[T]()
+	*catalogOf(w).Declaration(t) = persist.Declare(t, rules)
+}
+
+// Was gives names that the type has been stored under.
+func Was(names ...string) Rule {
+	names = slices.Clone(names)
+	return persist.NewRule(func(d *persist.Declaration) { d.Was = append(d.Was, names...) })
+}
+
+// Transient leaves the type out of files, as the policy snapshot.Never also does.
+func Transient() Rule { return persist.NewRule(func(d *persist.Declaration) { d.Transient = true }) }
+
+// Migrate turns a value of the given version into one of the next. A type starts at
+// version 1, and has the version that its last migration leads to. Give them oldest
+// first, each taking what the one before gives. The last gives the type itself or, if
+// that has a custom snapshot policy, what the policy captures.
+//
+// Old is read like any type, so it needs only the fields that matter.
+func Migrate[Old, New any](version int, migrate func(Old) (New, error)) Rule {
+	if version < 1 || migrate == nil {
+		panic(fmt.Sprintf("save: Migrate(%d); give a version of at least 1 and a function", version))
+	}
+	return persist.NewRule(func(d *persist.Declaration) {
+		d.AddMigration(version, persist.Migration{
+			From: mem.TypeOf(reflect.TypeFor[Old]()),
+			To:   mem.TypeOf(reflect.TypeFor[New]()),
+			Run: func(from, to mem.Ptr) (err error) {
+				*mem.As[New](to), err = migrate(*mem.As[Old](from))
+				return err
+			},
+		})
+	})
+}
+
+// Retire makes loads drop, and report, the values stored under the given names, unless
+// the world has a type for them.
+func Retire(w *ecs.World, names ...string) {
+	for _, name := range names {
+		catalogOf(w).Retire(name)
+	}
+}
+
+// Unknown is the component, named "save.Unknown", in which an entity carries stored
+// components and edges that the world has no type for. See [KeepUnknown]. Its method
+// Names lists them. It is moved and copied like any other, with its entities renamed.
+type Unknown = persist.Unknown

@@ -1,0 +1,82 @@
+package save
+
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/snapshot"
+)
+
+// Report lists how a file differs from the types that it is loaded as. It is empty if
+// they agree.
+type Report []Note
+
+// Note is one difference. Its fields are Action, Type (the name of a component, relation
+// or resource), Field (a path such as "Hull.Plates[].Mass", or "" for the whole type),
+// From (the old name, kind or version) and Values (how many the file has).
+type Note = persist.Note
+
+// Action is what a load does about a difference.
+type Action = persist.Action
+
+// The actions.
+const (
+	Added    = persist.Added    // the file lacks a field, which gets its default
+	Dropped  = persist.Dropped  // a stored field or type is thrown away
+	Renamed  = persist.Renamed  // a field or type is found under an earlier name
+	Widened  = persist.Widened  // a field gets a type that holds more
+	Migrated = persist.Migrated // migrations run
+	Carried  = persist.Carried  // an unknown type is kept as it is
+)
+
+// Load puts a saved world into w, which must have its types registered and be empty.
+// Resources that the file lacks stay as they are. Custom policies materialize, and then
+// add hooks run and systems hear of entries, as for a restored snapshot.
+//
+// If it fails, w is as it was. The causes are those of [File.Check] and of
+// snapshot.Snapshot.Restore, [ErrNotEmpty], and ecs.ErrValue for a snapshot's file.
+func (f *File) Load(w *ecs.World, options ...Option) (Report, error) {
+	if f.IsSnapshot() {
+		return nil, &ecs.Error{Op: "Load", Err: fmt.Errorf("%w: the file holds a snapshot; use File.Snapshot", ecs.ErrValue)}
+	}
+	return catalogOf(w).Load("Load", f.change, settingsOf(options).keepUnknown)
+}
+
+// Snapshot returns a saved snapshot with the types, declarations and policies of w. It
+// can be restored into any world like w. It fails as [File.Check] does, and with
+// ecs.ErrValue for a world's file.
+func (f *File) Snapshot(w *ecs.World, options ...Option) (*snapshot.Snapshot, Report, error) {
+	if !f.IsSnapshot() {
+		return nil, nil, &ecs.Error{Op: "Snapshot", Err: fmt.Errorf("%w: the file holds a whole world; use File.Load", ecs.ErrValue)}
+	}
+	load, notes, err := f.unpack("Snapshot", w, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return (*snapshot.Snapshot)(cargo.Seal(load)), notes, nil
+}
+
+func (f *File) unpack(op string, w *ecs.World, options []Option) (*cargo.Load, Report, error) {
+	load, notes, err := catalogOf(w).Unpack(op, f.parcel, settingsOf(options).keepUnknown)
+	if err == nil {
+		err = cargo.Of((*core.World)(w)).Check(op, load)
+	}
+	return load, notes, err
+}
+
+// Check is a dry run of Load or Snapshot, for which w need not be empty. It reads and
+// migrates every value, and runs no materializer and no hook.
+//
+// It fails with ecs.ErrUnknown for a type that w does not register, [ErrMismatch],
+// [ErrNewer], [ErrDamaged], the error of a migration, ecs.ErrEntityLimit, or ecs.ErrRule,
+// ecs.ErrCycle or ecs.ErrValue if the file breaks a rule of w.
+func (f *File) Check(w *ecs.World, options ...Option) (Report, error) {
+	if f.IsSnapshot() {
+		_, report, err := f.unpack("Check", w, options)
+		return report, err
+	}
+	return catalogOf(w).Check("Check", f.change, settingsOf(options).keepUnknown)
+}

@@ -1,0 +1,29 @@
+package save
+
+// Option is a setting for writing, reading or loading. A call ignores those that do not
+// concern it, so one list can serve them all.
+type Option struct{ apply func(*settings) }
+
+type settings struct {
+	compress, keepUnknown bool
+	limit                 int64
+}
+
+func settingsOf(options []Option) settings {
+	s := settings{limit: 1 << 30}
+	for _, option := range options {
+		option.apply(&s)
+	}
+	return s
+}
+
+// Compress writes the file with zstd. Reading needs no option.
+func Compress() Option { return Option{func(s *settings) { s.compress = true }} }
+
+// SizeLimit sets the size in bytes, uncompressed, past which reading and writing fail with
+// [ErrTooLarge]. The default is 1 GiB.
+func SizeLimit(bytes int64) Option { return Option{func(s *settings) { s.limit = bytes }} }
+
+// KeepUnknown makes a load carry the values of types that the world does not register,
+// in an [Unknown], so that the next save has them again.
+func KeepUnknown() Option { return Option{func(s *settings) { s.keepUnknown = true }} }
