@@ -80,7 +80,7 @@ func holdsHandle[T ~struct{ Handle int }](l *lab, w *ecs.World, freeing string, 
 	}
 	policy := snapshot.Custom[T, []int]{
 		Capture: func(snapshot.Site, *T) ([]int, error) { return []int{1}, l.step("capture") },
-		Materialize: func(at snapshot.Site, _ []int) (T, error) {
+		Materialize: func(snapshot.Site, []int) (T, error) {
 			l.meddle()
 			if err := l.step("materialize"); err != nil {
 				return T{}, err

@@ -137,7 +137,8 @@ var ways = []way{
 		return snapshot.Clone(from, members[:1], options...)
 	}},
 	{"Transfer", func(from, to *ecs.World, members ids, options ...snapshot.Option) (snapshot.Result, error) {
-		return snapshot.Transfer(from, to, members, append(options, snapshot.WithTags())...)
+		options = append(options, snapshot.WithTags())
+		return snapshot.Transfer(from, to, members, options...)
 	}},
 }
 
