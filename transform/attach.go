@@ -119,8 +119,10 @@ func (s *Space) apply(a attachment) error {
 		r.Forewarn(a.e, a.parent)
 	}
 	s.world.PatchNow(patches, func() {
-		for _, r := range relations {
-			r.RetargetNow(a.e, a.parent)
+		if a.owned {
+			s.world.RetargetBothNow(s.world.ChildOf(), s.attached, a.e, a.parent)
+		} else {
+			s.attached.RetargetNow(a.e, a.parent)
 		}
 	})
 	return nil

@@ -5,10 +5,12 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -104,6 +106,32 @@ func TestHooksSeeAllOfAReparentOrNone(t *testing.T) {
 	must(t, r.space.Reparent(e, to, transform.KeepWorld))
 	old, fresh := [2]ecs.Entity{from, from}, [2]ecs.Entity{to, to}
 	equal(t, "heard", heard, map[string][2]ecs.Entity{"disown": old, "detach": old, "own": fresh, "attach": fresh, "local": fresh, "offset": fresh})
+}
+
+func TestSystemsSeeBothEdgesOfAReparentChangeAtOnce(t *testing.T) {
+	r := newRig(t, -1, -1, -1)
+	s, e := schedule.Of(r.World), r.e[0]
+	var heard []string
+	listen := func(name string, filter ecs.Filter) {
+		system := func(suffix string) *schedule.System { return s.Add(name + suffix) }
+		query := func() *ecs.Query1[transform.Local] { return ecs.NewQuery1[transform.Local](r.World, filter) }
+		schedule.Match(system("+"), query()).Enter(func(ecs.Entity, ecs.Row1[transform.Local]) { heard = append(heard, "+"+name) })
+		schedule.Match(system("-"), query()).Exit(func(ecs.Entity, ecs.Row1[transform.Local]) { heard = append(heard, "-"+name) })
+	}
+	for _, parent := range r.e[1:] {
+		owned, attached := ecs.RelatedTo[ecs.ChildOf](parent), ecs.RelatedTo[transform.AttachedTo](parent)
+		listen(parent.String(), ecs.All(owned, attached))
+		listen("half of "+parent.String(), ecs.Any(ecs.All(owned, ecs.Not(attached)), ecs.All(attached, ecs.Not(owned))))
+	}
+	added := 0
+	r.attached.OnAdd(func(_, _ ecs.Entity, _ *transform.AttachedTo) { added++ })
+	for _, parent := range []ecs.Entity{r.e[1], r.e[2], 0} {
+		must(t, r.space.Reparent(e, parent, transform.KeepLocal), s.Step(time.Second))
+		r.space.Propagate()
+		r.checkPoses(t)
+	}
+	equal(t, "heard", heard, []string{"+2v0", "-2v0", "+3v0", "-3v0"})
+	equal(t, "add hooks", added, 2)
 }
 
 func TestKeepWorldBetweenEqualFramesRewritesNothing(t *testing.T) {
