@@ -1,17 +1,23 @@
-// Package scene loads a tree of nodes from a file once, and spawns it as entities
-// any number of times. It reads the node tree of glTF 2.0, as .gltf or .glb.
+// Package scene loads a tree of entities from a file once, and spawns it any number
+// of times. It reads scene files, which are JSON that people write by hand, and the
+// node tree of glTF 2.0, as .gltf or .glb. docs/scenes.md describes both, and
+// scene.schema.json lets an editor check a scene file.
 //
 // How do I
 //
 //   - read a file: [Load]
-//   - take a scene other than the file's default: [Index], [Named]
-//   - accept a larger file: [SizeLimit]
 //   - put it in a world: [Scene.Spawn]
 //   - find the entity of a node: [Scene.Spawn], [Scene.Node]
-//   - read what the author attached to a node: [Extras]
+//   - write entities back: [Write], [WriteWorld]
+//   - learn which types a file needs: [Scene.Components], [Scene.Relations], [Scene.Unknown]
+//   - spawn it without all of them: [SkipUnknown]
+//   - spawn a scene with keys more than once: [WithoutKeys]
+//   - take a glTF scene other than the default: [Index], [Named]
+//   - read what the author attached to a glTF node: [Extras]
+//   - accept a larger file: [SizeLimit], [EntityLimit]
 //   - prepare a world that spawned trees will move to: [Register]
 //   - learn where a file is broken: [Error]
 //
-// Only the named file is opened, never a buffer, image or URI that it names.
-// Materials, skins, animations and extensions are skipped.
+// Only the named file and what it includes are opened, never a buffer, image or URI
+// that a glTF file names. Materials, skins, animations and extensions are skipped.
 package scene

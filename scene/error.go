@@ -3,24 +3,37 @@ package scene
 import (
 	"errors"
 	"fmt"
+
+	"github.com/orrery/orrery/internal/jsonc"
 )
 
-// The causes of an [Error], for errors.Is, besides those of the file system.
+// The causes of an [Error], for errors.Is, besides those of the file system and
+// of package ecs.
 var (
-	// ErrTooLarge means that the file is over the [SizeLimit].
+	// ErrTooLarge means that the file and its includes are over the [SizeLimit].
 	ErrTooLarge = errors.New("file is too large")
+	// ErrLimit means that a scene file nests too deeply, or holds or expands to too
+	// many values or entities.
+	ErrLimit = jsonc.ErrLimit
 	// ErrNoScene means that [Index] or [Named] does not pick out one scene.
 	ErrNoScene = errors.New("cannot choose the scene")
+	// ErrIncludeCycle means that a file includes itself, directly or not.
+	ErrIncludeCycle = errors.New("include cycle")
+	// ErrOutside means that an include names a file outside the file system.
+	ErrOutside = errors.New("outside the folder that scenes are read from")
+	// ErrNoTarget means that a path or a key leads to no entity.
+	ErrNoTarget = errors.New("leads to no entity")
 )
 
-// Error is a file that could not be loaded.
+// Error is a fault in a file, found when it is loaded or spawned.
 type Error struct {
-	// File is the name that was given to [Load].
+	// File is the name that was given to [Load], or that of an included file.
 	File string
 	// Line and Column count from 1, in characters of the JSON text. They are 0 if
 	// the fault is not in that text.
 	Line, Column int
-	// Err is the cause. It names the node, scene, mesh, accessor or byte at fault.
+	// Err is the cause. In a glTF file it names the node, scene, mesh, accessor or
+	// byte at fault.
 	Err error
 }
 
@@ -34,3 +47,37 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
+
+// source is the text of a scene file, kept for the sake of errors.
+type source struct {
+	name string
+	text []byte
+}
+
+// locate gives a position to an error that has a *jsonc.Error in it.
+func (s *source) locate(err error) error {
+	if fault, ok := errors.AsType[*jsonc.Error](err); ok {
+		return place{s, fault.Offset}.errorf("%w", err)
+	}
+	return &Error{File: s.name, Err: err}
+}
+
+// place is somewhere in a scene file. The zero place is nowhere.
+type place struct {
+	*source
+	offset int
+}
+
+func (p place) errorf(format string, args ...any) error {
+	err := fmt.Errorf(format, args...)
+	if p.source == nil {
+		return err
+	}
+	line, column := jsonc.Position(p.text, p.offset)
+	return &Error{File: p.name, Line: line, Column: column, Err: err}
+}
+
+func (p place) String() string {
+	line, column := jsonc.Position(p.text, p.offset)
+	return fmt.Sprintf("%s:%d:%d", p.name, line, column)
+}

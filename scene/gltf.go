@@ -4,19 +4,28 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/orrery/orrery/hierarchy"
 	"github.com/orrery/orrery/internal/gltf"
 	"github.com/orrery/orrery/transform"
 )
 
-func fromGLTF(data []byte, options settings) (*Scene, error) {
+// modelNode is a node of a glTF file, ready to be copied into a scene.
+type modelNode struct {
+	index      int // in the file
+	parent     int // an earlier position among the model's nodes, or -1
+	name       string
+	local      transform.Local
+	components []component
+}
+
+func readGLTF(data []byte, choice choice) (*document, error) {
 	doc, err := gltf.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := chooseScene(doc, options)
+	chosen, err := chooseScene(doc, choice)
 	if err != nil {
 		return nil, err
 	}
@@ -25,54 +34,66 @@ func fromGLTF(data []byte, options settings) (*Scene, error) {
 		return nil, err
 	}
 
-	n := len(order)
-	s := &Scene{indexes: order, parents: make([]int, n), locals: make([]transform.Local, n), names: make([]hierarchy.Name, n)}
-	positions := make([]int, len(doc.Nodes))
+	model, positions := make([]modelNode, len(order)), make([]int, len(doc.Nodes))
 	for i, index := range order {
 		node := &doc.Nodes[index]
-		positions[index], s.parents[i] = i, -1
+		positions[index], model[i].index, model[i].parent = i, index, -1
 		if node.Parent >= 0 {
-			s.parents[i] = positions[node.Parent]
+			model[i].parent = positions[node.Parent]
 		}
-		if err := s.setComponents(i, node); err != nil {
+		if err := model[i].read(node); err != nil {
 			return nil, fmt.Errorf("node %d: %w", index, err)
 		}
 	}
-	return s, nil
+	return &document{model: model, entityCount: int64(len(model))}, nil
 }
 
-func (s *Scene) setComponents(i int, node *gltf.Node) error {
-	s.names[i] = hierarchy.Name(node.Name)
-	s.locals[i] = transform.Local{Position: node.Position, Rotation: node.Rotation, Scale: node.Scale}
+func (m *modelNode) read(node *gltf.Node) error {
+	add := func(name string, value any) { m.components = append(m.components, component{name: name, base: value}) }
+	m.name, m.local = node.Name, transform.Local{Position: node.Position, Rotation: node.Rotation, Scale: node.Scale}
 	if node.Matrix != nil {
 		local, offset, sheared := transform.Split(*node.Matrix)
-		if s.locals[i] = local; sheared {
-			s.offsets = append(s.offsets, optional[transform.Offset]{i, offset})
+		if m.local = local; sheared {
+			add(offsetName, offset)
 		}
 	}
 	if node.Bounds != nil {
-		s.bounds = append(s.bounds, optional[transform.Bounds]{i, transform.Bounds{Box: *node.Bounds}})
+		add(boundsName, transform.Bounds{Box: *node.Bounds})
 	}
 	if node.Extras != nil {
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, node.Extras); err != nil {
 			return err
 		}
-		s.extras = append(s.extras, optional[Extras]{i, Extras(compact.String())})
+		add(extrasName, Extras(compact.String()))
 	}
 	return nil
 }
 
-func chooseScene(doc *gltf.Document, options settings) (int, error) {
-	switch {
-	case options.name != nil:
-		return sceneNamed(doc.Scenes, *options.name)
-	case options.index == nil:
-		return doc.DefaultScene, nil
-	case *options.index < 0 || *options.index >= len(doc.Scenes):
-		return 0, fmt.Errorf("%w: there is no scene %d; the file has %s", ErrNoScene, *options.index, listScenes(doc.Scenes))
+// expandModel gives top the nodes of a glTF file.
+func expandModel(model []modelNode, top *node) {
+	made := make([]*node, len(model))
+	for i, m := range model {
+		parent := top
+		if m.parent >= 0 {
+			parent = made[m.parent]
+		}
+		n := parent.addChild()
+		n.index, n.name, n.named, n.local, n.components = m.index, m.name, true, m.local, slices.Clone(m.components)
+		made[i] = n
 	}
-	return *options.index, nil
+}
+
+func chooseScene(doc *gltf.Document, c choice) (int, error) {
+	switch {
+	case c.byName:
+		return sceneNamed(doc.Scenes, c.name)
+	case !c.byIndex:
+		return doc.DefaultScene, nil
+	case c.index < 0 || c.index >= len(doc.Scenes):
+		return 0, fmt.Errorf("%w: there is no scene %d; the file has %s", ErrNoScene, c.index, listScenes(doc.Scenes))
+	}
+	return c.index, nil
 }
 
 func sceneNamed(scenes []gltf.Scene, name string) (int, error) {

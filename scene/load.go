@@ -7,36 +7,83 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"path"
+	"strings"
 
 	"github.com/orrery/orrery/internal/gltf"
+	"github.com/orrery/orrery/internal/jsonc"
 )
 
-// Load reads one scene of a .gltf or .glb file, telling them apart by content.
-// Unless an option chooses, that is the file's default scene, or else its first;
-// a file without scenes has one that holds all its nodes.
+// Load reads a scene file with all that it includes, or one scene of a .gltf or .glb
+// file, telling them apart by content. Unless an option chooses, that is the glTF
+// file's default scene, or else its first; one without scenes has one that holds all
+// its nodes.
 //
-// The whole node tree is checked, in time and memory linear in the file's size.
-// A file over the size limit is refused unread, and reading stops at the limit
-// whatever size the file claims. Every error is an [*Error].
+// It checks everything that does not depend on a world, in time and memory linear
+// in the files and what they expand to, which is counted first. It opens only files
+// of fsys; give the FS of an os.Root to keep symbolic links inside it too. A file
+// over the size limit is refused unread, and reading stops at the limit whatever
+// size the file claims. Every error is an [*Error].
 func Load(fsys fs.FS, name string, options ...Option) (*Scene, error) {
-	s := settings{sizeLimit: DefaultSizeLimit}
+	s := settings{sizeLimit: DefaultSizeLimit, entityLimit: DefaultEntityLimit}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&s)
 		}
 	}
-	data, err := readFile(fsys, name, s.sizeLimit)
+	l := &loader{fsys: fsys, settings: s, documents: map[fileChoice]*document{}}
+	doc, err := l.load(fileChoice{name, s.choice})
 	if err != nil {
 		return nil, fileError(name, err)
 	}
-	scene, err := fromGLTF(data, s)
-	if err != nil {
-		return nil, fileError(name, err)
+	top := &node{position: -1, index: -1}
+	if err := doc.expand(top, nil); err != nil {
+		return nil, err
 	}
-	return scene, nil
+	return assemble(top, doc.source == nil, s)
 }
 
+// isGLTF tells the formats apart. The name decides only which of them explains
+// what is wrong with a file that is neither.
+func isGLTF(name string, text []byte) bool {
+	extension := strings.ToLower(path.Ext(name))
+	model := extension == ".gltf" || extension == ".glb"
+	for key := range jsonc.TopKeys(text) {
+		if string(key) == `"entities"` {
+			return false
+		}
+		model = model || string(key) == `"asset"`
+	}
+	return model
+}
+
+// parse reads one file, without its includes.
+func parse(file fileChoice, data []byte) (*document, error) {
+	if bytes.HasPrefix(data, []byte("glTF")) {
+		return readGLTF(data, file.choice)
+	}
+	text, err := jsonc.Decode(data)
+	if isGLTF(file.file, text) {
+		return readGLTF(data, file.choice)
+	}
+	doc := &document{source: &source{file.file, text}}
+	if err == nil {
+		err = doc.read()
+	}
+	if err != nil {
+		return nil, doc.source.locate(err)
+	}
+	if file.byName || file.index != 0 {
+		return nil, fmt.Errorf("%w: only a glTF file has several", ErrNoScene)
+	}
+	return doc, nil
+}
+
+// fileError names the file in an error, unless that is done.
 func fileError(name string, err error) *Error {
+	if located, ok := errors.AsType[*Error](err); ok {
+		return located
+	}
 	if fault, ok := errors.AsType[*gltf.Error](err); ok {
 		return &Error{File: name, Line: fault.Line, Column: fault.Column, Err: errors.New(fault.Message)}
 	}
@@ -46,8 +93,9 @@ func fileError(name string, err error) *Error {
 	return &Error{File: name, Err: err}
 }
 
-func readFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
-	file, err := fsys.Open(name)
+func (l *loader) readFile(name string) ([]byte, error) {
+	limit, left := l.sizeLimit, l.sizeLimit-l.read
+	file, err := l.fsys.Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -60,13 +108,15 @@ func readFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
 		return nil, errors.New("this is a folder, not a file")
 	case info.Size() > limit:
 		return nil, fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrTooLarge, info.Size(), limit)
+	case info.Size() > left:
+		return nil, fmt.Errorf("%w: with it the files have %d bytes, and the limit is %d", ErrTooLarge, l.read+info.Size(), limit)
 	}
 
 	// The size is only a hint: a pipe has none, and a file may grow.
 	var data bytes.Buffer
 	data.Grow(int(min(max(info.Size(), 0), DefaultSizeLimit)) + bytes.MinRead)
-	read, err := data.ReadFrom(io.LimitReader(file, min(limit, math.MaxInt64-1)+1))
-	if err == nil && read > limit {
+	read, err := data.ReadFrom(io.LimitReader(file, min(left, math.MaxInt64-1)+1))
+	if l.read += read; err == nil && read > left {
 		err = fmt.Errorf("%w: it goes on past the limit of %d bytes", ErrTooLarge, limit)
 	}
 	return data.Bytes(), err

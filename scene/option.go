@@ -1,34 +1,62 @@
 package scene
 
-// DefaultSizeLimit is the size in bytes of the largest file that [Load] reads
-// without a [SizeLimit]: 256 MiB.
-const DefaultSizeLimit = 256 << 20
+import "github.com/orrery/orrery/internal/entity"
+
+const (
+	// DefaultSizeLimit is how many bytes [Load] reads without a [SizeLimit]: 256 MiB.
+	DefaultSizeLimit = 256 << 20
+	// DefaultEntityLimit is how many entities a scene file may expand to without an
+	// [EntityLimit].
+	DefaultEntityLimit = 4_000_000
+)
 
 // Option is a setting for [Load]. Of two that set the same thing, the last counts.
 // The zero Option sets nothing.
 type Option struct{ apply func(*settings) }
 
 type settings struct {
-	sizeLimit int64
-	// At most one of these is set; neither means the file's default scene.
-	index *int
-	name  *string
+	choice
+	sizeLimit                int64
+	entityLimit              int
+	skipUnknown, withoutKeys bool
 }
 
-// Index chooses the scene at an index in the file, counted from 0. Load fails with
-// [ErrNoScene] if there is none.
+// choice is a scene of a glTF file. The zero choice is the file's default.
+type choice struct {
+	byIndex, byName bool
+	index           int
+	name            string
+}
+
+// Index chooses the scene at an index in a glTF file, counted from 0. Load fails
+// with [ErrNoScene] if there is none. A scene file has only scene 0.
 func Index(index int) Option {
-	return Option{func(s *settings) { s.index, s.name = &index, nil }}
+	return Option{func(s *settings) { s.choice = choice{byIndex: true, index: index} }}
 }
 
 // Named chooses a scene by its exact name. Load fails with [ErrNoScene] unless
 // exactly one scene has it.
 func Named(name string) Option {
-	return Option{func(s *settings) { s.index, s.name = nil, &name }}
+	return Option{func(s *settings) { s.choice = choice{byName: true, name: name} }}
 }
 
-// SizeLimit sets the size in bytes past which Load fails with [ErrTooLarge]. No
-// value means "unlimited": a limit of zero or less refuses every scene.
+// SizeLimit sets the size in bytes, of the file and its includes together, past which
+// Load fails with [ErrTooLarge]. No value means "unlimited": a limit of zero or less
+// refuses every scene.
 func SizeLimit(bytes int64) Option {
 	return Option{func(s *settings) { s.sizeLimit = max(bytes, 0) }}
 }
+
+// EntityLimit sets how many entities a scene file may expand to before Load fails
+// with [ErrLimit]. Those that an override removes count too.
+func EntityLimit(n int) Option {
+	return Option{func(s *settings) { s.entityLimit = min(max(n, 0), entity.MaxLimit) }}
+}
+
+// SkipUnknown makes [Scene.Spawn] leave out the components and relations that the
+// world has no type for, in place of failing. [Scene.Unknown] lists them.
+func SkipUnknown() Option { return Option{func(s *settings) { s.skipUnknown = true }} }
+
+// WithoutKeys makes [Scene.Spawn] give no keys, so that a scene that has them can be
+// spawned many times in one world. References by key within the scene still hold.
+func WithoutKeys() Option { return Option{func(s *settings) { s.withoutKeys = true }} }

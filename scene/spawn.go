@@ -6,109 +6,134 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/transform"
+	"github.com/orrery/orrery/internal/jsonc"
 )
 
 const spawnOp = "Scene.Spawn"
 
 // Spawn makes an entity for each node and returns them in a new slice, where
-// element i is the entity of Node(i). It takes time linear in Len.
+// element i is the entity of Node(i). It takes time linear in the scene. Values are
+// decoded once for each set of Go types, and each spawn gets its own deep copy.
 //
-// Each entity has a transform.Local and a hierarchy.Name, which may be empty.
-// Where the node calls for them it also has a transform.Offset (see
-// transform.Split), transform.Bounds and [Extras]. It is both ecs.ChildOf and
-// transform.AttachedTo its parent node. The scene's roots are so related to
-// parent, unless that is zero. Extras come last, so their add hooks find the
-// whole tree in place.
+// Unless a scene file says otherwise, each entity has a transform.Local and is both
+// ecs.ChildOf and transform.AttachedTo its parent node. The scene's roots are so
+// related to parent, unless that is zero. A glTF node also has a hierarchy.Name and,
+// where it calls for them, a transform.Offset (see transform.Split),
+// transform.Bounds and [Extras]. Hooks run once the whole tree is in place.
 //
-// While w is deferred, Spawn is queued and returns the ids at once, and parent may
-// be an entity whose own spawn is queued. If parent dies before the queue gets
-// that far, the nodes die with it.
+// Spawn is all or nothing. A name that w does not register (ecs.ErrUnknown), a value
+// that does not suit its type, a missing target ([ErrNoTarget]), a key that is taken
+// (ecs.ErrKeyInUse) or a broken rule of w is an [*Error]. It also fails with
+// ecs.ErrEntityLimit, with ecs.ErrDead for the parent, or with the panic of a hook.
 //
-// It fails with ecs.ErrEntityLimit, or with ecs.ErrDead for the parent, and then
-// leaves no entity. It also fails with ecs.ErrQueueFull; the nodes that were
-// queued are then destroyed by the flush, unless they took the queue's last place.
+// While w is deferred, Spawn checks names, values and room, is queued as one change
+// or fails with ecs.ErrQueueFull, and returns the ids at once. Any later failure goes
+// to the world's error handler. The parent may be an entity whose own spawn is
+// queued; if it dies before the queue gets that far, nothing is spawned.
 func (s *Scene) Spawn(w *ecs.World, parent ecs.Entity) ([]ecs.Entity, error) {
 	Register(w)
-	if parent != 0 && !(*core.World)(w).Addressable(parent) {
-		return nil, &ecs.Error{Op: spawnOp, Err: fmt.Errorf("parent %v: %w", parent, ecs.ErrDead)}
+	engine := (*core.World)(w)
+	engine.MustNotBeFrozen()
+	deadParent := func() error { return &ecs.Error{Op: spawnOp, Err: fmt.Errorf("parent %v: %w", parent, ecs.ErrDead)} }
+	if parent != 0 && !engine.Addressable(parent) {
+		return nil, deadParent()
 	}
-	// One batch makes the entity limit all or nothing, and its ascending ids keep
-	// siblings in the file's order.
-	entities := make([]ecs.Entity, s.Len())
-	if err := ecs.NewSpawner2[transform.Local, hierarchy.Name](w).SpawnBatch(entities, s.locals, s.names); err != nil {
-		return nil, &ecs.Error{Op: spawnOp, Err: fmt.Errorf("%d nodes: %w", s.Len(), errors.Unwrap(err))}
+	p, err := s.planFor(engine)
+	if err != nil {
+		return nil, err
+	}
+	if parent == 0 && p.needsParent.source != nil {
+		return nil, p.needsParent.errorf("the path %w: it names what the scene is spawned under, and it is given no parent", ErrNoTarget)
 	}
 
-	var err error
-	if w.Deferred() {
-		err = s.completeDeferred(w, parent, entities)
-	} else if err = s.complete(w, parent, entities); err != nil {
-		for _, e := range entities {
-			_ = w.Destroy(e) // it may have died with its parent
+	entities, queued := make([]ecs.Entity, s.Len()), w.Deferred()
+	var failure error
+	err = engine.QueueArrival(spawnOp, entities, func(ids []ecs.Entity) error {
+		if parent != 0 && !w.Alive(parent) {
+			return nil
 		}
-	}
-	if err != nil {
-		return nil, &ecs.Error{Op: spawnOp, Err: err}
+		if failure = s.build(engine, p, ids, parent); queued {
+			return failure
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case failure != nil:
+		return nil, failure
+	case !queued && parent != 0 && !w.Alive(parent):
+		return nil, deadParent() // a hook has destroyed it, and the nodes with it
 	}
 	return entities, nil
 }
 
-// complete gives freshly spawned nodes their edges and optional components.
-func (s *Scene) complete(w *ecs.World, parent ecs.Entity, entities []ecs.Entity) error {
-	childOf, attachedTo := ecs.RelationOf[ecs.ChildOf](w), ecs.RelationOf[transform.AttachedTo](w)
-	// Parents come first, so no source has children yet and the cycle check is free.
-	for i, e := range entities {
-		above := parent
-		if s.parents[i] >= 0 {
-			above = entities[s.parents[i]]
+// build carries out a plan, as a queued call.
+func (s *Scene) build(w *core.World, p *plan, nodes []ecs.Entity, parent ecs.Entity) error {
+	ids := append(append(make([]ecs.Entity, 0, len(nodes)+1+len(p.keys)), nodes...), parent)
+	for _, key := range p.keys {
+		e := w.Lookup(key.name)
+		if e == 0 {
+			return s.missingKey(key)
 		}
-		if above == 0 {
-			continue
+		if e == parent && s.leadsToBoth(key.name) {
+			return key.at.errorf(`%w: the key %s and "/" are one entity, and a relation has both as targets`, ecs.ErrValue, jsonc.Quote(key.name))
 		}
-		if err := childOf.Add(e, above); err != nil {
-			return err
-		}
-		if err := attachedTo.Add(e, above); err != nil {
-			return err
+		ids = append(ids, e)
+	}
+	for _, key := range p.load.Keys {
+		if holder := w.Lookup(key.Key); holder != 0 {
+			return s.nodes[key.Member].key.at.errorf("%w: entity %v has %s", ecs.ErrKeyInUse, holder, jsonc.Quote(key.Key))
 		}
 	}
-	if err := setAll(w, entities, s.offsets); err != nil {
-		return err
+	load := p.load
+	if load.IDs = ids; parent == 0 {
+		load.Links = p.rootless
 	}
-	if err := setAll(w, entities, s.bounds); err != nil {
-		return err
-	}
-	return setAll(w, entities, s.extras)
-}
-
-// completeDeferred queues complete, behind a call that takes the nodes back if by
-// then they have no parent to die with, or not all of complete could be queued.
-func (s *Scene) completeDeferred(w *ecs.World, parent ecs.Entity, entities []ecs.Entity) error {
-	engine, nodes := (*core.World)(w), slices.Clone(entities)
-	var failed bool
-	err := engine.Queue(spawnOp, 0, func() error {
-		if failed || parent != 0 && !w.Alive(parent) {
-			engine.DestroyNow(nodes...)
-		}
-		return nil
-	})
-	if err == nil {
-		err = s.complete(w, parent, entities)
-	}
-	failed = err != nil
-	return err
-}
-
-// setAll passes over the nodes that a hook has pruned from the finished tree.
-func setAll[T any](w *ecs.World, entities []ecs.Entity, values []optional[T]) error {
-	component := ecs.Of[T](w)
-	for _, v := range values {
-		if err := component.Set(entities[v.node], v.value); err != nil && !errors.Is(err, ecs.ErrDead) {
-			return err
-		}
+	if _, err := cargo.Of(w).Build(cargo.Order{Op: spawnOp, Load: &load, IDs: ids, Chosen: true}); err != nil {
+		return s.explain(w, err, nodes)
 	}
 	return nil
+}
+
+// leadsToBoth reports whether one relation of a node has an outside key and the top as targets.
+func (s *Scene) leadsToBoth(key string) bool {
+	isTop := func(t target) bool { return t.node != nil && t.node.parent == nil }
+	return slices.ContainsFunc(s.nodes, func(n *node) bool {
+		return slices.ContainsFunc(n.relations, func(r relation) bool {
+			return slices.Contains(r.targets, target{key: key}) && slices.ContainsFunc(r.targets, isTop)
+		})
+	})
+}
+
+// explain points a failed build at the place in a file that asked for it, if there is one.
+func (s *Scene) explain(w *core.World, err error, ids []ecs.Entity) error {
+	failed, ok := errors.AsType[*ecs.Error](err)
+	if !ok {
+		return err
+	}
+	if i := slices.Index(ids, failed.Entity); i >= 0 {
+		if r := s.nodes[i].relation(failed.Component); r != nil {
+			return r.at.errorf("%s: %w", r.name, failed.Err)
+		}
+		for _, c := range s.nodes[i].components {
+			if c.name == failed.Component && c.layers != nil {
+				return c.at.errorf("%s: %w", c.name, failed.Err)
+			}
+		}
+	}
+	for i := 0; i < len(s.nodes) && failed.Entity == 0 && errors.Is(err, ecs.ErrRule); i++ {
+		var together []*core.Component
+		for _, c := range s.nodes[i].components {
+			if known, _ := w.Named(c.name); known != nil {
+				together = append(together, known)
+			}
+			if rivalry := core.Compatible(together); rivalry != nil {
+				return c.at.errorf("%w", rivalry)
+			}
+		}
+	}
+	return err
 }

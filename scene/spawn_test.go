@@ -179,19 +179,15 @@ func TestAHookThatDestroysTheParentLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestAFullQueueLeavesNothing(t *testing.T) {
-	s := loadShip(t)
-	const changes = 4 + 1 + 2*3 + 3 // spawns, their guard, edges, optional components
-	for limit := 1; limit < changes; limit++ {
-		if limit == s.Len() {
-			continue // the documented exception
-		}
-		w := ecs.NewWorld(ecs.QueueLimit(limit), ecs.OnError(func(error) {}))
-		var err error
-		w.Defer(func() { _, err = s.Spawn(w, 0) })
-		if !errors.Is(err, ecs.ErrQueueFull) || w.Len() != 0 {
-			t.Errorf("limit %d: %v, with %d entities", limit, err, w.Len())
-		}
+func TestAQueuedSpawnIsOneChange(t *testing.T) {
+	s, w := loadShip(t), ecs.NewWorld(ecs.QueueLimit(1), ecs.OnError(func(error) {}))
+	var err error
+	w.Defer(func() {
+		spawn(t, s, w, 0)
+		_, err = s.Spawn(w, 0)
+	})
+	if !errors.Is(err, ecs.ErrQueueFull) || w.Len() != s.Len() {
+		t.Errorf("%v, with %d entities; want one whole scene and nothing of the other", err, w.Len())
 	}
 }
 

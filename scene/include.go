@@ -1,0 +1,112 @@
+package scene
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/orrery/orrery/internal/jsonc"
+	"github.com/orrery/orrery/internal/spell"
+)
+
+const (
+	// maxIncludeDepth is how many includes may lie one inside another.
+	maxIncludeDepth = 64
+	// maxWeight limits the values that includes expand to; see jsonc.Value.Weight.
+	maxWeight = 1 << 27
+)
+
+// fileChoice is a scene in a file.
+type fileChoice struct {
+	file string
+	choice
+}
+
+// loader reads each file of a scene once, and counts what it would expand to.
+type loader struct {
+	settings
+	fsys      fs.FS
+	documents map[fileChoice]*document
+	open      []string // the files whose includes are being read, outermost first
+	read      int64    // bytes so far
+}
+
+func (l *loader) load(file fileChoice) (*document, error) {
+	if doc := l.documents[file]; doc != nil {
+		return doc, nil
+	}
+	data, err := l.readFile(file.file)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := parse(file, data)
+	if err != nil {
+		return nil, err
+	}
+	if doc.source != nil && doc.entityCount > int64(l.entityLimit) {
+		return nil, fmt.Errorf("its %d entities are %w of %d", doc.entityCount, ErrLimit, l.entityLimit)
+	}
+	l.open = append(l.open, file.file)
+	for _, include := range doc.includes {
+		if err := l.include(doc, include); err != nil {
+			return nil, err
+		}
+	}
+	l.open, l.documents[file] = l.open[:len(l.open)-1], doc
+	return doc, nil
+}
+
+// include reads what doc includes, and adds it to doc's counts.
+func (l *loader) include(doc *document, include *includeSpec) error {
+	at, shown := place{doc.source, include.offset}, jsonc.Quote(include.file)
+	written := strings.ReplaceAll(include.file, `\`, "/")
+	name := path.Join(path.Dir(doc.source.name), written)
+	if path.IsAbs(written) || strings.Contains(written, ":") || !fs.ValidPath(name) {
+		return at.errorf("cannot include %s: it is %w", shown, ErrOutside)
+	}
+	if first := slices.Index(l.open, name); first >= 0 {
+		return at.errorf("%w: %s includes %s", ErrIncludeCycle, strings.Join(l.open[first:], " includes "), name)
+	}
+	tooDeep := func() error { return at.errorf("the nesting of includes is %w of %d", ErrLimit, maxIncludeDepth) }
+	if len(l.open) > maxIncludeDepth {
+		return tooDeep()
+	}
+	inner, err := l.load(fileChoice{name, include.choice})
+	if err != nil {
+		fault := fileError(name, err)
+		if fault.Line > 0 {
+			return fault
+		}
+		return at.errorf("cannot include %s: %w%s", shown, fault.Err, l.nearestFile(name, err))
+	}
+
+	include.document, doc.height = inner, max(doc.height, inner.height+1)
+	doc.entityCount, doc.weight = doc.entityCount+inner.entityCount, doc.weight+inner.weight
+	switch {
+	case doc.height > maxIncludeDepth:
+		return tooDeep()
+	case doc.entityCount > int64(l.entityLimit):
+		return at.errorf("with %s the scene expands to %d entities, %w of %d", shown, doc.entityCount, ErrLimit, l.entityLimit)
+	case doc.weight > maxWeight:
+		return at.errorf("with %s the scene expands to %d values, %w of %d", shown, doc.weight, ErrLimit, maxWeight)
+	}
+	return nil
+}
+
+// nearestFile suggests a neighbour of a file that does not exist.
+func (l *loader) nearestFile(name string, err error) string {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	entries, _ := fs.ReadDir(l.fsys, path.Dir(name)) // without them there is no hint
+	return spell.Hint(path.Base(name), func(yield func(string) bool) {
+		for _, entry := range entries {
+			if entry.Name() != path.Base(name) && !yield(entry.Name()) {
+				return
+			}
+		}
+	})
+}

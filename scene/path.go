@@ -1,0 +1,159 @@
+package scene
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/internal/jsonc"
+	"github.com/orrery/orrery/internal/spell"
+)
+
+var errRemoved = fmt.Errorf("%w: an override removes it", ErrNoTarget)
+
+// target is where a reference leads: to a node, or else to a key of the world.
+type target struct {
+	node *node
+	key  string
+}
+
+// resolve follows a reference that a file wrote on a node. It may end at a node
+// that is removed.
+func (s *Scene) resolve(from *node, in *scope, path *jsonc.Value) (target, error) {
+	key, keyed := strings.CutPrefix(path.Text, "#")
+	if !keyed {
+		found, err := follow(in.top, from, path.Text)
+		if err != nil {
+			err = pathError(path, err)
+		}
+		return target{node: found}, err
+	}
+	if key == "" {
+		return target{}, pathError(path, fmt.Errorf("is a %w: a key must follow the #", hierarchy.ErrBadPath))
+	}
+	for ; in != nil; in = in.outer {
+		if found := in.keys[key]; found != nil {
+			return target{node: found}, nil
+		}
+	}
+	if found := s.keyed[key]; found != nil {
+		return target{node: found}, nil
+	}
+	return target{key: key}, nil
+}
+
+func pathError(path *jsonc.Value, err error) error {
+	return path.Errorf("the path %s %w", jsonc.Quote(path.Text), err)
+}
+
+func (s *Scene) missingKey(key mention) error {
+	return key.at.errorf("the key %s %w, in the scene or in the world%s", jsonc.Quote(key.name), ErrNoTarget, spell.Hint(key.name, maps.Keys(s.keyed)))
+}
+
+// follow walks a path that stays below top. Its errors continue a sentence.
+func follow(top, at *node, path string) (*node, error) {
+	if path == "" {
+		return nil, fmt.Errorf(`is a %w: write "." for the entity itself, or null for none`, hierarchy.ErrBadPath)
+	}
+	path, absolute := strings.CutPrefix(path, "/")
+	if absolute {
+		at = top
+	}
+	for first, more := !absolute, path != ""; more; first = false {
+		var step string
+		switch step, path, more = cutUnescaped(path, '/'); {
+		case step == ".":
+		case step == ".." && at == top:
+			return nil, fmt.Errorf("%w: it climbs above the top of the file", ErrNoTarget)
+		case step == "..":
+			at = at.parent
+		default:
+			name, rank, err := parseStep(step)
+			if err != nil {
+				return nil, err
+			}
+			namesakes := at.namesakes(name)
+			if rank >= len(namesakes) {
+				return nil, missingChild(top, at, name, len(namesakes), first)
+			}
+			at = namesakes[rank]
+		}
+	}
+	return at, nil
+}
+
+func missingChild(top, at *node, name string, namesakes int, first bool) error {
+	where := "an entity without a name"
+	if at.name != "" {
+		where = jsonc.Quote(at.name)
+	} else if at == top {
+		where = "the top of the file"
+	}
+	if namesakes > 0 {
+		return fmt.Errorf("%w: the last %s under %s is [%d]", ErrNoTarget, jsonc.Quote(name), where, namesakes-1)
+	}
+	hint := spell.Hint(name, func(yield func(string) bool) {
+		for _, child := range at.children {
+			if child.name != "" && !yield(child.name) {
+				return
+			}
+		}
+	})
+	switch {
+	case !first || at == top:
+	case len(at.parent.namesakes(name)) > 0:
+		hint = fmt.Sprintf("; did you mean %s?", jsonc.Quote("../"+formatStep(name, 0)))
+	case len(top.namesakes(name)) > 0:
+		hint = fmt.Sprintf("; did you mean %s?", jsonc.Quote("/"+formatStep(name, 0)))
+	}
+	return fmt.Errorf("%w: there is no %s under %s%s", ErrNoTarget, jsonc.Quote(name), where, hint)
+}
+
+// cutUnescaped is strings.Cut at a byte that no backslash escapes.
+func cutUnescaped(text string, separator byte) (before, after string, found bool) {
+	for i := 0; i < len(text); i++ {
+		if text[i] == separator {
+			return text[:i], text[i+1:], true
+		}
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return text, "", false
+}
+
+var unescaper = strings.NewReplacer(`\\`, `\`, `\/`, `/`, `\[`, `[`)
+
+// parseStep reads a step of the form that hierarchy.Tree.FindPath describes.
+func parseStep(step string) (name string, rank int, err error) {
+	malformed := func(why string) error { return fmt.Errorf("is a %w: %s", hierarchy.ErrBadPath, why) }
+	escaped, suffix, ranked := cutUnescaped(step, '[')
+	name = unescaper.Replace(escaped)
+	switch {
+	case step == "":
+		err = malformed("a step is empty; write [0] for a child with no name")
+	case name != "" && hierarchy.Join(hierarchy.Name(name)) != escaped:
+		err = malformed(`a backslash may come only before / [ or \`)
+	case ranked:
+		digits, closed := strings.CutSuffix(suffix, "]")
+		n, bad := strconv.ParseUint(digits, 10, 31)
+		if rank = int(n); bad != nil || !closed {
+			err = malformed(`a bracket must hold a number from 0 and end its step; write \[ for one in a name`)
+		}
+	}
+	return name, rank, err
+}
+
+// formatStep returns the step to a child, given how many earlier siblings have its name.
+func formatStep(name string, rank int) string {
+	step := ""
+	if name != "" {
+		step = hierarchy.Join(hierarchy.Name(name))
+	}
+	if rank > 0 || name == "" || name == "." || name == ".." {
+		step += "[" + strconv.Itoa(rank) + "]"
+	}
+	return step
+}

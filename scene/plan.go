@@ -1,0 +1,255 @@
+package scene
+
+import (
+	"cmp"
+	"encoding/binary"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/transform"
+)
+
+// maxPlans is how many sets of types a Scene keeps its decoded values for.
+const maxPlans = 8
+
+// plan is a Scene decoded for one set of Go types. It never changes.
+//
+// The members of its load are the nodes. Their references may go on past them: first
+// to the parent of the spawn, and then to each of keys.
+type plan struct {
+	bindings []binding
+	load     cargo.Load
+	// rootless is load.Links without the edges to the parent.
+	rootless []cargo.Links
+	keys     []mention
+	// needsParent is where a path first leads to the parent, if one does.
+	needsParent place
+}
+
+// planFor returns the plan for the types that w gives the scene's names.
+func (s *Scene) planFor(w *core.World) (*plan, error) {
+	var room [16]binding
+	bindings, err := s.bind(w, room[:0])
+	if err != nil {
+		return nil, err
+	}
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	for _, p := range s.plans {
+		if slices.Equal(p.bindings, bindings) {
+			return p, nil
+		}
+	}
+	p := &plan{bindings: slices.Clone(bindings)}
+	if err := newPlanner(s, w, p).run(); err != nil {
+		return nil, err
+	}
+	if len(s.plans) == maxPlans {
+		s.plans = slices.Delete(s.plans, 0, 1)
+	}
+	s.plans = append(s.plans, p)
+	return p, nil
+}
+
+// planner fills a plan.
+type planner struct {
+	*plan
+	scene *Scene
+	world *core.World
+
+	byName  map[string]*codec // nil for a name that is skipped
+	byType  map[reflect.Type]*codec
+	groups  map[string]uint32 // by the numbers of their codecs
+	rows    []uint32          // in use, by group
+	members map[string]int    // of the keys
+}
+
+func newPlanner(s *Scene, w *core.World, into *plan) *planner {
+	p := &planner{
+		plan: into, scene: s, world: w,
+		byName: map[string]*codec{}, byType: map[reflect.Type]*codec{}, groups: map[string]uint32{}, members: map[string]int{},
+	}
+	for i, m := range slices.Concat(s.components, s.relations) {
+		if b := into.bindings[i]; b.goType != nil {
+			p.byName[m.name] = p.codecOf(b)
+		}
+	}
+	return p
+}
+
+func (p *planner) codecOf(b binding) *codec {
+	if p.byType[b.goType] == nil {
+		p.byType[b.goType] = newCodec(p.world, b, len(p.byType))
+	}
+	return p.byType[b.goType]
+}
+
+func (p *planner) own(t reflect.Type) *codec { return p.codecOf(binding{goType: t}) }
+
+func (p *planner) run() error {
+	// The edges that make the trees come first, and Load has checked them.
+	for _, t := range []reflect.Type{reflect.TypeFor[ecs.ChildOf](), reflect.TypeFor[transform.AttachedTo]()} {
+		p.linksOf(p.own(t)).Rules = core.Exclusive | core.Acyclic
+	}
+	p.load.Places = make([]cargo.Place, len(p.scene.nodes))
+	for _, n := range p.scene.nodes {
+		if err := p.addComponents(n); err != nil {
+			return err
+		}
+		if err := p.addEdges(n); err != nil {
+			return err
+		}
+		if n.key != nil && !p.scene.settings.withoutKeys {
+			p.load.Keys = append(p.load.Keys, cargo.Key{Member: uint32(n.position), Key: n.key.name})
+		}
+	}
+	slices.SortStableFunc(p.load.Customs, func(a, b cargo.Customs) int { return cmp.Compare(a.Kind.Custom.Rank, b.Kind.Custom.Rank) })
+	toParent := func(e cargo.Edge) bool { return int(e.Target) == len(p.scene.nodes) }
+	for _, links := range p.load.Links {
+		links.Edges = slices.DeleteFunc(slices.Clone(links.Edges), toParent)
+		p.rootless = append(p.rootless, links)
+	}
+	return nil
+}
+
+// part is one of a node's components, with its type.
+type part struct {
+	component
+	codec *codec
+}
+
+func (p *planner) partsOf(n *node) []part {
+	parts := make([]part, 0, len(n.components)+2)
+	add := func(c component) {
+		if c.layers == nil {
+			parts = append(parts, part{c, p.own(reflect.TypeOf(c.base))})
+		} else if codec := p.byName[c.name]; codec != nil {
+			parts = append(parts, part{c, codec})
+		}
+	}
+	if !n.poseless {
+		add(component{base: n.local})
+	}
+	if n.named {
+		add(component{base: hierarchy.Name(n.name)})
+	}
+	for _, c := range n.components {
+		add(c)
+	}
+	slices.SortFunc(parts, func(a, b part) int { return cmp.Compare(a.codec.number, b.codec.number) })
+	return parts
+}
+
+func (p *planner) addComponents(n *node) error {
+	parts := p.partsOf(n)
+	group := p.groupOf(parts)
+	row, columns := p.rows[group], p.load.Groups[group].Columns
+	p.load.Places[n.position] = cargo.Place{Group: group, Row: row}
+	p.rows[group]++
+	for _, part := range parts {
+		var value mem.Ptr
+		switch kind := part.codec.kind; {
+		case kind.Custom != nil:
+			value = p.addCustom(kind, n)
+		case kind.Type.Size == 0:
+			value = kind.Type.New()
+		default:
+			value, columns = rowOf(columns[0], int(row)), columns[1:]
+		}
+		if err := p.decode(part.codec, n, part.component, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rowOf(column *mem.Column, row int) mem.Ptr {
+	column.Reserve(row + 1)
+	return column.At(uint32(row))
+}
+
+func (p *planner) groupOf(parts []part) uint32 {
+	key := make([]byte, 0, 32)
+	for _, part := range parts {
+		key = binary.AppendUvarint(key, uint64(part.codec.number))
+	}
+	if group, ok := p.groups[string(key)]; ok {
+		return group
+	}
+	var kinds, stored []*cargo.Kind
+	var columns []*mem.Column
+	for _, part := range parts {
+		kind := part.codec.kind
+		if kinds = append(kinds, kind); kind.Custom == nil && kind.Type.Size > 0 {
+			stored, columns = append(stored, kind), append(columns, mem.NewColumn(kind.Type, 1))
+		}
+	}
+	group := uint32(len(p.rows))
+	p.load.Groups = append(p.load.Groups, cargo.Group{Shape: cargo.NewShape(kinds, stored), Columns: columns})
+	p.groups[string(key)], p.rows = group, append(p.rows, 0)
+	return group
+}
+
+func (p *planner) addCustom(kind *cargo.Kind, n *node) mem.Ptr {
+	at := slices.IndexFunc(p.load.Customs, func(c cargo.Customs) bool { return c.Kind == kind })
+	if at < 0 {
+		at, p.load.Customs = len(p.load.Customs), append(p.load.Customs, cargo.Customs{Kind: kind, Values: mem.NewColumn(kind.Type, 1)})
+	}
+	customs := &p.load.Customs[at]
+	customs.Members = append(customs.Members, uint32(n.position))
+	return rowOf(customs.Values, len(customs.Members)-1)
+}
+
+func (p *planner) linksOf(c *codec) *cargo.Links {
+	at := slices.IndexFunc(p.load.Links, func(l cargo.Links) bool { return l.Kind == c.kind })
+	if at < 0 {
+		at, p.load.Links = len(p.load.Links), append(p.load.Links, cargo.Links{Kind: c.kind, Data: mem.NewColumn(c.kind.Type, 1)})
+	}
+	return &p.load.Links[at]
+}
+
+func (p *planner) addEdges(n *node) error {
+	childOf, attachedTo := &p.load.Links[0], &p.load.Links[1]
+	up := cargo.Edge{Source: uint32(n.position), Target: uint32(p.memberOf(target{node: n.parent}, place{}))}
+	if childOf.Edges = append(childOf.Edges, up); n.relation(attachedToName) == nil {
+		attachedTo.Edges = append(attachedTo.Edges, up)
+	}
+	for _, r := range n.relations {
+		codec := p.byName[r.name]
+		for i := 0; codec != nil && i < len(r.edges); i++ {
+			links, spec := p.linksOf(codec), r.edges[i]
+			row, member := len(links.Edges), p.memberOf(r.targets[i], r.scope.at(spec.target.Offset))
+			links.Edges = append(links.Edges, cargo.Edge{Source: uint32(n.position), Target: uint32(member), Row: uint32(row)})
+			data := component{name: r.name, at: r.at}
+			if spec.data != nil {
+				data.layers = []layer{{spec.data, r.scope}}
+			}
+			if err := p.decode(codec, n, data, rowOf(links.Data, row)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// memberOf returns the place of a target among the ids of a spawn.
+func (p *planner) memberOf(t target, at place) int {
+	parent := len(p.scene.nodes)
+	switch {
+	case t.node == nil:
+		if _, ok := p.members[t.key]; !ok {
+			p.keys = append(p.keys, mention{t.key, at})
+			p.members[t.key] = parent + len(p.keys)
+		}
+		return p.members[t.key]
+	case t.node.parent == nil:
+		p.needsParent = cmp.Or(p.needsParent, at)
+		return parent
+	}
+	return t.node.position
+}

@@ -1,0 +1,279 @@
+package scene
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/jsonc"
+	"github.com/orrery/orrery/internal/jsonform"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/transform"
+)
+
+const writeOp = "scene.Write"
+
+// Write writes the trees under the roots as a scene file, in standard JSON, and
+// leaves the world as it is. Spawning that file gives entities with the same names,
+// keys, components and edges. Equal trees give equal bytes, whatever their ids.
+//
+// A reference to the parent that all the roots share is written as "/", one to
+// another outsider by its key, and one to a dead entity as null. Derived components
+// and types whose snapshot policy is Never are left out; for a custom policy, what
+// it captures is written.
+//
+// Nothing is written to out unless all of it can be. Write fails with ecs.ErrDead,
+// ecs.ErrCycle, snapshot.ErrOverlap, snapshot.ErrExternal for an outsider without a
+// key, [ErrLimit] for what Load would refuse as too deep or too many values, or an
+// error that names a value with no JSON form.
+func Write(out io.Writer, w *ecs.World, roots []ecs.Entity) error {
+	var file jsonc.Value
+	var err error
+	w.Defer(func() { file, err = newWriter(w).file(roots) })
+	if err != nil {
+		return err
+	}
+	text := file.Print()
+	if err := jsonc.CheckLimits(text); err != nil {
+		return &ecs.Error{Op: writeOp, Err: err}
+	}
+	_, err = out.Write(text)
+	return err
+}
+
+// WriteWorld is [Write] for every entity of a world. Resources are not written.
+func WriteWorld(out io.Writer, w *ecs.World) error {
+	var all []ecs.Entity
+	for _, table := range (*core.World)(w).Tables() {
+		all = append(all, table.Entities()...)
+	}
+	slices.Sort(all)
+	childOf := (*core.World)(w).ChildOf()
+	roots := slices.DeleteFunc(slices.Clone(all), func(e ecs.Entity) bool { return childOf.Target(e.Index()) != 0 })
+	// No root leads to an entity on a cycle of parents.
+	reached := map[ecs.Entity]bool{}
+	for pending := slices.Clone(roots); len(pending) > 0; pending = pending[1:] {
+		reached[pending[0]], pending = true, childOf.AppendSourceIDs(pending, pending[0].Index())
+	}
+	if at := slices.IndexFunc(all, func(e ecs.Entity) bool { return !reached[e] }); at >= 0 {
+		return &ecs.Error{Op: writeOp, Entity: all[at], Component: childOf.Name(), Err: ecs.ErrCycle}
+	}
+	return Write(out, w, roots)
+}
+
+// writer turns entities into JSON.
+type writer struct {
+	*outline
+	dock      *cargo.Dock
+	forms     map[reflect.Type]*jsonform.Form
+	relations []*core.Relation // by name, without ChildOf
+}
+
+func newWriter(w *ecs.World) *writer {
+	engine := (*core.World)(w)
+	relations := slices.DeleteFunc(slices.Clone(engine.Relations()), func(r *core.Relation) bool { return r == engine.ChildOf() })
+	slices.SortFunc(relations, func(a, b *core.Relation) int { return cmp.Compare(a.Name(), b.Name()) })
+	return &writer{newOutline(engine), cargo.Of(engine), map[reflect.Type]*jsonform.Form{}, relations}
+}
+
+func (w *writer) file(roots []ecs.Entity) (jsonc.Value, error) {
+	file := jsonc.Value{Kind: jsonc.Object}
+	if err := w.survey(roots); err != nil {
+		return file, err
+	}
+	entities, err := w.entities(w.top.children)
+	file.Add("version", jsonc.Value{Kind: jsonc.Number, Text: strconv.Itoa(formatVersion)})
+	file.Add("entities", entities)
+	return file, err
+}
+
+func (w *writer) entities(entries []*entry) (list jsonc.Value, err error) {
+	list = jsonc.Value{Kind: jsonc.List, Items: make([]jsonc.Value, len(entries))}
+	for i := 0; i < len(entries) && err == nil; i++ {
+		list.Items[i], err = w.entity(entries[i])
+	}
+	return list, err
+}
+
+func (w *writer) entity(e *entry) (jsonc.Value, error) {
+	object := jsonc.Value{Kind: jsonc.Object}
+	if key := w.world.Key(e.id); key != "" {
+		text, err := jsonform.String(key)
+		if err != nil {
+			return object, &ecs.Error{Op: writeOp, Entity: e.id, Err: fmt.Errorf("its key: %w", err)}
+		}
+		object.Add("key", text)
+	}
+	if err := w.addComponents(&object, e); err != nil {
+		return object, err
+	}
+	if err := w.addRelations(&object, e); err != nil {
+		return object, err
+	}
+	if len(e.children) > 0 {
+		children, err := w.entities(e.children)
+		if err != nil {
+			return object, err
+		}
+		object.Add("children", children)
+	}
+	slices.SortFunc(object.Items, func(a, b jsonc.Value) int {
+		return slices.Index(entityFields, a.Name) - slices.Index(entityFields, b.Name)
+	})
+	return object, nil
+}
+
+func (w *writer) omits(k *core.Kind) bool { return w.dock.Policy(k.Type().Go).Mode == cargo.Never }
+
+func (w *writer) addComponents(object *jsonc.Value, e *entry) error {
+	components, posed := jsonc.Value{Kind: jsonc.Object}, false
+	for _, c := range w.world.Tables()[w.world.Index().Find(e.id).Table].Components() {
+		var member jsonc.Value
+		var err error
+		switch t, value := c.Type().Go, c.Get(e.id); {
+		case t == reflect.TypeFor[transform.Local]():
+			posed, err = true, writePose(object, *mem.As[transform.Local](value))
+		case t == reflect.TypeFor[hierarchy.Name]():
+			member, err = jsonform.String(string(*mem.As[hierarchy.Name](value)))
+			object.Add("name", member)
+		case c.Base() != nil || w.omits(&c.Kind):
+		case t == reflect.TypeFor[transform.Sockets]():
+			member, err = writeSockets(*mem.As[transform.Sockets](value))
+			object.Add("sockets", member)
+		case t == reflect.TypeFor[transform.Socket]() && w.seated(e.id, *mem.As[transform.Socket](value)):
+			member, err = jsonform.String(string(*mem.As[transform.Socket](value)))
+			object.Add("socket", member)
+		default:
+			member, err = w.value(&c.Kind, e, 0, value)
+			components.Add(c.Name(), member)
+		}
+		if err != nil {
+			return &ecs.Error{Op: writeOp, Entity: e.id, Component: c.Name(), Err: err}
+		}
+	}
+	if !posed {
+		components.Add(localName, jsonc.Value{})
+	}
+	addSorted(object, "components", components)
+	return nil
+}
+
+// addSorted adds an object to another, unless it is empty.
+func addSorted(to *jsonc.Value, name string, object jsonc.Value) {
+	if len(object.Items) > 0 {
+		slices.SortFunc(object.Items, func(a, b jsonc.Value) int { return cmp.Compare(a.Name, b.Name) })
+		to.Add(name, object)
+	}
+}
+
+// seated reports whether what e is attached to has the socket. If not, the "socket"
+// field would be refused, and the component is written as any other.
+func (w *writer) seated(e ecs.Entity, socket transform.Socket) bool {
+	carrier := w.world.FindRelation(reflect.TypeFor[transform.AttachedTo]())
+	sockets := w.world.FindComponent(reflect.TypeFor[transform.Sockets]())
+	if carrier == nil || carrier.Target(e.Index()) == 0 || w.omits(&carrier.Kind) || w.omits(&sockets.Kind) {
+		return false
+	}
+	has := core.Find[transform.Sockets](sockets, w.world.Index().At(carrier.Target(e.Index())))
+	if has == nil {
+		return false
+	}
+	_, ok := (*has)[string(socket)]
+	return ok
+}
+
+func writeSockets(sockets transform.Sockets) (jsonc.Value, error) {
+	object := jsonc.Value{Kind: jsonc.Object}
+	for _, name := range slices.Sorted(maps.Keys(sockets)) {
+		pose := jsonc.Value{Kind: jsonc.Object}
+		if _, err := jsonform.String(name); err != nil {
+			return object, err
+		}
+		if err := writePose(&pose, sockets[name]); err != nil {
+			return object, fmt.Errorf("socket %s: %w", jsonc.Quote(name), err)
+		}
+		object.Add(name, pose)
+	}
+	return object, nil
+}
+
+func (w *writer) addRelations(object *jsonc.Value, e *entry) error {
+	relations, carrier := jsonc.Value{Kind: jsonc.Object}, uint32(0)
+	parent := w.world.ChildOf().Target(e.id.Index())
+	for _, r := range w.relations {
+		if r.Target(e.id.Index()) == 0 || w.omits(&r.Kind) {
+			continue
+		}
+		if r.Type().Go == reflect.TypeFor[transform.AttachedTo]() {
+			if carrier = r.Target(e.id.Index()); carrier == parent {
+				continue
+			}
+		}
+		edges, err := w.edges(r, e)
+		if err != nil {
+			return &ecs.Error{Op: writeOp, Entity: e.id, Component: r.Name(), Err: err}
+		}
+		relations.Add(r.Name(), edges)
+	}
+	if carrier == 0 && parent != 0 {
+		relations.Add(attachedToName, jsonc.Value{})
+	}
+	addSorted(object, "relations", relations)
+	return nil
+}
+
+func (w *writer) edges(r *core.Relation, e *entry) (jsonc.Value, error) {
+	list := jsonc.Value{Kind: jsonc.List}
+	for slot := range r.Targets(e.id.Index()) {
+		target := w.world.Index().At(slot)
+		path, err := w.path(e, target)
+		if err != nil {
+			return list, err
+		}
+		edge, err := jsonform.String(path)
+		if err != nil {
+			return list, err
+		}
+		if r.Type().Size > 0 || w.dock.Policy(r.Type().Go).Mode == cargo.Custom {
+			data, err := w.value(&r.Kind, e, target, r.Get(e.id, target))
+			if err != nil {
+				return list, err
+			}
+			edge.Name, data.Name = "target", "data"
+			edge = jsonc.Value{Kind: jsonc.Object, Items: []jsonc.Value{edge, data}}
+		}
+		list.Items = append(list.Items, edge)
+	}
+	if len(list.Items) == 1 {
+		return list.Items[0], nil
+	}
+	return list, nil
+}
+
+// value writes a component of e, or the data of its edge to target.
+func (w *writer) value(k *core.Kind, e *entry, target ecs.Entity, value mem.Ptr) (jsonc.Value, error) {
+	t := k.Type()
+	if policy := w.dock.Policy(t.Go); policy.Mode == cargo.Custom {
+		captured := policy.Captured.New()
+		var err error
+		panicked := w.world.Guard(func() {
+			err = policy.Capture(cargo.Site{World: w.world, Entity: e.id, Target: target}, value, captured)
+		})
+		if err = cmp.Or(panicked, err); err != nil {
+			return jsonc.Value{}, err
+		}
+		t, value = policy.Captured, captured
+	}
+	if w.forms[t.Go] == nil {
+		w.forms[t.Go] = jsonform.Of(t.Go)
+	}
+	return w.forms[t.Go].Encode(t.Value(value), func(to ecs.Entity) (string, error) { return w.path(e, to) })
+}
