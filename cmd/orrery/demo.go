@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/examples/fleet"
+	"github.com/orrery/orrery/scene"
+	"github.com/orrery/orrery/schedule"
 )
 
 const (
@@ -19,7 +22,7 @@ const (
 type demoCommand struct {
 	Ships   int     `default:"1000" placeholder:"N" help:"Ships in all (default: ${default})."`
 	Sectors int     `default:"4" placeholder:"N" help:"Sectors, each its own world (default: ${default})."`
-	Model   *string `placeholder:"FILE" help:"Build each ship from this .gltf or .glb file."`
+	Model   *string `placeholder:"FILE" help:"Build each ship from this scene file, or .gltf or .glb file."`
 	Seed    uint64  `default:"1" placeholder:"N" help:"Decides the ships' places and courses (default: ${default})."`
 	Ticks   *int    `placeholder:"N" help:"Step this many ticks at full speed, in place of three seconds in real time."`
 	JSON    bool    `help:"Print the summary as JSON."`
@@ -29,7 +32,7 @@ type demoCommand struct {
 // Run flies the fleet and prints its summary, even if an interrupt cuts the flight
 // short.
 func (d *demoCommand) Run(c *console) error {
-	config, err := d.config()
+	config, folder, err := d.config(c)
 	if err != nil {
 		return err
 	}
@@ -45,7 +48,7 @@ func (d *demoCommand) Run(c *console) error {
 		return fmt.Errorf("%w before the first tick", errInterrupted)
 	}
 	if err != nil {
-		return err
+		return folder.blame(err)
 	}
 	status.clear()
 
@@ -72,15 +75,22 @@ func (d *demoCommand) Run(c *console) error {
 	return nil
 }
 
-func (d *demoCommand) config() (config fleet.Config, err error) {
+func (d *demoCommand) config(c *console) (config fleet.Config, folder sceneFolder, err error) {
 	if d.Ticks != nil && (*d.Ticks < 0 || *d.Ticks > maxTicks) {
-		return config, fmt.Errorf("the number of ticks must be from 0 to %d, not %d", maxTicks, *d.Ticks)
+		return config, folder, fmt.Errorf("the number of ticks must be from 0 to %d, not %d", maxTicks, *d.Ticks)
 	}
 	config = fleet.Config{Ships: d.Ships, Sectors: d.Sectors, Seed: d.Seed}
-	if d.Model != nil {
-		config.Model, err = d.load(*d.Model)
+	if d.Model == nil {
+		return config, folder, nil
 	}
-	return config, err
+	if config.Model, folder, err = d.load(*d.Model, scene.WithoutKeys()); err != nil {
+		return config, folder, err
+	}
+	sector, omitted := ecs.NewWorld(), omissions{}
+	schedule.Of(sector).Load(fleet.Module())
+	omitted.Components, omitted.Relations = config.Model.Unknown(sector)
+	omitted.write(c.stderr, "orrery: leaving out ")
+	return config, folder, nil
 }
 
 // flight steps a fleet and times its ticks. The end of a context stops it between

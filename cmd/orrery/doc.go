@@ -2,11 +2,11 @@
 //
 // Usage:
 //
-//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--ticks N] [--size-limit SIZE] [--json]
-//	orrery scene FILE [--scene INDEX|NAME] [--size-limit SIZE] [--json]
+//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--ticks N] [--root DIR] [--size-limit SIZE] [--json]
+//	orrery scene FILE [--scene INDEX|NAME] [--root DIR] [--size-limit SIZE] [--json]
 //
 // The demo command flies the fleet example and prints a summary. The scene command
-// loads a glTF file into a world and prints its tree. Results go to standard
+// loads a scene or glTF file into a world and prints its tree. Results go to standard
 // output, and progress and errors to standard error. docs/command-line.md is the
 // reference.
 package main

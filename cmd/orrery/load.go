@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 
@@ -14,32 +12,28 @@ import (
 
 // loadFlags belong to each command that reads a scene file.
 type loadFlags struct {
-	SizeLimit byteSize `default:"256MiB" placeholder:"SIZE" help:"Refuse a larger file: bytes, or a number of KiB, MiB or GiB (default: ${default})."`
+	SizeLimit byteSize `default:"256MiB" placeholder:"SIZE" help:"Refuse a larger file, with its includes: bytes, or a number of KiB, MiB or GiB (default: ${default})."`
+	Root      string   `placeholder:"DIR" help:"Let a scene include files from inside this folder (default: the file's own)."`
 }
 
-// load reads a scene file. Its errors name the file as the user wrote it.
-func (f loadFlags) load(path string, options ...scene.Option) (*scene.Scene, error) {
+// load reads a scene file, of which a world will take the types that it has. Its
+// errors name files as the user would write them, as the folder does for later ones.
+func (f loadFlags) load(path string, options ...scene.Option) (*scene.Scene, sceneFolder, error) {
 	if path == "" {
-		return nil, errors.New("the file name is empty")
+		return nil, sceneFolder{}, errors.New("the file name is empty")
 	}
-	loaded, err := scene.Load(osPaths{}, path, append(options, scene.SizeLimit(int64(f.SizeLimit)))...)
-	if errors.Is(err, scene.ErrTooLarge) {
-		err = fmt.Errorf("%w; --size-limit raises it", err)
-	}
-	return loaded, err
-}
-
-// osPaths opens any path that the operating system does. os.DirFS would refuse an
-// absolute one, one with "..", and a name that is not UTF-8.
-type osPaths struct{}
-
-// Open opens a file for reading.
-func (osPaths) Open(path string) (fs.File, error) {
-	file, err := os.Open(path)
+	folder, err := newSceneFolder(f.Root, path)
 	if err != nil {
-		return nil, err
+		return nil, folder, err
 	}
-	return file, nil
+	loaded, err := scene.Load(folder, folder.name, append(options, scene.SizeLimit(int64(f.SizeLimit)), scene.SkipUnknown())...)
+	switch err = folder.blame(err); {
+	case errors.Is(err, scene.ErrTooLarge):
+		err = fmt.Errorf("%w; --size-limit raises it", err)
+	case errors.Is(err, scene.ErrOutside):
+		err = fmt.Errorf("%w; give a relative name, and --root for a wider folder", err)
+	}
+	return loaded, folder, err
 }
 
 // byteSize is a positive number of bytes.

@@ -27,7 +27,7 @@ var errInterrupted = errors.New("interrupted")
 
 type commandLine struct {
 	Demo  demoCommand  `cmd:"" help:"Fly ships made of entity trees across sectors, and print a summary."`
-	Scene sceneCommand `cmd:"" help:"Load a glTF file into a world, and print its tree."`
+	Scene sceneCommand `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
 }
 
 // console is how a command meets its user.

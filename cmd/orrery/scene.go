@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -11,13 +12,14 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/scene"
 	"github.com/orrery/orrery/transform"
 )
 
 type sceneCommand struct {
-	File  string  `arg:"" help:"A .gltf or .glb file."`
-	Scene *string `placeholder:"INDEX|NAME" help:"Take this scene in place of the file's default."`
+	File  string  `arg:"" help:"A scene file, or a .gltf or .glb file."`
+	Scene *string `placeholder:"INDEX|NAME" help:"Take this scene in place of a glTF file's default."`
 	JSON  bool    `help:"Print each node's index, name, parent and world matrix as JSON."`
 	loadFlags
 }
@@ -32,21 +34,24 @@ type placedNode struct {
 
 // Run prints the file's tree, or nothing if there is a fault in it.
 func (s *sceneCommand) Run(c *console) error {
-	loaded, err := s.load(s.File, s.choice()...)
+	loaded, folder, err := s.load(s.File, s.choice()...)
 	if err != nil {
 		return err
 	}
-	nodes, err := place(loaded)
+	nodes, omitted, err := place(loaded)
 	if err == nil && s.JSON {
 		err = checkFinite(nodes)
 	}
-	if err != nil {
+	if _, located := errors.AsType[*scene.Error](err); located {
+		return folder.blame(err)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", s.File, err)
 	}
 	out := bufio.NewWriter(c.stdout)
 	if !s.JSON {
 		writeTree(out, nodes)
-	} else if err := writeNodesJSON(out, nodes); err != nil {
+		omitted.write(out, "")
+	} else if err := writeNodesJSON(out, nodes, omitted); err != nil {
 		return err
 	}
 	return out.Flush()
@@ -62,19 +67,29 @@ func (s *sceneCommand) choice() []scene.Option {
 	return []scene.Option{scene.Named(*s.Scene)}
 }
 
-// place spawns a scene in a new world and returns its nodes, depth first.
-func place(loaded *scene.Scene) ([]placedNode, error) {
-	w := ecs.NewWorld()
-	entities, err := loaded.Spawn(w, 0)
+// place spawns a scene in a new world and returns its nodes, depth first. Empty
+// entities stand in for its parent and for the keys that it expects of a world.
+func place(loaded *scene.Scene) ([]placedNode, omissions, error) {
+	w, omitted := ecs.NewWorld(), omissions{Keys: loaded.OutsideKeys()}
+	omitted.Components, omitted.Relations = loaded.Unknown(w)
+	for _, key := range omitted.Keys {
+		if err := w.SetKey(w.Spawn(), key); err != nil {
+			return nil, omitted, err
+		}
+	}
+	entities, err := loaded.Spawn(w, w.Spawn())
 	if err != nil {
-		return nil, err
+		return nil, omitted, err
 	}
 	transform.Of(w).Propagate()
 	poses := ecs.Of[transform.WorldPose](w)
 	nodes := make([]placedNode, len(entities))
 	for i, e := range entities {
 		node := loaded.Node(i)
-		pose, _ := poses.Get(e)
+		pose, posed := poses.Get(e)
+		if !posed {
+			pose.Affine = geom.Identity()
+		}
 		nodes[i] = placedNode{Index: node.Index, Name: node.Name, Parent: node.Parent, World: pose.ColumnMajor()}
 		for k, v := range nodes[i].World {
 			if v == 0 {
@@ -82,7 +97,7 @@ func place(loaded *scene.Scene) ([]placedNode, error) {
 			}
 		}
 	}
-	return nodes, nil
+	return nodes, omitted, nil
 }
 
 // checkFinite names the first node whose pose JSON cannot hold.
@@ -97,7 +112,7 @@ func checkFinite(nodes []placedNode) error {
 }
 
 // writeNodesJSON sorts the nodes by index and writes one to a line.
-func writeNodesJSON(out io.Writer, nodes []placedNode) error {
+func writeNodesJSON(out io.Writer, nodes []placedNode, omitted omissions) error {
 	slices.SortFunc(nodes, func(a, b placedNode) int { return cmp.Compare(a.Index, b.Index) })
 	fmt.Fprint(out, `{"nodes":[`)
 	separator := "\n"
@@ -109,8 +124,12 @@ func writeNodesJSON(out io.Writer, nodes []placedNode) error {
 		fmt.Fprint(out, separator, line)
 		separator = ",\n"
 	}
-	fmt.Fprint(out, "\n]}\n")
-	return nil
+	rest, err := marshalJSON(omitted)
+	if rest = strings.TrimPrefix(rest, "{"); rest != "}" {
+		rest = "," + rest
+	}
+	fmt.Fprint(out, "\n]", rest, "\n")
+	return err
 }
 
 // maxIndent is the depth past which a line states its depth, so that the output

@@ -26,18 +26,21 @@ type Config struct {
 	// Seed decides where ships start, their courses and how their turrets turn.
 	Seed uint64
 	// Model, if not nil, makes each ship a root above the model's nodes, in place
-	// of the built-in ship with its turrets and crew.
+	// of the built-in ship with its turrets and crew. Load one that has keys with
+	// scene.WithoutKeys, since every ship is made from it.
 	Model *scene.Scene
 	// Progress, if not nil, is called by [New] before each ship is launched, with
 	// the number launched so far.
 	Progress func(launched int)
 }
 
-func (c Config) check() error {
-	each := builtInEntities
-	if c.Model != nil {
-		each = 1 + c.Model.Len()
+func (c Config) check(parts *scene.Scene) error {
+	for _, name := range parts.Components() {
+		if name == "ship" || name == "velocity" || name == "crossing" {
+			return fmt.Errorf("the model has the component %q, which only the root above it may have", name)
+		}
 	}
+	each := 1 + parts.Len()
 	switch {
 	case c.Sectors < 1 || c.Sectors > MaxSectors:
 		return fmt.Errorf("the number of sectors must be from 1 to %d, not %d", MaxSectors, c.Sectors)

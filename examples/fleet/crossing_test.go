@@ -14,6 +14,9 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
+// The built-in ship has a root, a captain, and each turret with its barrel and gunner.
+const turretsPerShip, builtInEntities = 3, 11
+
 // loadModel returns three nodes that use every component that a scene can have.
 func loadModel(t *testing.T) *scene.Scene {
 	t.Helper()

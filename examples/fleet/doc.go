@@ -5,13 +5,13 @@
 // How do I
 //
 //   - make a fleet: [New]
-//   - fly a glTF model in place of the built-in ship: [Config]
+//   - fly a scene file or a glTF model in place of the built-in ship: [Config]
 //   - advance it: [Fleet.Step]
 //   - count what is in it: [Fleet.Census]
 //   - compare two runs: [Fleet.Hash]
 //
-// To read it as an example, start with ship.go, which builds a tree, and
-// rules.go, which holds the systems of [Module].
+// To read it as an example, start with ship.json, which describes a tree, ship.go,
+// which spawns it, and rules.go, which holds the systems of [Module].
 //
 // # The same bits everywhere
 //

@@ -24,7 +24,11 @@ type Fleet struct {
 // entities. A config that is out of range fails at once, with ecs.ErrEntityLimit
 // if it has too many ships. If ctx ends first, New returns its error.
 func New(ctx context.Context, config Config) (*Fleet, error) {
-	if err := config.check(); err != nil {
+	design, err := newDesign(config.Model)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.check(design.parts); err != nil {
 		return nil, err
 	}
 	f := &Fleet{grid: newGrid(config.Sectors)}
@@ -42,7 +46,7 @@ func New(ctx context.Context, config Config) (*Fleet, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := f.sectors[number%config.Sectors].launch(number, config.Model, random); err != nil {
+		if err := f.sectors[number%config.Sectors].launch(number, design, random); err != nil {
 			return nil, fmt.Errorf("launching ship %d: %w", number, err)
 		}
 	}

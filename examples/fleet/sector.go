@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/hierarchy"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/transform"
 )
@@ -26,7 +25,6 @@ type sector struct {
 	reportsTo  ecs.Relation[reportsTo]
 
 	hulls *ecs.Spawner3[ship, velocity, transform.Local]
-	parts *ecs.Spawner2[hierarchy.Name, transform.Local]
 
 	ships    *ecs.Query
 	crossing *ecs.Query1[crossing]
@@ -48,7 +46,6 @@ func newSector() *sector {
 		reportsTo:  ecs.RelationOf[reportsTo](w),
 
 		hulls: ecs.NewSpawner3[ship, velocity, transform.Local](w),
-		parts: ecs.NewSpawner2[hierarchy.Name, transform.Local](w),
 
 		ships:    ecs.NewQuery(w, ecs.With[ship]()),
 		crossing: ecs.NewQuery1[crossing](w),
