@@ -1,0 +1,18 @@
+// Package sqlite keeps a [store.Store] in a data folder, on SQLite in WAL mode with full
+// sync. The folder must be on a local disk.
+//
+//   - Run a game on a folder: [Open]. A folder has one writer at a time.
+//   - Look at a folder, whether or not its game is running: [OpenReader].
+//   - Copy a folder: [Backup]. Copying the files of a running game is not safe.
+//
+// A data folder holds the database, orrery.db, and an empty orrery.lock. SQLite keeps
+// orrery.db-wal and orrery.db-shm beside them. After a crash the first of those holds
+// committed records, so never delete it.
+//
+// Appends that wait at the same time share one transaction and one sync. A large record
+// or checkpoint is written and removed in parts of 256 KiB, and other appends go between
+// the parts. Pruning frees pages for reuse: the database stops growing and does not
+// shrink, and a backup holds only the pages in use.
+//
+// On WebAssembly the package compiles, and its functions fail with [errors.ErrUnsupported].
+package sqlite

@@ -1,0 +1,95 @@
+//go:build !wasm
+
+package sqlite
+
+import (
+	"fmt"
+	"strconv"
+
+	codes "modernc.org/sqlite/lib"
+)
+
+const (
+	databaseName  = "orrery.db"
+	applicationID = 0x4f525259 // "ORRY"
+	formatVersion = 1
+)
+
+// A record or checkpoint has its bytes in data, or, if blob is not 0, in that blob's parts.
+// Each blob is named by exactly one row of records, checkpoints or loose. A loose blob is
+// being written or removed, and is rubbish after a crash.
+const schema = `
+CREATE TABLE records (
+	log TEXT NOT NULL, sequence INTEGER NOT NULL,
+	size INTEGER NOT NULL, blob INTEGER NOT NULL, data BLOB,
+	PRIMARY KEY (log, sequence)
+) STRICT;
+CREATE TABLE checkpoints (
+	log TEXT NOT NULL, id TEXT NOT NULL,
+	size INTEGER NOT NULL, blob INTEGER NOT NULL, data BLOB,
+	PRIMARY KEY (log, id)
+) STRICT;
+CREATE TABLE parts (
+	blob INTEGER NOT NULL, start INTEGER NOT NULL, data BLOB NOT NULL,
+	PRIMARY KEY (blob, start)
+) STRICT;
+CREATE TABLE loose (blob INTEGER PRIMARY KEY) STRICT;`
+
+// checkFormat refuses a database that this build cannot use. A blank one is new, or its
+// maker crashed before the first commit.
+func checkFormat(c connection) (blank bool, err error) {
+	var id, version, objects int64
+	err = c.row(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&id, &version, &objects)
+	switch {
+	case hasCode(err, codes.SQLITE_NOTADB):
+		return false, fmt.Errorf("%w: %s is not a SQLite file", ErrForeign, databaseName)
+	case err != nil:
+		return false, fmt.Errorf("read %s: %w", databaseName, err)
+	case id == 0 && version == 0 && objects == 0:
+		return true, nil
+	case id != applicationID || version < 1:
+		return false, fmt.Errorf("%w: %s has application id %#x and version %d", ErrForeign, databaseName, id, version)
+	case version > formatVersion:
+		return false, fmt.Errorf("%w: %s has format %d, and this build reads up to %d", ErrNewer, databaseName, version, formatVersion)
+	}
+	return false, nil
+}
+
+// prepare makes a connection the writer's, and gives a blank database its tables.
+func prepare(c connection, s settings) error {
+	blank, err := checkFormat(c)
+	if err != nil {
+		return err
+	}
+	for _, pragma := range [][2]string{
+		{"synchronous", "2"}, // FULL
+		{"fullfsync", "1"},   // on macOS a plain fsync stops at the drive's cache
+		{"journal_mode", "wal"},
+		{"wal_autocheckpoint", "1000"},
+		{"journal_size_limit", strconv.Itoa(walKept)},
+	} {
+		if err := c.set(pragma[0], pragma[1]); err != nil {
+			return err
+		}
+	}
+	// This commits even to an old database. That syncs whatever a killed writer wrote and
+	// did not sync, which can be read and so must be durable.
+	err = c.transact("BEGIN IMMEDIATE", func() error {
+		if blank {
+			if err := c.exec(schema); err != nil {
+				return err
+			}
+		}
+		return c.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, formatVersion))
+	})
+	if err != nil || !s.limited {
+		return err
+	}
+	var pageSize, pages int64
+	if err := c.row("SELECT page_size, page_count FROM pragma_page_size, pragma_page_count").Scan(&pageSize, &pages); err != nil {
+		return err
+	}
+	const mostPages = 1<<32 - 2 // SQLite's own limit
+	return c.set("max_page_count", strconv.FormatInt(min(max(pages, s.maxSize/pageSize), mostPages), 10))
+}

@@ -1,0 +1,128 @@
+//go:build !wasm
+
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/orrery/orrery/internal/atomicfile"
+	"github.com/orrery/orrery/store"
+)
+
+const (
+	leastMaxSize    = 64 << 10
+	readConnections = 8
+)
+
+// resources are closed in the reverse of the order in which they were added.
+type resources []io.Closer
+
+func (r resources) Close() (err error) {
+	for _, resource := range slices.Backward(r) {
+		err = errors.Join(err, resource.Close())
+	}
+	return err
+}
+
+// absolute pins a folder, because connections are made long after the call that names it.
+func absolute(dir string) (string, error) {
+	if dir == "" {
+		return "", errors.New("the folder's name is empty")
+	}
+	return filepath.Abs(dir)
+}
+
+// makeFolder makes a folder and its parents, durably.
+func makeFolder(dir string) error {
+	parent := filepath.Dir(dir)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+		return err
+	}
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return atomicfile.SyncFolder(parent)
+}
+
+func open(ctx context.Context, dir string, s settings) (_ store.Store, err error) {
+	if s.limited && s.maxSize < leastMaxSize {
+		return nil, fmt.Errorf("MaxSize is %d bytes, and the least is %d", s.maxSize, leastMaxSize)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if dir, err = absolute(dir); err != nil {
+		return nil, err
+	}
+	if err := makeFolder(dir); err != nil {
+		return nil, err
+	}
+	lock, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{held: resources{lock}}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, w.Close())
+		}
+	}()
+
+	// The writing connection closes last, and so folds the write-ahead log into the database.
+	path := filepath.Join(dir, databaseName)
+	conn, err := connect(ctx, path, "rwc")
+	if err != nil {
+		return nil, err
+	}
+	w.held = append(w.held, conn)
+	if err := prepare(conn, s); err != nil {
+		return nil, err
+	}
+	if err := atomicfile.SyncFolder(dir); err != nil {
+		return nil, err
+	}
+	var lastBlob int64
+	if err := conn.row("SELECT coalesce(max(blob), 0) FROM parts").Scan(&lastBlob); err != nil {
+		return nil, err
+	}
+	w.lastBlob.Store(lastBlob)
+	if w.lastRecord, err = conn.PrepareContext(ctx, "SELECT coalesce(max(sequence), 0) FROM records WHERE log = ?"); err != nil {
+		return nil, err
+	}
+	w.held = append(w.held, w.lastRecord)
+	if w.addRecord, err = conn.PrepareContext(ctx, "INSERT INTO records VALUES (?, ?, ?, ?, ?)"); err != nil {
+		return nil, err
+	}
+	w.held = append(w.held, w.addRecord)
+
+	readers, err := pool(path, "ro")
+	if err != nil {
+		return nil, err
+	}
+	readers.SetMaxOpenConns(readConnections)
+	readers.SetMaxIdleConns(readConnections)
+	w.within = func(ctx context.Context, f func(connection) error) error {
+		conn, err := readers.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		c := connection{Conn: conn}
+		return errors.Join(c.transact("BEGIN", func() error { return f(c) }), c.Close())
+	}
+	w.commits = startCommitter(conn, path)
+	w.held = append(w.held, readers, w.commits)
+	if err := w.sweep(ctx); err != nil {
+		return nil, err
+	}
+	return w, nil
+}

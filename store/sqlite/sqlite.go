@@ -1,0 +1,88 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/orrery/orrery/store"
+)
+
+// The causes of errors, for errors.Is.
+var (
+	// ErrLocked means that another store, in this process or another, has the folder open.
+	ErrLocked = errors.New("another writer has the folder open")
+	// ErrForeign means that the folder's database was not made by this package.
+	ErrForeign = errors.New("not an Orrery database")
+	// ErrNewer means that the folder's format is newer than this build can read.
+	ErrNewer = errors.New("the folder was written by a newer Orrery")
+	// ErrFull means that the disk is full, or that the database has reached [MaxSize].
+	// The store stays open, and takes writes again when there is room.
+	ErrFull = errors.New("the store is full")
+)
+
+// Option changes how [Open] opens a folder.
+type Option func(*settings)
+
+type settings struct {
+	limited bool
+	maxSize int64
+}
+
+// MaxSize stops the database file from growing past the given number of bytes, which must
+// be at least 64 KiB. A write that needs more fails with [ErrFull], until pruning or
+// deleting a checkpoint makes room. The limit lasts until Close, and does not count the
+// write-ahead log.
+func MaxSize(bytes int64) Option {
+	return func(s *settings) { s.limited, s.maxSize = true, bytes }
+}
+
+// Open opens the data folder dir for writing, and makes it and its parents if they are
+// missing. It fails with [ErrLocked] at once if the folder has a writer; the lock ends with
+// Close or with the process, however that dies. It fails with [ErrForeign] or [ErrNewer]
+// without changing the database.
+func Open(ctx context.Context, dir string, options ...Option) (store.Store, error) {
+	var s settings
+	for _, option := range options {
+		option(&s)
+	}
+	opened, err := open(ctx, dir, s)
+	if err != nil {
+		return nil, fmt.Errorf("open data folder %q: %w", dir, err)
+	}
+	return opened, nil
+}
+
+// Reader shows every log of a data folder as it was at one moment. Its methods may be
+// called from many goroutines, and fail with [store.ErrClosed] after Close.
+type Reader interface {
+	store.Reader
+	io.Closer
+}
+
+// OpenReader opens the data folder dir as it is at the time of the call. It does not hold
+// up a writer, but the write-ahead log grows for as long as a reader is open, so close it
+// soon. It fails with [io/fs.ErrNotExist] if dir is not a data folder, or with [ErrForeign]
+// or [ErrNewer].
+//
+// It changes no data, but SQLite must be able to make orrery.db-wal and orrery.db-shm if
+// they are missing, and leaves them there.
+func OpenReader(ctx context.Context, dir string) (Reader, error) {
+	opened, err := openReader(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("read data folder %q: %w", dir, err)
+	}
+	return opened, nil
+}
+
+// Backup copies the data folder dir, as it is at one moment, to the new data folder out,
+// whose parent must exist. It reads as [OpenReader] does, and fails with [io/fs.ErrExist] if
+// anything is at out. The copy appears whole or not at all, and is synced before Backup
+// returns. A crash can leave a folder beside out whose name starts with ".orrery-".
+func Backup(ctx context.Context, dir, out string) error {
+	if err := backup(ctx, dir, out); err != nil {
+		return fmt.Errorf("back up data folder %q to %q: %w", dir, out, err)
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+//go:build !wasm
+
+package sqlite
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/orrery/orrery/store"
+)
+
+// writer is the [store.Store] of a folder.
+type writer struct {
+	queries
+	commits *committer
+	held    resources
+
+	lastRecord, addRecord *sql.Stmt // on the committer's connection
+
+	lastBlob atomic.Int64
+	staging  sync.Map // the loose blobs that are being written
+}
+
+func (w *writer) Close() error { return during(w.shut(w.held.Close), "close the data folder") }
+
+func (w *writer) Append(ctx context.Context, log string, sequence uint64, data []byte) error {
+	return during(w.append(ctx, log, sequence, data), "append record %d to log %q", sequence, log)
+}
+
+func (w *writer) append(ctx context.Context, log string, sequence uint64, data []byte) error {
+	if err := w.admit(ctx, log); err != nil {
+		return err
+	}
+	if len(data) > partBytes { // a repeat must not need room for a second copy
+		if _, last, err := w.Bounds(ctx, log); err != nil {
+			return err
+		} else if sequence <= last {
+			return w.compare(ctx, log, sequence, data)
+		}
+	}
+	made, err := w.put(ctx, w.commits.appends, data, func(_ connection, v value) (bool, error) {
+		var last uint64
+		err := w.lastRecord.QueryRow(log).Scan(&last)
+		if err != nil || sequence != last+1 {
+			return false, err
+		}
+		_, err = w.addRecord.Exec(log, sequence, v.size, v.blob, v.data)
+		return true, err
+	})
+	if made || err != nil {
+		return err
+	}
+	return w.compare(ctx, log, sequence, data)
+}
+
+// compare tells a repeated append from a conflict.
+func (w *writer) compare(ctx context.Context, log string, sequence uint64, data []byte) error {
+	return w.view(ctx, func(c connection) error {
+		first, last, err := bounds(c, log)
+		if err != nil {
+			return err
+		}
+		if sequence < max(first, 1) || sequence > last {
+			return fmt.Errorf("%w: its first is %d and its last %d", store.ErrConflict, first, last)
+		}
+		page, err := readPage(ctx, c, log, sequence, sequence)
+		if err == nil && !bytes.Equal(page[0].Data, data) {
+			return fmt.Errorf("%w: another record has that number", store.ErrConflict)
+		}
+		return err
+	})
+}
+
+// remove repeats a step that deletes rows and returns their blobs, until it finds no row.
+// The room is free when it returns.
+func (w *writer) remove(ctx context.Context, step func(connection) ([]int64, error), names ...string) error {
+	if err := w.admit(ctx, names...); err != nil {
+		return err
+	}
+	err := w.drain(ctx, func(c connection) (bool, error) {
+		blobs, err := step(c)
+		if len(blobs) == 0 {
+			return false, err
+		}
+		return true, loosen(c, blobs...)
+	})
+	if err != nil {
+		return err
+	}
+	return w.sweep(ctx)
+}
+
+func (w *writer) Prune(ctx context.Context, log string, before uint64) error {
+	const stepRecords = 256
+	err := w.remove(ctx, func(c connection) ([]int64, error) {
+		first, last, err := bounds(c, log)
+		if err != nil {
+			return nil, err
+		}
+		return column[int64](c, "DELETE FROM records WHERE log = ? AND sequence < ? RETURNING blob", log, min(before, last, first+stepRecords))
+	}, log)
+	return during(err, "prune log %q", log)
+}
+
+func (w *writer) PutCheckpoint(ctx context.Context, log, id string, data []byte) error {
+	const exists = "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE log = ? AND id = ?)"
+	var found bool // a repeat must not need room for a second copy
+	err := w.view(ctx, func(c connection) error { return c.row(exists, log, id).Scan(&found) }, log, id)
+	if err == nil && !found {
+		_, err = w.put(ctx, w.commits.chores, data, func(c connection, v value) (bool, error) {
+			var found bool
+			if err := c.row(exists, log, id).Scan(&found); found || err != nil {
+				return false, err
+			}
+			return true, c.exec("INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?)", log, id, v.size, v.blob, v.data)
+		})
+	}
+	return during(err, "write checkpoint %q of log %q", id, log)
+}
+
+func (w *writer) DeleteCheckpoint(ctx context.Context, log, id string) error {
+	err := w.remove(ctx, func(c connection) ([]int64, error) {
+		return column[int64](c, "DELETE FROM checkpoints WHERE log = ? AND id = ? RETURNING blob", log, id)
+	}, log, id)
+	return during(err, "delete checkpoint %q of log %q", id, log)
+}
