@@ -56,7 +56,8 @@ func (w *writer) put(ctx context.Context, queue chan *job, data []byte, link fun
 	w.staging.Store(v.blob, true)
 	defer func() {
 		w.staging.Delete(v.blob)
-		// What a sweep fails to remove stays loose, for the next.
+		// A link that is still queued cannot follow a sweep: its context has ended, so the
+		// committer skips it. What a sweep fails to remove stays loose, for the next.
 		if ctx.Err() != nil {
 			go func() { _ = w.sweep(context.WithoutCancel(ctx)) }()
 		} else if !made {
