@@ -3,14 +3,12 @@ package save
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/atomicfile"
 	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/persist"
-	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/snapshot"
 )
 
@@ -48,15 +46,19 @@ func FromSnapshot(w *ecs.World, s *snapshot.Snapshot) (*File, error) {
 // Write writes the file. It fails with [ErrTooLarge], before it writes anything, or with
 // the error of dst.
 func (f *File) Write(dst io.Writer, options ...Option) error {
-	content, encode := change.WorldFile, f.change.Append
+	s := settingsOf(options)
+	content, body := f.encode()
+	if int64(body.Len()) > s.limit {
+		return fmt.Errorf("the save is %w of %d bytes: it has %d (see save.SizeLimit)", ErrTooLarge, s.limit, body.Len())
+	}
+	return change.WritePieces(dst, content, body, s.compress)
+}
+
+func (f *File) encode() (change.Content, change.Pieces) {
 	if f.parcel != nil {
-		content, encode = change.SnapshotFile, f.parcel.Append
+		return change.SnapshotFile, change.Pieces{f.parcel.Append(nil)}
 	}
-	s, body := settingsOf(options), encode(nil)
-	if int64(len(body)) > s.limit {
-		return fmt.Errorf("the save is %w of %d bytes: it has %d (see save.SizeLimit)", ErrTooLarge, s.limit, len(body))
-	}
-	return change.WriteFile(dst, content, body, s.compress)
+	return change.WorldFile, f.change.Pieces()
 }
 
 // WriteFile is [File.Write] to a path. When it returns nil the file is on disk. A
@@ -65,49 +67,23 @@ func (f *File) WriteFile(path string, options ...Option) error {
 	return atomicfile.Write(path, func(dst io.Writer) error { return f.Write(dst, options...) })
 }
 
-// Read reads one file from src, and checks all of it that needs no Go types. It takes
+// Read reads one file from src, and checks its checksum and its structure. It takes
 // memory only in proportion to the bytes that arrive or decompress. It fails with
 // [ErrNotSave], [ErrDamaged], [ErrNewer], [ErrTooLarge] or the error of src.
 func Read(src io.Reader, options ...Option) (*File, error) {
-	content, body, err := change.ReadFile(src, settingsOf(options).limit)
-	if err != nil {
-		return nil, err
-	}
-	f, r, types := &File{}, wire.NewReader(body), &change.Types{}
-	switch content {
-	case change.WorldFile:
-		f.change = types.ReadWhole(r)
-	case change.SnapshotFile:
-		f.parcel = persist.ReadParcel(types, r)
-		f.change = f.parcel.Change
-	default:
-		return nil, fmt.Errorf("%w: it holds neither a world nor a snapshot", ErrNotSave)
-	}
-	if err := r.End(); err != nil {
-		return nil, err
-	}
-	return f, nil
+	return fileOf(persist.ReadSave(src, settingsOf(options).limit))
 }
 
 // ReadFile is [Read] from a path, which its errors name.
 func ReadFile(path string, options ...Option) (*File, error) {
-	src, err := os.Open(path)
+	return fileOf(persist.OpenSave(path, settingsOf(options).limit))
+}
+
+func fileOf(whole *change.Change, parcel *persist.Parcel, err error) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer src.Close() //nolint:errcheck // nothing was written
-	f, err := Read(src, options...)
-	if err == nil {
-		if n, _ := src.Read([]byte{0}); n > 0 {
-			err = fmt.Errorf("%w: it goes on after its end", ErrDamaged)
-		}
-	}
-	if _, named := err.(*os.PathError); named { //nolint:errorlint // only if nothing wraps it
-		return nil, err
-	} else if err != nil {
-		return nil, &os.PathError{Op: "read", Path: path, Err: err}
-	}
-	return f, nil
+	return &File{whole, parcel}, nil
 }
 
 // IsSnapshot reports whether the file holds a snapshot and not a world.

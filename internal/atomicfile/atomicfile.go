@@ -12,31 +12,41 @@ import (
 )
 
 // Write fills a temporary file beside path, syncs it, renames it over path and syncs the
-// folder. It follows a symbolic link, and keeps the permissions of an existing file. A
-// crash can leave the temporary file, whose name is ".orrery-" and random letters.
+// folder. It follows a symbolic link, even to a file that does not exist yet, and keeps
+// the permissions of an existing file. A crash can leave the temporary file, whose name
+// is ".orrery-" and random letters.
 func Write(path string, fill func(io.Writer) error) (err error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	old, statErr := os.Stat(path)
-	if statErr == nil && !old.Mode().IsRegular() {
+	mode := fs.FileMode(0o666)
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case !old.Mode().IsRegular():
 		return &fs.PathError{Op: "write", Path: path, Err: errors.New("not a regular file")}
+	default:
+		mode = old.Mode().Perm()
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".orrery-"+rand.Text())
+	target := follow(path)
+	folder, _ := filepath.Split(target)
+	temporary := folder + ".orrery-" + rand.Text()
 	defer func() {
-		if err != nil {
-			_ = os.Remove(temporary) // it may never have been made
-			if failed := (*fs.PathError)(nil); errors.As(err, &failed) && failed.Path == temporary {
-				failed.Path = path
-			}
+		if failed := (*fs.PathError)(nil); errors.As(err, &failed) && failed.Path == temporary {
+			failed.Path = path
 		}
 	}()
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	if statErr == nil {
-		err = f.Chmod(old.Mode().Perm())
+	renamed := false
+	defer func() {
+		if !renamed { // after an error, or a panic of fill
+			_, _ = f.Close(), os.Remove(temporary)
+		}
+	}()
+	if old != nil {
+		err = f.Chmod(mode) // the umask has narrowed it
 	}
 	if err == nil {
 		err = fill(f)
@@ -44,13 +54,35 @@ func Write(path string, fill func(io.Writer) error) (err error) {
 	if err == nil {
 		err = f.Sync()
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err == nil {
+		err = f.Close()
+	}
+	if err == nil {
+		err = os.Rename(temporary, target)
+	}
+	if renamed = err == nil; !renamed {
 		return err
 	}
-	if err := os.Rename(temporary, path); err != nil {
-		return err
+	return SyncFolder(folder + ".")
+}
+
+// maxLinks is more than any system follows, so Stat has refused a longer chain.
+const maxLinks = 255
+
+// follow returns the path at the end of a chain of links. It cleans nothing, since ".."
+// after a linked folder is not the folder that the text suggests.
+func follow(path string) string {
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if folder, _ := filepath.Split(path); !filepath.IsAbs(target) {
+			target = folder + target
+		}
+		path = target
 	}
-	return SyncFolder(filepath.Dir(path))
+	return path
 }
 
 // SyncFolder makes the entries of a folder durable, where the system lets it.

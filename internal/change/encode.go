@@ -1,7 +1,9 @@
 package change
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/orrery/orrery/internal/entity"
@@ -20,11 +22,47 @@ func storedStates() [4]entity.State {
 	return [...]entity.State{entity.Free, entity.Alive, entity.Reserved, entity.Retired}
 }
 
+// Pieces is some bytes, cut up so that large runs of them need not be copied.
+type Pieces [][]byte
+
+// Len returns the number of bytes.
+func (p Pieces) Len() (n int) {
+	for _, piece := range p {
+		n += len(piece)
+	}
+	return n
+}
+
+func (p Pieces) joined() []byte {
+	if len(p) == 1 {
+		return p[0]
+	}
+	return bytes.Join(p, nil)
+}
+
+// minPiece is the size from which a column's values are a piece of their own.
+const minPiece = 16 << 10
+
 // Append appends the change's encoding.
 func (c *Change) Append(dst []byte) []byte {
+	_, dst = c.encode(dst, math.MaxInt)
+	return dst
+}
+
+// Pieces returns the change's encoding, which shares memory with its values.
+func (c *Change) Pieces() Pieces {
+	pieces, last := c.encode(nil, minPiece)
+	return append(pieces, last)
+}
+
+// encode appends to dst, and cuts it wherever a column has at least large bytes of values.
+func (c *Change) encode(dst []byte, large int) (pieces Pieces, last []byte) {
 	size := 32 + 3*len(c.Slots)
 	for _, column := range c.Columns {
-		size += 32 + len(column.Type.encoded) + len(column.Removed) + len(column.Indexes) + len(column.Targets) + len(column.Values)
+		size += 32 + len(column.Type.encoded) + len(column.Removed) + len(column.Indexes) + len(column.Targets)
+		if len(column.Values) < large {
+			size += len(column.Values)
+		}
 	}
 	dst = slices.Grow(dst, size)
 
@@ -39,9 +77,13 @@ func (c *Change) Append(dst []byte) []byte {
 		for n, target := range column.Targets {
 			dst = binary.AppendVarint(dst, int64(target)-int64(column.Indexes[n]))
 		}
-		dst = wire.AppendString(dst, column.Values)
+		if dst = wire.AppendCount(dst, len(column.Values)); len(column.Values) < large {
+			dst = append(dst, column.Values...)
+		} else {
+			pieces, dst = append(pieces, dst, column.Values), dst[len(dst):]
+		}
 	}
-	return dst
+	return pieces, dst
 }
 
 func appendSlots(dst []byte, slots []entity.SlotState) []byte {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -50,19 +51,37 @@ func Checksum(sum uint32, data []byte) uint32 {
 	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
 }
 
-// WriteFile writes a header, the body and a checksum.
+// WriteFile writes a header, the body and a checksum. A body that zstd does not shrink is
+// left as it is, so a file is never over a limit that its body is under.
 func WriteFile(dst io.Writer, content Content, body []byte, compress bool) error {
+	return WritePieces(dst, content, Pieces{body}, compress)
+}
+
+// WritePieces is WriteFile for a body in pieces.
+func WritePieces(dst io.Writer, content Content, body Pieces, compress bool) error {
 	if compress {
 		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(maxWindow),
 			zstd.WithSingleSegment(false), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true), zstd.WithEncoderLevel(zstd.SpeedFastest))
 		if err != nil {
 			return err
 		}
-		body = encoder.EncodeAll(body, nil)
+		packed := encoder.EncodeAll(body.joined(), nil)
+		if compress = len(packed) < body.Len(); compress {
+			body = Pieces{packed}
+		}
 	}
 	header := binary.LittleEndian.AppendUint16([]byte(magic), Format)
-	header = binary.LittleEndian.AppendUint64(wire.AppendBool(append(header, byte(content)), compress), uint64(len(body)))
-	for _, part := range [][]byte{header, body, binary.LittleEndian.AppendUint32(nil, Checksum(Checksum(0, header), body))} {
+	header = binary.LittleEndian.AppendUint64(wire.AppendBool(append(header, byte(content)), compress), uint64(body.Len()))
+	var sum uint32
+	all := append(Pieces{header}, body...)
+	for _, part := range all {
+		sum = Checksum(sum, part)
+	}
+	all = append(all, binary.LittleEndian.AppendUint32(nil, sum))
+	if buffer, ok := dst.(*bytes.Buffer); ok {
+		buffer.Grow(all.Len())
+	}
+	for _, part := range all {
 		if _, err := dst.Write(part); err != nil {
 			return err
 		}
@@ -73,6 +92,7 @@ func WriteFile(dst io.Writer, content Content, body []byte, compress bool) error
 // ReadFile reads what WriteFile wrote, and nothing after it. The body may be up to limit
 // bytes long, before and after it is decompressed.
 func ReadFile(src io.Reader, limit int64) (Content, []byte, error) {
+	limit = min(limit, math.MaxInt-2*bytes.MinRead) // what a slice can hold
 	header, err := readUpTo(src, int64(headerSize))
 	switch {
 	case err != nil:
@@ -94,7 +114,7 @@ func ReadFile(src io.Reader, limit int64) (Content, []byte, error) {
 	if r.Err() != nil {
 		return 0, nil, r.Err()
 	}
-	if size > uint64(max(limit, 0)) || size > 1<<62 {
+	if size > uint64(max(limit, 0)) {
 		return 0, nil, fmt.Errorf("%w of %d bytes: its header says %d", ErrTooLarge, limit, size)
 	}
 
@@ -125,17 +145,24 @@ func readUpTo(src io.Reader, n int64) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-func decompress(body []byte, limit int64) ([]byte, error) {
-	decoder, err := zstd.NewReader(bytes.NewReader(body), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
+// decompress counts the bytes before it keeps any, so a bomb costs only the window.
+func decompress(packed []byte, limit int64) ([]byte, error) {
+	decoder, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
 	if err != nil {
 		return nil, err
 	}
 	defer decoder.Close()
-	if body, err = readUpTo(decoder, min(limit, 1<<62)+1); err != nil {
+	size, err := io.Copy(io.Discard, io.LimitReader(decoder, limit+1))
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrDamaged, err)
 	}
-	if int64(len(body)) > limit {
+	if size > limit {
 		return nil, fmt.Errorf("%w of %d bytes, once it is decompressed", ErrTooLarge, limit)
 	}
-	return body, nil
+	if err := decoder.Reset(bytes.NewReader(packed)); err != nil {
+		return nil, err
+	}
+	body := make([]byte, size)
+	_, err = io.ReadFull(decoder, body)
+	return body, err
 }

@@ -32,9 +32,11 @@ func (c *Change) checkWhole(r *wire.Reader) {
 		}
 		last = s.ID.Index()
 	}
-	alive := make([]bool, int(last)+1)
+	alive := make([]uint64, last/64+1) // at most a word for each slot
 	for _, s := range c.Slots {
-		alive[s.ID.Index()] = s.State == entity.Alive
+		if i := s.ID.Index(); s.State == entity.Alive {
+			alive[i/64] |= 1 << (i % 64)
+		}
 	}
 	for _, column := range c.Columns {
 		t := column.Type
@@ -43,7 +45,7 @@ func (c *Change) checkWhole(r *wire.Reader) {
 		}
 		for _, indexes := range [][]uint32{column.Indexes, column.Targets} {
 			for _, i := range indexes {
-				if t.Role != Resource && (i > last || !alive[i]) {
+				if t.Role != Resource && (i > last || alive[i/64]>>(i%64)&1 == 0) {
 					r.Damaged("the %v %q names slot %d, where nothing lives", t.Role, t.Name, i)
 					return
 				}

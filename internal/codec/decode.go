@@ -47,7 +47,8 @@ type decoder struct {
 	read func(r *wire.Reader, p mem.Ptr, depth int)
 }
 
-// Read reads one value of a column into the zero value at p.
+// Read reads one value of a column into the zero value at p. Its counts drive allocations,
+// so bytes from outside must have passed Schema.Skip, as those of a change have.
 func (d *Decoder) Read(r *wire.Reader, p mem.Ptr) {
 	if d.tag {
 		r = wire.NewReader([]byte{0})
@@ -78,10 +79,26 @@ type decoders struct {
 	// pairings that have no differences to report at each of their paths.
 	known       map[pairing]*decoder
 	differences []Difference
+	// spent is roughly the memory that has been taken. A recursive Go type follows a
+	// stored schema as far as that goes, so the type alone does not bound it.
+	spent int
+}
+
+const maxSpent = 4 << 20
+
+// spend accounts for one path, and reports whether there is room for more.
+func (c *decoders) spend(path string) bool {
+	c.spent += 64 + len(path)
+	return c.spent <= maxSpent
 }
 
 func (c *decoders) note(what What, path, from string) {
+	c.spend(path)
 	c.differences = append(c.differences, Difference{what, path, from})
+}
+
+func tooIntricate(path string) error {
+	return fmt.Errorf("%w: the stored schema has too many parts that differ, at %.80s", ErrMismatch, path)
 }
 
 func mismatch(s *Schema, t reflect.Type, path string) error {
@@ -95,6 +112,9 @@ func mismatch(s *Schema, t reflect.Type, path string) error {
 func (c *decoders) compile(s *Schema, t reflect.Type, path string) (d *decoder, err error) {
 	if d = c.known[pairing{s, t}]; d != nil {
 		return d, nil
+	}
+	if !c.spend(path) {
+		return nil, tooIntricate(path)
 	}
 	d = &decoder{}
 	shape, differences := shapeOf(t), len(c.differences)
@@ -159,12 +179,16 @@ type fieldStep struct {
 }
 
 func (c *decoders) compileStruct(d *decoder, s *Schema, t reflect.Type, path string) error {
+	c.spent += 32 * min(len(s.Fields), maxSpent) // the steps, before the fields recurse
 	steps, complete, err := c.matchFields(s, t, path)
 	if err != nil {
 		return err
 	}
 	raw := 0
 	for n := range steps {
+		if !c.spend("") {
+			return tooIntricate(path)
+		}
 		if steps[n].stored = s.Fields[n].Schema; steps[n].part == nil {
 			c.note(Dropped, path+"."+s.Fields[n].Name, "")
 		}

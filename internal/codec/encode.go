@@ -231,7 +231,7 @@ func (c encoders) compileContainer(e *Encoder, t reflect.Type, path string) (err
 	}
 	e.write = func(w *writer, p mem.Ptr) {
 		v := mem.ValueAt(t, p)
-		if v.IsNil() || !w.descend(path) {
+		if v.IsNil() || !w.descend(e.Schema, path) {
 			w.data = append(w.data, 0)
 			return
 		}
@@ -246,17 +246,17 @@ func (c encoders) compileContainer(e *Encoder, t reflect.Type, path string) (err
 			w.data = wire.AppendCount(w.data, v.Len()+1)
 			w.entries(v, key, elem, path)
 		}
-		w.depth--
+		w.depth -= e.Schema.levels()
 	}
 	return nil
 }
 
 // descend reports whether the writer may follow one more reference.
-func (w *writer) descend(path string) bool {
-	if w.err == nil && (w.depth >= MaxDepth || len(w.data)-w.start > maxValue) {
+func (w *writer) descend(s *Schema, path string) bool {
+	w.depth += s.levels()
+	if w.err == nil && (w.depth > MaxDepth || len(w.data)-w.start > maxValue) {
 		w.err = fmt.Errorf("%s %w: it refers to itself, nests more than %d deep or is over 1 GiB", path, ErrUnstorable, MaxDepth)
 	}
-	w.depth++
 	return w.err == nil
 }
 
@@ -272,7 +272,6 @@ func (e *Encoder) writeAll(w *writer, p mem.Ptr, n int, stride uintptr) {
 
 // entries writes a map in the order of its entries' bytes.
 func (w *writer) entries(m reflect.Value, key, elem *Encoder, path string) {
-	type entry struct{ start, split, end int }
 	first, entries := len(w.data), make([]entry, 0, m.Len())
 	k, v := reflect.New(m.Type().Key()), reflect.New(m.Type().Elem())
 	for it := m.MapRange(); it.Next(); {
@@ -288,7 +287,7 @@ func (w *writer) entries(m reflect.Value, key, elem *Encoder, path string) {
 		return
 	}
 	data := bytes.Clone(w.data[first:])
-	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(data[a.start:a.split], data[b.start:b.split]) })
+	slices.SortFunc(entries, byKey(data))
 	w.data = w.data[:first]
 	for n, e := range entries {
 		if last := entries[max(n-1, 0)]; n > 0 && bytes.Equal(data[last.start:last.split], data[e.start:e.split]) {

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"time"
@@ -11,12 +12,27 @@ import (
 
 // AppendJSON reads one value of a column and appends it as JSON, for people and tools.
 // A map is an object if its keys are text, and otherwise a list of pairs. Bytes are
-// base64, and a number that JSON lacks is a string.
+// base64, and a number that JSON lacks is a string. Field names can make the text far
+// larger than the value, so it fails past 1 MiB and 128 times the bytes read.
 func (s *Schema) AppendJSON(dst []byte, r *wire.Reader) []byte {
 	if s.IsTag() {
 		return append(dst, "{}"...)
 	}
-	return s.appendJSON(dst, r, 0)
+	return s.appendJSON(dst, &jsonReader{r, r.Offset(), len(dst)}, 0)
+}
+
+// jsonReader knows where a value and its text start.
+type jsonReader struct {
+	*wire.Reader
+	valueStart, textStart int
+}
+
+// roomy reports whether the text may go on.
+func (r *jsonReader) roomy(dst []byte) bool {
+	if (len(dst)-r.textStart-1<<20)/128 > r.Offset()-r.valueStart {
+		r.Fail(errors.New("a value is too long to show as JSON"))
+	}
+	return r.Err() == nil
 }
 
 func appendMarshalled(dst []byte, v any) []byte {
@@ -32,7 +48,7 @@ func appendFloat(dst []byte, f float64, width int) []byte {
 	return append(dst, text...)
 }
 
-func (s *Schema) appendJSON(dst []byte, r *wire.Reader, depth int) []byte {
+func (s *Schema) appendJSON(dst []byte, r *jsonReader, depth int) []byte {
 	switch s.Kind {
 	case Bool:
 		return strconv.AppendBool(dst, r.Bool())
@@ -41,12 +57,12 @@ func (s *Schema) appendJSON(dst []byte, r *wire.Reader, depth int) []byte {
 	case Binary:
 		return appendMarshalled(dst, r.Bytes())
 	case Time:
-		return appendMarshalled(dst, readTime(r).Format(time.RFC3339Nano))
+		return appendMarshalled(dst, readTime(r.Reader).Format(time.RFC3339Nano))
 	case Float32, Float64:
-		return appendFloat(dst, readFloat(r, s.least), s.least)
+		return appendFloat(dst, readFloat(r.Reader, s.least), s.least)
 	case Complex64, Complex128:
-		dst = appendFloat(append(dst, '['), readFloat(r, s.least/2), s.least/2)
-		return append(appendFloat(append(dst, ','), readFloat(r, s.least/2), s.least/2), ']')
+		dst = appendFloat(append(dst, '['), readFloat(r.Reader, s.least/2), s.least/2)
+		return append(appendFloat(append(dst, ','), readFloat(r.Reader, s.least/2), s.least/2), ']')
 	case Struct:
 		if s.IsTag() {
 			r.Take(1)
@@ -57,11 +73,11 @@ func (s *Schema) appendJSON(dst []byte, r *wire.Reader, depth int) []byte {
 	case Array, Slice, Map, Pointer:
 		return s.appendContainer(dst, r, depth)
 	}
-	return appendMarshalled(dst, number(r, s.Kind))
+	return appendMarshalled(dst, number(r.Reader, s.Kind))
 }
 
-func (s *Schema) appendContainer(dst []byte, r *wire.Reader, depth int) []byte {
-	n, present := s.count(r, &depth)
+func (s *Schema) appendContainer(dst []byte, r *jsonReader, depth int) []byte {
+	n, present := s.count(r.Reader, &depth)
 	elem := func(dst []byte, _ int) []byte { return s.Elem.appendJSON(dst, r, depth) }
 	switch {
 	case !present:
@@ -80,9 +96,9 @@ func (s *Schema) appendContainer(dst []byte, r *wire.Reader, depth int) []byte {
 	})
 }
 
-func appendList(dst []byte, r *wire.Reader, brackets string, n int, item func(dst []byte, i int) []byte) []byte {
+func appendList(dst []byte, r *jsonReader, brackets string, n int, item func(dst []byte, i int) []byte) []byte {
 	dst = append(dst, brackets[0])
-	for i := 0; i < n && r.Err() == nil; i++ {
+	for i := 0; i < n && r.roomy(dst); i++ {
 		if i > 0 {
 			dst = append(dst, ',')
 		}

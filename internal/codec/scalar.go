@@ -22,10 +22,12 @@ func (c *decoders) compileScalar(d *decoder, s *Schema, t reflect.Type, path str
 	switch {
 	case s.Kind == Binary && marshals[binaryCodec](t):
 		d.read = func(r *wire.Reader, p mem.Ptr, _ int) {
+			mem.ValueAt(t, p).SetZero() // it may hold a default, which the method would add to
 			unmarshalled(r, methodsAt[binaryCodec](t, p).UnmarshalBinary(bytes.Clone(r.Bytes())))
 		}
 	case (s.Kind == Text || s.Kind == String && shape != String) && marshals[textCodec](t):
 		d.read = func(r *wire.Reader, p mem.Ptr, _ int) {
+			mem.ValueAt(t, p).SetZero()
 			unmarshalled(r, methodsAt[textCodec](t, p).UnmarshalText(bytes.Clone(r.Bytes())))
 		}
 	case (s.Kind == String || s.Kind == Text) && shape == String:

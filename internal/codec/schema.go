@@ -50,10 +50,16 @@ func (k Kind) signed() bool   { return Int8 <= k && k <= Int64 }
 func (k Kind) unsigned() bool { return Uint8 <= k && k <= Uint64 }
 
 const (
-	// MaxDepth is how deep a value may nest. It also stops cyclic data.
+	// MaxDepth is how many levels a value may nest; see Schema.levels. It bounds the
+	// stack, and stops cyclic data.
 	MaxDepth = 10_000
 	// maxNodes is how many parts a schema may have.
 	maxNodes = 1 << 12
+	// maxHeight bounds the work for each byte of a value, since a struct or an array
+	// takes no bytes of its own.
+	maxHeight = 32
+	// maxName is the length of a field's name, which JSON repeats for each value.
+	maxName = 255
 )
 
 // Schema describes the bytes of a value. It can lead back to itself through a slice,
@@ -68,6 +74,16 @@ type Schema struct {
 	// struct or array takes a byte, so no count can outrun the bytes behind it.
 	least int
 	fixed bool // every value takes just that
+	// height is how deep structs and arrays nest with no reference between them.
+	height int
+}
+
+// levels returns how much following a slice, map or pointer adds to a value's depth.
+func (s *Schema) levels() int {
+	if s.Key != nil {
+		return 1 + max(s.Key.height, s.Elem.height)
+	}
+	return 1 + s.Elem.height
 }
 
 // Field is a field of a struct.
@@ -145,7 +161,7 @@ func ParseSchema(data []byte) (*Schema, error) {
 	}
 	list := make([]Schema, count)
 	part := func() *Schema { return &list[r.UpTo(uint64(count-1))] }
-	for n := range list {
+	for n := 0; n < count && r.Err() == nil; n++ {
 		s := &list[n]
 		switch s.Kind = Kind(r.Byte()); {
 		case s.Kind == 0 || s.Kind > Struct:
@@ -161,10 +177,10 @@ func ParseSchema(data []byte) (*Schema, error) {
 		case s.Kind == Struct:
 			s.Fields = make([]Field, r.Count(2))
 			seen := map[string]bool{}
-			for i := range s.Fields {
+			for i := 0; i < len(s.Fields) && r.Err() == nil; i++ {
 				name := r.Text()
 				if s.Fields[i] = (Field{name, part()}); seen[name] {
-					r.Damaged("a struct has the field %q twice", name)
+					r.Damaged("a struct has the field %.80q twice", name)
 				}
 				seen[name] = true
 			}
@@ -188,11 +204,19 @@ func (s *Schema) measureAll() error {
 		if !node.measure() {
 			return fmt.Errorf("a %v contains itself, or is larger than 2 GiB", node.Kind)
 		}
+		if node.height > maxHeight {
+			return fmt.Errorf("structs and arrays nest more than %d deep", maxHeight)
+		}
+		for _, f := range node.Fields {
+			if len(f.Name) > maxName {
+				return fmt.Errorf("the name of the field %.80q is over %d bytes", f.Name, maxName)
+			}
+		}
 	}
 	return nil
 }
 
-// measure sets least and fixed, and reports whether a value can exist.
+// measure sets least, fixed and height, and reports whether a value can exist.
 func (s *Schema) measure() bool {
 	const measuring = -1
 	if s.least != 0 {
@@ -203,11 +227,13 @@ func (s *Schema) measure() bool {
 	case s.Kind <= Time:
 		least, fixed = int64(s.Kind.width()), true
 	case fixed:
+		s.height = 1
 		for _, part := range s.parts() {
 			if !part.measure() {
 				return false
 			}
 			least, fixed = least+int64(part.least), fixed && part.fixed
+			s.height = max(s.height, 1+part.height)
 		}
 		if s.Kind == Array {
 			least *= int64(s.Len)

@@ -15,7 +15,7 @@ func (s *Schema) count(r *wire.Reader, depth *int) (n int, present bool) {
 	if head == 0 {
 		return 0, false
 	}
-	if *depth++; *depth > MaxDepth {
+	if *depth += s.levels(); *depth > MaxDepth {
 		r.Damaged("a value nests more than %d deep", MaxDepth)
 	}
 	switch s.Kind {

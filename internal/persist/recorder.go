@@ -33,6 +33,8 @@ type columnWriter struct {
 	encoder *codec.Encoder
 	// custom is set if the values have still to be captured.
 	custom *cargo.Policy
+	// carried is set if any of the values are from an Unknown.
+	carried bool
 }
 
 func (c *Catalog) newRecorder(op string) *recorder {
@@ -66,7 +68,16 @@ func (r *recorder) column(role change.Role, name string, t, values reflect.Type)
 	}
 	w := r.columnOf(layout.Type)
 	w.encoder = layout.Encoder
+	r.refuseMix(0, w)
 	return w
+}
+
+// refuseMix fails if a column has both a Go type and carried values, whichever came
+// first. An entity could have one of each.
+func (r *recorder) refuseMix(e Entity, w *columnWriter) {
+	if w.carried && w.encoder != nil && r.err == nil {
+		r.err = failure(r.op, e, w.Type.Name, "%w: it was registered after values of that name were loaded as unknown", codec.ErrUnstorable)
+	}
 }
 
 // live is column for values that are in the world.
@@ -111,10 +122,12 @@ func (r *recorder) addUnknown(e Entity, u *Unknown) {
 		if v.typ.Role == change.Relation && !r.exists(v.target) {
 			continue
 		}
-		w := r.columnOf(v.typ)
-		if w.encoder != nil && r.err == nil {
-			r.err = failure(r.op, e, v.typ.Name, "%w: it was registered after values of that name were loaded as unknown", codec.ErrUnstorable)
+		if (v.typ.Role == change.Resource) != (e == 0) && r.err == nil {
+			r.err = failure(r.op, e, v.typ.Name, "%w: its Unknown was copied between an entity and the resources", codec.ErrUnstorable)
 		}
+		w := r.columnOf(v.typ)
+		w.carried = true
+		r.refuseMix(e, w)
 		if w.Indexes, w.Values = append(w.Indexes, e.Index()), v.append(w.Values); v.target != 0 {
 			w.Targets = append(w.Targets, v.target.Index())
 		}

@@ -12,7 +12,15 @@ import (
 
 // Unknown is the component, and the resource, that carries stored values for which the
 // program has no type.
-type Unknown struct{ values []unknownValue }
+type Unknown struct {
+	_      installer
+	values []unknownValue
+}
+
+// installer gives the component its name, whoever registers it.
+type installer struct{}
+
+func (installer) Install(w *core.World) { w.RegisterComponent(reflect.TypeFor[Unknown](), unknownName) }
 
 // unknownValue keeps its entities in fields, where a snapshot renames them.
 type unknownValue struct {
@@ -53,11 +61,12 @@ func readUnknown(column *change.Column, r *wire.Reader) unknownValue {
 	return v
 }
 
+// append writes the value as a program that knew its type would.
 func (v *unknownValue) append(dst []byte) []byte {
-	start := len(dst)
-	dst = append(dst, v.data...)
 	for n, offset := range v.offsets {
-		binary.LittleEndian.PutUint64(dst[start+offset:], uint64(v.entities[n]))
+		if v.entities[n] != Entity(binary.LittleEndian.Uint64(v.data[offset:])) {
+			return v.typ.Schema.AppendRenamed(dst, wire.NewReader(v.data), v.entities)
+		}
 	}
-	return dst
+	return append(dst, v.data...)
 }
