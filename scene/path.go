@@ -86,10 +86,13 @@ func follow(top, at *node, path string) (*node, error) {
 
 func missingChild(top, at *node, name string, namesakes int, first bool) error {
 	where := "an entity without a name"
-	if at.name != "" {
+	switch {
+	case at.name != "":
 		where = jsonc.Quote(at.name)
-	} else if at == top {
+	case at.parent == nil:
 		where = "the top of the file"
+	case at == top:
+		where = "the including entity"
 	}
 	if namesakes > 0 {
 		return fmt.Errorf("%w: the last %s under %s is [%d]", ErrNoTarget, jsonc.Quote(name), where, namesakes-1)

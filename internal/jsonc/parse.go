@@ -170,6 +170,8 @@ func slip(rest []byte, message string) string {
 		return "this string is not closed on its line"
 	case literal && r == '"':
 		return `this string has a bad escape or a control character; write a backslash as \\ and a tab as \t`
+	case literal && (word == "NaN" || strings.TrimPrefix(word, "-") == "Infinity"):
+		return word + " is not a number; a pose must be finite, and a float in a component takes it in double quotes"
 	case literal && !unicode.IsLetter(r):
 		return Shorten(word) + " is not a number; write one like 12, -0.5 or 1e3"
 	case literal:

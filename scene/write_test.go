@@ -1,0 +1,143 @@
+package scene_test
+
+import (
+	"errors"
+	"math"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/scene"
+	"github.com/orrery/orrery/snapshot"
+	"github.com/orrery/orrery/transform"
+)
+
+func TestASubtreeNamesItsOutsiders(t *testing.T) {
+	w := register(newWorld(t))
+	parent, sun, dead := w.Spawn(), w.Spawn(), w.Spawn()
+	root := w.Spawn(Sundry{Friends: []ecs.Entity{parent, sun, dead}, Scores: map[ecs.Entity]int16{dead: 1}})
+	must(t, errors.Join(w.SetParent(root, parent), w.Destroy(dead)))
+	var text strings.Builder
+	if err := scene.Write(&text, w, []ecs.Entity{root}); !errors.Is(err, snapshot.ErrExternal) || !strings.Contains(err.Error(), "Friends[1]") || text.Len() > 0 {
+		t.Errorf("an outsider without a key gave %v and %q", err, &text)
+	}
+	must(t, w.SetKey(sun, "sun"))
+	must(t, scene.Write(&text, w, []ecs.Entity{root}))
+	if !strings.Contains(text.String(), `"Friends": ["/", "#sun", null]`) || !strings.Contains(text.String(), `"Scores": {}`) {
+		t.Errorf("got %s", &text)
+	}
+}
+
+func TestWhatIsNoForestIsRefused(t *testing.T) {
+	w := newWorld(t)
+	a, b := w.Spawn(), w.Spawn()
+	must(t, w.SetParent(b, a))
+	check := func(err, want error) {
+		t.Helper()
+		if !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+	var text strings.Builder
+	check(scene.Write(&text, w, []ecs.Entity{b, a}), snapshot.ErrOverlap)
+	check(scene.Write(&text, w, []ecs.Entity{0}), ecs.ErrDead)
+	must(t, ecs.RelationOf[ecs.ChildOf](w).Add(a, b))
+	check(scene.Write(&text, w, []ecs.Entity{a}), ecs.ErrCycle)
+	check(scene.WriteWorld(&text, w), ecs.ErrCycle)
+}
+
+func TestTheDeepestTreeThatIsWrittenIsRead(t *testing.T) {
+	w := newWorld(t)
+	last := w.Spawn(transform.At(0, 0, 0))
+	grow := func() {
+		next := w.Spawn(transform.At(0, 0, 0))
+		must(t, transform.Of(w).Reparent(next, last, transform.KeepLocal))
+		last = next
+	}
+	for range 998 {
+		grow()
+	}
+	if s := (files{"a.json": written(t, w)}).mustLoad(t); s.Len() != 999 {
+		t.Errorf("%d entities came back", s.Len())
+	}
+	grow()
+	if err := scene.WriteWorld(new(strings.Builder), w); !errors.Is(err, scene.ErrLimit) {
+		t.Errorf("got %v", err)
+	}
+}
+
+type opinionated struct{ To ecs.Entity }
+
+func (*opinionated) UnmarshalJSON([]byte) error { return nil }
+
+func TestAValueWithNoFormIsRefusedWithItsPlace(t *testing.T) {
+	type (
+		Callback struct{ Steps []struct{ Run func() } }
+		Handle   struct{ File *os.File }
+	)
+	loop := new(Link)
+	loop.Next = loop
+	for want, value := range map[string]any{
+		"at Steps[0].Run: a func()":      Callback{[]struct{ Run func() }{{func() {}}}},
+		"at File: a *os.File":            Handle{new(os.File)},
+		"at Loose: an interface holds a": Sundry{Loose: 1},
+		"at Text: the string":            Sundry{Text: "\xff"},
+		"is not UTF-8":                   hierarchy.Name("\xff"),
+		"refers to itself":               Sundry{Next: loop},
+		"position is not finite":         transform.At(math.NaN(), 0, 0),
+		"holds an entity":                opinionated{},
+	} {
+		w := newWorld(t)
+		w.Spawn(value)
+		if err := scene.WriteWorld(new(strings.Builder), w); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestEmbeddingHidesNoField(t *testing.T) {
+	type Mixed struct {
+		time.Time
+		Health
+		Weapon
+		Points int
+	}
+	w, want := newWorld(t), Mixed{time.Unix(5, 0).UTC(), Health{1}, Weapon{Damage: 2}, 3}
+	w.Spawn(want)
+	if got := get[Mixed](t, w, spawn(t, files{"a.json": written(t, w)}.mustLoad(t), w, 0)[0]); got != want {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestSnapshotPoliciesApply(t *testing.T) {
+	type Body struct{ mass *int }
+	w, live := register(newWorld(t)), 0
+	ecs.Of[Body](w)
+	snapshot.SetPolicy[Docked](w, snapshot.Never)
+	snapshot.SetPolicy[Body](w, snapshot.Custom[Body, Health]{
+		Capture: func(_ snapshot.Site, b *Body) (Health, error) { return Health{*b.mass}, nil },
+		Materialize: func(_ snapshot.Site, h Health) (Body, error) {
+			if h.Points < 0 {
+				return Body{}, errors.New("negative mass")
+			}
+			live++
+			return Body{&h.Points}, nil
+		},
+		Release: func(snapshot.Site, *Body) { live-- },
+	})
+	w.Spawn(Body{new(4)}, Docked{})
+	text := written(t, w)
+	if body := get[Body](t, w, spawn(t, files{"a.json": text}.mustLoad(t), w, 0)[0]); *body.mass != 4 || strings.Contains(text, "Docked") {
+		t.Errorf("a mass of %d from %s", *body.mass, text)
+	}
+	bad := files{"a.json": list(`{"components": {"Body": {}}},` + "\n" + `{"components": {"Body": {"Points": -1}}}`)}
+	if _, err := bad.mustLoad(t).Spawn(w, 0); err == nil || err.Error() != "a.json:3:17: Body: negative mass" || live != 1 || w.Len() != 2 {
+		t.Errorf("%v, with %d bodies and %d entities", err, live, w.Len())
+	}
+	if _, err := having(`"Docked": {}`).mustLoad(t).Spawn(w, 0); !errors.Is(err, snapshot.ErrForbidden) {
+		t.Errorf("got %v", err)
+	}
+}
