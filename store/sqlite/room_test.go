@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/sqlite"
@@ -66,15 +66,14 @@ func TestFullStoreRecovers(t *testing.T) {
 }
 
 func TestFilesLevelOff(t *testing.T) {
+	if testing.Short() {
+		t.Skip("writes 55 MiB")
+	}
 	ctx, dir := t.Context(), t.TempDir()
 	s := open(t, dir)
 	data := make([]byte, 600<<10)
-	rounds := 40 // 55 MiB in all
-	if testing.Short() {
-		rounds = 16
-	}
 	var n uint64
-	for round := range rounds {
+	for round := range 40 {
 		for _, size := range []int{100, 3000, 200 << 10, len(data)} {
 			n++
 			must(t, s.Append(ctx, "a", n, data[:size]))
@@ -89,6 +88,9 @@ func TestFilesLevelOff(t *testing.T) {
 }
 
 func TestWALShrinksAfterALongReader(t *testing.T) {
+	if testing.Short() {
+		t.Skip("writes 18 MiB")
+	}
 	ctx, dir := t.Context(), t.TempDir()
 	s := open(t, dir)
 	r := openReader(t, dir)
@@ -109,22 +111,25 @@ func TestWALIsBoundedUnderOverlappingReads(t *testing.T) {
 	}
 	dir := t.TempDir()
 	s := open(t, dir)
-	must(t, s.PutCheckpoint(t.Context(), "a", "x", make([]byte, 1<<20)))
 	ctx, stop := context.WithCancel(t.Context())
 	var group sync.WaitGroup
 	defer group.Wait()
 	defer stop()
-	for range 3 {
-		group.Go(func() {
-			for ctx.Err() == nil {
-				if _, err := s.Checkpoint(ctx, "a", "x"); err != nil && !errors.Is(err, context.Canceled) {
-					t.Error(err)
-					return
-				}
-				runtime.Gosched()
+	held := openReader(t, dir)
+	group.Go(func() { // a relay of short readers, with never a moment between them
+		for ctx.Err() == nil {
+			next, err := sqlite.OpenReader(t.Context(), dir)
+			time.Sleep(2 * time.Millisecond)
+			if err = errors.Join(err, held.Close()); err != nil {
+				t.Error(err)
+				return
 			}
-		})
-	}
+			held = next
+		}
+		if err := held.Close(); err != nil {
+			t.Error(err)
+		}
+	})
 	data := make([]byte, 256<<10)
 	for n := range uint64(256) {
 		must(t, s.Append(ctx, "a", n+1, data))
@@ -135,6 +140,9 @@ func TestWALIsBoundedUnderOverlappingReads(t *testing.T) {
 }
 
 func TestLongLogIsReadAndPrunedInSteps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes 1,200 commits")
+	}
 	s := open(t, t.TempDir())
 	fill(t, s, "a", 1, 600)
 	for n := range uint64(600) {
