@@ -41,6 +41,9 @@ var (
 	// ErrDerived means that the engine computes the component, as it does a
 	// world pose, so it cannot be set or removed.
 	ErrDerived = core.ErrDerived
+	// ErrTrait means that a game has declared the component as a trait, which only its
+	// reactors write.
+	ErrTrait = core.ErrTrait
 	// ErrDeferred means that the operation cannot be queued.
 	ErrDeferred = core.ErrDeferred
 	// ErrQueueFull means that too many changes wait. See [QueueLimit].

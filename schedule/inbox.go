@@ -43,6 +43,7 @@ const (
 type letter struct {
 	entity ecs.Entity
 	kind   letterKind
+	reason core.Reason
 	update uint16 // the position in inbox.updates
 	// number is an exit's row in inbox.last, or an update's serial.
 	number uint32
@@ -152,6 +153,7 @@ func (b *inbox) postEntry(e ecs.Entity) {
 }
 
 func (b *inbox) post(l letter) {
+	l.reason = b.query.World().Reason()
 	for _, t := range b.trails {
 		l.stop = t.record(l)
 	}
@@ -171,7 +173,9 @@ func (b *inbox) drain() {
 	n := 0
 	for end := len(b.letters); n < end && !b.system.disabled; n++ {
 		b.current = b.letters[n]
+		last := b.query.World().SetReason(b.current.reason)
 		b.deliver(b.current)
+		b.query.World().SetReason(last)
 		b.quiet = 0
 	}
 	b.current, b.letters = letter{}, slices.Delete(b.letters, 0, n)

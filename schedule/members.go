@@ -22,6 +22,7 @@ type Members[R any] struct {
 type membership interface {
 	drain()
 	visit(Tick)
+	busy() bool
 	close()
 }
 
@@ -110,6 +111,10 @@ func (m *Members[R]) live(callback func(ecs.Entity, R)) func(ecs.Entity) {
 }
 
 func (m *Members[R]) drain() { m.inbox.drain() }
+
+func (m *Members[R]) busy() bool {
+	return len(m.inbox.letters) > 0 || m.each != nil && m.parts.Query.Count() > 0
+}
 
 func (m *Members[R]) close() { m.inbox.close() }
 

@@ -82,6 +82,13 @@ func (s *Schedule) HoldChanges(hold bool) { s.hold = hold }
 // [ecs.ErrDead].
 func (s *Schedule) DestroyLater(e ecs.Entity) error { return s.world.HoldDestroy("DestroyLater", e) }
 
+// Idle reports whether ticks would call nothing until the world is changed from outside:
+// no system has a Run, an Each with members or anything in its inbox, unless it is
+// disabled or its [When] is false, and no event or destroy waits.
+func (s *Schedule) Idle() bool {
+	return len(s.post.order) == 0 && !s.world.HoldsDestroys() && !slices.ContainsFunc(s.plan, (*System).busy)
+}
+
 // Step runs one tick, of the given length. It fails, and runs nothing, with
 // [ErrInTick], [ecs.ErrDeferred], [ecs.ErrValue] for a negative step, or
 // [ecs.ErrUnknown] if [After] or [Before] names a system that was never added.

@@ -20,6 +20,7 @@ type System struct {
 	inTicks     bool
 	constraints []constraint
 	clock       *Clock
+	when        func() bool
 	// When it last ran: the clock's count and the world's time.
 	fired uint64
 	last  time.Duration
@@ -60,6 +61,10 @@ func constrain(c constraint) Option {
 
 // On runs a system only when a clock has fired. Its inbox fills in between.
 func On(clock Clock) Option { return Option{func(s *System) { s.clock = &clock }} }
+
+// When runs a system only in the ticks in which a condition holds. The condition must
+// change nothing. A world whose systems all wait is [Schedule.Idle].
+func When(condition func() bool) Option { return Option{func(s *System) { s.when = condition }} }
 
 // Add adds a system. Within a phase, systems run in the order that they were added,
 // except that one is moved up to just before whatever must follow it. A system
@@ -159,7 +164,7 @@ func (s *System) startClock() {
 // step runs the system if it is due.
 func (s *System) step() {
 	tick := s.schedule.now
-	if s.disabled || s.clock != nil && s.clock.count(tick) == s.fired {
+	if s.disabled || s.clock != nil && s.clock.count(tick) == s.fired || !s.wanted() {
 		return
 	}
 	tick.Delta = tick.Time - s.last
@@ -179,4 +184,18 @@ func (s *System) step() {
 	})
 	took := time.Since(start)
 	s.timing.Last, s.timing.Max, s.timing.Total = took, max(s.timing.Max, took), s.timing.Total+took
+}
+
+// wanted reports whether the system's condition holds. One that panics does not.
+func (s *System) wanted() (holds bool) {
+	if s.when == nil {
+		return true
+	}
+	s.schedule.scoped(s.origin, func() { s.schedule.guard("When", 0, func() { holds = s.when() }) })
+	return holds
+}
+
+// busy reports whether ticks would come to call any of the system's callbacks.
+func (s *System) busy() bool {
+	return s.inTicks && !s.disabled && (s.run != nil || s.members != nil && s.members.busy()) && s.wanted()
 }

@@ -73,6 +73,9 @@ func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.
 
 	n := len(load.IDs)
 	order := cargo.Order{Op: op, Load: load, IDs: load.IDs[n : 2*n], RefuseExternal: settings.RefuseExternal}
+	if op != cloning {
+		order.Reason = core.Arriving
+	}
 	if order.Chosen = op == transferring; order.Chosen {
 		if err := to.CanTake(op, load.IDs); err != nil {
 			return Result{}, err
@@ -83,6 +86,7 @@ func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.
 	if err != nil {
 		return Result{}, err
 	}
+	defer from.SetReason(from.SetReason(core.Departing))
 	if op == moving && settings.Along == from.ChildOf() {
 		from.DestroyNow(load.IDs[:load.Roots]...)
 	} else if op == moving {

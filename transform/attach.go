@@ -229,3 +229,9 @@ func (s *Space) orphanPatches(sources []uint32) (patches []core.Patch) {
 	}
 	return patches
 }
+
+// rejoinPatches keeps the world pose of an orphan whose parent has come back, if it can.
+func (s *Space) rejoinPatches(source, target ecs.Entity) []core.Patch {
+	patches, _ := s.patchesFor(attachment{e: source, parent: target, keep: KeepWorld})
+	return patches
+}

@@ -38,6 +38,15 @@ func (s *Set) AddWord(word uint32, mask uint64) {
 	s.fillWord(word, mask)
 }
 
+// AddAll adds the members of another set.
+func (s *Set) AddAll(other *Set) {
+	for word, ok := other.NextWord(0); ok; word, ok = other.NextWord(word + 1) {
+		if members := other.level[0][word]; members != 0 {
+			s.AddWord(word, members)
+		}
+	}
+}
+
 func (s *Set) fillWord(word uint32, mask uint64) {
 	if int(word) >= len(s.level[0]) {
 		s.grow(max(int(word)+1, 2*len(s.level[0])))

@@ -17,6 +17,10 @@ type Order struct {
 	IDs            []Entity
 	Chosen         bool
 	RefuseExternal bool
+	Reason         core.Reason
+	// Admit, if not nil, is called when all is in place and no hook has run, and may
+	// refuse the load.
+	Admit func() error
 }
 
 // builder builds one load in its dock's world.
@@ -42,7 +46,7 @@ type acquisition struct {
 func (d *Dock) Build(order Order) (dropped int, err error) {
 	b := &d.builder
 	b.Dock, b.Order = d, order
-	defer b.reset()
+	defer b.reset(d.world.SetReason(order.Reason))
 	if err := b.prepare(); err != nil {
 		return 0, err
 	}
@@ -61,7 +65,8 @@ func (d *Dock) Build(order Order) (dropped int, err error) {
 	return order.Load.Dropped + d.copier.dropped, b.arrival.Commit(first, func() { b.release(true) })
 }
 
-func (b *builder) reset() {
+func (b *builder) reset(reason core.Reason) {
+	b.world.SetReason(reason)
 	b.copier.end()
 	b.Order, b.arrival, b.acquired, b.seen = Order{}, core.Arrival{}, nil, false
 	b.routes, b.relations = b.routes[:0], b.relations[:0]
@@ -141,6 +146,10 @@ func (b *builder) complete() error {
 		if err := b.fillEdges(r, &b.Load.Links[i]); err != nil {
 			return err
 		}
+	}
+	if b.Admit != nil {
+		b.seen = true
+		return b.Admit()
 	}
 	return nil
 }

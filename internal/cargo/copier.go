@@ -57,6 +57,11 @@ func (c *copier) rename(e Entity) Entity {
 			c.dropped, c.outsider = c.dropped+1, e
 			return 0
 		}
+	} else if c.from.Members != nil {
+		var found bool
+		if member, found = c.from.Members[e]; !found {
+			return 0
+		}
 	} else if uint(member) >= uint(len(c.from.IDs)) || e != Ordinal(member) {
 		return 0 // a file or a migration has made it up
 	}

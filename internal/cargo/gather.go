@@ -18,6 +18,8 @@ type gatherer struct {
 	groups map[uint32]uint32
 	// patches is for the members that lose an edge that has a compensation.
 	patches []core.Patch
+	// outsiders finds, by entity index, those that a Border has added to the load.
+	outsiders map[uint32]uint32
 }
 
 // Gather returns the load of the trees under the roots. It is valid until Finish,
@@ -43,7 +45,7 @@ func (d *Dock) Gather(op string, roots []Entity, settings *Settings) (*Load, err
 	if err == nil && len(d.policies) > 0 {
 		err = g.customs()
 	}
-	for n := 0; settings.Keys && core.HasKeys(flags) && n < len(l.IDs); n++ {
+	for n := 0; settings.Keys && core.HasKeys(flags) && n < len(l.Places); n++ {
 		if key := d.world.Key(l.IDs[n]); key != "" {
 			l.Keys = append(l.Keys, Key{uint32(n), key})
 		}
@@ -59,7 +61,7 @@ func (d *Dock) Finish() {
 	for n := range l.Links {
 		l.Links[n] = Links{Edges: l.Links[n].Edges[:0]}
 	}
-	l.IDs, l.Dropped, l.Customs, l.Keys = nil, 0, nil, nil
+	l.IDs, l.Dropped, l.Severed, l.Customs, l.Keys = nil, 0, false, nil, nil
 	l.Places, l.Groups, l.Links = l.Places[:0], l.Groups[:0], l.Links[:0]
 }
 
@@ -171,7 +173,11 @@ func (g *gatherer) linksOf(r *core.Relation) error {
 	var severed []uint32
 	for n, i := range s.members {
 		for target := range r.Targets(i) {
-			if place := s.place(target); place >= 0 && taken {
+			place := s.place(target)
+			if g.settings.Border && (place < 0 || !taken) {
+				l.Severed, place = l.Severed || compensation != nil, g.outsider(target)
+			}
+			if place >= 0 && taken {
 				edge := Edge{Source: uint32(n), Target: uint32(place)}
 				if hasData {
 					edge.Row = r.Find(i, target)
@@ -179,7 +185,7 @@ func (g *gatherer) linksOf(r *core.Relation) error {
 				edges = append(edges, edge)
 				continue
 			}
-			if compensation != nil {
+			if compensation != nil && !g.settings.Border {
 				severed = append(severed, i)
 			}
 			if taken && (r != g.settings.Along || n >= l.Roots) {
@@ -188,6 +194,9 @@ func (g *gatherer) linksOf(r *core.Relation) error {
 				}
 			}
 		}
+	}
+	if g.settings.Border && taken {
+		edges = g.appendIncoming(edges, r)
 	}
 	if len(severed) > 0 && g.takesComponent(g.settings, compensation.Needs) {
 		g.patches = append(g.patches, compensation.Patches(severed)...)

@@ -42,6 +42,12 @@ type Load struct {
 	// values need neither copying nor renaming.
 	Verbatim bool
 
+	// Members, if not nil, finds a member by the id that it had, which is then what the
+	// entity fields hold.
+	Members map[Entity]int
+	// Severed means that a member has an edge to an outsider, which has a compensation.
+	Severed bool
+
 	// source is set while the load points into a world, and its entity fields hold
 	// that world's ids. Otherwise they hold the Ordinal of a member.
 	source *selection

@@ -19,6 +19,10 @@ type Settings struct {
 	For  *core.World
 	Tags bool
 
+	// Border keeps the edges to and from outsiders, who follow the members in the load's
+	// IDs and have no Places. Such a load is only for storing; see Load.CutBorder.
+	Border bool
+
 	Keys           bool
 	RefuseExternal bool
 }

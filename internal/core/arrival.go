@@ -63,7 +63,7 @@ func (a *Arrival) AddAt(t *Table, e Entity) uint32 {
 func (w *World) CanTake(op string, ids []Entity) error {
 	fresh := 0
 	for _, e := range ids {
-		if w.index.State(e) == entity.Reserved {
+		if w.reserved(e) {
 			continue
 		}
 		if err := w.index.CanClaim(e); err != nil {

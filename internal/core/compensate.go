@@ -17,6 +17,8 @@ type Compensation struct {
 	// Patches is called while the edges are still there, and changes nothing. It
 	// returns the patches of each source in turn.
 	Patches func(sources []uint32) []Patch
+	// Rejoin returns the patches for a source that is about to get its edge back.
+	Rejoin func(source, target Entity) []Patch
 }
 
 // Compensate gives an exclusive relation its compensation.

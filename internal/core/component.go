@@ -17,10 +17,14 @@ type Component struct {
 
 	hooks          [hookKinds][]*hook
 	watchers       []*Watcher
+	shapeWatchers  []*Watcher // those that hear only of adds and removes
 	listeners      []*WriteListener
 	probes         []probe
 	parallelWrites bitset.Set    // the writes that workers have reported
 	shadows        []*mem.Column // spare copies for cursors to compare against
+
+	// fixed means that c is derived or a protected trait, so users may not write it.
+	fixed, protected bool
 
 	base    *Component // what c is derived from
 	derived *Component // what is derived from c
@@ -64,8 +68,8 @@ func Find[T any](c *Component, e Entity) *T {
 
 // Mut is Get for a caller who will write.
 func (c *Component) Mut(e Entity) mem.Ptr {
-	if c.base != nil {
-		panic(fmt.Sprintf("ecs: Mut of %s, which is derived; change %s instead", c.name, c.base.name))
+	if c.fixed {
+		c.refuseMut()
 	}
 	p := c.Get(e)
 	switch {
@@ -78,6 +82,13 @@ func (c *Component) Mut(e Entity) mem.Ptr {
 	return p
 }
 
+func (c *Component) refuseMut() {
+	if c.protected {
+		panic(fmt.Sprintf("ecs: Mut of %s, which is a trait; emit an event, and change it in a reactor", c.name))
+	}
+	panic(fmt.Sprintf("ecs: Mut of %s, which is derived; change %s instead", c.name, c.base.name))
+}
+
 // Modified reports a write to e's value.
 func (c *Component) Modified(e Entity) error {
 	c.world.MustNotBeFrozen()
@@ -86,8 +97,8 @@ func (c *Component) Modified(e Entity) error {
 		return failure("Modified", e, &c.Kind, ErrDead)
 	case c.Get(e).IsNil():
 		return failure("Modified", e, &c.Kind, ErrMissing)
-	case c.base != nil:
-		return failure("Modified", e, &c.Kind, ErrDerived)
+	case c.fixed:
+		return failure("Modified", e, &c.Kind, c.whyFixed())
 	}
 	c.written(e)
 	return nil
@@ -133,7 +144,7 @@ const (
 // EndSet. Splitting the call keeps the value off the heap.
 func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil && c.base == nil {
+	if slot := w.index.Find(e); slot != nil && !c.fixed {
 		if column := c.Column(slot.Table); column != nil {
 			if !c.leaving.Has(e.Index()) {
 				w.MustNotBeFrozen()
@@ -171,7 +182,7 @@ func (c *Component) EndSet(e Entity, sequel Sequel) {
 // Remove takes c from e.
 func (c *Component) Remove(e Entity) error {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && c.base == nil && !c.isAlias {
+	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && !c.fixed && !c.isAlias {
 		if c.Column(slot.Table) == nil {
 			return nil
 		}
@@ -191,8 +202,8 @@ func (c *Component) Remove(e Entity) error {
 }
 
 func (c *Component) canQueue(op string, e Entity) error {
-	if c.base != nil {
-		return failure(op, e, &c.Kind, ErrDerived)
+	if c.fixed {
+		return failure(op, e, &c.Kind, c.whyFixed())
 	}
 	if c.isAlias {
 		return failure(op, e, &c.Kind, Compatible([]*Component{c}))

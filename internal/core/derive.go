@@ -6,7 +6,7 @@ import "github.com/orrery/orrery/internal/mem"
 // called before any entity has either. Only the package that calls it writes c,
 // straight into its columns.
 func (c *Component) Derive(base *Component, initial mem.Ptr) {
-	c.base, c.initial, base.derived = base, initial, c
+	c.base, c.initial, c.fixed, base.derived = base, initial, true, c
 }
 
 // Base returns the component that c is derived from, or nil.

@@ -66,6 +66,9 @@ func (w *World) HoldDestroy(op string, e Entity) error {
 	return nil
 }
 
+// HoldsDestroys reports whether DestroyHeld has anything to look at.
+func (w *World) HoldsDestroys() bool { return len(w.held) > 0 }
+
 // DestroyHeld destroys the entities held so far, and reports whether there were
 // any. The world must not be deferred.
 func (w *World) DestroyHeld() bool {
@@ -100,7 +103,7 @@ func (w *World) Clear() error {
 	w.DestroyNow(all...)
 	w.discardQueued(0)
 	for i := range w.index.Slots() {
-		if w.index.State(w.index.At(uint32(i))) == entity.Reserved {
+		if w.reserved(w.index.At(uint32(i))) {
 			w.index.Release(uint32(i))
 		}
 	}

@@ -17,6 +17,7 @@ var (
 	ErrUnknown     = errors.New("not registered in this world")
 	ErrValue       = errors.New("unsuitable value")
 	ErrDerived     = errors.New("component is derived and cannot be written")
+	ErrTrait       = errors.New("component is a trait, which only reactors write")
 	ErrDeferred    = errors.New("not allowed while the world is deferred")
 	ErrQueueFull   = errors.New("too many queued changes")
 )

@@ -51,6 +51,9 @@ func hooksOf(components []*Component, kind HookKind) (hooks []*hook) {
 // reported and the rest still run: stopping half way would leave a resource
 // released by one hook on an entity that lives on.
 func (w *World) fire(hooks []*hook, e Entity) {
+	if w.scope.muted {
+		return
+	}
 	if w.scope.atomic && len(hooks) > 0 {
 		if hooks[0].kind != OnRemove {
 			w.scope.postponed = append(w.scope.postponed, func() { w.fire(hooks, e) })
@@ -80,6 +83,9 @@ func (r *Relation) Hooked(kind HookKind) bool { return len(r.hooks[kind]) > 0 }
 // fire runs the hooks for an existing edge. The world must be deferred.
 func (r *Relation) fire(kind HookKind, source, target uint32) {
 	w := r.world
+	if w.scope.muted {
+		return
+	}
 	if w.scope.atomic && len(r.hooks[kind]) > 0 {
 		if kind != OnRemove {
 			w.scope.postponed = append(w.scope.postponed, func() { r.fire(kind, source, target) })

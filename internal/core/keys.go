@@ -4,11 +4,26 @@ import "fmt"
 
 // keyIndex maps keys to living entities and back.
 type keyIndex struct {
-	byKey   map[string]Entity
-	byIndex map[uint32]string // has exactly the slots with flagKeyed
+	byKey     map[string]Entity
+	byIndex   map[uint32]string // has exactly the slots with flagKeyed
+	away      map[string]bool
+	listeners []func(i uint32, key string)
+}
+
+// ListenToKeys has f told when the entity in slot i gains or loses a key, and with slot 0
+// when a key starts or stops being away. It must not change the world.
+func (w *World) ListenToKeys(f func(i uint32, key string)) {
+	w.keys.listeners = append(w.keys.listeners, f)
+}
+
+func (k *keyIndex) changed(i uint32, key string) {
+	for _, listener := range k.listeners {
+		listener(i, key)
+	}
 }
 
 func (k *keyIndex) remove(i uint32) {
+	k.changed(i, k.byIndex[i])
 	delete(k.byKey, k.byIndex[i])
 	delete(k.byIndex, i)
 }
@@ -37,6 +52,9 @@ func (w *World) SetKeyNow(e Entity, key string) error {
 	if holder := w.Lookup(key); holder != 0 && holder != e {
 		return failure("SetKey", e, nil, fmt.Errorf("%w: entity %v has %q", ErrKeyInUse, holder, key))
 	}
+	if w.KeyAway(key) {
+		return failure("SetKey", e, nil, fmt.Errorf("%w: an entity in transit has %q", ErrKeyInUse, key))
+	}
 	slot := w.index.Find(e)
 	if slot.Flags&flagKeyed != 0 {
 		w.keys.remove(e.Index())
@@ -45,6 +63,7 @@ func (w *World) SetKeyNow(e Entity, key string) error {
 	if key != "" {
 		w.keys.byKey[key], w.keys.byIndex[e.Index()] = e, key
 		slot.Flags |= flagKeyed
+		w.keys.changed(e.Index(), key)
 	}
 	return nil
 }

@@ -107,6 +107,14 @@ func (r *Relation) deadTargetError(c command) error {
 // applyLink makes or updates an edge from a living source. The world must be
 // deferred.
 func (r *Relation) applyLink(c command) error {
+	var data mem.Ptr
+	if c.op == opLinkData {
+		data = r.staged.column.At(c.row)
+	}
+	return r.linkChecked(c, data)
+}
+
+func (r *Relation) linkChecked(c command, data mem.Ptr) error {
 	if !r.world.Alive(c.target) {
 		return r.deadTargetError(c)
 	}
@@ -114,10 +122,6 @@ func (r *Relation) applyLink(c command) error {
 	isNew := r.Find(source, target) == 0
 	if (c.op == opReparent || isNew && r.rules&Acyclic != 0) && r.Reaches(target, source) {
 		return r.cycleError(c.op, c.entity, c.target)
-	}
-	var data mem.Ptr
-	if c.op == opLinkData {
-		data = r.staged.column.At(c.row)
 	}
 	if !isNew {
 		if !data.IsNil() && r.mem.Size != 0 {
@@ -209,14 +213,8 @@ func (r *Relation) applyUnlink(source, target Entity) error {
 }
 
 func (r *Relation) unlink(source, target uint32) {
-	w := r.world
-	r.fire(OnRemove, source, target)
-	w.tracking.suspect(r.probes, source)
-	w.beforeChange(change{entity: source, relation: r, lost: target})
-	r.cut(source, target)
-	w.afterChange()
-	if r.rules&OwnsTargets != 0 {
-		w.DestroyNow(w.index.At(target))
+	if r.PartNow(source, target); r.rules&OwnsTargets != 0 {
+		r.world.DestroyNow(r.world.index.At(target))
 	}
 }
 

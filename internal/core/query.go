@@ -43,6 +43,9 @@ func (w *World) NewQuery(spec QuerySpec) *Query {
 	q := &Query{world: w, fields: spec.Fields, filter: &Filter{Op: FilterAll}, seen: 1}
 	for i, c := range spec.Fields {
 		q.writes[i] = c.mem.Size > 0 && c.base == nil && !slices.Contains(spec.ReadOnly, c)
+		if q.writes[i] && slices.ContainsFunc(c.Concrete(), func(c *Component) bool { return c.fixed }) {
+			panic(fmt.Sprintf("ecs: a query may write %s, which only reactors write; give it ecs.ReadOnly", c.name))
+		}
 		if !spec.Optional {
 			q.filter.Parts = append(q.filter.Parts, &Filter{Op: FilterHas, Component: c})
 		}

@@ -158,7 +158,7 @@ func (w *World) enqueueCall(e Entity, c call) {
 
 func (w *World) flush() {
 	w.scope.depth++
-	origin := w.scope.origin
+	origin, reason := w.scope.origin, w.SetReason(Ordinary)
 	for i, again := 0, true; again; {
 		for ; i < len(w.queue.commands); i++ {
 			c := w.queue.commands[i]
@@ -172,6 +172,7 @@ func (w *World) flush() {
 		again = i < len(w.queue.commands)
 	}
 	w.queue.reset()
+	w.scope.reason = reason
 	w.scope.depth--
 	w.deliverFailures()
 }
@@ -200,9 +201,6 @@ func (w *World) apply(c command) error {
 	}
 	return nil
 }
-
-// DiscardQueue drops every queued change.
-func (w *World) DiscardQueue() { w.discardQueued(0) }
 
 // discardQueued drops the commands from the given position on.
 func (w *World) discardQueued(from int) {

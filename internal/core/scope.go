@@ -30,6 +30,9 @@ type scope struct {
 	atomic    bool
 	postponed []func()
 
+	reason Reason
+	muted  bool
+
 	// settlers run at the end of each flush. restless means that they never came to
 	// rest the last time, and that this has been reported.
 	settlers []*func() bool

@@ -33,6 +33,9 @@ func (w *World) NewSpawner(components ...*Component) Spawner {
 		if c.base != nil {
 			panic(fmt.Sprintf("ecs: a spawner names %s, which is derived; name %s only", c.name, c.base.name))
 		}
+		if c.fixed {
+			panic(fmt.Sprintf("ecs: a spawner names %s, which is a trait; spawn it in a reactor", c.name))
+		}
 		s.live[i], s.staged[i] = c.columns[s.table.id], s.table.stagingOf(c)
 	}
 	return s
@@ -149,7 +152,7 @@ func (w *World) Spawn(values []any) (Entity, error) {
 // SpawnAt is Spawn with a given id.
 func (w *World) SpawnAt(e Entity, values []any) error {
 	_, err := w.spawnValues("SpawnAt", e, values, func() (Entity, error) {
-		if w.index.State(e) != entity.Reserved {
+		if !w.reserved(e) {
 			if err := w.index.Claim(e); err != nil {
 				return 0, err
 			}
@@ -170,8 +173,8 @@ func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func(
 			return 0, failure(op, wanted, nil, fmt.Errorf("%w: component %d is nil", ErrValue, i+1))
 		}
 		c := w.RegisterComponent(reflect.TypeOf(value), "")
-		if c.base != nil {
-			return 0, failure(op, wanted, &c.Kind, ErrDerived)
+		if c.fixed {
+			return 0, failure(op, wanted, &c.Kind, c.whyFixed())
 		}
 		if slices.Contains(components, c) {
 			return 0, failure(op, wanted, &c.Kind, fmt.Errorf("%w: the component is given twice", ErrValue))

@@ -55,7 +55,7 @@ func (c *Component) newStep(table uint32) *step {
 			}
 		}
 	}
-	s.quiet = len(s.added)+len(s.removed) == 1 && !c.watched() && len(s.probes) == 0 &&
+	s.quiet = len(s.added)+len(s.removed) == 1 && !c.watched() && len(s.probes)+len(c.shapeWatchers) == 0 &&
 		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
 
 	if grow := int(table) + 1 - len(c.steps); grow > 0 {
@@ -101,9 +101,11 @@ func (s *step) apply(w *World, e Entity, value mem.Ptr) {
 		}
 	}
 	for _, c := range s.removed {
+		mark(c.shapeWatchers, e.Index())
 		c.changed(e) // an alias of c may stand for another component from here on
 	}
 	for _, c := range s.added {
+		mark(c.shapeWatchers, e.Index())
 		c.changed(e)
 	}
 	w.afterChange()

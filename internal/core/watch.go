@@ -20,6 +20,12 @@ func (c *Component) Watch(watcher *Watcher) {
 	c.eachMeaning(func(c *Component) { c.watchers = append(c.watchers, watcher) })
 }
 
+// WatchShape is Watch for adding c to a living entity, and removing it, alone.
+func (c *Component) WatchShape(watcher *Watcher) {
+	c.shapeWatchers = append(c.shapeWatchers, watcher)
+	c.steps = nil
+}
+
 // Unwatch undoes Watch.
 func (c *Component) Unwatch(watcher *Watcher) {
 	c.eachMeaning(func(c *Component) { c.watchers = without(c.watchers, watcher) })

@@ -20,11 +20,12 @@ const (
 	flagOrdered // that destroy has given it its turn
 	flagHeld    // it will be destroyed when the tick ends
 	flagMourned // the world's mourners want to know when it is gone
+	flagAway    // a reserved id whose entity is on its way to another world
 	// flagRelation is the first of the bits that say which relations may have
 	// an edge at this entity. Relations share bits when there are many.
 	flagRelation
 
-	relationShift = 7
+	relationShift = 8
 	relationBits  = 32 - relationShift
 )
 
@@ -82,7 +83,7 @@ func NewWorld(config Config) *World {
 		scope:    scope{onError: config.OnError, origins: []string{""}},
 		queue:    queue{limit: config.QueueLimit},
 		registry: newRegistry(),
-		keys:     keyIndex{byKey: map[string]Entity{}, byIndex: map[uint32]string{}},
+		keys:     keyIndex{byKey: map[string]Entity{}, byIndex: map[uint32]string{}, away: map[string]bool{}},
 	}
 	w.childOf = RelationOf[ChildOf](w)
 	w.childOf.Declare(Exclusive | DestroySources)
@@ -163,9 +164,12 @@ func (w *World) ReserveIDs(ids []Entity) error {
 	return nil
 }
 
+// reserved reports whether e is reserved for whoever cares to spawn it.
+func (w *World) reserved(e Entity) bool { return w.index.State(e) == entity.Reserved && !w.Away(e) }
+
 // ReleaseID gives up a reservation.
 func (w *World) ReleaseID(e Entity) error {
-	if w.index.State(e) != entity.Reserved {
+	if !w.reserved(e) {
 		return failure("ReleaseID", e, nil, ErrNotReserved)
 	}
 	w.index.Release(e.Index())

@@ -67,6 +67,8 @@ type Index struct {
 	used  int    // slots that are reserved, pending or alive
 	limit int
 	floor map[uint32]uint32 // for each Revived slot, its next unused generation
+	// journal, if not nil, collects each slot whose id or state changes.
+	journal *bitset.Set
 }
 
 // NewIndex returns an index that holds at most limit ids.
@@ -136,7 +138,7 @@ func (x *Index) Spawn(table, row uint32) (e Entity) {
 	inline.Do(func() {
 		word := &x.free.Words()[x.low]
 		rest := *word & (*word - 1)
-		if rest == 0 {
+		if rest == 0 || x.journal != nil {
 			e = x.spawnSeeking(table, row)
 			return
 		}
@@ -178,7 +180,9 @@ func (x *Index) SpawnAll(ids []Entity, table, row uint32) {
 			rest &= rest - 1
 			ids[n] = slots[bit].occupy(first+bit, table, row+uint32(n))
 		}
-		x.free.RemoveWord(x.low, word&^rest)
+		if x.free.RemoveWord(x.low, word&^rest); x.journal != nil {
+			x.journal.AddWord(x.low, word&^rest)
+		}
 	}
 }
 
@@ -227,12 +231,14 @@ func (x *Index) Hold(state State) Entity {
 
 // Suspend makes an id that the index holds Reserved or Pending.
 func (x *Index) Suspend(e Entity, state State) {
+	x.note(e.Index())
 	s := &x.slots[e.Index()]
 	s.tag, s.Table, s.Row = uint32(e)^notAlive, 0, uint32(state)
 }
 
 // Place makes an id that the index holds alive.
 func (x *Index) Place(e Entity, table, row uint32) {
+	x.note(e.Index())
 	s := &x.slots[e.Index()]
 	s.tag, s.Table, s.Row = uint32(e), table, row
 }
@@ -288,7 +294,7 @@ func (x *Index) Claim(e Entity) error {
 func (x *Index) Release(i uint32) {
 	inline.Do(func() {
 		s, word := &x.slots[i], &x.free.Words()[i>>6]
-		if s.Flags&Revived != 0 || s.tag&MaxGeneration == MaxGeneration || *word == 0 {
+		if s.Flags&Revived != 0 || s.tag&MaxGeneration == MaxGeneration || *word == 0 || x.journal != nil {
 			x.release(i)
 			return
 		}
@@ -301,6 +307,7 @@ func (x *Index) Release(i uint32) {
 
 // release is the whole of Release, which does only the usual case itself.
 func (x *Index) release(i uint32) {
+	x.note(i)
 	s := &x.slots[i]
 	x.used--
 	next := s.tag&MaxGeneration + 1

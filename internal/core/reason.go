@@ -1,0 +1,25 @@
+package core
+
+// Reason is why entities are coming or going. Package ecs documents it.
+type Reason uint8
+
+// The reasons.
+const (
+	Ordinary Reason = iota
+	Loading
+	Arriving
+	Departing
+)
+
+func (r Reason) String() string {
+	return [...]string{"ordinary", "loading", "arriving", "departing"}[r]
+}
+
+// Reason returns the reason for the change that is being made or heard of.
+func (w *World) Reason() Reason { return w.scope.reason }
+
+// SetReason sets the reason for the changes that follow, and returns the last.
+func (w *World) SetReason(reason Reason) (last Reason) {
+	last, w.scope.reason = w.scope.reason, reason
+	return last
+}

@@ -1,0 +1,101 @@
+package record
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Ref names a checkpoint: the state after a record, with the hash of its bytes.
+type Ref struct {
+	Sequence uint64
+	Hash     Hash
+}
+
+// ID returns the checkpoint's id in a store. Ids sort by Sequence.
+func (ref Ref) ID() string { return fmt.Sprintf("%020d-%x", ref.Sequence, ref.Hash) }
+
+// Append appends the ref.
+func (ref Ref) Append(dst []byte) []byte {
+	if dst = wire.AppendUvarint(dst, ref.Sequence); ref.Sequence == 0 {
+		return dst
+	}
+	return append(dst, ref.Hash[:]...)
+}
+
+// ReadRef reads what Ref.Append wrote.
+func ReadRef(r *wire.Reader) (ref Ref) {
+	if ref.Sequence = r.Uvarint(); ref.Sequence != 0 {
+		ref.Hash = readHash(r)
+	}
+	return ref
+}
+
+// State is all of a sector after one record.
+type State struct {
+	Head
+	World  *change.Change
+	Ledger *Ledger
+}
+
+// Encode returns the state as a checkpoint.
+func (s *State) Encode() (Ref, []byte, error) {
+	body := appendPostings(s.World.Append(append(s.append(nil), s.Hash[:]...)), s.Ledger.Under(""))
+	var file bytes.Buffer
+	err := change.WriteFile(&file, change.CheckpointFile, body, true)
+	return Ref{s.Sequence, sha256.Sum256(file.Bytes())}, file.Bytes(), err
+}
+
+// DecodeCheckpoint reads what State.Encode returned.
+func DecodeCheckpoint(known *change.Types, ref Ref, data []byte) (*State, error) {
+	if sha256.Sum256(data) != ref.Hash {
+		return nil, fmt.Errorf("%w: it does not have the hash that the log names", wire.ErrDamaged)
+	}
+	content, body, err := change.ReadFile(bytes.NewReader(data), math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	r := wire.NewReader(body)
+	s := &State{Head: readHead(r), Ledger: &Ledger{}}
+	s.Hash, s.World = readHash(r), known.ReadWhole(r)
+	if s.Ledger.Apply(readPostings(r)); content != change.CheckpointFile || s.Sequence != ref.Sequence {
+		r.Damaged("it is not the checkpoint of record %d", ref.Sequence)
+	}
+	return s, r.End()
+}
+
+// Kept is a checkpoint that counts and has not been pruned.
+type Kept struct {
+	Ref
+	At time.Time
+}
+
+const keptKey = "kept"
+
+// Kept returns the kept checkpoints, oldest first. The log has every record after the
+// first of them. The zero Ref stands for the empty world before record 1.
+func (l *Ledger) Kept() ([]Kept, error) {
+	if l.Get(keptKey) == nil {
+		return []Kept{{}}, nil
+	}
+	var kept []Kept
+	r := wire.NewReader(l.Get(keptKey))
+	for r.Len() > 0 {
+		kept = append(kept, Kept{ReadRef(r), ReadTime(r)})
+	}
+	return kept, r.Err()
+}
+
+// SetKept replaces the list of kept checkpoints.
+func (l *Ledger) SetKept(kept []Kept) {
+	var data []byte
+	for _, k := range kept {
+		data = AppendTime(k.Append(data), k.At)
+	}
+	l.Put(keptKey, data)
+}

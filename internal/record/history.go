@@ -1,0 +1,186 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/store"
+)
+
+// SettingPrefix starts the name of each log that is no sector's.
+const SettingPrefix = "@"
+
+// Sectors returns the names of the sectors in a store, sorted.
+func Sectors(ctx context.Context, from store.Reader) (sectors []string, err error) {
+	logs, err := from.Logs(ctx)
+	for _, name := range logs {
+		if !strings.HasPrefix(name, SettingPrefix) {
+			sectors = append(sectors, name)
+		}
+	}
+	return sectors, err
+}
+
+// History reads one sector's log. Its errors name the sector and the record or checkpoint.
+type History struct {
+	Store  store.Reader
+	Sector string
+	Types  change.Types
+}
+
+func (h *History) failure(sequence uint64, err error) error {
+	return fmt.Errorf("sector %q, record %d: %w", h.Sector, sequence, err)
+}
+
+// Records yields the records from one number to another, and fails unless they are all
+// there, whole and chained. previous is what the first is chained to, or nil if unknown.
+func (h *History) Records(ctx context.Context, from, to uint64, previous *Hash) iter.Seq2[*Record, error] {
+	return func(yield func(*Record, error) bool) {
+		if from > to {
+			return
+		}
+		next, chain := from, previous
+		if from == 1 {
+			chain = new(Genesis(h.Sector))
+		}
+		for stored, err := range h.Store.Read(ctx, h.Sector, from) {
+			var rec *Record
+			if err == nil && stored.Sequence != next {
+				break
+			}
+			if err == nil {
+				rec, err = Decode(&h.Types, stored.Data)
+			}
+			if err == nil && (rec.Sequence != next || chain != nil && rec.Previous != *chain) {
+				err = fmt.Errorf("%w: it does not follow from the record before it", wire.ErrDamaged)
+			}
+			if err != nil {
+				yield(nil, h.failure(next, err))
+				return
+			}
+			if !yield(rec, nil) || next == to {
+				return
+			}
+			next, chain = next+1, &rec.Hash
+		}
+		yield(nil, h.failure(next, fmt.Errorf("%w: it is missing from the log", wire.ErrDamaged)))
+	}
+}
+
+// Checkpoint reads a checkpoint. The zero Ref gives the empty state before record 1.
+func (h *History) Checkpoint(ctx context.Context, ref Ref) (*State, error) {
+	if ref.Sequence == 0 {
+		return &State{Head: Head{Hash: Genesis(h.Sector)}, World: &change.Change{}, Ledger: &Ledger{}}, nil
+	}
+	var s *State
+	data, err := h.Store.Checkpoint(ctx, h.Sector, ref.ID())
+	if errors.Is(err, store.ErrNotFound) {
+		err = fmt.Errorf("%w: %w", wire.ErrDamaged, err)
+	} else if err == nil {
+		s, err = DecodeCheckpoint(&h.Types, ref, data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sector %q, checkpoint of record %d: %w", h.Sector, ref.Sequence, err)
+	}
+	return s, nil
+}
+
+// Latest returns the sector's state after its last record: the newest checkpoint that
+// counts, with the changes since. A sector with no records has Sequence 0.
+func (h *History) Latest(ctx context.Context) (*State, error) {
+	_, last, err := h.Store.Bounds(ctx, h.Sector)
+	if err != nil {
+		return nil, fmt.Errorf("sector %q: %w", h.Sector, err)
+	}
+	var ref Ref
+	for rec, err := range h.Records(ctx, max(last, 1), last, nil) {
+		if err != nil {
+			return nil, err
+		}
+		ref = rec.Checkpoint
+	}
+	s, err := h.Checkpoint(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return s, h.advance(ctx, s, last)
+}
+
+// advance applies to s the records up to the given one.
+func (h *History) advance(ctx context.Context, s *State, to uint64) (err error) {
+	world := change.NewState(s.World)
+	for rec, err := range h.Records(ctx, s.Sequence+1, to, new(s.Hash)) {
+		if err != nil {
+			return err
+		}
+		for n, entry := range rec.Entries {
+			// A log starts with a whole world, which is cheaper to keep as it is.
+			if rec.Sequence == 1 && n == 0 && entry.Change.CheckWhole() == nil {
+				world = change.NewState(entry.Change)
+			} else if err := world.Apply(entry.Change); err != nil {
+				return h.failure(rec.Sequence, err)
+			}
+			s.Ledger.Apply(entry.Postings)
+		}
+		s.Head = rec.Head
+	}
+	if s.World, err = world.Whole(); err != nil {
+		return h.failure(to, err)
+	}
+	return nil
+}
+
+// Verify checks every record and kept checkpoint, and that the events are numbered in a
+// row. It returns the latest state and how many records there are.
+func (h *History) Verify(ctx context.Context) (latest *State, records int, err error) {
+	if latest, err = h.Latest(ctx); err != nil {
+		return nil, 0, err
+	}
+	kept, err := latest.Ledger.Kept()
+	if err != nil {
+		return nil, 0, h.failure(latest.Sequence, err)
+	}
+	hashes := map[uint64]Hash{}
+	for _, k := range kept {
+		s, err := h.Checkpoint(ctx, k.Ref)
+		if err != nil {
+			return nil, 0, err
+		}
+		hashes[k.Sequence] = s.Hash
+	}
+	first, _, err := h.Store.Bounds(ctx, h.Sector)
+	if err != nil {
+		return nil, 0, err
+	}
+	var last *Record
+	for rec, err := range h.Records(ctx, min(max(first, 1), kept[0].Sequence+1), latest.Sequence, nil) {
+		if err != nil {
+			return nil, 0, err
+		}
+		if hash, ok := hashes[rec.Sequence-1]; ok && hash != rec.Previous {
+			return nil, 0, h.failure(rec.Sequence, fmt.Errorf("%w: it does not follow from the checkpoint before it", wire.ErrDamaged))
+		}
+		if last != nil && !rec.numberedFrom(last.Events) {
+			return nil, 0, h.failure(rec.Sequence, fmt.Errorf("%w: its events are not numbered in a row", wire.ErrDamaged))
+		}
+		last, records = rec, records+1
+	}
+	return latest, records, nil
+}
+
+func (rec *Record) numberedFrom(last uint64) bool {
+	for _, entry := range rec.Entries {
+		for _, t := range entry.Transactions {
+			if t.Events[0].Number != last+1 {
+				return false
+			}
+			last += uint64(len(t.Events))
+		}
+	}
+	return last == rec.Events
+}

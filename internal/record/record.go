@@ -1,0 +1,98 @@
+package record
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Hash is a SHA-256.
+type Hash [sha256.Size]byte
+
+func readHash(r *wire.Reader) (h Hash) {
+	copy(h[:], r.Take(len(h)))
+	return h
+}
+
+// Genesis returns what the first record of a sector's log is chained to.
+func Genesis(sector string) Hash { return sha256.Sum256([]byte(sector)) }
+
+// Head is where a log stands after one of its records.
+type Head struct {
+	Sequence uint64
+	Hash     Hash
+	// Checkpoint is the newest that counts, or zero.
+	Checkpoint Ref
+	At         time.Time // the game's time
+	Random     []byte    // the state of its random numbers
+	// Events and Timers are the last event number and timer id that have been given.
+	Events, Timers uint64
+}
+
+// append leaves out Hash, which a record cannot hold of itself.
+func (h *Head) append(dst []byte) []byte {
+	dst = wire.AppendString(AppendTime(h.Checkpoint.Append(wire.AppendUvarint(dst, h.Sequence)), h.At), h.Random)
+	return wire.AppendUvarint(wire.AppendUvarint(dst, h.Events), h.Timers)
+}
+
+func readHead(r *wire.Reader) Head {
+	return Head{Sequence: r.Uvarint(), Checkpoint: ReadRef(r), At: ReadTime(r), Random: r.Bytes(), Events: r.Uvarint(), Timers: r.Uvarint()}
+}
+
+// Record is one commit.
+type Record struct {
+	Head
+	Previous Hash
+	Entries  []Entry
+}
+
+// Entry is a stretch of a sector's life. If reactors ran in it, they made all its changes.
+type Entry struct {
+	Transactions []Transaction
+	Change       *change.Change
+	Postings     []Posting
+}
+
+// Encode returns the record's bytes, and sets its Hash.
+func (rec *Record) Encode() []byte {
+	dst := append(rec.append(wire.AppendCount(nil, change.Format)), rec.Previous[:]...)
+	dst = wire.AppendCount(dst, len(rec.Entries))
+	var types []*change.Type
+	for _, entry := range rec.Entries {
+		dst = wire.AppendCount(dst, len(entry.Transactions))
+		for n := range entry.Transactions {
+			dst = entry.Transactions[n].append(dst, &types)
+		}
+		dst = appendPostings(entry.Change.Append(dst), entry.Postings)
+	}
+	rec.Hash = sha256.Sum256(dst)
+	return append(dst, rec.Hash[:]...)
+}
+
+// Decode reads what Encode returned, and keeps data.
+func Decode(known *change.Types, data []byte) (*Record, error) {
+	r := wire.NewReader(data[:max(0, len(data)-sha256.Size)])
+	hash := Hash(sha256.Sum256(data[:r.Len()]))
+	if r.Len() == 0 || hash != Hash(data[r.Len():]) {
+		return nil, fmt.Errorf("%w: its checksum does not match", wire.ErrDamaged)
+	}
+	if format := r.Uvarint(); format != change.Format {
+		return nil, fmt.Errorf("%w: it has format %d, and this program reads format %d", change.ErrNewer, format, change.Format)
+	}
+	rec := &Record{Head: readHead(r), Previous: readHash(r)}
+	rec.Hash = hash
+	var types []*change.Type
+	for entries := r.Count(1); entries > 0 && r.Err() == nil; entries-- {
+		var entry Entry
+		for n := r.Count(1); n > 0 && r.Err() == nil; n-- {
+			entry.Transactions = append(entry.Transactions, readTransaction(known, r, &types))
+		}
+		entry.Change = known.Read(r)
+		entry.Postings = readPostings(r)
+		rec.Entries = append(rec.Entries, entry)
+	}
+	return rec, r.End()
+}
