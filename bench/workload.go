@@ -23,6 +23,7 @@ const (
 	againstFlatArray = "flat array"
 	againstPropagate = "propagate"
 	againstOneWorker = "1 worker"
+	againstGob       = "gob"
 )
 
 // The shorter a round, the more of them it takes to find one that nothing disturbed.
@@ -69,6 +70,8 @@ func workloads() []workload {
 		{"propagate-sparse", usPerPass, 0.05, 2 * someRounds, propagating(changeFewRoots), againstPropagate, fullPassBeside(changeFewRoots)},
 		{"propagate-churn", usPerPass, 1.5, 2 * someRounds, propagating(changeAllAndReparent), againstPropagate, fullPassBeside(changeAllAndReparent)},
 		{"parallel", nsPerEntity, 0.6, someRounds, orbiting(2), againstOneWorker, orbiting(1)},
+		{"save", nsPerEntity, 0.3, someRounds, saving(orreryFormat), againstGob, saving(gobFormat)},
+		{"load", nsPerEntity, 1.0, someRounds, loading(orreryFormat), againstGob, loading(gobFormat)},
 	}
 }
 

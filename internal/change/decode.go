@@ -62,14 +62,22 @@ func (t *Types) ReadType(r *wire.Reader) *Type {
 func readSlots(r *wire.Reader) []entity.SlotState {
 	slots := make([]entity.SlotState, r.Count(2))
 	var index uint64
+	states := storedStates()
 	for n := range slots {
-		gap, head := r.Uvarint(), r.Uvarint()
+		gap, ok := r.Short()
+		if !ok {
+			gap = r.Uvarint()
+		}
+		head, ok := r.Short()
+		if !ok {
+			head = r.Uvarint()
+		}
 		if index += gap; gap == 0 || gap > math.MaxUint32 || index > math.MaxUint32 || head>>slotShift > entity.MaxGeneration {
 			r.Damaged("slot %d is out of order or range", index)
 			return nil
 		}
 		s := &slots[n]
-		s.ID, s.State = entity.New(uint32(index), uint32(head>>slotShift)), storedStates()[head&stateBits]
+		s.ID, s.State = entity.New(uint32(index), uint32(head>>slotShift)), states[head&stateBits]
 		if head&hasFloor != 0 {
 			if s.Floor = uint32(r.UpTo(entity.MaxGeneration + 1)); s.Floor <= s.ID.Generation() || !s.Held() {
 				r.Damaged("slot %d has a floor that it cannot have", index)
@@ -101,7 +109,10 @@ func readIndexes(r *wire.Reader, t *Type, repeats bool) []uint32 {
 	indexes := make([]uint32, r.Count(1))
 	var index uint64
 	for n := range indexes {
-		gap := r.Uvarint()
+		gap, ok := r.Short()
+		if !ok {
+			gap = r.Uvarint()
+		}
 		index += gap
 		if gap > math.MaxUint32 || index > math.MaxUint32 || gap == 0 && n > 0 && !repeats || (index == 0) != (t.Role == Resource) {
 			r.Damaged("an index of the %v %q is out of order or range", t.Role, t.Name)

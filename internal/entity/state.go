@@ -33,14 +33,23 @@ const MaxGap = 64
 
 // States returns the slots that are not virgin, with virgin ones only to bridge gaps.
 func (x *Index) States() []SlotState {
-	states := make([]SlotState, 0, x.used)
-	for i := uint32(1); int(i) < len(x.slots); i++ {
-		if s := x.StateOf(i); !s.Virgin() {
-			states = AppendState(states, s)
+	slots := x.slots
+	for slots[len(slots)-1].virgin() { // slot 0 is not
+		slots = slots[:len(slots)-1]
+	}
+	states := make([]SlotState, 0, len(slots)-1)
+	for i, last := 1, 0; i < len(slots); i++ {
+		switch s := &slots[i]; {
+		case s.Flags&Revived != 0:
+			states, last = append(states, x.StateOf(uint32(i))), i
+		case !s.virgin() || i-last == MaxGap:
+			states, last = append(states, SlotState{ID: New(uint32(i), s.tag&MaxGeneration), State: s.state()}), i
 		}
 	}
 	return states
 }
+
+func (s *Slot) virgin() bool { return s.Table|s.Row|s.tag&MaxGeneration == 0 }
 
 // AppendState appends s, after any virgin slots that MaxGap calls for.
 func AppendState(states []SlotState, s SlotState) []SlotState {

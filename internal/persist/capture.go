@@ -62,26 +62,49 @@ func (r *recorder) allComponents(states []entity.SlotState) {
 	for w, n := range rows {
 		w.Indexes, w.Values = slices.Grow(w.Indexes, n), slices.Grow(w.Values, n*w.Type.Schema.Least())
 	}
-	for _, state := range states {
-		e := state.ID
-		slot := r.world.Index().Slots()[e.Index()]
-		for _, s := range sources[slot.Table] {
-			switch w, value := s.writer, s.column.At(slot.Row); {
-			case s.raw != 0:
-				w.Indexes, w.Values = append(w.Indexes, e.Index()), mem.AppendBytes(w.Values, value, s.raw)
-			case w != nil:
-				r.add(w, e, 0, value)
-			default:
-				r.addUnknown(e, mem.As[Unknown](value))
+	for len(states) > 0 {
+		slots := r.world.Index().Slots()
+		first, n := slots[states[0].ID.Index()], 1
+		for ; n < len(states); n++ {
+			next := &slots[states[n].ID.Index()]
+			if next.Table != first.Table || next.Row != first.Row+uint32(n) || core.HasKeys(next.Flags) {
+				break
 			}
 		}
-		if core.HasKeys(slot.Flags) {
-			r.addKey(e, r.world.Key(e))
+		if core.HasKeys(first.Flags) {
+			r.addKey(states[0].ID, r.world.Key(states[0].ID))
+		}
+		for _, s := range sources[first.Table] {
+			r.addRun(s, first.Row, states[:n])
+		}
+		states = states[n:]
+	}
+}
+
+// addRun adds the values of entities that lie in consecutive rows.
+func (r *recorder) addRun(s source, row uint32, run []entity.SlotState) {
+	w := s.writer
+	if s.raw != 0 {
+		indexes := w.Indexes
+		for n := range run {
+			indexes = append(indexes, run[n].ID.Index())
+		}
+		w.Indexes, w.Values = indexes, mem.AppendBytes(w.Values, s.column.At(row), len(run)*s.raw)
+		return
+	}
+	for n, state := range run {
+		if value := s.column.At(row + uint32(n)); w != nil {
+			r.add(w, state.ID, 0, value)
+		} else {
+			r.addUnknown(state.ID, mem.As[Unknown](value))
 		}
 	}
 }
 
 func (r *recorder) allEdges(relation *core.Relation, states []entity.SlotState) {
+	if relation.Rules()&core.Exclusive != 0 && relation.Type().Size == 0 && r.bareEdges(relation, states) {
+		return
+	}
 	edges := 0
 	for _, state := range states {
 		edges += relation.TargetCount(state.ID.Index())
@@ -97,6 +120,29 @@ func (r *recorder) allEdges(relation *core.Relation, states []entity.SlotState) 
 	for _, state := range states {
 		r.addEdges(w, relation, state.ID)
 	}
+}
+
+// bareEdges is allEdges for an exclusive relation. It reports false, and does nothing,
+// if the edges have values to store.
+func (r *recorder) bareEdges(relation *core.Relation, states []entity.SlotState) bool {
+	first := slices.IndexFunc(states, func(s entity.SlotState) bool { return relation.Target(s.ID.Index()) != 0 })
+	if first < 0 {
+		return true
+	}
+	w := r.live(change.Relation, &relation.Kind)
+	if w == nil || w.custom != nil || !w.Type.Schema.IsTag() {
+		return w == nil
+	}
+	states = states[first:]
+	indexes, targets := slices.Grow(w.Indexes, len(states)), slices.Grow(w.Targets, len(states))
+	for n := range states {
+		i := states[n].ID.Index()
+		if target := relation.Target(i); target != 0 {
+			indexes, targets = append(indexes, i), append(targets, target)
+		}
+	}
+	w.Indexes, w.Targets = indexes, targets
+	return true
 }
 
 func (r *recorder) addEdges(w *columnWriter, relation *core.Relation, e Entity) {

@@ -53,7 +53,7 @@ func (c *Catalog) Load(op string, whole *change.Change, keepUnknown bool) ([]Not
 	w.SetClock(core.Clock{Tick: whole.Tick, Time: whole.Time})
 	undo, err := r.setResources()
 	if err == nil {
-		_, err = c.dock.Build(cargo.Order{Op: op, Load: &r.load, IDs: slices.Clone(r.load.IDs), Chosen: true})
+		_, err = c.dock.Build(cargo.Order{Op: op, Load: &r.load, IDs: r.load.IDs, Chosen: true})
 	}
 	if err != nil {
 		for _, f := range slices.Backward(undo) {

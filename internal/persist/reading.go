@@ -251,10 +251,25 @@ func (r *reading) readComponents(inputs []input) error {
 			for n, i := range in.Indexes {
 				*mem.As[Unknown](place(n)) = *r.unknown[i]
 			}
+		} else if size := in.converter.Raw(); size != 0 && in.kind.Custom == nil {
+			r.copyRuns(in, size, columns[k])
 		} else if err := r.readValues(in, place); err != nil {
 			return err
 		}
 	}
 	slices.SortFunc(r.load.Customs, func(a, b cargo.Customs) int { return cmp.Compare(a.Kind.Custom.Rank, b.Kind.Custom.Rank) })
 	return nil
+}
+
+// copyRuns fills each group's column with values that are stored as their memory.
+// Neighbours in the file that share a group are neighbours there too.
+func (r *reading) copyRuns(in input, size int, columns []*mem.Column) {
+	places, members := r.load.Places, r.members
+	for start, end := 0, 1; start < len(in.Indexes); start, end = end, end+1 {
+		at := places[members[in.Indexes[start]]]
+		for end < len(in.Indexes) && places[members[in.Indexes[end]]].Group == at.Group {
+			end++
+		}
+		mem.LoadBytes(columns[at.Group].At(at.Row), in.Values[start*size:end*size])
+	}
 }

@@ -106,9 +106,8 @@ func (r *Reader) Bool() bool {
 
 // Uvarint reads what AppendUvarint wrote.
 func (r *Reader) Uvarint() uint64 {
-	if r.at < len(r.data) && r.data[r.at] < 0x80 {
-		r.at++
-		return uint64(r.data[r.at-1])
+	if v, ok := r.Short(); ok {
+		return v
 	}
 	v, n := binary.Uvarint(r.data[r.at:])
 	if n <= 0 {
@@ -117,6 +116,16 @@ func (r *Reader) Uvarint() uint64 {
 	}
 	r.at += n
 	return v
+}
+
+// Short reads a Uvarint if it is one byte long, and otherwise nothing. It is small enough
+// to inline, which a loop over many numbers gains from.
+func (r *Reader) Short() (v uint64, ok bool) {
+	if r.at < len(r.data) && r.data[r.at] < 0x80 {
+		r.at++
+		return uint64(r.data[r.at-1]), true
+	}
+	return 0, false
 }
 
 // Varint reads what binary.AppendVarint wrote.
