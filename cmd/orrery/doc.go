@@ -4,9 +4,10 @@
 //
 //	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--ticks N] [--root DIR] [--size-limit SIZE] [--json]
 //	orrery scene FILE [--scene INDEX|NAME] [--root DIR] [--size-limit SIZE] [--json]
+//	orrery inspect PATH [--values] [--size-limit SIZE] [--json]
 //
 // The demo command flies the fleet example and prints a summary. The scene command
-// loads a scene or glTF file into a world and prints its tree. Results go to standard
-// output, and progress and errors to standard error. docs/command-line.md is the
-// reference.
+// loads a scene or glTF file into a world and prints its tree. The inspect command shows
+// a save file. Results go to standard output, and progress and errors to standard error.
+// docs/command-line.md is the reference.
 package main

@@ -26,8 +26,9 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 type commandLine struct {
-	Demo  demoCommand  `cmd:"" help:"Fly ships made of entity trees across sectors, and print a summary."`
-	Scene sceneCommand `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
+	Demo    demoCommand    `cmd:"" help:"Fly ships made of entity trees across sectors, and print a summary."`
+	Scene   sceneCommand   `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
+	Inspect inspectCommand `cmd:"" help:"Show what a save file holds, without the game's code."`
 }
 
 // console is how a command meets its user.
