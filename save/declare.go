@@ -65,5 +65,6 @@ func Retire(w *ecs.World, names ...string) {
 
 // Unknown is the component, named "save.Unknown", in which an entity carries stored
 // components and edges that the world has no type for. See [KeepUnknown]. Its method
-// Names lists them. It is moved and copied like any other, with its entities renamed.
+// Names lists them. It is moved and copied like any other, with its entities renamed,
+// so a destination must register it.
 type Unknown = persist.Unknown

@@ -68,7 +68,8 @@ func (f *File) unpack(op string, w *ecs.World, options []Option) (*cargo.Load, R
 }
 
 // Check is a dry run of Load or Snapshot, for which w need not be empty. It reads and
-// migrates every value, and runs no materializer and no hook.
+// migrates every value, and runs no materializer and no hook. Only a load checks edges
+// against ecs.OneOf and ecs.OwnsTargets.
 //
 // It fails with ecs.ErrUnknown for a type that w does not register, [ErrMismatch],
 // [ErrNewer], [ErrDamaged], the error of a migration, ecs.ErrEntityLimit, or ecs.ErrRule,

@@ -17,7 +17,7 @@ func settingsOf(options []Option) settings {
 	return s
 }
 
-// Compress writes the file with zstd. Reading needs no option.
+// Compress writes the file with zstd, unless that makes it no smaller. Reading needs no option.
 func Compress() Option { return Option{func(s *settings) { s.compress = true }} }
 
 // SizeLimit sets the size in bytes, uncompressed, past which reading and writing fail with
