@@ -80,7 +80,12 @@ func TestChangesComeBack(t *testing.T) {
 	large := whole()
 	large.Columns[keys].Values = wire.AppendString([]byte("\x01a"), strings.Repeat("b", 20_000))
 	large.Columns[component] = change.Column{Type: typeOf(change.Component, "Note", 1, codec.String), Indexes: []uint32{1, 2}, Values: large.Columns[keys].Values}
-	for _, c := range []*change.Change{{}, whole(), partial(), large} {
+	dense := &change.Change{Columns: []change.Column{{Type: typeOf(change.Component, "Flag", 1, codec.Bool), Values: make([]byte, 100)}}}
+	for i := range uint32(100) {
+		column := &dense.Columns[0]
+		column.Removed, column.Indexes = append(column.Removed, 1+i+i/99), append(column.Indexes, math.MaxUint32-99+i)
+	}
+	for _, c := range []*change.Change{{}, whole(), partial(), large, dense} {
 		comesBack(t, c)
 	}
 	if err := whole().CheckWhole(); err != nil {

@@ -119,6 +119,12 @@ func readIndexes(r *wire.Reader, t *Type, repeats bool) []uint32 {
 			return nil
 		}
 		indexes[n] = uint32(index)
+		if rest := indexes[1:]; n == 0 && t.Role != Resource && index+uint64(len(rest)) <= math.MaxUint32 && r.Ones(len(rest)) {
+			for k := range rest { // no gaps, as is usual
+				rest[k] = uint32(index) + 1 + uint32(k)
+			}
+			break
+		}
 	}
 	return indexes
 }

@@ -73,7 +73,7 @@ func (c *Change) encode(dst []byte, large int) (pieces Pieces, last []byte) {
 	}
 	dst = appendSlots(dst, c.Slots)
 	for _, column := range c.Columns {
-		dst = appendIndexes(appendIndexes(dst, column.Removed), column.Indexes)
+		dst = appendIndexes(appendIndexes(dst, column.Removed, false), column.Indexes, column.Type.Role == Relation)
 		for n, target := range column.Targets {
 			dst = binary.AppendVarint(dst, int64(target)-int64(column.Indexes[n]))
 		}
@@ -105,8 +105,11 @@ func appendSlots(dst []byte, slots []entity.SlotState) []byte {
 	return dst
 }
 
-func appendIndexes(dst []byte, indexes []uint32) []byte {
+func appendIndexes(dst []byte, indexes []uint32, repeats bool) []byte {
 	dst = wire.AppendCount(dst, len(indexes))
+	if n := len(indexes) - 1; n >= 64 && !repeats && indexes[n]-indexes[0] == uint32(n) {
+		return append(wire.AppendUvarint(dst, uint64(indexes[0])), bytes.Repeat([]byte{1}, n)...)
+	}
 	var last uint32
 	for _, i := range indexes {
 		dst, last = wire.AppendUvarint(dst, uint64(i-last)), i

@@ -33,9 +33,14 @@ func (c *Change) checkWhole(r *wire.Reader) {
 		last = s.ID.Index()
 	}
 	alive := make([]uint64, last/64+1) // at most a word for each slot
-	for _, s := range c.Slots {
-		if i := s.ID.Index(); s.State == entity.Alive {
-			alive[i/64] |= 1 << (i % 64)
+	var word uint64
+	for n, s := range c.Slots {
+		i := s.ID.Index()
+		if s.State == entity.Alive {
+			word |= 1 << (i % 64)
+		}
+		if n+1 == len(c.Slots) || c.Slots[n+1].ID.Index()/64 != i/64 {
+			alive[i/64], word = word, 0
 		}
 	}
 	for _, column := range c.Columns {

@@ -122,22 +122,22 @@ func (w *writer) marshalled(path string, data []byte, err error) {
 }
 
 func scalarWriter(kind Kind, t reflect.Type, path string) func(*writer, mem.Ptr) {
-	switch {
-	case kind == Bool:
+	switch kind {
+	case Bool:
 		return func(w *writer, p mem.Ptr) { w.data = wire.AppendBool(w.data, *mem.As[bool](p)) }
-	case kind == String:
+	case String:
 		return func(w *writer, p mem.Ptr) { w.data = wire.AppendString(w.data, *mem.As[string](p)) }
-	case kind == Binary:
+	case Binary:
 		return func(w *writer, p mem.Ptr) {
 			data, err := methodsAt[binaryCodec](t, p).MarshalBinary()
 			w.marshalled(path, data, err)
 		}
-	case kind == Text:
+	case Text:
 		return func(w *writer, p mem.Ptr) {
 			data, err := methodsAt[textCodec](t, p).MarshalText()
 			w.marshalled(path, data, err)
 		}
-	case kind == Time:
+	case Time:
 		return func(w *writer, p mem.Ptr) {
 			at := mem.As[time.Time](p)
 			_, offset := at.Zone()

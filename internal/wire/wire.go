@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -126,6 +127,15 @@ func (r *Reader) Short() (v uint64, ok bool) {
 		return uint64(r.data[r.at-1]), true
 	}
 	return 0, false
+}
+
+// Ones reads n bytes if each of them is 1, and otherwise nothing.
+func (r *Reader) Ones(n int) bool {
+	ones := n <= r.Len() && bytes.Count(r.data[r.at:r.at+n], []byte{1}) == n
+	if ones {
+		r.at += n
+	}
+	return ones
 }
 
 // Varint reads what binary.AppendVarint wrote.
