@@ -13,6 +13,7 @@ require (
 require (
 	github.com/ByteArena/box2d v1.0.2
 	github.com/klauspost/compress v1.21.0
+	golang.org/x/mod v0.42.0
 )
 
 require (

@@ -170,6 +170,12 @@ func (b *builder) fixRows() error {
 	return nil
 }
 
+// trusts reports whether edges that are coming back to their world pass unchecked. A key
+// may have moved on from a OneOf's parent, and a returning tree has yet to get its own.
+func (b *builder) trusts(r *core.Relation) bool {
+	return b.Load.Verbatim && (r.OneOf().Key != "" || b.Reason == core.Arriving)
+}
+
 // fillEdges checks the edges against the finished tree, and gives them their data.
 func (b *builder) fillEdges(r *core.Relation, links *Links) error {
 	kind := links.Kind
@@ -178,7 +184,10 @@ func (b *builder) fillEdges(r *core.Relation, links *Links) error {
 	}
 	for _, edge := range links.Edges {
 		source, target := b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index()
-		err := r.Admits(source, target)
+		var err error
+		if !b.trusts(r) {
+			err = r.Admits(source, target)
+		}
 		switch {
 		case err != nil:
 			err = failure(b.Op, b.Load.IDs[edge.Source], kind, err)

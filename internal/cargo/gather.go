@@ -108,8 +108,12 @@ func (g *gatherer) groupOf(table, last uint32, e Entity) (uint32, error) {
 // shapeOf returns what is taken from the table, which holds e.
 func (g *gatherer) shapeOf(t *core.Table, e Entity) (*Shape, error) {
 	whole := g.settings.Components == nil && g.settings.For == nil
-	if whole && t.ID() < len(g.shapes) && g.shapes[t.ID()] != nil {
-		return g.shapes[t.ID()], nil
+	cache := &g.shapes
+	if g.settings.Stored != nil {
+		cache = &g.storedShapes
+	}
+	if whole && t.ID() < len(*cache) && (*cache)[t.ID()] != nil {
+		return (*cache)[t.ID()], nil
 	}
 	var kinds, stored []*Kind
 	for _, c := range t.Components() {
@@ -129,8 +133,8 @@ func (g *gatherer) shapeOf(t *core.Table, e Entity) (*Shape, error) {
 	}
 	shape := NewShape(kinds, stored)
 	if whole {
-		g.shapes = append(g.shapes, make([]*Shape, max(0, t.ID()+1-len(g.shapes)))...)
-		g.shapes[t.ID()] = shape
+		*cache = append(*cache, make([]*Shape, max(0, t.ID()+1-len(*cache)))...)
+		(*cache)[t.ID()] = shape
 	}
 	return shape, nil
 }

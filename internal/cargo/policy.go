@@ -43,9 +43,10 @@ type Dock struct {
 	policies map[reflect.Type]*Policy
 
 	// These caches follow from the policies.
-	kinds  map[*core.Kind]*Kind
-	shapes []*Shape // by table id, for taking every component
-	routes routeCache
+	kinds map[*core.Kind]*Kind
+	// By table id: the shapes for taking every component, and every stored one.
+	shapes, storedShapes []*Shape
+	routes               routeCache
 
 	// One operation at a time uses these, with the world deferred.
 	selection selection
@@ -70,7 +71,7 @@ func (d *Dock) SetPolicy(t reflect.Type, p Policy) {
 	}
 	d.policies[t] = &p
 	clear(d.kinds)
-	d.shapes, d.routes = nil, routeCache{}
+	d.shapes, d.storedShapes, d.routes = nil, nil, routeCache{}
 }
 
 // Policy returns the policy of a type.

@@ -2,6 +2,7 @@ package cargo
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/core"
@@ -22,6 +23,9 @@ type Settings struct {
 	// Border keeps the edges to and from outsiders, who follow the members in the load's
 	// IDs and have no Places. Such a load is only for storing; see Load.CutBorder.
 	Border bool
+
+	// Stored, if not nil, leaves out the types that it denies. It must not change its mind.
+	Stored func(reflect.Type) bool
 
 	Keys           bool
 	RefuseExternal bool
@@ -56,7 +60,7 @@ func (d *Dock) takesComponent(s *Settings, c *core.Component) bool {
 	switch t := c.Type(); {
 	case c.Base() != nil:
 		return d.takesComponent(s, c.Base())
-	case d.forbids(t.Go):
+	case d.forbids(t.Go) || s.Stored != nil && !s.Stored(t.Go):
 		return false
 	case s.Components != nil && slices.Contains(s.Components, c.Name()):
 		return true
@@ -73,7 +77,7 @@ func (d *Dock) takesRelation(s *Settings, r *core.Relation) bool {
 	switch {
 	case r == s.Along:
 		return true
-	case d.forbids(r.Type().Go):
+	case d.forbids(r.Type().Go) || s.Stored != nil && !s.Stored(r.Type().Go):
 		return false
 	case s.Relations != nil:
 		return slices.Contains(s.Relations, r.Name())

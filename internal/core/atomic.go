@@ -22,6 +22,9 @@ func (w *World) Do(op string, e Entity, f func() error) error {
 // DiscardQueued drops every queued change. The caller holds the world's outermost scope.
 func (w *World) DiscardQueued() { w.discardQueued(0) }
 
+// Queued reports whether any change waits for the outermost scope to end.
+func (w *World) Queued() bool { return len(w.queue.commands) > 0 }
+
 // Atomically makes several changes look like one to hooks. Add and set hooks run
 // when f has returned. Remove hooks do not run: the caller has run them already,
 // with Forewarn.

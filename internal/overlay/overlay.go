@@ -5,6 +5,7 @@ package overlay
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/orrery/orrery/internal/core"
@@ -202,6 +203,11 @@ func (o *Overlay) SetKey(e Entity, key string) error {
 	return nil
 }
 
+// Affected returns the entities that are spawned, destroyed or given a value, in no order.
+func (o *Overlay) Affected() []Entity {
+	return slices.AppendSeq(slices.Clone(o.Written), maps.Keys(o.fates))
+}
+
 // Drop gives the ids back as if they had never been issued.
 func (o *Overlay) Drop() {
 	for _, e := range o.Reserved {
@@ -209,16 +215,11 @@ func (o *Overlay) Drop() {
 	}
 }
 
-// Commit makes the changes, and releases the ids that were not spawned. The world must
-// not be deferred. It fails only if the overlay was wrong about a rule, and the world is
+// Commit makes the changes, and releases the ids that were not spawned. The caller holds
+// the world's only scope. It fails only if the overlay was wrong about a rule, and the world is
 // then of no use.
 func (o *Overlay) Commit() error {
-	if len(o.steps)+len(o.Reserved) == 0 {
-		return nil
-	}
 	w := o.World
-	w.Enter()
-	defer w.Leave()
 	for _, step := range o.steps {
 		if err := step(); err != nil {
 			return err

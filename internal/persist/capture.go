@@ -11,9 +11,6 @@ import (
 
 // record calls fill, which may reach a user's code, with the world deferred.
 func (c *Catalog) record(op string, fill func(*recorder, *change.Change)) (*change.Change, error) {
-	if c.world.Deferred() {
-		return nil, &core.Error{Op: op, Err: core.ErrDeferred}
-	}
 	c.world.Enter()
 	defer c.world.Leave()
 	r, clock := c.newRecorder(op), c.world.Clock()
@@ -24,6 +21,9 @@ func (c *Catalog) record(op string, fill func(*recorder, *change.Change)) (*chan
 
 // Capture returns the change from an empty world to the catalog's.
 func (c *Catalog) Capture(op string) (*change.Change, error) {
+	if c.world.Deferred() {
+		return nil, &core.Error{Op: op, Err: core.ErrDeferred}
+	}
 	return c.record(op, func(r *recorder, result *change.Change) {
 		result.Slots = c.world.Index().States()
 		r.allComponents(result.Slots)

@@ -34,6 +34,16 @@ func (c *Catalog) Check(op string, whole *change.Change, keepUnknown bool) ([]No
 
 // Load applies a change from an empty world to the catalog's, all or nothing.
 func (c *Catalog) Load(op string, whole *change.Change, keepUnknown bool) ([]Note, error) {
+	return c.load(op, whole, keepUnknown, func() {})
+}
+
+// Restore is Load that calls loaded after the hooks have run, and before what they have
+// queued is applied.
+func (c *Catalog) Restore(op string, whole *change.Change, loaded func()) ([]Note, error) {
+	return c.load(op, whole, false, loaded)
+}
+
+func (c *Catalog) load(op string, whole *change.Change, keepUnknown bool, loaded func()) ([]Note, error) {
 	w, index := c.world, c.world.Index()
 	if w.Deferred() {
 		return nil, &core.Error{Op: op, Err: core.ErrDeferred}
@@ -53,17 +63,18 @@ func (c *Catalog) Load(op string, whole *change.Change, keepUnknown bool) ([]Not
 	w.SetClock(core.Clock{Tick: whole.Tick, Time: whole.Time})
 	undo, err := r.setResources()
 	if err == nil {
-		_, err = c.dock.Build(cargo.Order{Op: op, Load: &r.load, IDs: r.load.IDs, Chosen: true})
+		_, err = c.dock.Build(cargo.Order{Op: op, Load: &r.load, IDs: r.load.IDs, Chosen: true, Reason: core.Loading})
 	}
 	if err != nil {
 		for _, f := range slices.Backward(undo) {
 			f()
 		}
-		w.DiscardQueue()
+		w.DiscardQueued()
 		index.Assign(states)
 		w.SetClock(clock)
 		return nil, err
 	}
+	loaded()
 	return r.notes, nil
 }
 

@@ -75,16 +75,17 @@ type Kept struct {
 	At time.Time
 }
 
-const keptKey = "kept"
+// KeptKey is where a ledger lists the kept checkpoints.
+const KeptKey = "kept"
 
 // Kept returns the kept checkpoints, oldest first. The log has every record after the
 // first of them. The zero Ref stands for the empty world before record 1.
 func (l *Ledger) Kept() ([]Kept, error) {
-	if l.Get(keptKey) == nil {
+	if l.Get(KeptKey) == nil {
 		return []Kept{{}}, nil
 	}
 	var kept []Kept
-	r := wire.NewReader(l.Get(keptKey))
+	r := wire.NewReader(l.Get(KeptKey))
 	for r.Len() > 0 {
 		kept = append(kept, Kept{ReadRef(r), ReadTime(r)})
 	}
@@ -97,5 +98,5 @@ func (l *Ledger) SetKept(kept []Kept) {
 	for _, k := range kept {
 		data = AppendTime(k.Append(data), k.At)
 	}
-	l.Put(keptKey, data)
+	l.Put(KeptKey, data)
 }

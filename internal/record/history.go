@@ -174,12 +174,9 @@ func (h *History) Verify(ctx context.Context) (latest *State, records int, err e
 }
 
 func (rec *Record) numberedFrom(last uint64) bool {
-	for _, entry := range rec.Entries {
-		for _, t := range entry.Transactions {
-			if t.Events[0].Number != last+1 {
-				return false
-			}
-			last += uint64(len(t.Events))
+	for _, e := range rec.AllEvents() {
+		if last++; e.Number != last {
+			return false
 		}
 	}
 	return last == rec.Events

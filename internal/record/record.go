@@ -3,6 +3,7 @@ package record
 import (
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/orrery/orrery/internal/change"
@@ -49,11 +50,28 @@ type Record struct {
 	Entries  []Entry
 }
 
-// Entry is a stretch of a sector's life. If reactors ran in it, they made all its changes.
+// Entry is a stretch of a sector's life.
 type Entry struct {
 	Transactions []Transaction
-	Change       *change.Change
-	Postings     []Posting
+	// Reacted means that reactors ran in it, and made all its changes.
+	Reacted  bool
+	Change   *change.Change
+	Postings []Posting
+}
+
+// AllEvents yields the record's events in order, each with its transaction.
+func (rec *Record) AllEvents() iter.Seq2[*Transaction, Event] {
+	return func(yield func(*Transaction, Event) bool) {
+		for _, entry := range rec.Entries {
+			for n := range entry.Transactions {
+				for _, e := range entry.Transactions[n].Events {
+					if !yield(&entry.Transactions[n], e) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // Encode returns the record's bytes, and sets its Hash.
@@ -62,7 +80,7 @@ func (rec *Record) Encode() []byte {
 	dst = wire.AppendCount(dst, len(rec.Entries))
 	var types []*change.Type
 	for _, entry := range rec.Entries {
-		dst = wire.AppendCount(dst, len(entry.Transactions))
+		dst = wire.AppendCount(wire.AppendBool(dst, entry.Reacted), len(entry.Transactions))
 		for n := range entry.Transactions {
 			dst = entry.Transactions[n].append(dst, &types)
 		}
@@ -86,7 +104,7 @@ func Decode(known *change.Types, data []byte) (*Record, error) {
 	rec.Hash = hash
 	var types []*change.Type
 	for entries := r.Count(1); entries > 0 && r.Err() == nil; entries-- {
-		var entry Entry
+		entry := Entry{Reacted: r.Bool()}
 		for n := r.Count(1); n > 0 && r.Err() == nil; n-- {
 			entry.Transactions = append(entry.Transactions, readTransaction(known, r, &types))
 		}

@@ -1,0 +1,200 @@
+// Package gametest tests a game's rules with no host: given these events, when this command,
+// then these events or this rejection.
+package gametest
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// T is the part of testing.T that a scenario needs.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// Scenario is one sector of a game, named "test". Its time starts at the Unix epoch, and its
+// random numbers are the same in every run. No system ticks, and no tree or message leaves.
+type Scenario struct {
+	t      T
+	engine *rules.Engine
+	timers []rules.Request
+	// ids has what NewID has given, which is reserved until a given event spawns it.
+	ids  []ecs.Entity
+	sent []Message
+}
+
+// Message is an event that the rules have sent to another sector or, with no Event, a tree.
+type Message struct {
+	To    string
+	Event game.Event
+	Root  ecs.Entity
+}
+
+// New returns an empty scenario. Any failure in its world fails the test.
+func New(t T, g *game.Game) *Scenario {
+	w := core.NewWorld(core.Config{OnError: func(err error) { t.Fatalf("%v", err) }})
+	s := &Scenario{t: t, engine: (*rules.Sealed[*rules.Game])(g).Open().Install(w, "test")}
+	s.engine.Now = time.Unix(0, 0).UTC()
+	return s
+}
+
+// World returns the world, to look at.
+func (s *Scenario) World() *ecs.World { return (*ecs.World)(s.engine.World) }
+
+// Seed calls a sector's seed function, which may write traits.
+func (s *Scenario) Seed(seed func(*ecs.World) error) *Scenario {
+	s.t.Helper()
+	var err error
+	s.engine.World.Unprotected(func() { err = seed(s.World()) })
+	s.must("the seed", err)
+	s.serve(&Outcome{})
+	return s
+}
+
+// NewID returns an id for a given event to carry, at which its reactor can spawn.
+func (s *Scenario) NewID() ecs.Entity {
+	s.t.Helper()
+	e, err := s.World().AllocateID()
+	s.must("NewID", err)
+	s.ids = append(s.ids, e)
+	return e
+}
+
+func (s *Scenario) must(what string, err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatalf("%s has failed: %v", what, err)
+	}
+}
+
+// Given runs events through their reactors, each as a transaction that must succeed.
+func (s *Scenario) Given(events ...game.Event) *Scenario {
+	s.t.Helper()
+	for _, event := range events {
+		emitted, err := s.engine.Game.NewEvent(nil, event)
+		s.must("a given event", err)
+		var carried []ecs.Entity
+		s.ids = slices.DeleteFunc(s.ids, func(e ecs.Entity) bool {
+			if rules.Carries(emitted.Value, e) {
+				carried = append(carried, e)
+			}
+			return slices.Contains(carried, e)
+		})
+		outcome := &Outcome{}
+		s.react(outcome, emitted, carried...)
+		s.serve(outcome)
+	}
+	return s
+}
+
+// When gives a command.
+func (s *Scenario) When(player game.Player, command any) *Outcome {
+	s.t.Helper()
+	payload, err := s.engine.Game.NewCommand(command)
+	s.must("the command", err)
+	tx, err := s.engine.Decide(player, 1, payload)
+	outcome := &Outcome{t: s.t, Result: rules.ResultOf(tx, err)}
+	if err == nil {
+		s.commit(outcome, tx)
+		s.serve(outcome)
+	}
+	return outcome
+}
+
+// Wait lets time pass, and emits the scheduled events as they come due.
+func (s *Scenario) Wait(d time.Duration) *Outcome {
+	s.t.Helper()
+	outcome, end := &Outcome{t: s.t, Result: game.Result{Status: game.Applied}}, s.engine.Now.Add(d)
+	for len(s.timers) > 0 && !s.timers[0].At.After(end) {
+		if len(outcome.Events) > rules.MaxCascade*100 {
+			s.t.Fatalf("scheduled events keep coming due")
+		}
+		timer := s.timers[0]
+		if s.timers = s.timers[1:]; timer.At.After(s.engine.Now) {
+			s.engine.Now = timer.At
+		}
+		s.react(outcome, timer.Event)
+		s.serve(outcome)
+	}
+	s.engine.Now = end
+	return outcome
+}
+
+// Sent returns the messages and handoffs that have been asked for, in order.
+func (s *Scenario) Sent() []Message { return slices.Clone(s.sent) }
+
+func (s *Scenario) react(outcome *Outcome, event rules.Emitted, ids ...ecs.Entity) {
+	s.t.Helper()
+	tx, err := s.engine.React("", event, ids...)
+	s.must("the event "+event.Definition.Name, err)
+	s.commit(outcome, tx)
+}
+
+func (s *Scenario) commit(outcome *Outcome, tx *rules.Tx) {
+	s.t.Helper()
+	s.engine.World.Defer(func() { s.must("a commit", tx.Commit()) })
+	for _, e := range tx.Emitted {
+		outcome.Events = append(outcome.Events, s.payload(e))
+	}
+}
+
+func (s *Scenario) payload(e rules.Emitted) game.Event {
+	s.t.Helper()
+	payload, err := s.engine.Game.Payload(e.Value)
+	s.must("reading an event back", err)
+	return payload.(game.Event)
+}
+
+func (s *Scenario) serve(outcome *Outcome) {
+	s.t.Helper()
+	for e := s.engine; len(e.Requests) > 0; {
+		r := e.Requests[0]
+		switch e.Requests = e.Requests[1:]; r.Kind {
+		case rules.Emit:
+			s.react(outcome, r.Event)
+		case rules.EmitAt:
+			s.timers = append(s.timers, r)
+			slices.SortStableFunc(s.timers, func(a, b rules.Request) int { return a.At.Compare(b.At) })
+		case rules.Cancel:
+			s.timers = slices.DeleteFunc(s.timers, func(timer rules.Request) bool { return timer.Timer == r.Timer })
+		case rules.Handoff:
+			s.sent = append(s.sent, Message{To: r.To, Root: r.Root})
+		case rules.Send:
+			s.sent = append(s.sent, Message{To: r.To, Event: s.payload(r.Event)})
+		}
+	}
+}
+
+// Outcome is what came of a command, or of waiting.
+type Outcome struct {
+	t      T
+	Result game.Result
+	// Events has every event in order, those of reactors too.
+	Events []game.Event
+}
+
+// Then fails the test unless the command was applied, with exactly these events.
+func (o *Outcome) Then(events ...game.Event) {
+	o.t.Helper()
+	if o.Result.Status != game.Applied {
+		o.t.Fatalf("the command was not applied: %v: %s", o.Result.Status, o.Result.Reason)
+	} else if !slices.EqualFunc(o.Events, events, func(a, b game.Event) bool { return reflect.DeepEqual(a, b) }) {
+		o.t.Fatalf("the events are\n\t%#v\nand should be\n\t%#v", o.Events, events)
+	}
+}
+
+// ThenRejected fails the test unless the command was rejected, for a reason that contains the text.
+func (o *Outcome) ThenRejected(text string) {
+	o.t.Helper()
+	if o.Result.Status != game.Rejected || !strings.Contains(o.Result.Reason, text) {
+		o.t.Fatalf("the command should be rejected with %q, and is %v with %q", text, o.Result.Status, o.Result.Reason)
+	}
+}

@@ -1,0 +1,111 @@
+package game
+
+import (
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// builtin is the plugin "orrery", whose events a host emits for the server only.
+func builtin() *Plugin {
+	p := NewPlugin(rules.Builtin, "1.0.0")
+	DefineEvent[Departed](p, "Departed")
+	DefineEvent[Arrived](p, "Arrived")
+	DefineEvent[Refused](p, "Refused")
+	DefineEvent[Completed](p, "Completed")
+	DefineEvent[Returned](p, "Returned")
+	DefineEvent[Stayed](p, "Stayed")
+	DefineEvent[Bounced](p, "Bounced")
+	return p
+}
+
+// Departed is emitted when a tree has left for another sector. It is in transit until
+// [Completed] or [Returned], and nothing outside it has been destroyed.
+type Departed struct {
+	Root ecs.Entity
+	To   string
+}
+
+// Arrived is emitted when a tree has come from another sector, with fresh ids. Its reactors
+// can adjust the tree before any system, player or crash sees it.
+type Arrived struct {
+	Root ecs.Entity
+	From string
+}
+
+// Refused is emitted in the sector that has turned a tree or a message away.
+type Refused struct{ From, Reason string }
+
+// Completed is emitted in the source when a tree is known to have arrived. Root is dead
+// from here on, and so is whatever was bound to the tree by ecs.DestroySources.
+type Completed struct {
+	Root ecs.Entity
+	To   string
+}
+
+// Returned is emitted when a refused tree is back, with its ids, its keys and each edge
+// whose other end lives.
+type Returned struct {
+	Root       ecs.Entity
+	To, Reason string
+}
+
+// Stayed is emitted for a handoff that could not start: its root was dead or had left, there
+// is no such sector, or the tree cannot be stored.
+type Stayed struct {
+	Root       ecs.Entity
+	To, Reason string
+}
+
+// Bounced is emitted for a message that had no effect: there is no such sector, or its
+// transaction failed there.
+type Bounced struct {
+	To, Reason string
+	// Message is the event as it was stored. See [Bounced.Event].
+	Message []byte
+}
+
+// Event returns the message that was sent.
+func (b Bounced) Event(g *Game) (Event, error) {
+	r := wire.NewReader(b.Message)
+	value := record.ReadValue(&change.Types{}, r)
+	if err := r.End(); err != nil {
+		return nil, err
+	}
+	event, err := g.rules().Payload(value)
+	if err != nil {
+		return nil, err
+	}
+	return event.(Event), nil
+}
+
+// Audience is [ServerOnly].
+func (Departed) Audience() Audience { return ServerOnly() }
+
+// Audience is [ServerOnly].
+func (Arrived) Audience() Audience { return ServerOnly() }
+
+// Audience is [ServerOnly].
+func (Refused) Audience() Audience { return ServerOnly() }
+
+// Audience is [ServerOnly].
+func (Completed) Audience() Audience { return ServerOnly() }
+
+// Audience is [ServerOnly].
+func (Returned) Audience() Audience { return ServerOnly() }
+
+// Audience is [ServerOnly].
+func (Stayed) Audience() Audience { return ServerOnly() }
+
+// Audience is [ServerOnly].
+func (Bounced) Audience() Audience { return ServerOnly() }
+
+// Admit adds a function that sees each arriving tree in place, before any hook or system
+// does. Its error refuses the tree, which goes back.
+func Admit(p *Plugin, admit func(c *Check, root ecs.Entity, from string) error) {
+	p.rules().Admitters = append(p.rules().Admitters, rules.Admitter{Run: func(s *rules.Scope, root ecs.Entity, from string) error {
+		return admit(&Check{view{s}}, root, from)
+	}})
+}

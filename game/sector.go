@@ -1,0 +1,58 @@
+package game
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// Sector is how systems and hooks reach the host. What they ask for is done in order when
+// the tick ends, and is durable together with the tick's changes. A request that makes no
+// sense, as in a world that has no host, goes to the world's error handler.
+type Sector struct{ engine *rules.Engine }
+
+// SectorOf returns the sector of a world.
+func SectorOf(w *ecs.World) Sector { return Sector{rules.EngineOf((*core.World)(w))} }
+
+// Name returns the sector's name.
+func (s Sector) Name() string { return s.engine.Sector }
+
+// Game returns the game, for [Fills], or nil if the world has none.
+func (s Sector) Game() *Game {
+	if s.engine.Game == nil {
+		return nil
+	}
+	return (*Game)(rules.Seal(s.engine.Game))
+}
+
+// Now is [Decision.Now].
+func (s Sector) Now() time.Time { return s.engine.Now }
+
+// Rand is [Decision.Rand].
+func (s Sector) Rand() *rand.Rand { return rand.New(&s.engine.Random) }
+
+// Emit emits an event, as a transaction of its own.
+func (s Sector) Emit(event Event) { s.engine.Request("Emit", rules.Request{Kind: rules.Emit}, event) }
+
+// EmitAt is [Decision.EmitAt].
+func (s Sector) EmitAt(at time.Time, event Event) Timer {
+	return Timer(s.engine.Request("EmitAt", rules.Request{Kind: rules.EmitAt, At: at}, event))
+}
+
+// Cancel is [Decision.Cancel].
+func (s Sector) Cancel(timer Timer) {
+	s.engine.Request("Cancel", rules.Request{Kind: rules.Cancel, Timer: uint64(timer)}, nil)
+}
+
+// Handoff is [Reaction.Handoff].
+func (s Sector) Handoff(root ecs.Entity, to string) {
+	s.engine.Request("Handoff", rules.Request{Kind: rules.Handoff, Root: root, To: to}, nil)
+}
+
+// Send is [Reaction.Send].
+func (s Sector) Send(to string, event Event) {
+	s.engine.Request("Send", rules.Request{Kind: rules.Send, To: to}, event)
+}

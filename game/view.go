@@ -1,0 +1,105 @@
+package game
+
+import (
+	"iter"
+	"reflect"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// View reads a world as its transaction has left it so far: a [Check], a [Reaction] or a
+// [SharedReaction]. Every value that it gives is a deep copy. It works only until the
+// function that got it returns.
+type View interface {
+	// Alive reports whether e exists.
+	Alive(e ecs.Entity) bool
+	// Key returns the key of e, if it has one.
+	Key(e ecs.Entity) (string, bool)
+	// Lookup returns the entity that has a key.
+	Lookup(key string) (ecs.Entity, bool)
+	// InTransit reports whether e is being handed to another sector.
+	InTransit(e ecs.Entity) bool
+	// KeyInTransit is InTransit for the entity that has a key.
+	KeyInTransit(key string) bool
+	// Sector returns the name of the sector.
+	Sector() string
+	// Now returns the time of the transaction.
+	Now() time.Time
+	// Game returns the game, for [Fills].
+	Game() *Game
+
+	scope() *rules.Scope
+}
+
+type view struct{ s *rules.Scope }
+
+func (v view) scope() *rules.Scope { return v.s }
+
+func (v view) Alive(e ecs.Entity) bool { return v.s.Tx().Alive(e) }
+
+func (v view) Key(e ecs.Entity) (string, bool) {
+	key := v.s.Tx().Key(e)
+	return key, key != ""
+}
+
+func (v view) Lookup(key string) (ecs.Entity, bool) {
+	e := v.s.Tx().Lookup(key)
+	return e, e != 0
+}
+
+func (v view) InTransit(e ecs.Entity) bool { return v.s.Tx().World.Away(e) }
+
+func (v view) KeyInTransit(key string) bool { return v.s.Tx().World.KeyAway(key) }
+
+func (v view) Sector() string { return v.s.Engine().Sector }
+
+func (v view) Now() time.Time { return v.s.Now() }
+
+func (v view) Game() *Game { return (*Game)(rules.Seal(v.s.Engine().Game)) }
+
+// Get returns e's trait or component, if it has one.
+func Get[T any](v View, e ecs.Entity) (value T, ok bool) {
+	ok = v.scope().Get(reflect.TypeFor[T](), e, mem.PtrOf(&value))
+	return value, ok
+}
+
+// Has reports whether e has a trait or component.
+func Has[T any](v View, e ecs.Entity) bool { return v.scope().Get(reflect.TypeFor[T](), e, mem.Ptr{}) }
+
+// All yields each entity that has a trait or component, lowest id first. The loop may make
+// changes: it sees new values, and does not visit new entities.
+func All[T any](v View) iter.Seq2[ecs.Entity, T] {
+	return func(yield func(ecs.Entity, T) bool) {
+		for _, e := range v.scope().Having(reflect.TypeFor[T]()) {
+			if value, ok := Get[T](v, e); ok && !yield(e, value) {
+				return
+			}
+		}
+	}
+}
+
+// GetResource returns a resource, if there is one.
+func GetResource[T any](v View) (value T, ok bool) {
+	ok = v.scope().Resource(reflect.TypeFor[T](), mem.PtrOf(&value))
+	return value, ok
+}
+
+// Targets returns the targets of source in the relation R, oldest first. With ecs.ChildOf,
+// that is its parent.
+func Targets[R any](v View, source ecs.Entity) []ecs.Entity {
+	return v.scope().Targets(reflect.TypeFor[R](), source)
+}
+
+// Sources returns the sources of target in the relation R, lowest id first.
+func Sources[R any](v View, target ecs.Entity) []ecs.Entity {
+	return v.scope().Sources(reflect.TypeFor[R](), target)
+}
+
+// Edge returns the data of an edge, if it exists.
+func Edge[R any](v View, source, target ecs.Entity) (data R, ok bool) {
+	ok = v.scope().Edge(reflect.TypeFor[R](), source, target, mem.PtrOf(&data))
+	return data, ok
+}

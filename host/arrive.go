@@ -1,0 +1,90 @@
+package host
+
+import (
+	"cmp"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// customs is an instance as the handoff protocol sees it.
+type customs struct{ instance *instance }
+
+// deliver takes a message to a sector of this host. One that cannot take it will be asked again.
+func (h *Host) deliver(m handoff.Message) {
+	if s, err := h.sector(m.To); err == nil {
+		_ = s.post(job{run: func(in *instance) { in.receive(m) }})
+	}
+}
+
+func (in *instance) receive(m handoff.Message) {
+	if in.crash == nil {
+		in.handoffs.Receive(m)
+		in.serveRequests()
+	}
+}
+
+// Send implements handoff.Handler.
+func (c customs) Send(m handoff.Message) {
+	in := c.instance
+	if in.config.Manual {
+		in.mail = append(in.mail, m)
+		return
+	}
+	in.whenDurable(func(err error) {
+		if err == nil {
+			in.sector.host.route(m)
+		}
+	})
+}
+
+// Judge implements handoff.Handler.
+func (c customs) Judge(from string, parcel []byte) handoff.Verdict {
+	in := c.instance
+	contents, err := handoff.Open(&in.types, parcel)
+	var root ecs.Entity
+	switch {
+	case err != nil:
+	case contents.Home == nil:
+		var event rules.Emitted
+		if event, err = in.engine.Game.Revive(contents.Message); err == nil {
+			err = in.transact(from, event)
+		}
+	default:
+		if root, err = in.takeIn(from, contents); err == nil {
+			in.announce(game.Arrived{Root: root, From: from})
+		}
+	}
+	if err != nil {
+		reason := rules.Summary(err)
+		in.announce(game.Refused{From: from, Reason: reason})
+		return handoff.Verdict{Reason: reason}
+	}
+	return handoff.Verdict{Accepted: true, Became: uint64(root)}
+}
+
+// takeIn builds a tree with fresh ids, all or nothing.
+func (in *instance) takeIn(from string, tree handoff.Contents) (root ecs.Entity, err error) {
+	load, _, err := in.engine.Catalog.Unpack(handingOff, cmp.Or(tree.Abroad, tree.Home), false)
+	if err != nil {
+		return 0, err
+	}
+	if tree.Abroad == nil {
+		load.CutBorder(tree.Members)
+		load.Members = make(map[ecs.Entity]int, len(load.IDs))
+		for n, e := range load.IDs {
+			load.Members[e] = n
+		}
+	}
+	in.beginOutsideChange()
+	in.world.Enter()
+	defer in.world.Leave()
+	ids := make([]ecs.Entity, tree.Members)
+	admit := func() error { return in.engine.Admit(ids[0], from) }
+	_, err = cargo.Of(in.world).Build(cargo.Order{Op: handingOff, Load: load, IDs: ids, Reason: core.Arriving, Admit: admit})
+	return ids[0], err
+}

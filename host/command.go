@@ -1,0 +1,88 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// Command is a player's intent.
+type Command struct {
+	// Player has an ID of up to 128 bytes of UTF-8 with no control characters.
+	Player game.Player
+	// ID is from 1 up, and each of a player's commands to a sector has its own. They should
+	// ascend: once a result has been forgotten, every lower id that is new is too old to run.
+	ID uint64
+	// Payload is a value of a type that the game defines as a command.
+	Payload any
+}
+
+// Submit runs a command in a sector, between two ticks, and returns its result once that is
+// durable. A command whose id the player has used gets the first one's result, and is not run.
+//
+// After an error from ctx, or [ErrUnavailable], the command may have been applied or not: give
+// it again, with the same id. It also fails with [ErrNoSector], [ErrClosed], [ErrInvalid],
+// game.ErrUndeclared, or ecs.ErrValue for a payload that is too large.
+func (h *Host) Submit(ctx context.Context, sector string, command Command) (game.Result, error) {
+	s, err := h.sector(sector)
+	if err != nil {
+		return game.Result{}, err
+	}
+	if err := checkName("a player's id", command.Player.ID); err != nil {
+		return game.Result{}, err
+	}
+	if command.ID == 0 {
+		return game.Result{}, fmt.Errorf("%w: a command's id must be at least 1", ErrInvalid)
+	}
+	payload, err := h.game.NewCommand(command.Payload)
+	if err != nil {
+		return game.Result{}, err
+	}
+	player := game.Player{ID: command.Player.ID, Roles: slices.Clone(command.Player.Roles)}
+	var result game.Result
+	if err := s.call(ctx, func(in *instance) error { result = in.command(player, command.ID, payload); return nil }); err != nil {
+		return game.Result{}, err
+	}
+	return result, nil
+}
+
+func (in *instance) command(player game.Player, id uint64, payload record.Value) game.Result {
+	result, known, err := in.results.recall(&in.types, player.ID, id)
+	if in.fail(err); known || err != nil {
+		return result
+	}
+	tx, err := in.engine.Decide(player, id, payload)
+	if result = rules.ResultOf(tx, err); result.Status == game.Failed {
+		in.warn("a command has failed", err)
+	} else if err == nil {
+		in.commit(tx)
+	}
+	in.results.remember(player.ID, id, result)
+	in.serveRequests()
+	return result
+}
+
+// Do calls f with a sector's world, between two ticks, and returns its error once all that f has
+// seen is durable. f must not keep the world. What it changes is logged like the work of a system,
+// and is kept even if it returns an error. If it panics, the sector is reloaded.
+//
+// If Do returns early, because ctx has ended or with [ErrUnavailable], f may yet be running.
+func (h *Host) Do(ctx context.Context, sector string, f func(*ecs.World) error) error {
+	s, err := h.sector(sector)
+	if err != nil {
+		return err
+	}
+	return s.call(ctx, func(in *instance) (outcome error) {
+		in.beginOutsideChange()
+		in.checkpoints.stale = true
+		in.fail(persist.Protect(func() error { outcome = f((*ecs.World)(in.world)); return nil }))
+		in.serveRequests()
+		return outcome
+	})
+}

@@ -1,0 +1,130 @@
+package host
+
+import (
+	"github.com/orrery/orrery/internal/bitset"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// maxWaiters is how many acknowledgements and messages may wait behind an unfinished commit.
+const maxWaiters = 1 << 16
+
+// commits is the record that is being filled. All that happens while one record is being
+// written goes into the next, which is what groups commits.
+type commits struct {
+	journal *persist.Journal
+	writer  writer
+	head    record.Head // of the last record that was sealed
+
+	entries []record.Entry
+	waiters []func(error)
+	keys    map[string]place // those that have come or gone
+	ticks   int
+
+	// The entry that is being filled has these transactions. A replay needs what reactors did
+	// apart from the rest, so it has either of reacted and outside, and never both.
+	transactions     []record.Transaction
+	reacted, outside bool
+	// consulted has the entities whose checkpointed components are in the log as they are.
+	consulted bitset.Set
+}
+
+// saturated reports whether the world has run as far ahead of its log as it may.
+func (c *commits) saturated(runAhead int) bool {
+	return c.ticks >= runAhead || len(c.waiters) >= maxWaiters
+}
+
+// whenDurable has f called, on any goroutine, once all that happens in the current job is
+// durable, or with the reason why it may not be. Such calls come in order.
+func (in *instance) whenDurable(f func(error)) { in.commits.waiters = append(in.commits.waiters, f) }
+
+// beginOutsideChange comes before any change to the world that is no reactor's.
+func (in *instance) beginOutsideChange() {
+	if in.commits.reacted {
+		in.cut()
+	}
+	in.commits.outside = true
+	in.commits.consulted.Clear()
+}
+
+// commit makes a transaction's changes, and logs it.
+func (in *instance) commit(tx *rules.Tx) {
+	c := &in.commits
+	if tx.Reacted {
+		// What a reactor has read must not be rewound while what it has written is kept.
+		for _, e := range tx.Consulted {
+			if !c.consulted.Has(e.Index()) {
+				c.consulted.Add(e.Index())
+				c.journal.Touch(e)
+				c.outside = true
+			}
+		}
+		for _, r := range tx.ConsultedResources {
+			c.journal.TouchResource(r)
+			c.outside = true
+		}
+		if c.outside {
+			in.cut()
+		}
+		c.reacted = true
+		for _, e := range tx.Written {
+			c.journal.Touch(e)
+		}
+		for r := range tx.WrittenResources {
+			c.journal.TouchResource(r)
+		}
+	}
+	in.world.Enter()
+	if in.fail(tx.Commit()); len(tx.Events) > 0 {
+		c.transactions = append(c.transactions, tx.Transaction)
+	}
+	if in.world.Queued() {
+		in.beginOutsideChange() // what hooks have queued is no reactor's work
+	}
+	in.world.Leave()
+	in.publish(tx)
+}
+
+// cut ends the entry that is being filled.
+func (in *instance) cut() {
+	c := &in.commits
+	if in.crash != nil {
+		return
+	}
+	changed, err := c.journal.Cut("committing")
+	if in.fail(err); err == nil && (!changed.IsEmpty() || len(c.transactions) > 0 || in.ledger.Changed()) {
+		c.entries = append(c.entries, record.Entry{Transactions: c.transactions, Reacted: c.reacted, Change: changed, Postings: in.ledger.Cut()})
+	}
+	c.transactions, c.reacted, c.outside = nil, false, false
+}
+
+// seal hands the record, if there is anything in it, and its waiters to the writer. It is only
+// called between jobs, so whatever one job or tick does is committed whole.
+func (in *instance) seal() {
+	c := &in.commits
+	if in.cut(); in.crash != nil {
+		return
+	}
+	next := batch{waiters: c.waiters}
+	if len(c.keys) > 0 {
+		next.waiters = append([]func(error){in.directoryUpdate()}, c.waiters...)
+	}
+	if len(c.entries) > 0 {
+		rec := record.Record{Head: in.head(), Previous: c.head.Hash, Entries: c.entries}
+		rec.Sequence++
+		next.sequence, next.data = rec.Sequence, rec.Encode()
+		c.head = rec.Head
+		in.checkpoints.logged(&rec, len(next.data))
+	}
+	c.entries, c.waiters, c.ticks = nil, nil, 0
+	c.writer.push(next)
+}
+
+// head returns the head of the last record, brought up to date.
+func (in *instance) head() record.Head {
+	head, e := in.commits.head, in.engine
+	head.Random, _ = e.Random.MarshalBinary() // it cannot fail
+	head.Checkpoint, head.At, head.Events, head.Timers = in.checkpoints.newest(), e.Now, e.Events, e.Timers
+	return head
+}

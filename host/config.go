@@ -1,0 +1,95 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/store"
+)
+
+// Config is the settings of a host. Only Game must be set.
+type Config struct {
+	Game *game.Game
+	// Store is where sectors are kept. The caller closes it, after the host. With none,
+	// nothing outlives the host.
+	Store store.Store
+
+	// Interval is the length of a tick. Zero means a twentieth of a second.
+	Interval time.Duration
+	// Manual stops the clock: sectors tick, and time passes, only in [Host.Step].
+	Manual bool
+	// Seed, unless it is zero, decides the random numbers of each new sector. That makes a
+	// run repeatable, and predictable by anyone who knows it.
+	Seed uint64
+	// EntityLimit is that of each sector's world. Zero means the default of package ecs.
+	EntityLimit int
+
+	// CheckpointEvery is the longest that a sector which has changed goes without a
+	// checkpoint, and so how far a crash may rewind checkpointed values. Zero means 10s.
+	CheckpointEvery time.Duration
+	// KeepEvents is the least time that events stay in the log. Zero means 24 hours, or
+	// with no Store, hardly any.
+	KeepEvents time.Duration
+	// KeepResults is how many commands' results a sector remembers, of which up to 1,024
+	// may be one player's. Zero means 65,536.
+	KeepResults int
+	// RunAhead is how many ticks a sector may run while one commit is unfinished, before it
+	// waits. Zero means 100.
+	RunAhead int
+	// HandoffTimeout is how long an offer goes unanswered before the source asks for it to
+	// be refused. Zero means 30s.
+	HandoffTimeout time.Duration
+
+	// OnEvent is called with each event, transient ones too, once it is durable. One
+	// sector's calls come in order, and hold up its commits, so it must be quick and must
+	// not wait for the host. [Host.Follow] is the way to miss none.
+	OnEvent func(Event)
+	// Logger gets the failures that have no caller. Nil means slog's default.
+	Logger *slog.Logger
+}
+
+func (c Config) complete() (Config, error) {
+	switch {
+	case c.Game == nil:
+		return c, fmt.Errorf("%w: the config has no Game", ErrInvalid)
+	case min(c.Interval, c.CheckpointEvery, c.KeepEvents, c.HandoffTimeout) < 0 || min(c.EntityLimit, c.KeepResults, c.RunAhead) < 0:
+		return c, fmt.Errorf("%w: a number in the config is negative", ErrInvalid)
+	case c.EntityLimit > entity.MaxLimit:
+		return c, fmt.Errorf("%w: the EntityLimit is over %d", ErrInvalid, entity.MaxLimit)
+	case c.Store == nil:
+		c.Store, c.KeepEvents = store.NewMemory(), cmp.Or(c.KeepEvents, time.Nanosecond)
+	}
+	c.Interval = cmp.Or(c.Interval, time.Second/20)
+	c.CheckpointEvery = cmp.Or(c.CheckpointEvery, 10*time.Second)
+	c.KeepEvents = cmp.Or(c.KeepEvents, 24*time.Hour)
+	c.KeepResults = cmp.Or(c.KeepResults, 1<<16)
+	c.RunAhead = cmp.Or(c.RunAhead, 100)
+	c.HandoffTimeout = cmp.Or(c.HandoffTimeout, 30*time.Second)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	return c, nil
+}
+
+const maxName = 128
+
+// checkName returns an error unless a name of a player, cursor or setting can be used.
+func checkName(what, name string) error {
+	if name == "" || len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%w: %s must be 1 to %d bytes of UTF-8 with no control characters, and is %.200q", ErrInvalid, what, maxName, name)
+	}
+	return nil
+}
+
+func checkSectorName(name string) error {
+	if strings.HasPrefix(name, record.SettingPrefix) {
+		return fmt.Errorf("%w: a sector's name must not start with %s, and is %.200q", ErrInvalid, record.SettingPrefix, name)
+	}
+	return checkName("a sector's name", name)
+}

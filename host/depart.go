@@ -1,0 +1,191 @@
+package host
+
+import (
+	"errors"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// This file is the source's side of a handoff.
+
+const handingOff = "Handoff"
+
+func (in *instance) checkDestination(to string) error {
+	if to == in.sector.name {
+		return errors.New("the destination is this sector")
+	}
+	_, err := in.sector.host.sector(to)
+	return err
+}
+
+func (in *instance) send(event rules.Emitted, to string) {
+	if err := in.checkDestination(to); err != nil {
+		in.announce(game.Bounced{To: to, Reason: rules.Summary(err), Message: event.Append(nil)})
+		return
+	}
+	in.handoffs.Depart(to, handoff.Contents{Message: event.Value}.Encode(), in.engine.Now)
+}
+
+func (in *instance) depart(root ecs.Entity, to string) {
+	err := in.checkDestination(to)
+	if err == nil && in.world.Away(root) {
+		err = errors.New("it has left already")
+	}
+	var tree handoff.Contents
+	if err == nil {
+		tree, err = in.withdraw(root)
+	}
+	if err != nil {
+		in.warn("a handoff could not start", err)
+		in.announce(game.Stayed{Root: root, To: to, Reason: rules.Summary(err)})
+		return
+	}
+	in.handoffs.Depart(to, tree.Encode(), in.engine.Now)
+	in.announce(game.Departed{Root: root, To: to})
+}
+
+// withdraw takes a tree out of the world, or changes nothing.
+func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error) {
+	w, dock, catalog := in.world, cargo.Of(in.world), in.engine.Catalog
+	in.beginOutsideChange()
+	w.Enter()
+	defer w.Leave()
+	defer dock.Finish()
+	settings := cargo.Settings{Along: w.ChildOf(), Keys: true, Border: true, Stored: catalog.Stores}
+	load, err := dock.Gather(handingOff, []ecs.Entity{root}, &settings)
+	if err != nil {
+		return tree, err
+	}
+	tree.Members = len(load.Places)
+	if tree.Home, err = catalog.Pack(handingOff, load); err != nil {
+		return tree, err
+	}
+	if load.Severed {
+		dock.Finish()
+		settings.Border = false
+		if _, err = dock.Gather(handingOff, []ecs.Entity{root}, &settings); err == nil {
+			load, err = dock.Detach(handingOff, false)
+		}
+		if err == nil {
+			tree.Abroad, err = catalog.Pack(handingOff, load)
+		}
+		if err != nil {
+			return tree, err
+		}
+	}
+	defer w.SetReason(w.SetReason(core.Departing))
+	w.WithdrawNow(tree.Home.IDs[:tree.Members], dock.IsMember)
+	in.setAway(tree, true)
+	return tree, nil
+}
+
+func (in *instance) setAway(tree handoff.Contents, away bool) {
+	in.world.SetAway(tree.Home.IDs[:tree.Members], tree.Home.Change.Keys(), away)
+}
+
+// eachTree calls f for each tree in the outboxes.
+func eachTree(books handoff.Books, types *change.Types, f func(handoff.Contents) error) error {
+	for _, out := range books.Out {
+		for _, o := range out.Waiting {
+			contents, err := handoff.Open(types, o.Parcel)
+			if err == nil && contents.Home != nil {
+				err = f(contents)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// holdTrees holds the ids and keys of the trees in the outboxes of a sector that is being loaded.
+// A return must not fail, so it makes sure that today's types can take them.
+func (in *instance) holdTrees() error {
+	return eachTree(in.handoffs.Books, &in.types, func(tree handoff.Contents) error {
+		load, _, err := in.engine.Catalog.Unpack(handingOff, tree.Home, false)
+		if err == nil {
+			load.CutBorder(tree.Members)
+			err = errors.Join(cargo.Of(in.world).Check(handingOff, load), in.world.CanTake(handingOff, load.IDs))
+		}
+		if err == nil {
+			in.setAway(tree, true)
+		}
+		return err
+	})
+}
+
+// Conclude implements handoff.Handler.
+func (c customs) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
+	in := c.instance
+	contents, err := handoff.Open(&in.types, parcel)
+	switch {
+	case err != nil:
+		in.fail(err)
+	case contents.Home == nil && verdict.Accepted:
+	case contents.Home == nil:
+		in.announce(game.Bounced{To: to, Reason: verdict.Reason, Message: contents.Message.Append(nil)})
+	case verdict.Accepted:
+		in.complete(contents)
+		in.announce(game.Completed{Root: contents.Home.IDs[0], To: to})
+	default:
+		// Should a materializer fail, the sector is reloaded, and the verdict comes again.
+		if in.fail(in.takeBack(contents)); in.crash == nil {
+			in.announce(game.Returned{Root: contents.Home.IDs[0], To: to, Reason: verdict.Reason})
+		}
+	}
+}
+
+// complete frees a tree's ids and keys, and destroys the outsiders that were bound to it.
+func (in *instance) complete(tree handoff.Contents) {
+	w, ids := in.world, tree.Home.IDs
+	in.beginOutsideChange()
+	w.Enter()
+	defer w.Leave()
+	in.setAway(tree, false)
+	for _, e := range ids[:tree.Members] {
+		in.fail(w.ReleaseID(e))
+	}
+	for _, column := range tree.Home.Change.Columns {
+		if column.Type.Role != change.Relation || len(ids) == tree.Members {
+			continue
+		}
+		kind := in.engine.Catalog.Find(column.Type)
+		if kind == nil {
+			continue
+		}
+		r := w.FindRelation(kind.Type().Go)
+		for _, i := range column.Indexes {
+			// An outsider that has found another target meanwhile has replaced its edge.
+			if e := ids[i-1]; r.Rules()&core.DestroySources != 0 && w.Alive(e) && (r.Rules()&core.Exclusive == 0 || r.Target(e.Index()) == 0) {
+				w.DestroyNow(e)
+			}
+		}
+	}
+}
+
+func (in *instance) takeBack(tree handoff.Contents) error {
+	w, dock := in.world, cargo.Of(in.world)
+	load, _, err := in.engine.Catalog.Unpack(handingOff, tree.Home, false)
+	if err != nil {
+		return err
+	}
+	in.beginOutsideChange()
+	w.Enter()
+	defer w.Leave()
+	border := load.CutBorder(tree.Members)
+	load.Verbatim = true
+	in.setAway(tree, false)
+	order := cargo.Order{Op: handingOff, Load: load, IDs: append([]ecs.Entity(nil), load.IDs...), Chosen: true, Reason: core.Arriving}
+	if _, err := dock.Build(order); err != nil {
+		return err
+	}
+	defer w.SetReason(w.SetReason(core.Arriving))
+	return dock.Mend(handingOff, border)
+}

@@ -1,0 +1,79 @@
+package host
+
+import (
+	"slices"
+	"sync"
+)
+
+// place is where a sector has a key.
+type place uint8
+
+const (
+	gone place = iota
+	here
+	away
+)
+
+// Location is where the entity with a key is.
+type Location struct {
+	Sector string
+	// InTransit means that it has left that sector, and has not been taken in by another.
+	InTransit bool
+}
+
+// directory finds the sectors that durably have a key.
+type directory struct {
+	mu    sync.RWMutex
+	byKey map[string][]Location
+}
+
+func (d *directory) update(sector string, places map[string]place) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.byKey == nil {
+		d.byKey = map[string][]Location{}
+	}
+	for key, at := range places {
+		holders := slices.DeleteFunc(d.byKey[key], func(l Location) bool { return l.Sector == sector })
+		if at != gone {
+			holders = append(holders, Location{sector, at == away})
+		}
+		if d.byKey[key] = holders; len(holders) == 0 {
+			delete(d.byKey, key)
+		}
+	}
+}
+
+// directoryUpdate returns a waiter that tells the directory of the keys that have come or gone.
+// It runs before any message is sent, so a travelling key is always listed somewhere.
+func (in *instance) directoryUpdate() func(error) {
+	places := in.commits.keys
+	in.commits.keys = map[string]place{}
+	for key := range places {
+		if places[key] = gone; in.world.Lookup(key) != 0 {
+			places[key] = here
+		} else if in.world.KeyAway(key) {
+			places[key] = away
+		}
+	}
+	return func(err error) {
+		if err == nil {
+			in.sector.host.directory.update(in.sector.name, places)
+		}
+	}
+}
+
+// Locate finds the sector that has the entity with a key, loaded or not, as of the last commits.
+// If several have, it gives the first by name. The entity may have moved on by the time that a
+// command reaches it.
+func (h *Host) Locate(key string) (found Location, ok bool) {
+	d := &h.directory
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	for _, l := range d.byKey[key] {
+		if !ok || found.InTransit && !l.InTransit || found.InTransit == l.InTransit && l.Sector < found.Sector {
+			found, ok = l, true
+		}
+	}
+	return found, ok
+}

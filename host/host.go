@@ -1,0 +1,212 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/spell"
+)
+
+// Host runs the sectors of one game. Any goroutine may call its methods, but game code must
+// not: it would wait for its own sector.
+type Host struct {
+	config Config
+	game   *rules.Game
+	// ctx ends when the host gives up waiting for its store.
+	ctx    context.Context
+	cancel context.CancelFunc
+	// closing is closed by Close, and running counts the sectors' goroutines.
+	closing chan struct{}
+	running sync.WaitGroup
+
+	directory directory
+	stepper   stepper
+	// route takes a message to its sector, or loses it.
+	route func(handoff.Message)
+
+	mu      sync.RWMutex
+	sectors map[string]*sector
+	closed  bool
+}
+
+func rulesOf(g *game.Game) *rules.Game { return (*rules.Sealed[*rules.Game])(g).Open() }
+
+// Start recovers every sector in the store, and runs those that were not unloaded. It runs
+// no command, reactor or system to do so, so it works after the rules have been edited.
+//
+// It fails, naming the sector, if a log has a gap or is damaged (save.ErrDamaged), or holds
+// what the game's types cannot take (as save.File.Load does). ctx bounds only the start.
+func Start(ctx context.Context, config Config) (*Host, error) {
+	h, err := newHost(config)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.start(ctx); err != nil {
+		return nil, err
+	}
+	return h, nil
+}
+
+func newHost(config Config) (*Host, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{config: config, game: rulesOf(config.Game), closing: make(chan struct{}), sectors: map[string]*sector{}}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
+	h.route = h.deliver
+	return h, nil
+}
+
+// startingAtOnce is how many sectors are recovered at a time, so that their commits group.
+const startingAtOnce = 32
+
+func (h *Host) start(ctx context.Context) error {
+	names, err := record.Sectors(ctx, h.config.Store)
+	if err != nil {
+		h.cancel()
+		return err
+	}
+	for _, name := range names {
+		h.sectors[name] = h.newSector(name)
+		h.sectors[name].registered = true
+	}
+	stop := context.AfterFunc(ctx, h.cancel)
+	failures, ready, turns := make([]error, len(names)), make([]*instance, len(names)), make(chan struct{}, startingAtOnce)
+	var group sync.WaitGroup
+	for n, name := range names {
+		turns <- struct{}{}
+		group.Go(func() {
+			ready[n], failures[n] = h.sectors[name].start()
+			<-turns
+		})
+	}
+	group.Wait()
+	if !stop() {
+		failures = []error{context.Cause(ctx)}
+	}
+	if err := errors.Join(failures...); err != nil {
+		h.cancel()
+		for _, in := range ready {
+			if in != nil {
+				in.background.Wait()
+			}
+		}
+		return err
+	}
+	// Nothing runs until all is recovered, so a start that fails has run no rule.
+	for n, name := range names {
+		h.sectors[name].recovered = ready[n]
+	}
+	for _, name := range names {
+		h.sectors[name].resume()
+	}
+	return nil
+}
+
+// now returns the time that sectors catch up with.
+func (h *Host) now() time.Time {
+	if h.config.Manual {
+		return h.stepper.now()
+	}
+	return time.Now().UTC().Round(0)
+}
+
+// sector returns a sector whose first record is durable.
+func (h *Host) sector(name string) (*sector, error) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if s := h.sectors[name]; s != nil && s.registered {
+		return s, nil
+	}
+	return nil, fmt.Errorf("%w: %.200q%s", ErrNoSector, name, spell.Hint(name, maps.Keys(h.sectors)))
+}
+
+// all returns the registered sectors, by name.
+func (h *Host) all() (sectors []*sector) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for _, name := range slices.Sorted(maps.Keys(h.sectors)) {
+		if s := h.sectors[name]; s.registered {
+			sectors = append(sectors, s)
+		}
+	}
+	return sectors
+}
+
+// Add registers a sector, unless it exists. seed, which may be nil, gives a new one its first
+// contents, and may write traits. They are committed as the sector's first record, so a
+// crash neither repeats nor halves the seeding. If seed fails or panics there is no sector.
+//
+// A name is up to 128 bytes of UTF-8 with no control characters, and does not start with @.
+func (h *Host) Add(ctx context.Context, name string, seed func(*ecs.World) error) error {
+	if err := checkSectorName(name); err != nil {
+		return err
+	}
+	h.mu.Lock()
+	s := h.sectors[name]
+	if s == nil {
+		s = h.newSector(name)
+		s.seed, h.sectors[name] = seed, s
+	}
+	registered := s.registered
+	h.mu.Unlock()
+	if registered {
+		return nil
+	}
+	return s.call(ctx, func(*instance) error { return nil })
+}
+
+// Unload checkpoints a sector and frees its world, also for later starts. It does not tick
+// while it is unloaded. A call, an offer, a timer or a handoff of its own that is unsettled
+// loads it again.
+func (h *Host) Unload(ctx context.Context, sector string) error {
+	s, err := h.sector(sector)
+	if err != nil || s.status().State == Unloaded {
+		return err
+	}
+	done := make(chan error, 1)
+	answer := func(err error) { done <- err }
+	if err := s.post(job{run: func(in *instance) { in.unloaded = answer }, fail: answer}); err != nil {
+		return err
+	}
+	return s.await(ctx, done)
+}
+
+// Close refuses new calls, finishes those that are waiting, and checkpoints every sector. If
+// ctx ends or the store fails it gives up on that, which loses nothing acknowledged, and
+// returns the reason. No goroutine of the host outlives it.
+func (h *Host) Close(ctx context.Context) error {
+	h.mu.Lock()
+	again := h.closed
+	if h.closed = true; !again {
+		close(h.closing)
+	}
+	sectors := slices.Collect(maps.Values(h.sectors))
+	h.mu.Unlock()
+	for _, s := range sectors {
+		s.close()
+	}
+	stop := context.AfterFunc(ctx, h.cancel)
+	h.running.Wait()
+	stop()
+	h.cancel()
+	var failures []error
+	for _, s := range h.all() {
+		failures = append(failures, s.status().Err)
+	}
+	if err := errors.Join(failures...); err != nil && !again {
+		return errors.Join(err, ctx.Err())
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/schedule"
+)
+
+// catchUp is the most ticks that a late sector runs back to back.
+const catchUp = 5
+
+// instance is a loaded sector. Only the sector's goroutine uses it. If anything goes wrong
+// it is thrown away whole, with all that it has not committed.
+type instance struct {
+	sector *sector
+	config *Config
+
+	world    *core.World
+	engine   *rules.Engine
+	schedule *schedule.Schedule
+	ledger   *record.Ledger
+	types    change.Types
+
+	results  results
+	timers   timers
+	handoffs *handoff.Machine
+	// mail has the messages that the next Step will collect, in a manual host.
+	mail []handoff.Message
+
+	commits     commits
+	checkpoints checkpoints
+	// background counts the goroutines that use the store.
+	background sync.WaitGroup
+
+	nextTick time.Time // zero while there is nothing to tick
+	crash    error
+	// unloaded is set when it has been asked to unload, and is told the outcome.
+	unloaded func(error)
+}
+
+func (s *sector) newInstance() *instance {
+	in := &instance{sector: s, config: &s.host.config}
+	in.world = core.NewWorld(core.Config{EntityLimit: in.config.EntityLimit, OnError: in.report})
+	in.engine = s.host.game.Install(in.world, s.name)
+	in.schedule = schedule.Of((*ecs.World)(in.world))
+	in.commits.writer.instance = in
+	return in
+}
+
+// report is the world's error handler. A panic may have left the world half changed.
+func (in *instance) report(err error) {
+	if panicked := (*core.PanicError)(nil); errors.As(err, &panicked) {
+		in.fail(err)
+	} else {
+		in.warn("a change has failed", err)
+	}
+}
+
+func (in *instance) warn(what string, err error) {
+	in.config.Logger.Warn("orrery: "+what, "sector", in.sector.name, "error", err)
+}
+
+// fail ends the instance at the next turn of its loop, if there is an error.
+func (in *instance) fail(err error) { in.crash = cmp.Or(in.crash, err) }
+
+// run serves the sector until it is unloaded or closed, or fails.
+func (in *instance) run() error {
+	var jobs []job
+	in.fail(persist.Protect(func() error {
+		alarm := time.NewTimer(time.Hour)
+		defer alarm.Stop()
+		in.serveRequests() // of the hooks that ran as it was loaded
+		for last := false; !last && in.crash == nil && in.unloaded == nil; {
+			if in.commits.saturated(in.config.RunAhead) {
+				in.commits.writer.wait()
+				in.seal()
+			}
+			for jobs, last = in.sector.take(); len(jobs) > 0 && in.crash == nil && in.unloaded == nil; {
+				next := jobs[0]
+				jobs = jobs[1:]
+				in.catchUp()
+				next.run(in)
+			}
+			if !last && in.unloaded == nil {
+				in.turn(alarm)
+			}
+		}
+		in.finish()
+		return nil
+	}))
+	in.abandon(jobs)
+	return in.crash
+}
+
+// turn does what is due, and waits for more.
+func (in *instance) turn(alarm *time.Timer) {
+	if !in.config.Manual && in.crash == nil {
+		in.catchUp()
+		in.runDue()
+		in.tickIfDue()
+	}
+	in.checkpointIfDue()
+	if in.commits.writer.idle() {
+		in.seal()
+	}
+	if in.fail(in.commits.writer.failure()); in.crash != nil {
+		return
+	}
+	if !in.config.Manual {
+		alarm.Reset(in.untilDue())
+	}
+	select {
+	case <-in.sector.wake:
+	case <-alarm.C:
+	}
+}
+
+// catchUp moves the game's time on.
+func (in *instance) catchUp() {
+	if now := in.sector.host.now(); now.After(in.engine.Now) {
+		in.engine.Now = now
+	}
+}
+
+func (in *instance) runDue() {
+	in.fireTimers()
+	in.handoffs.Repeat(in.engine.Now)
+}
+
+// nextDue returns when a timer or an offer is next due, or zero.
+func (in *instance) nextDue() time.Time { return earliest(in.timers.next(), in.handoffs.Due()) }
+
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// untilDue is at most a minute, in case the wall clock jumps.
+func (in *instance) untilDue() time.Duration {
+	wait := time.Minute
+	for _, due := range []time.Time{in.nextDue(), in.checkpointDue(), in.nextTick} {
+		if !due.IsZero() {
+			wait = min(wait, time.Until(due))
+		}
+	}
+	return wait
+}
+
+func (in *instance) tickIfDue() {
+	now := time.Now()
+	switch late := now.Sub(in.nextTick); {
+	case late < 0:
+		return
+	case in.schedule.Idle():
+		in.nextTick = time.Time{}
+		return
+	case late > catchUp*in.config.Interval:
+		in.nextTick = now
+	}
+	in.nextTick = in.nextTick.Add(in.config.Interval)
+	in.tick()
+}
+
+func (in *instance) tick() {
+	if in.crash != nil {
+		return
+	}
+	in.beginOutsideChange()
+	in.commits.ticks++
+	in.checkpoints.stale = true
+	in.fail(in.schedule.Step(in.config.Interval))
+	in.serveRequests()
+}
+
+const unloadedKey = "unloaded"
+
+// finish makes everything durable, with a checkpoint.
+func (in *instance) finish() {
+	if in.crash != nil {
+		return
+	}
+	_ = in.finishCheckpoint(true) // if that has failed, the next is tried
+	if in.seal(); in.checkpoints.stale && in.crash == nil {
+		in.startCheckpoint()
+		in.fail(in.finishCheckpoint(true))
+	}
+	if in.unloaded != nil {
+		in.ledger.Put(unloadedKey, []byte{1})
+	}
+	in.seal()
+	in.commits.writer.wait()
+	in.fail(in.commits.writer.failure())
+}
+
+// abandon waits for what was sealed, answers whoever waits for the rest, and gives back the
+// jobs that have not run.
+func (in *instance) abandon(jobs []job) {
+	s := in.sector
+	in.commits.writer.wait()
+	in.background.Wait()
+	s.mu.Lock()
+	s.jobs = append(jobs, s.jobs...)
+	s.mu.Unlock()
+	if in.crash == nil {
+		return
+	}
+	if in.unloaded != nil {
+		in.whenDurable(in.unloaded)
+	}
+	for _, waiter := range in.commits.waiters {
+		waiter(s.unavailable(in.crash))
+	}
+}

@@ -1,0 +1,116 @@
+package host
+
+import (
+	"errors"
+	"time"
+
+	"github.com/orrery/orrery/store"
+)
+
+// After a failure a sector waits, twice as long each time, before it loads again. Having run
+// for longestPause starts that afresh.
+const (
+	shortestPause = 100 * time.Millisecond
+	longestPause  = 30 * time.Second
+)
+
+// live is a sector's goroutine. It loads the world and runs it, until it is unloaded or closed.
+func (s *sector) live() {
+	for pause := shortestPause; ; {
+		in, err := s.load()
+		started := time.Now()
+		if err == nil {
+			s.setState(Running, nil)
+			err = in.run()
+		}
+		var goOn bool
+		switch {
+		case err == nil:
+			goOn = s.rest(in)
+		case s.forsake(err):
+		default:
+			if time.Since(started) > longestPause {
+				pause = shortestPause
+			}
+			goOn, pause = s.recoverFrom(err, pause), min(2*pause, longestPause)
+		}
+		if !goOn {
+			return
+		}
+	}
+}
+
+// rest ends a run that did not fail, and reports whether more work has come meanwhile.
+func (s *sector) rest(in *instance) (busy bool) {
+	s.mu.Lock()
+	if busy = len(s.jobs) > 0; !busy && s.closed {
+		s.awake, s.state = false, Stopped
+	} else if !busy {
+		s.awake, s.state, s.unsettled = false, Unloaded, in.handoffs.Waiting() > 0
+		s.setAlarm(in.nextDue())
+	}
+	s.mu.Unlock()
+	if in.unloaded != nil {
+		in.unloaded(nil)
+	}
+	return busy
+}
+
+// forsake forgets a sector that has failed before it had a record, and reports whether it has.
+func (s *sector) forsake(cause error) bool {
+	h := s.host
+	h.mu.Lock()
+	unborn := !s.registered
+	if unborn {
+		delete(h.sectors, s.name)
+	}
+	h.mu.Unlock()
+	if unborn {
+		s.mu.Lock()
+		jobs := s.jobs
+		s.jobs, s.failure, s.closed = nil, cause, true
+		s.mu.Unlock()
+		failAll(jobs, cause)
+	}
+	return unborn
+}
+
+// recoverFrom waits after a failure, and reports whether the sector is to be loaded again.
+func (s *sector) recoverFrom(cause error, pause time.Duration) bool {
+	h := s.host
+	h.config.Logger.Error("orrery: a sector has failed", "sector", s.name, "error", cause)
+	select {
+	case <-h.closing:
+	default:
+		if errors.Is(cause, store.ErrConflict) {
+			break
+		}
+		if h.config.Manual {
+			return s.awaitCall(cause)
+		}
+		s.setState(Reloading, cause)
+		select {
+		case <-time.After(pause):
+			return true
+		case <-h.closing:
+		}
+	}
+	s.setState(Stopped, cause)
+	return false
+}
+
+// awaitCall is the pause of a manual host, which has no clock: the next call loads the sector.
+// If it was a load that failed, the calls that were waiting for it fail too.
+func (s *sector) awaitCall(cause error) (busy bool) {
+	s.mu.Lock()
+	var refused []job
+	if failed := (*loadError)(nil); errors.As(cause, &failed) {
+		refused, s.jobs = s.jobs, nil
+	}
+	if busy = len(s.jobs) > 0; !busy {
+		s.awake, s.state, s.alarm = false, Reloading, s.host.now()
+	}
+	s.mu.Unlock()
+	failAll(refused, s.unavailable(cause))
+	return busy
+}

@@ -1,0 +1,182 @@
+package host
+
+import (
+	crypto "crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// loadError is a failure to load or seed a sector.
+type loadError struct{ error }
+
+func (e *loadError) Unwrap() error { return e.error }
+
+func (s *sector) history() *record.History {
+	return &record.History{Store: s.host.config.Store, Sector: s.name}
+}
+
+// start is Start for one sector. It returns no instance for one that stays unloaded.
+func (s *sector) start() (*instance, error) {
+	state, err := s.history().Latest(s.host.ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.durable = state.Sequence
+	s.host.stepper.catchUp(state.At)
+	waiting, err := s.index(state)
+	if err == nil && !waiting && state.Ledger.Get(unloadedKey) != nil {
+		var timers timers
+		err = timers.read(state.Ledger)
+		if s.alarm = timers.next(); err == nil {
+			return nil, nil
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sector %q: %w", s.name, err)
+	}
+	return s.build(state)
+}
+
+// index puts a sector's keys in the directory, and reports whether it has a parcel waiting.
+func (s *sector) index(state *record.State) (waiting bool, err error) {
+	places := map[string]place{}
+	for _, key := range state.World.Keys() {
+		places[key] = here
+	}
+	books, err := handoff.ReadBooks(state.Ledger)
+	if err == nil {
+		err = eachTree(books, &change.Types{}, func(tree handoff.Contents) error {
+			for _, key := range tree.Home.Change.Keys() {
+				places[key] = away
+			}
+			return nil
+		})
+	}
+	s.host.directory.update(s.name, places)
+	return books.Waiting() > 0, err
+}
+
+// load returns the sector as its log has it, or seeds it if that is empty.
+func (s *sector) load() (in *instance, err error) {
+	if in, s.recovered = s.recovered, nil; in != nil {
+		return in, nil
+	}
+	state, err := s.history().Latest(s.host.ctx)
+	if err == nil {
+		in, err = s.build(state)
+	}
+	if err != nil {
+		return nil, &loadError{err}
+	}
+	return in, nil
+}
+
+func (s *sector) build(state *record.State) (in *instance, err error) {
+	err = persist.Protect(func() error {
+		in = s.newInstance()
+		in.ledger, in.commits.head = state.Ledger, state.Head
+		in.engine.Now, in.engine.Events, in.engine.Timers = state.At, state.Events, state.Timers
+		in.catchUp()
+		if err := in.readLedger(); err != nil {
+			return err
+		}
+		if state.Sequence == 0 {
+			return in.sow()
+		}
+		return in.restore(state)
+	})
+	if in != nil && err == nil {
+		err = in.crash
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sector %q: %w", s.name, err)
+	}
+	return in, nil
+}
+
+func (in *instance) readLedger() (err error) {
+	timing := handoff.Timing{Repeat: time.Second, GiveUp: in.config.HandoffTimeout}
+	in.handoffs, err = handoff.New(in.sector.name, in.ledger, customs{in}, timing, in.engine.Now)
+	return errors.Join(err, in.results.read(in.ledger, in.config.KeepResults), in.timers.read(in.ledger), in.checkpoints.read(in.ledger))
+}
+
+func (in *instance) startJournal() {
+	in.commits.journal = in.engine.Catalog.NewJournal(func(t reflect.Type) bool { return in.engine.Game.Durability(t) == rules.Checkpointed })
+	in.commits.keys = map[string]place{}
+	in.world.ListenToKeys(func(_ uint32, key string) { in.commits.keys[key] = gone })
+}
+
+// sow seeds a new sector. Its first record is both its contents and the sign that it has been
+// seeded.
+func (in *instance) sow() (err error) {
+	s := in.sector
+	var seed [32]byte
+	if in.config.Seed != 0 {
+		seed = sha256.Sum256(fmt.Appendf(nil, "%d %s", in.config.Seed, s.name))
+	} else if _, err := crypto.Read(seed[:]); err != nil {
+		return err
+	}
+	if in.engine.Random.Seed(seed); s.seed != nil {
+		in.world.Unprotected(func() { err = s.seed((*ecs.World)(in.world)) })
+	}
+	if err != nil {
+		return fmt.Errorf("seeding: %w", err)
+	}
+	whole, err := in.engine.Catalog.Capture("seeding")
+	if err != nil {
+		return err
+	}
+	in.startJournal()
+	for _, key := range whole.Keys() {
+		in.commits.keys[key] = here
+	}
+	in.commits.entries, in.checkpoints.last = []record.Entry{{Change: whole}}, in.engine.Now
+	in.whenDurable(func(err error) {
+		if err == nil {
+			s.host.mu.Lock()
+			defer s.host.mu.Unlock()
+			s.registered, s.seed = true, nil
+		}
+	})
+	in.serveRequests()
+	in.seal()
+	return nil
+}
+
+// restore builds the world, and checkpoints it in today's types before anything is written in
+// them. So the records that follow any checkpoint all have one layout for each type.
+func (in *instance) restore(state *record.State) error {
+	if err := in.engine.Random.UnmarshalBinary(state.Random); err != nil {
+		return fmt.Errorf("record %d: its random state: %w", state.Sequence, err)
+	}
+	var failure error
+	notes, err := in.engine.Catalog.Restore("recovering", state.World, func() {
+		in.startJournal()
+		failure = errors.Join(in.holdTrees(), in.timers.check(in.engine.Game, in.ledger, &in.types))
+	})
+	if err = errors.Join(err, failure, in.crash); err != nil {
+		return err
+	}
+	for _, note := range notes {
+		in.config.Logger.Info("orrery: a stored type has changed", "sector", in.sector.name, "change", note.String())
+	}
+	in.startCheckpoint()
+	if err := in.finishCheckpoint(true); err != nil {
+		return err
+	}
+	if in.ledger.Get(unloadedKey) != nil {
+		in.ledger.Put(unloadedKey, nil)
+	}
+	in.beginOutsideChange()
+	return nil
+}

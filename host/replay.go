@@ -1,0 +1,224 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/store"
+)
+
+// Divergence is the error of a [Replay] whose reactors do not give what the log has.
+type Divergence struct {
+	Sector string
+	// The difference arose from one of the events First to Last.
+	First, Last uint64
+	// Entity's trait of that name is the first to differ. Its values are JSON, or "" for none.
+	Entity             ecs.Entity
+	Trait              string
+	Recorded, Replayed string
+	// Err is set instead if a transaction has failed.
+	Err error
+}
+
+func (d *Divergence) Error() string {
+	where := fmt.Sprintf("sector %q, events %d to %d", d.Sector, d.First, d.Last)
+	if d.Err != nil {
+		return fmt.Sprintf("%s: %v", where, d.Err)
+	}
+	return fmt.Sprintf("%s: %s of entity %v is %s in the log, and %s in the replay", where, d.Trait, d.Entity, cmp.Or(d.Recorded, "absent"), cmp.Or(d.Replayed, "absent"))
+}
+
+// Unwrap returns Err.
+func (d *Divergence) Unwrap() error { return d.Err }
+
+// Replay runs a sector's kept events through a game's reactors, from its oldest kept checkpoint. It
+// takes everything else as recorded, runs no command, system or hook, and changes nothing. It returns
+// how many events it went through, and a [*Divergence] for the first trait that differs.
+//
+// Give it a store that is not being pruned, or a reader of one moment, as from sqlite.OpenReader.
+func Replay(ctx context.Context, g *game.Game, from store.Reader, sector string) (events int, err error) {
+	history := &record.History{Store: from, Sector: sector}
+	latest, err := history.Latest(ctx)
+	if err != nil {
+		return 0, err
+	} else if latest.Sequence == 0 {
+		return 0, fmt.Errorf("%w: %.200q", ErrNoSector, sector)
+	}
+	kept, err := latest.Ledger.Kept()
+	if err != nil {
+		return 0, err
+	}
+	start, err := history.Checkpoint(ctx, kept[0].Ref)
+	if err != nil {
+		return 0, err
+	}
+	w := core.NewWorld(core.Config{EntityLimit: 1 << 30})
+	r := replay{engine: rulesOf(g).Install(w, sector)}
+	w.Mute()
+	if _, err := r.engine.Catalog.Load(replaying, start.World, false); err != nil {
+		return 0, fmt.Errorf("sector %q: %w", sector, err)
+	}
+	for rec, err := range history.Records(ctx, start.Sequence+1, latest.Sequence, &start.Hash) {
+		for n := 0; err == nil && n < len(rec.Entries); n++ {
+			err = r.entry(&rec.Entries[n])
+		}
+		if err != nil {
+			return r.events, err
+		}
+	}
+	return r.events, nil
+}
+
+const replaying = "Replay"
+
+type replay struct {
+	engine *rules.Engine
+	events int
+}
+
+// traitAt is one trait of the entity in a slot.
+type traitAt struct {
+	index uint32
+	trait *core.Component
+}
+
+func (r *replay) entry(entry *record.Entry) error {
+	for _, t := range entry.Transactions {
+		r.events += len(t.Events)
+	}
+	catalog, n := r.engine.Catalog, len(entry.Transactions)
+	if n == 0 {
+		return catalog.Apply(replaying, entry.Change)
+	}
+	last := entry.Transactions[n-1].Events
+	d := &Divergence{Sector: r.engine.Sector, First: entry.Transactions[0].Events[0].Number, Last: last[len(last)-1].Number}
+	recorded := entry.Change
+	if !entry.Reacted {
+		// No reactor ran at the time, so one that has been added since must change no trait.
+		if err := catalog.Apply(replaying, recorded); err != nil {
+			return err
+		}
+		recorded = &change.Change{Tick: recorded.Tick, Time: recorded.Time}
+	}
+	expected := map[traitAt]*traitValues{}
+	if err := r.run(entry, expected, d); err != nil {
+		return err
+	}
+	r.addRecorded(expected, recorded)
+	for at, v := range expected {
+		v.replayed = r.value(at)
+		v.entity = cmp.Or(r.living(at.index), v.entity)
+	}
+	if err := catalog.Apply(replaying, recorded); err != nil {
+		return err
+	}
+	return r.compare(expected, d)
+}
+
+// traitValues is what is known of a trait that the log or the replay has changed.
+type traitValues struct {
+	entity ecs.Entity
+	// before is its value before the entry, if the replay has changed it and the log has not.
+	before   *string
+	replayed string
+}
+
+func (r *replay) living(index uint32) ecs.Entity {
+	if x := r.engine.World.Index(); int(index) < len(x.Slots()) && x.Slots()[index].Table != 0 {
+		return x.At(index)
+	}
+	return 0
+}
+
+// value returns a trait as JSON, or "".
+func (r *replay) value(at traitAt) string {
+	p := at.trait.Get(r.living(at.index))
+	layout, err := r.engine.Catalog.LayoutOf(change.Component, &at.trait.Kind)
+	if p.IsNil() || err != nil {
+		return ""
+	}
+	data, _ := layout.Encoder.Append(nil, p) // it was encoded on its way into the world
+	return string(record.Value{Type: layout.Type, Data: data}.JSON())
+}
+
+// run commits an entry's transactions, and notes each trait that they touch as it was before.
+func (r *replay) run(entry *record.Entry, expected map[traitAt]*traitValues, d *Divergence) error {
+	for n := range entry.Transactions {
+		t := &entry.Transactions[n]
+		tx, err := r.engine.Replay(t)
+		if err == nil {
+			for _, e := range tx.Affected() {
+				r.eachTrait(e.Index(), func(at traitAt) {
+					if expected[at] == nil {
+						expected[at] = &traitValues{entity: e, before: new(r.value(at))}
+					}
+				})
+			}
+			r.engine.World.Defer(func() { err = tx.Commit() })
+		}
+		if r.engine.Requests = nil; err != nil {
+			d.First, d.Last, d.Err = t.Events[0].Number, t.Events[len(t.Events)-1].Number, err
+			return d
+		}
+	}
+	return nil
+}
+
+func (r *replay) eachTrait(index uint32, f func(traitAt)) {
+	for _, c := range r.engine.World.Components() {
+		if c.Protected() && r.engine.Catalog.Stores(c.Type().Go) && cargo.Of(c.World()).Policy(c.Type().Go).Mode != cargo.Custom {
+			f(traitAt{index, c})
+		}
+	}
+}
+
+// addRecorded adds the traits that the log has changed.
+func (r *replay) addRecorded(expected map[traitAt]*traitValues, recorded *change.Change) {
+	logged := func(at traitAt) {
+		if expected[at] == nil {
+			expected[at] = &traitValues{}
+		}
+		expected[at].before = nil
+	}
+	for _, s := range recorded.Slots {
+		r.eachTrait(s.ID.Index(), logged)
+	}
+	for _, column := range recorded.Columns {
+		kind := r.engine.Catalog.Find(column.Type)
+		for _, i := range slices.Concat(column.Indexes, column.Removed) {
+			r.eachTrait(i, func(at traitAt) {
+				if &at.trait.Kind == kind {
+					logged(at)
+				}
+			})
+		}
+	}
+}
+
+// compare finds the first trait that differs, once the world has followed the log.
+func (r *replay) compare(expected map[traitAt]*traitValues, d *Divergence) error {
+	order := func(a, b traitAt) int {
+		return cmp.Or(cmp.Compare(a.index, b.index), cmp.Compare(a.trait.Name(), b.trait.Name()))
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(expected), order) {
+		v := expected[at]
+		if d.Recorded = r.value(at); v.before != nil {
+			d.Recorded = *v.before
+		}
+		if d.Recorded != v.replayed {
+			d.Entity, d.Trait, d.Replayed = cmp.Or(v.entity, r.living(at.index)), at.trait.Name(), v.replayed
+			return d
+		}
+	}
+	return nil
+}

@@ -1,0 +1,23 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/store"
+)
+
+// Fix stores a value under a name unless the store has one, and returns the one that it then has.
+// It is for what all sectors must agree on even if a crash comes between their seedings, such as
+// the size of a map. It takes a store so that it can come before [Start].
+func Fix(ctx context.Context, in store.Store, name string, value []byte) ([]byte, error) {
+	if err := checkName("a setting's name", name); err != nil {
+		return nil, err
+	}
+	if err := in.Append(ctx, record.SettingPrefix+name, 1, record.EncodeSetting(value)); err != nil && !errors.Is(err, store.ErrConflict) {
+		return nil, fmt.Errorf("setting %q: %w", name, err)
+	}
+	return record.Setting(ctx, in, name)
+}

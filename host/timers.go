@@ -1,0 +1,132 @@
+package host
+
+import (
+	"container/heap"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Under timerPrefix and a big-endian id are a timer's time and its event.
+const timerPrefix = "timer/"
+
+func timerKey(id uint64) string {
+	return string(binary.BigEndian.AppendUint64([]byte(timerPrefix), id))
+}
+
+// timers is a heap of the timers in a ledger, soonest first and then oldest first.
+type timers struct {
+	heap      []timer
+	positions map[uint64]int
+}
+
+type timer struct {
+	at time.Time
+	id uint64
+}
+
+func (t *timers) Len() int { return len(t.heap) }
+
+func (t *timers) Less(i, j int) bool {
+	a, b := t.heap[i], t.heap[j]
+	return a.at.Before(b.at) || a.at.Equal(b.at) && a.id < b.id
+}
+
+func (t *timers) Swap(i, j int) {
+	t.heap[i], t.heap[j] = t.heap[j], t.heap[i]
+	t.positions[t.heap[i].id], t.positions[t.heap[j].id] = i, j
+}
+
+func (t *timers) Push(x any) {
+	t.positions[x.(timer).id], t.heap = len(t.heap), append(t.heap, x.(timer))
+}
+
+func (t *timers) Pop() any {
+	last := t.heap[len(t.heap)-1]
+	t.heap = t.heap[:len(t.heap)-1]
+	delete(t.positions, last.id)
+	return last
+}
+
+// next returns when the first timer is due, or zero if there is none.
+func (t *timers) next() time.Time {
+	switch {
+	case len(t.heap) == 0:
+		return time.Time{}
+	case t.heap[0].at.IsZero():
+		return t.heap[0].at.Add(1)
+	}
+	return t.heap[0].at
+}
+
+func (t *timers) read(ledger *record.Ledger) error {
+	t.positions = map[uint64]int{}
+	for _, p := range ledger.Under(timerPrefix) {
+		r := wire.NewReader(p.Value)
+		at := record.ReadTime(r)
+		if len(p.Key) != 8 || r.Err() != nil {
+			return fmt.Errorf("%w: a timer has no id or no time", wire.ErrDamaged)
+		}
+		heap.Push(t, timer{at, binary.BigEndian.Uint64([]byte(p.Key))})
+	}
+	return nil
+}
+
+func timedEvent(g *rules.Game, types *change.Types, stored []byte) (rules.Emitted, error) {
+	r := wire.NewReader(stored)
+	record.ReadTime(r)
+	value := record.ReadValue(types, r)
+	if err := r.End(); err != nil {
+		return rules.Emitted{}, err
+	}
+	return g.Revive(value)
+}
+
+// check returns an error unless the game can still emit every scheduled event.
+func (t *timers) check(g *rules.Game, ledger *record.Ledger, types *change.Types) error {
+	for _, timer := range t.heap {
+		if _, err := timedEvent(g, types, ledger.Get(timerKey(timer.id))); err != nil {
+			return fmt.Errorf("timer %d: %w", timer.id, err)
+		}
+	}
+	return nil
+}
+
+func (in *instance) setTimer(r rules.Request) {
+	in.ledger.Put(timerKey(r.Timer), r.Event.Append(record.AppendTime(nil, r.At)))
+	heap.Push(&in.timers, timer{r.At.Round(0), r.Timer})
+}
+
+func (in *instance) cancelTimer(id uint64) {
+	if at, ok := in.timers.positions[id]; ok {
+		heap.Remove(&in.timers, at)
+	}
+	if in.ledger.Get(timerKey(id)) != nil {
+		in.ledger.Put(timerKey(id), nil)
+	}
+}
+
+// fireTimers emits the events that are due. One that they schedule waits for the next call.
+func (in *instance) fireTimers() {
+	var due []timer
+	for in.timers.Len() > 0 && !in.timers.heap[0].at.After(in.engine.Now) {
+		due = append(due, heap.Pop(&in.timers).(timer))
+	}
+	for _, t := range due {
+		stored := in.ledger.Get(timerKey(t.id))
+		if stored == nil || in.crash != nil {
+			continue // an earlier one has cancelled it
+		}
+		in.ledger.Put(timerKey(t.id), nil)
+		event, err := timedEvent(in.engine.Game, &in.types, stored)
+		if in.fail(err); err == nil {
+			in.emit(event)
+			in.serveRequests()
+		}
+	}
+}

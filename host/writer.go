@@ -1,0 +1,116 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/orrery/orrery/store"
+)
+
+// batch is a record, unless data is nil, and those who wait for it and all before it.
+type batch struct {
+	sequence uint64
+	data     []byte
+	waiters  []func(error)
+}
+
+// writer appends an instance's records, one at a time, on a goroutine that lasts while there
+// are any.
+type writer struct {
+	instance *instance
+
+	mu      sync.Mutex
+	queue   []batch
+	busy    bool
+	err     error // after which nothing more is written
+	drained sync.WaitGroup
+}
+
+func (w *writer) idle() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return !w.busy
+}
+
+func (w *writer) failure() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
+
+// wait returns when all that was pushed has been answered for.
+func (w *writer) wait() { w.drained.Wait() }
+
+func (w *writer) push(b batch) {
+	if b.data == nil && len(b.waiters) == 0 {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.queue = append(w.queue, b); !w.busy {
+		w.busy = true
+		w.drained.Go(w.drain)
+	}
+}
+
+func (w *writer) drain() {
+	s := w.instance.sector
+	for {
+		w.mu.Lock()
+		if w.busy = len(w.queue) > 0; !w.busy {
+			w.queue = nil
+			w.mu.Unlock()
+			s.signal()
+			return
+		}
+		b, err := w.queue[0], w.err
+		w.queue = w.queue[1:]
+		w.mu.Unlock()
+
+		if err == nil && b.data != nil {
+			if err = w.append(b); err == nil {
+				s.setDurable(b.sequence)
+			} else {
+				w.mu.Lock()
+				w.err = err
+				w.mu.Unlock()
+			}
+		}
+		if err != nil {
+			err = s.unavailable(err)
+		}
+		for _, waiter := range b.waiters {
+			waiter(err)
+		}
+	}
+}
+
+// append repeats an append until its outcome is known, or the host is closing.
+func (w *writer) append(b batch) error {
+	s, h := w.instance.sector, w.instance.sector.host
+	for pause, stalled := 10*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
+		err := h.config.Store.Append(h.ctx, s.name, b.sequence, b.data)
+		if err == nil {
+			if stalled {
+				h.config.Logger.Info("orrery: a sector commits again", "sector", s.name)
+				s.setState(Running, nil)
+			}
+			return nil
+		}
+		if err = fmt.Errorf("committing record %d: %w", b.sequence, err); errors.Is(err, store.ErrConflict) {
+			return err
+		}
+		if !stalled {
+			h.config.Logger.Error("orrery: a sector cannot commit, and takes no commands", "sector", s.name, "error", err)
+		}
+		stalled = true
+		s.setState(Stalled, err)
+		select {
+		case <-time.After(pause):
+		case <-h.closing:
+			return err
+		}
+	}
+}

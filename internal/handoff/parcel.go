@@ -1,0 +1,59 @@
+package handoff
+
+import (
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Contents is what a host puts in a parcel: a message, or else a tree.
+type Contents struct {
+	Message record.Value
+	// Home is the tree as it was, with its own ids in its entity fields. Its first Members
+	// entities are the tree, and the rest the outsiders that it had edges with.
+	Home    *persist.Parcel
+	Members int
+	// Abroad is the tree as the destination gets it, if that needs more than to drop the
+	// outsiders, as when its root must keep its world pose.
+	Abroad *persist.Parcel
+}
+
+// The first byte of a parcel.
+const (
+	message = iota
+	tree
+	treeWithAbroad
+)
+
+// Encode returns the parcel.
+func (c Contents) Encode() []byte {
+	switch {
+	case c.Home == nil:
+		return c.Message.Append([]byte{message})
+	case c.Abroad == nil:
+		return wire.AppendCount(c.Home.Append([]byte{tree}), c.Members)
+	}
+	return c.Abroad.Append(wire.AppendCount(c.Home.Append([]byte{treeWithAbroad}), c.Members))
+}
+
+// IsTree reports whether a parcel holds a tree.
+func IsTree(parcel []byte) bool { return len(parcel) > 0 && parcel[0] != message }
+
+// Open reads what Contents.Encode returned.
+func Open(types *change.Types, parcel []byte) (c Contents, err error) {
+	r := wire.NewReader(parcel)
+	kind := r.UpTo(treeWithAbroad)
+	if kind == message {
+		c.Message = record.ReadValue(types, r)
+		return c, r.End()
+	}
+	c.Home = persist.ReadParcel(types, r)
+	if c.Members = int(r.UpTo(uint64(len(c.Home.IDs)))); kind == treeWithAbroad {
+		c.Abroad = persist.ReadParcel(types, r)
+	}
+	if c.Members == 0 || c.Abroad != nil && len(c.Abroad.IDs) != c.Members {
+		r.Damaged("a tree has the wrong number of entities")
+	}
+	return c, r.End()
+}

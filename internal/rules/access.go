@@ -1,0 +1,170 @@
+package rules
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+)
+
+// This file is how a Scope reads and writes the world. Every value is copied deeply on its
+// way in and out.
+
+// use returns the handle of a type that the function may read, or write.
+func (s *Scope) use(op string, t reflect.Type, sort Sort, write bool) *handle {
+	e := s.Engine()
+	h, err := e.handleOf(t)
+	s.Must(op, 0, "", err)
+	switch r, d := s.reactor, e.Game.byType[t]; {
+	case sort == Component && h.component == nil, sort == Relation && h.relation == nil, sort == Resource && h.resource == nil:
+		err = fmt.Errorf("%w: it is no %s", core.ErrValue, sort)
+	case r == nil && d != nil && !s.plugin.sees(d):
+		err = hidden(d)
+	case r == nil || slices.Contains(r.Writes, t):
+	case write:
+		err = fmt.Errorf("%w: add game.Writes[%v]() to the reactor", ErrUndeclared, t)
+	case !slices.Contains(r.Reads, t):
+		err = fmt.Errorf("%w: add game.Reads[%v]() to the reactor", ErrUndeclared, t)
+	}
+	s.Must(op, 0, h.kind.Name(), err)
+	return h
+}
+
+// copyOut copies the value at src, unless that is nil, to dst, and reports whether it did.
+func (s *Scope) copyOut(op string, h *handle, dst, src mem.Ptr) bool {
+	if !src.IsNil() && !dst.IsNil() {
+		h.kind.Type().Copy(dst, src)
+		s.Must(op, 0, h.kind.Name(), s.tx.engine.detach(h, dst))
+	}
+	return !src.IsNil()
+}
+
+// copyIn returns a copy of a value that is sure to have an encoding.
+func (s *Scope) copyIn(op string, h *handle, e Entity, value mem.Ptr) mem.Ptr {
+	own, engine := h.kind.Type().New(), s.tx.engine
+	if s.copyOut(op, h, own, value); h.encoder != nil {
+		var err error
+		engine.scratch, err = h.encoder.Append(engine.scratch[:0], own)
+		s.Must(op, e, h.kind.Name(), err)
+	}
+	return own
+}
+
+func (s *Scope) mustLive(op string, e Entity, name string) {
+	if !s.Tx().Alive(e) {
+		s.Must(op, e, name, core.ErrDead)
+	}
+}
+
+// Get copies e's component to dst, unless that is nil, and reports whether it has one.
+func (s *Scope) Get(t reflect.Type, e Entity, dst mem.Ptr) bool {
+	h := s.use("Get", t, Component, false)
+	value, inWorld := s.tx.Get(h.component, e)
+	if h.checkpointed && inWorld && s.reactor != nil && !value.IsNil() && !dst.IsNil() {
+		s.tx.Consulted = append(s.tx.Consulted, e)
+	}
+	return s.copyOut("Get", h, dst, value)
+}
+
+// Having returns the entities that have a component, lowest id first.
+func (s *Scope) Having(t reflect.Type) []Entity {
+	return s.Tx().Having(s.use("All", t, Component, false).component)
+}
+
+// Set gives e a component, or takes it away if value is nil.
+func (s *Scope) Set(op string, t reflect.Type, e Entity, value mem.Ptr) {
+	h := s.use(op, t, Component, true)
+	if s.mustLive(op, e, h.kind.Name()); !value.IsNil() {
+		value = s.copyIn(op, h, e, value)
+	}
+	s.tx.Put(h.component, e, value)
+}
+
+// Resource copies a resource to dst, and reports whether there is one.
+func (s *Scope) Resource(t reflect.Type, dst mem.Ptr) bool {
+	h := s.use("GetResource", t, Resource, false)
+	if h.checkpointed && s.reactor != nil {
+		s.tx.ConsultedResources = append(s.tx.ConsultedResources, h.resource)
+	}
+	return s.copyOut("GetResource", h, dst, s.tx.Resource(h.resource))
+}
+
+// SetResource sets a resource.
+func (s *Scope) SetResource(t reflect.Type, value mem.Ptr) {
+	h := s.use("SetResource", t, Resource, true)
+	s.tx.PutResource(h.resource, s.copyIn("SetResource", h, 0, value))
+}
+
+// Targets returns the targets of a source, oldest first.
+func (s *Scope) Targets(t reflect.Type, source Entity) []Entity {
+	return s.Tx().Targets(s.use("Targets", t, Relation, false).relation, source)
+}
+
+// Sources returns the sources of a target, lowest id first.
+func (s *Scope) Sources(t reflect.Type, target Entity) []Entity {
+	if r := s.use("Sources", t, Relation, false).relation; s.tx.Alive(target) {
+		return s.tx.Sources(r, target)
+	}
+	return nil
+}
+
+// Edge copies an edge's data to dst, and reports whether there is an edge.
+func (s *Scope) Edge(t reflect.Type, source, target Entity, dst mem.Ptr) bool {
+	h := s.use("Edge", t, Relation, false)
+	return s.copyOut("Edge", h, dst, s.tx.Edge(h.relation, source, target))
+}
+
+// Link makes an edge if need be, and sets its data.
+func (s *Scope) Link(t reflect.Type, source, target Entity, data mem.Ptr) {
+	const op = "Link"
+	h := s.use(op, t, Relation, true)
+	s.mustLive(op, source, h.kind.Name())
+	s.mustLive(op, target, h.kind.Name())
+	s.Must(op, source, h.kind.Name(), s.tx.Link(h.relation, source, target, s.copyIn(op, h, source, data)))
+}
+
+// Unlink removes an edge, if it exists.
+func (s *Scope) Unlink(t reflect.Type, source, target Entity) {
+	h := s.use("Unlink", t, Relation, true)
+	s.Must("Unlink", source, h.kind.Name(), s.tx.Unlink(h.relation, source, target))
+}
+
+func (s *Scope) mustDeclare(op string, e Entity, declared bool, access string) {
+	if s.Tx(); !declared {
+		s.Must(op, e, "", fmt.Errorf("%w: add game.%s() to the reactor", ErrUndeclared, access))
+	}
+}
+
+// SpawnAt makes an entity at an id of this transaction, with some components.
+func (s *Scope) SpawnAt(op string, e Entity, components []any) {
+	s.mustDeclare(op, e, s.reactor.Spawns, "Spawns")
+	if !s.tx.Unspawned(e) {
+		s.Must(op, e, "", fmt.Errorf("%w: the id is spawned already, or is not from NewID in this transaction", core.ErrValue))
+	}
+	if s.reactor.Shared && !Carries(s.event.Value, e) {
+		s.Must(op, e, "", fmt.Errorf("%w: a shared reactor may spawn only at an id that its event carries", core.ErrValue))
+	}
+	s.tx.Spawn(e)
+	for n, value := range components {
+		if value == nil {
+			s.Must(op, e, "", fmt.Errorf("%w: component %d is nil", core.ErrValue, n+1))
+		}
+		s.Set(op, reflect.TypeOf(value), e, addressOf(value))
+	}
+}
+
+// Destroy removes e with whatever dies with it.
+func (s *Scope) Destroy(e Entity) {
+	s.mustDeclare("Destroy", e, s.reactor.Destroys, "Destroys")
+	s.mustLive("Destroy", e, "")
+	s.tx.Destroy(e)
+}
+
+// SetKey gives e a key, or takes its key away if that is empty.
+func (s *Scope) SetKey(e Entity, key string) {
+	s.mustDeclare("SetKey", e, s.reactor.Spawns, "Spawns")
+	s.mustLive("SetKey", e, "")
+	s.Must("SetKey", e, "", s.tx.SetKey(e, key))
+}

@@ -1,0 +1,168 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/clone"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/schedule"
+)
+
+// The causes of errors. Package game documents them.
+var (
+	ErrUndeclared = errors.New("not declared")
+	ErrTransient  = errors.New("a transient event cannot change what is stored")
+	ErrCascade    = errors.New("too many events in one transaction")
+)
+
+// Engine runs a game's rules in one world.
+type Engine struct {
+	Game    *Game
+	World   *core.World
+	Catalog *persist.Catalog
+	Sector  string
+
+	// The host keeps these, and restores them.
+	Now            time.Time
+	Random         rand.ChaCha8
+	Events, Timers uint64 // the last event number and timer id that were given
+
+	// Requests has what systems and committed transactions have asked for, oldest first.
+	Requests []Request
+
+	handles map[reflect.Type]*handle
+	replies map[reflect.Type]*Definition
+	cloner  clone.Cloner
+	scratch []byte
+}
+
+// Request is something that rules ask of a host.
+type Request struct {
+	Kind  RequestKind
+	Event Emitted
+	At    time.Time
+	Timer uint64
+	Root  Entity
+	To    string
+}
+
+// RequestKind is what a Request asks for.
+type RequestKind uint8
+
+// The kinds, with the fields that they use.
+const (
+	Emit    RequestKind = iota // Event
+	EmitAt                     // Event, At, Timer
+	Cancel                     // Timer
+	Handoff                    // Root, To
+	Send                       // Event, To
+)
+
+// EngineOf returns the engine of a world. Its Game is nil if the world has none.
+func EngineOf(w *core.World) *Engine {
+	return core.Extra(w, func(e *Engine, w *core.World) { e.World = w })
+}
+
+func (g *Game) newEngine(w *core.World, sector string) *Engine {
+	e := EngineOf(w)
+	e.Game, e.Catalog, e.Sector, e.handles = g, persist.Of(w), sector, map[reflect.Type]*handle{}
+	e.replies = map[reflect.Type]*Definition{}
+	e.Random.Seed([32]byte{})
+	e.cloner.Rename = func(id Entity) Entity { return id }
+	return e
+}
+
+// Install registers the game's types and loads its modules in a new world.
+func (g *Game) Install(w *core.World, sector string) *Engine {
+	e := g.newEngine(w, sector)
+	for _, p := range g.Plugins {
+		e.register(p)
+	}
+	for _, p := range g.Plugins {
+		e.load(p)
+	}
+	return e
+}
+
+func (e *Engine) register(p *Plugin) {
+	for _, d := range e.Game.Definitions {
+		if d.Plugin != p || d.Sort == Event || d.Sort == Command || d.Sort == Slot {
+			continue
+		}
+		if d.Sort != Setting {
+			d.Register(e.World, d.Name)
+		}
+		if d.Sort == Trait {
+			e.World.FindComponent(d.Go).Protect()
+		}
+		*e.Catalog.Declaration(d.Go) = d.declaration
+	}
+}
+
+func (e *Engine) load(p *Plugin) { schedule.Of((*ecs.World)(e.World)).Load(p.Modules...) }
+
+// handle is a component, a relation or a resource, as rules reach it.
+type handle struct {
+	kind      *core.Kind
+	component *core.Component
+	relation  *core.Relation
+	resource  *core.Resource
+	plan      *clone.Plan
+	// encoder is set if a value could turn out to have no encoding.
+	encoder      *codec.Encoder
+	checkpointed bool
+}
+
+func (e *Engine) handleOf(t reflect.Type) (*handle, error) {
+	if h := e.handles[t]; h != nil {
+		return h, nil
+	}
+	h := &handle{component: e.World.FindComponent(t), relation: e.World.FindRelation(t), checkpointed: e.Game.Durability(t) == Checkpointed}
+	for _, r := range e.World.Resources() {
+		if r.Type().Go == t {
+			h.resource, h.kind = r, &r.Kind
+		}
+	}
+	if h.component != nil && !h.component.IsAlias() {
+		h.kind = &h.component.Kind
+	} else if h.relation != nil {
+		h.kind = &h.relation.Kind
+	}
+	if h.kind == nil {
+		return nil, fmt.Errorf("%v is %w: no plugin defines it and no module registers it", t, core.ErrUnknown)
+	}
+	// A value with a custom policy is a handle, and one that is never copied may hold anything.
+	mode := cargo.Of(e.World).Policy(t).Mode
+	var err error
+	if h.plan, err = clone.Compile(t, mode == cargo.Custom || mode == cargo.Never); err != nil {
+		return nil, err
+	}
+	if mode != cargo.Custom && e.Catalog.Stores(t) && !h.kind.Type().Plain {
+		layout, err := e.Catalog.LayoutOf(change.Component, h.kind)
+		if err != nil {
+			return nil, err
+		}
+		h.encoder = layout.Encoder
+	}
+	e.handles[t] = h
+	return h, nil
+}
+
+// detach gives the value at p its own copies of its maps, slices and pointers.
+func (e *Engine) detach(h *handle, p mem.Ptr) error {
+	if h.plan == nil || h.kind.Type().Plain {
+		return nil
+	}
+	defer e.cloner.Reset()
+	return e.cloner.Apply(h.plan, h.kind.Type(), p)
+}

@@ -1,0 +1,224 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/orrery/orrery/internal/spell"
+)
+
+// Builtin names the plugin of the engine's own events, which every plugin may use.
+const Builtin = "orrery"
+
+// Game is a set of plugins that fit together. It is never written once it is made, so
+// sectors on many goroutines share it.
+type Game struct {
+	// Plugins has each after those that it needs, and otherwise in the order given.
+	Plugins     []*Plugin
+	Definitions []*Definition
+	Surfaces    []Surface
+
+	byType    map[reflect.Type]*Definition
+	byName    map[string]*Definition
+	settings  map[reflect.Type]*Definition
+	admitters []*Admitter
+}
+
+// linker makes a game, and gathers all that is wrong with it.
+type linker struct {
+	*Game
+	problems []error
+	names    map[string]bool
+}
+
+func (l *linker) problem(p *Plugin, format string, args ...any) {
+	l.problems = append(l.problems, fmt.Errorf("plugin %q: %w", p.Name, fmt.Errorf(format, args...)))
+}
+
+// New returns the game of some plugins, or every reason why there is none.
+func New(plugins []*Plugin) (*Game, error) {
+	g := &Game{byType: map[reflect.Type]*Definition{}, byName: map[string]*Definition{}, settings: map[reflect.Type]*Definition{}}
+	l := linker{Game: g, names: map[string]bool{}}
+	l.order(plugins)
+	for _, p := range g.Plugins {
+		l.define(p)
+	}
+	for _, p := range g.Plugins {
+		l.link(p)
+	}
+	l.tryOut()
+	if len(l.problems) > 0 {
+		return nil, errors.Join(l.problems...)
+	}
+	return g, nil
+}
+
+func validName(name string) bool {
+	return regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,63}$`).MatchString(name)
+}
+
+// order fills Plugins with copies, so that the game does not change if the originals do.
+func (l *linker) order(plugins []*Plugin) {
+	byName := map[string]*Plugin{}
+	for _, p := range plugins {
+		switch {
+		case byName[p.Name] != nil:
+			l.problem(p, "there are two plugins of that name")
+			continue
+		case !validName(p.Name):
+			l.problem(p, "a name must be a letter and then up to 63 letters, digits, _ or -")
+		}
+		if !semver.IsValid("v" + p.Version) {
+			l.problem(p, "its version %q is not like 1.2.3", p.Version)
+		}
+		byName[p.Name] = new(*p)
+	}
+	var path []string
+	var place func(p *Plugin)
+	place = func(p *Plugin) {
+		if at := slices.Index(path, p.Name); at >= 0 {
+			l.problem(p, "plugins form a cycle: %s needs %s", strings.Join(path[at:], " needs "), p.Name)
+			return
+		}
+		if slices.Contains(l.Plugins, p) {
+			return
+		}
+		path = append(path, p.Name)
+		for _, need := range p.Needs {
+			if other := byName[need.Name]; other == nil {
+				l.problem(p, "it needs the plugin %q, which is missing%s", need.Name, spell.Hint(need.Name, maps.Keys(byName)))
+			} else if place(other); !satisfies(other.Version, need.Version) {
+				l.problem(p, "it needs version %q of %q, or a later one that is compatible, and the game has %q", need.Version, need.Name, other.Version)
+			}
+		}
+		path, l.Plugins = path[:len(path)-1], append(l.Plugins, p)
+	}
+	for _, p := range plugins {
+		place(byName[p.Name])
+	}
+}
+
+// satisfies follows semantic versioning, under which each 0.x is a major version.
+func satisfies(have, want string) bool {
+	have, want = "v"+have, "v"+want
+	series := semver.Major
+	if semver.Major(want) == "v0" {
+		series = semver.MajorMinor
+	}
+	return semver.IsValid(want) && series(have) == series(want) && semver.Compare(have, want) >= 0
+}
+
+// publish returns a plugin's name for something, with its prefix.
+func (l *linker) publish(p *Plugin, name string) string {
+	full := p.Name + "." + name
+	if !validName(name) {
+		l.problem(p, "the name %q must be a letter and then up to 63 letters, digits, _ or -", name)
+	} else if l.names[full] {
+		l.problem(p, "it uses the name %q twice", name)
+	}
+	l.names[full] = true
+	return full
+}
+
+func (l *linker) define(p *Plugin) {
+	for _, given := range p.Definitions {
+		d, index := &given, l.byType
+		if d.Plugin = p; d.Sort == Setting {
+			index = l.settings
+		} else {
+			d.Name = l.publish(p, d.Name)
+		}
+		if other := index[d.Go]; other != nil {
+			l.problem(p, "it defines %v, which the plugin %q has defined already", d.Go, other.Plugin.Name)
+			continue
+		}
+		if err := d.prepare(); err != nil {
+			l.problem(p, "the %s %s: %w", d.Sort, d.label(), err)
+		}
+		if index[d.Go], l.Definitions = d, append(l.Definitions, d); d.Sort != Setting {
+			l.byName[d.Name] = d
+		}
+	}
+	for _, s := range p.Surfaces {
+		l.Surfaces = append(l.Surfaces, Surface{l.publish(p, s.Name), s.Layout})
+	}
+}
+
+// sees reports whether a plugin may use a definition.
+func (p *Plugin) sees(d *Definition) bool {
+	return d.Plugin == p || d.Plugin.Name == Builtin || slices.ContainsFunc(p.Needs, func(n Need) bool { return n.Name == d.Plugin.Name })
+}
+
+// find returns the definition of a type as a plugin sees it, or as the host does for nil.
+func (g *Game) find(p *Plugin, t reflect.Type, sort Sort) (*Definition, error) {
+	switch d := g.byType[t]; {
+	case d == nil || d.Sort != sort:
+		return nil, fmt.Errorf("%w: no plugin defines %v as a%s %s", ErrUndeclared, t, map[bool]string{true: "n"}[sort == Event], sort)
+	case p != nil && !p.sees(d):
+		return nil, hidden(d)
+	default:
+		return d, nil
+	}
+}
+
+func hidden(d *Definition) error {
+	return fmt.Errorf("%w: the %s %s belongs to a plugin that this one does not need; add game.Needs", ErrUndeclared, d.Sort, d.Name)
+}
+
+func (l *linker) link(p *Plugin) {
+	for _, h := range p.Handlers {
+		switch d, err := l.find(p, h.Go, Command); {
+		case err != nil:
+			l.problem(p, "a handler: %w", err)
+		case d.handler != nil:
+			l.problem(p, "the command %s has two handlers", d.Name)
+		default:
+			h.plugin, d.handler = p, &h
+		}
+	}
+	for _, r := range p.Reactors {
+		r.plugin, r.Name = p, l.publish(p, r.Name)
+		if d, err := l.find(p, r.Event, Event); err != nil {
+			l.problem(p, "the reactor %s: %w", r.Name, err)
+		} else {
+			d.reactors = append(d.reactors, &r)
+		}
+	}
+	for _, fill := range p.Fills {
+		if d, err := l.find(p, fill.Go, Slot); err != nil {
+			l.problem(p, "it fills an unknown slot: %w", err)
+		} else {
+			d.fills = append(d.fills, fill.Value)
+		}
+	}
+	for _, a := range p.Admitters {
+		a.plugin = p
+		l.admitters = append(l.admitters, &a)
+	}
+}
+
+// Durability returns when the values of a type are stored.
+func (g *Game) Durability(t reflect.Type) Durability {
+	for _, d := range []*Definition{g.byType[t], g.settings[t]} {
+		if d != nil {
+			return d.Durability
+		}
+	}
+	return Logged
+}
+
+// Fills returns what a slot has been filled with, or false if there is no such slot.
+func (g *Game) Fills(t reflect.Type) ([]any, bool) {
+	d, err := g.find(nil, t, Slot)
+	if err != nil {
+		return nil, false
+	}
+	return d.fills, true
+}

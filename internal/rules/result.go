@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"errors"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Status is what became of a command. Package game documents it. The numbers are stored.
+type Status uint8
+
+// The statuses.
+const (
+	Applied Status = iota + 1
+	Rejected
+	Failed
+	Unknown
+)
+
+func (s Status) String() string {
+	return [...]string{"none", "applied", "rejected", "failed", "outcome unknown"}[min(s, Unknown)]
+}
+
+// Result is a command's result as it is stored.
+type Result struct {
+	Status Status
+	Reason string
+	reply  record.Value
+}
+
+// Reply returns a result's reply, which may be none.
+func Reply(r Result) record.Value { return r.reply }
+
+// ResultOf returns the result for what Engine.Decide returned.
+func ResultOf(tx *Tx, err error) Result {
+	if rejection := (*Rejection)(nil); errors.As(err, &rejection) {
+		return Result{Status: Rejected, Reason: Summary(err)}
+	} else if err != nil {
+		return Result{Status: Failed, Reason: Summary(err)}
+	}
+	return Result{Status: Applied, reply: tx.Reply}
+}
+
+// AppendResult appends a result's encoding.
+func AppendResult(dst []byte, r Result) []byte {
+	dst = wire.AppendBool(wire.AppendString(append(dst, byte(r.Status)), r.Reason), r.reply.Type != nil)
+	if r.reply.Type != nil {
+		dst = r.reply.Append(dst)
+	}
+	return dst
+}
+
+// ReadResult reads what AppendResult wrote. The caller checks r.Err.
+func ReadResult(types *change.Types, r *wire.Reader) Result {
+	result := Result{Status: Status(r.UpTo(uint64(Unknown))), Reason: r.Text()}
+	if r.Bool() {
+		result.reply = record.ReadValue(types, r)
+	}
+	return result
+}

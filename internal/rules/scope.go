@@ -1,0 +1,181 @@
+package rules
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Scope is one call of a user's function in a transaction. Package game defines a type as
+// it for each kind of function, with only the methods that that may use.
+//
+// A method that is misused fails the transaction and panics, which ends the function.
+type Scope struct {
+	tx      *Tx // nil once the function has returned
+	plugin  *Plugin
+	reactor *Reactor // nil for any other function
+	event   Emitted
+	err     error
+}
+
+// Tx returns the transaction.
+func (s *Scope) Tx() *Tx {
+	if s.tx == nil {
+		panic("game: a Check, Decision or Reaction is used after its function has returned; hand on values, not it")
+	}
+	return s.tx
+}
+
+// Engine returns the engine that runs the transaction.
+func (s *Scope) Engine() *Engine { return s.Tx().engine }
+
+// Player returns who gave the command, if there is one.
+func (s *Scope) Player() Player {
+	return Player{s.Tx().player.ID, slices.Clone(s.tx.player.Roles)}
+}
+
+// Must fails the transaction if there is an error.
+func (s *Scope) Must(op string, e Entity, name string, err error) {
+	if err != nil {
+		s.err = &core.Error{Op: op, Entity: e, Component: name, Err: err}
+		panic(s.err)
+	}
+}
+
+func (s *Scope) transient() bool {
+	return s.reactor != nil && s.event.Definition.Durability == Transient
+}
+
+func (s *Scope) mustLast(op string) {
+	if s.transient() {
+		s.Must(op, 0, "", ErrTransient)
+	}
+}
+
+func (s *Scope) newEvent(op string, event any) Emitted {
+	e, err := s.Engine().Game.NewEvent(s.plugin, event)
+	s.Must(op, 0, "", err)
+	return e
+}
+
+// Emit adds an event to the transaction.
+func (s *Scope) Emit(event any) {
+	e := s.newEvent("Emit", event)
+	if e.Definition.Durability != Transient {
+		s.mustLast("Emit")
+	}
+	s.mustHaveRoom("Emit")
+	s.tx.Emitted = append(s.tx.Emitted, e)
+}
+
+func (s *Scope) mustHaveRoom(op string) {
+	if len(s.Tx().Emitted)+len(s.tx.requests) >= MaxCascade {
+		s.Must(op, 0, "", fmt.Errorf("%w: the limit is %d", ErrCascade, MaxCascade))
+	}
+}
+
+// Request asks something of the host, for when the transaction has committed. It encodes
+// event unless that is nil, and returns the id of a new timer.
+func (s *Scope) Request(op string, r Request, event any) (timer uint64) {
+	s.mustLast(op)
+	s.mustHaveRoom(op)
+	if r.Kind == EmitAt || r.Kind == Send {
+		r.Event = s.newEvent(op, event)
+		s.Must(op, 0, "", r.Event.mustLast())
+	}
+	if r.Kind == EmitAt {
+		s.tx.timers++
+		r.Timer = s.tx.timers
+	}
+	s.tx.requests = append(s.tx.requests, r)
+	return r.Timer
+}
+
+func (e Emitted) mustLast() error {
+	if e.Definition.Durability == Transient {
+		return fmt.Errorf("%s would have to be stored: %w", e.Definition.Name, ErrTransient)
+	}
+	return nil
+}
+
+// Request is Scope.Request for a system, which has no transaction.
+func (e *Engine) Request(op string, r Request, event any) (timer uint64) {
+	e.World.MustNotBeFrozen()
+	var err error
+	switch {
+	case e.Game == nil:
+		err = fmt.Errorf("%w: the world is no sector of a game", ErrUndeclared)
+	case r.Kind == Emit || r.Kind == EmitAt || r.Kind == Send:
+		if r.Event, err = e.Game.NewEvent(nil, event); err == nil && r.Kind != Emit {
+			err = r.Event.mustLast()
+		}
+	}
+	if err != nil {
+		e.World.Report(&core.Error{Op: op, Entity: r.Root, Err: err})
+		return 0
+	}
+	if r.Kind == EmitAt {
+		e.Timers++
+		r.Timer = e.Timers
+	}
+	e.Requests = append(e.Requests, r)
+	return r.Timer
+}
+
+// Now returns the time of the transaction.
+func (s *Scope) Now() time.Time { return s.Tx().At }
+
+// Rand returns random numbers that are only used up if the transaction commits.
+func (s *Scope) Rand() *rand.Rand {
+	if s.Tx().random == nil {
+		s.tx.random = new(s.tx.engine.Random)
+	}
+	return rand.New(s.tx.random)
+}
+
+// Reply sets the value that goes back with a command's result.
+func (s *Scope) Reply(value any) {
+	if value == nil {
+		s.Must("Reply", 0, "", fmt.Errorf("%w: it is nil", core.ErrValue))
+	}
+	d, err := s.Engine().replyOf(reflect.TypeOf(value))
+	s.Must("Reply", 0, "", err)
+	s.tx.Reply, err = d.encode(value, MaxCommand)
+	s.Must("Reply", 0, "", err)
+}
+
+func (e *Engine) replyOf(t reflect.Type) (*Definition, error) {
+	if d := e.replies[t]; d != nil {
+		return d, nil
+	}
+	encoder, err := codec.NewEncoder(t)
+	if err != nil {
+		return nil, err
+	}
+	e.replies[t] = &Definition{Sort: "reply", Name: t.String(), encoder: encoder, Type: change.NewType(change.Component, "reply", 1, encoder.Schema)}
+	return e.replies[t], nil
+}
+
+// NewID reserves an id for a reactor of this transaction to spawn.
+func (s *Scope) NewID() Entity {
+	s.mustLast("NewID")
+	e, err := s.Tx().allocate()
+	s.Must("NewID", 0, "", err)
+	return e
+}
+
+// Carries reports whether a value has an entity field that holds e.
+func Carries(v record.Value, e Entity) bool {
+	return slices.ContainsFunc(v.Type.Schema.Entities(wire.NewReader(v.Data)), func(at int) bool {
+		return Entity(binary.LittleEndian.Uint64(v.Data[at:])) == e
+	})
+}

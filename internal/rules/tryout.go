@@ -1,0 +1,90 @@
+package rules
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/persist"
+)
+
+// tryOut sets up a world, to find at start-up what would otherwise fail in a sector.
+func (l *linker) tryOut() {
+	e := l.newEngine(core.NewWorld(core.Config{}), "")
+	for _, p := range l.Plugins {
+		if err := persist.Protect(func() error { e.register(p); return nil }); err != nil {
+			l.problem(p, "registering its types: %w", brief(err))
+		}
+	}
+	for _, p := range l.Plugins {
+		if err := persist.Protect(func() error { e.load(p); return nil }); err != nil {
+			l.problem(p, "loading its modules: %w", brief(err))
+		}
+	}
+	if e.World.Index().Used() > 0 {
+		l.problems = append(l.problems, errors.New("a module spawns entities as it is set up, which every restart would repeat; spawn them in the sector's seed"))
+	}
+	for _, d := range l.Definitions {
+		if d.Sort == Setting && (l.byType[d.Go] != nil || !e.registers(d.Go)) {
+			l.problem(d.Plugin, "it configures %v, which a plugin defines or no module registers", d.Go)
+		}
+		if d.Durability == Checkpointed && e.World.FindRelation(d.Go) != nil {
+			l.problem(d.Plugin, "the relation %s cannot be checkpointed, as edges are always logged", d.label())
+		}
+		for _, r := range d.reactors {
+			l.checkAccess(e, d, r)
+		}
+	}
+	for _, role := range []change.Role{change.Component, change.Relation, change.Resource} {
+		for _, k := range e.Catalog.Kinds(role) {
+			if err := e.Catalog.CanStore(role, k); err != nil {
+				l.problems = append(l.problems, &core.Error{Op: "storing the " + role.String(), Component: k.Name(), Err: err})
+			}
+		}
+	}
+}
+
+// brief drops the stack of a panic that is a message about setting up.
+func brief(err error) error {
+	if p := (*core.PanicError)(nil); errors.As(err, &p) {
+		if message, ok := p.Value.(string); ok {
+			return errors.New(message)
+		}
+	}
+	return err
+}
+
+func (e *Engine) registers(t reflect.Type) bool {
+	_, err := e.handleOf(t)
+	return !errors.Is(err, core.ErrUnknown)
+}
+
+func (l *linker) checkAccess(e *Engine, event *Definition, r *Reactor) {
+	for _, t := range slices.Concat(r.Reads, r.Writes) {
+		h, err := e.handleOf(t)
+		if d := l.byType[t]; err == nil && d != nil && !r.plugin.sees(d) {
+			err = hidden(d)
+		}
+		switch writes := slices.Contains(r.Writes, t); {
+		case err != nil:
+			l.problem(r.plugin, "the reactor %s: %w", r.Name, err)
+		case writes && h.component != nil && h.component.Base() != nil:
+			l.problem(r.plugin, "the reactor %s writes %s: %w", r.Name, h.kind.Name(), core.ErrDerived)
+		case writes && event.Durability == Transient && !e.fleeting(h):
+			l.problem(r.plugin, "the reactor %s writes %s: %w", r.Name, h.kind.Name(), ErrTransient)
+		}
+	}
+	if event.Durability == Transient && (r.Spawns || r.Destroys) {
+		l.problem(r.plugin, "the reactor %s spawns or destroys: %w", r.Name, ErrTransient)
+	}
+}
+
+// fleeting reports whether no write to a type can change what is stored.
+func (e *Engine) fleeting(h *handle) bool {
+	stored := func(c *core.Component) bool { return e.Catalog.Stores(c.Type().Go) }
+	return !e.Catalog.Stores(h.kind.Type().Go) &&
+		(h.component == nil || !slices.ContainsFunc(h.component.Rivals(), stored)) &&
+		(h.relation == nil || h.relation.Rules()&core.OwnsTargets == 0)
+}

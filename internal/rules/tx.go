@@ -1,0 +1,229 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/overlay"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+)
+
+// MaxCascade is how many events one transaction may have.
+const MaxCascade = 10_000
+
+// Player is who gives a command. Package game documents it.
+type Player struct {
+	ID    string
+	Roles []string
+}
+
+// Is reports whether the player has a role.
+func (p Player) Is(role string) bool { return slices.Contains(p.Roles, role) }
+
+// Rejection is a command that its schema or its Validate has turned down.
+type Rejection struct{ Err error }
+
+func (r *Rejection) Error() string { return r.Err.Error() }
+
+// Tx is one cause with its cascade, worked out and not yet committed.
+type Tx struct {
+	overlay.Overlay
+	// Transaction is complete once it is committed, with the events that are logged.
+	record.Transaction
+	// Emitted has every event, in order.
+	Emitted []Emitted
+	Reply   record.Value
+	// Reacted means that a reactor ran for an event that is logged.
+	Reacted bool
+	// Consulted has the entities whose checkpointed components a reactor has read.
+	Consulted          []Entity
+	ConsultedResources []*core.Resource
+
+	engine   *Engine
+	player   Player
+	requests []Request
+	timers   uint64
+	random   *rand.ChaCha8 // a copy of the engine's, from its first use on
+	roots    int           // how many of Emitted came from the cause
+	// replayed has the ids that a replay has yet to hand out.
+	replayed []Entity
+	err      error
+}
+
+func (e *Engine) begin(cause record.Cause) *Tx {
+	tx := &Tx{engine: e, timers: e.Timers}
+	tx.World, tx.Cause, tx.At = e.World, cause, e.Now
+	return tx
+}
+
+// Decide works out a command. If it fails it has left no trace, and the error is a
+// *Rejection unless a handler or reactor is at fault.
+func (e *Engine) Decide(player Player, id uint64, payload record.Value) (*Tx, error) {
+	d, err := e.Game.Named(payload.Type.Name, Command)
+	if err != nil {
+		return nil, &Rejection{err}
+	}
+	command, err := d.Decode(payload)
+	if err == nil {
+		err = checkPayload(reflect.ValueOf(command), d.Go.Name)
+	}
+	if err == nil && d.handler == nil {
+		err = fmt.Errorf("the command %s has no handler", d.Name)
+	}
+	if err != nil {
+		return nil, &Rejection{err}
+	}
+
+	tx := e.begin(record.Cause{Player: player.ID, CommandID: id, Command: d.Name})
+	tx.player = player
+	var checked any
+	var rejection error
+	tx.run(&Scope{plugin: d.handler.plugin}, "Validate of ", d.Name, func(s *Scope) error {
+		if schema, ok := command.(interface{ Check() error }); ok {
+			rejection = schema.Check()
+		}
+		if rejection == nil {
+			checked, rejection = d.handler.Validate(s, command)
+		}
+		return nil
+	})
+	if tx.err == nil && rejection != nil {
+		return nil, &Rejection{rejection}
+	}
+	tx.run(&Scope{plugin: d.handler.plugin}, "Apply of ", d.Name, func(s *Scope) error { return d.handler.Apply(s, command, checked) })
+	return tx.cascade()
+}
+
+// React works out an event that comes from the sector itself, or from another. If it
+// fails it has left no trace. Its reactors may spawn at the given ids, which are reserved.
+func (e *Engine) React(from string, event Emitted, ids ...Entity) (*Tx, error) {
+	tx := e.begin(record.Cause{From: from})
+	for _, id := range ids {
+		tx.Adopt(id)
+	}
+	tx.Emitted = []Emitted{event}
+	return tx.cascade()
+}
+
+// Replay works out a logged transaction again, from the events of its cause.
+func (e *Engine) Replay(t *record.Transaction) (*Tx, error) {
+	e.Now, e.Timers = t.At, t.Timer
+	tx := e.begin(t.Cause)
+	for _, root := range t.Events[:t.Roots] {
+		event, err := e.Game.Revive(root.Value)
+		if err != nil {
+			return nil, err
+		}
+		tx.Emitted = append(tx.Emitted, event)
+	}
+	tx.replayed = slices.Clone(t.IDs)
+	for range t.Decided {
+		if _, err := tx.allocate(); err != nil {
+			return nil, err
+		}
+	}
+	return tx.cascade()
+}
+
+func (tx *Tx) allocate() (Entity, error) {
+	if len(tx.replayed) == 0 {
+		return tx.Allocate()
+	}
+	e := tx.replayed[0]
+	tx.replayed = tx.replayed[1:]
+	if tx.World.CanTake("", []Entity{e}) != nil {
+		return 0, fmt.Errorf("the log gives it the id %v, which is in use", e)
+	}
+	_ = tx.World.Index().Claim(e) // unless the log has reserved it already
+	tx.Adopt(e)
+	return e, nil
+}
+
+// Admit asks the game whether a tree that is in place may stay.
+func (e *Engine) Admit(root Entity, from string) error {
+	tx := e.begin(record.Cause{From: from})
+	var refusal error
+	for n := 0; n < len(e.Game.admitters) && refusal == nil; n++ {
+		a := e.Game.admitters[n]
+		tx.run(&Scope{plugin: a.plugin}, "Admit of ", a.plugin.Name, func(s *Scope) error {
+			refusal = a.Run(s, root, from)
+			return nil
+		})
+	}
+	return cmp.Or(tx.err, refusal)
+}
+
+// run calls a user's function, unless the transaction has failed.
+func (tx *Tx) run(s *Scope, what, name string, f func(*Scope) error) {
+	if tx.err != nil {
+		return
+	}
+	s.tx = tx
+	err := persist.Protect(func() error { return f(s) })
+	if err = cmp.Or(s.err, err); err != nil {
+		tx.err = fmt.Errorf("%s%s: %w", what, name, err)
+	}
+	s.tx = nil
+}
+
+// cascade gives each event to its reactors, oldest first.
+func (tx *Tx) cascade() (*Tx, error) {
+	tx.roots, tx.Decided, tx.Timer = len(tx.Emitted), len(tx.Reserved), tx.timers
+	for n := 0; n < len(tx.Emitted) && tx.err == nil; n++ {
+		event := tx.Emitted[n]
+		for _, r := range event.Definition.reactors {
+			tx.Reacted = tx.Reacted || event.Definition.Durability != Transient
+			tx.run(&Scope{plugin: r.plugin, reactor: r, event: event}, "reactor ", r.Name, func(s *Scope) error {
+				own, err := event.Definition.Decode(event.Value)
+				if err != nil {
+					return err
+				}
+				return r.Run(s, own)
+			})
+		}
+	}
+	if tx.err != nil {
+		tx.Drop()
+		return nil, tx.err
+	}
+	return tx, nil
+}
+
+// Commit changes the world, numbers the events, and adds the requests to the engine's. The
+// caller holds the world's only scope. It fails only through a fault of the engine, after which the world is of no use.
+func (tx *Tx) Commit() error {
+	e := tx.engine
+	for n := range tx.Emitted {
+		if event := &tx.Emitted[n]; event.Definition.Durability != Transient {
+			e.Events++
+			event.Number, tx.Events = e.Events, append(tx.Events, record.Event{Value: event.Value, Audience: event.Audience, Number: e.Events})
+			if n < tx.roots {
+				tx.Roots++
+			}
+		}
+	}
+	if tx.random != nil {
+		e.Random = *tx.random
+	}
+	tx.IDs, e.Timers, e.Requests = tx.Reserved, tx.timers, append(e.Requests, tx.requests...)
+	return tx.Overlay.Commit()
+}
+
+// Summary returns an error's text without any stack, and short enough to store.
+func Summary(err error) string {
+	text := err.Error()
+	if panicked := (*core.PanicError)(nil); errors.As(err, &panicked) {
+		text, _, _ = strings.Cut(text, "\ngoroutine ")
+	}
+	if len(text) > 1000 {
+		text = text[:1000] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

@@ -1,0 +1,181 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/spell"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+const (
+	// MaxCommand and MaxEvent are the most bytes that a payload may take.
+	MaxCommand = 64 << 10
+	MaxEvent   = 1 << 20
+)
+
+func (d *Definition) label() string { return cmp.Or(d.Name, d.Go.String()) }
+
+// prepare compiles a definition.
+func (d *Definition) prepare() error {
+	if err := persist.Protect(func() error { d.declaration = persist.Declare(d.Go, d.Stored); return nil }); err != nil {
+		return brief(err)
+	}
+	if d.declaration.Transient {
+		d.Durability = Transient
+	}
+	d.declaration.Transient = d.Durability == Transient
+	switch {
+	case d.Durability == Checkpointed && (d.Sort == Trait || d.Sort == Event), d.Durability != Logged && d.Sort == Command:
+		return errors.New("it cannot have that durability")
+	case d.Sort != Event && d.Sort != Command:
+		return nil
+	}
+	var err error
+	if d.encoder, err = codec.NewEncoder(d.Go); err != nil {
+		return err
+	}
+	d.Type = change.NewType(change.Component, d.Name, d.declaration.Version(), d.encoder.Schema)
+	d.decoder, err = persist.NewConverter(d.Type, &d.declaration, mem.TypeOf(d.Go))
+	return err
+}
+
+// addressOf returns the address of a copy of a value.
+func addressOf(value any) mem.Ptr {
+	copied := reflect.New(reflect.TypeOf(value))
+	copied.Elem().Set(reflect.ValueOf(value))
+	return mem.Target(copied)
+}
+
+func (d *Definition) encode(value any, limit int) (record.Value, error) {
+	data, err := d.encoder.Append(nil, addressOf(value))
+	if err == nil && len(data) > limit {
+		err = fmt.Errorf("%w: it takes %d bytes, and the limit is %d", core.ErrValue, len(data), limit)
+	}
+	if err != nil {
+		return record.Value{}, fmt.Errorf("the %s %s: %w", d.Sort, d.Name, err)
+	}
+	return record.Value{Type: d.Type, Data: data}, nil
+}
+
+// Decode returns a pointer to a fresh copy of a value of any version of the type.
+func (d *Definition) Decode(v record.Value) (pointer any, err error) {
+	converter := d.decoder
+	if v.Type != d.Type && v.Type.Encoded() != d.Type.Encoded() {
+		if converter, err = persist.NewConverter(v.Type, &d.declaration, mem.TypeOf(d.Go)); err != nil {
+			return nil, fmt.Errorf("the %s %s: %w", d.Sort, d.Name, err)
+		}
+	}
+	value, r := reflect.New(d.Go), wire.NewReader(v.Data)
+	if err := persist.Protect(func() error { converter.Read(r, mem.Target(value)); return r.End() }); err != nil {
+		return nil, fmt.Errorf("the %s %s: %w", d.Sort, d.Name, err)
+	}
+	return value.Interface(), nil
+}
+
+// Named returns the definition that has, or else had, a name.
+func (g *Game) Named(name string, sort Sort) (*Definition, error) {
+	if d := g.byName[name]; d != nil && d.Sort == sort {
+		return d, nil
+	}
+	for _, d := range g.Definitions {
+		if d.Sort == sort && slices.Contains(d.declaration.Was, name) {
+			return d, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: the game has no %s %q%s", ErrUndeclared, sort, name, spell.Hint(name, maps.Keys(g.byName)))
+}
+
+// Payload returns a stored event as a value of today's type.
+func (g *Game) Payload(v record.Value) (any, error) {
+	d, err := g.Named(v.Type.Name, Event)
+	if err != nil {
+		return nil, err
+	}
+	pointer, err := d.Decode(v)
+	if err != nil {
+		return nil, err
+	}
+	return reflect.ValueOf(pointer).Elem().Interface(), nil
+}
+
+// Emitted is an event with its definition.
+type Emitted struct {
+	record.Event
+	Definition *Definition
+}
+
+// NewEvent encodes an event that a plugin emits, or the host if that is nil.
+func (g *Game) NewEvent(p *Plugin, event any) (e Emitted, err error) {
+	if e.Definition, err = g.find(p, reflect.TypeOf(event), Event); err != nil {
+		return e, err
+	}
+	err = persist.Protect(func() (err error) {
+		a := event.(Audienced).Audience()
+		e.Audience = record.Audience{Everyone: a.Everyone, Players: slices.Clone(a.Players), Roles: slices.Clone(a.Roles)}
+		e.Value, err = e.Definition.encode(event, MaxEvent)
+		return err
+	})
+	return e, err
+}
+
+// Revive is NewEvent for one that was stored, perhaps by an older program.
+func (g *Game) Revive(v record.Value) (Emitted, error) {
+	event, err := g.Payload(v)
+	if err != nil {
+		return Emitted{}, err
+	}
+	return g.NewEvent(nil, event)
+}
+
+// NewCommand encodes a command's payload.
+func (g *Game) NewCommand(payload any) (v record.Value, err error) {
+	d, err := g.find(nil, reflect.TypeOf(payload), Command)
+	if err != nil {
+		return v, err
+	}
+	err = persist.Protect(func() (err error) { v, err = d.encode(payload, MaxCommand); return err })
+	return v, err
+}
+
+// checkPayload returns an error unless every number in a value is finite, and every
+// string is UTF-8.
+func checkPayload(v reflect.Value, path func() string) (err error) {
+	finite := func(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
+	switch kind := v.Kind(); {
+	case v.CanFloat() && !finite(v.Float()), v.CanComplex() && (!finite(real(v.Complex())) || !finite(imag(v.Complex()))):
+		return fmt.Errorf("%s is not a finite number", path())
+	case kind == reflect.String && !utf8.ValidString(v.String()):
+		return fmt.Errorf("%s is not valid UTF-8", path())
+	case kind == reflect.Pointer && !v.IsNil():
+		return checkPayload(v.Elem(), path)
+	case kind == reflect.Struct:
+		for i := 0; i < v.NumField() && err == nil; i++ {
+			err = checkPayload(v.Field(i), func() string { return path() + "." + v.Type().Field(i).Name })
+		}
+	case kind == reflect.Slice || kind == reflect.Array:
+		for i := 0; i < v.Len() && err == nil; i++ {
+			err = checkPayload(v.Index(i), func() string { return fmt.Sprintf("%s[%d]", path(), i) })
+		}
+	case kind == reflect.Map:
+		entry := func() string { return path() + "[]" }
+		for key, value := range v.Seq2() {
+			if checkPayload(key, entry) != nil || checkPayload(value, entry) != nil {
+				return fmt.Errorf("%s holds a number that is not finite, or text that is not UTF-8", path())
+			}
+		}
+	}
+	return err
+}
