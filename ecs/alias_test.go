@@ -44,3 +44,17 @@ func TestAliasMistakes(t *testing.T) {
 	panicsWith(t, "at set-up", func() { w.Defer(func() { ecs.Implement[Pusher, Position](w) }) })
 	refused(t, ecs.Of[Pusher](w).Set(w.Spawn(), &Position{}), ecs.ErrValue)
 }
+
+func TestAnAliasCanBeWatchedAndReadByName(t *testing.T) {
+	w := newWorld(t)
+	ecs.Implement[Pusher, Position](w)
+	e, watcher := w.Spawn(Position{X: 1}), ecs.Of[Pusher](w).Watch()
+	ecs.Of[Position](w).Mut(e).X++
+	same(t, "changed", watcher.Drain(nil), e)
+
+	value, err := w.Read(e, "Pusher")
+	must(t, err)
+	equal(t, "the copy, pushed", value.(Pusher).Push(), 3)
+	equal(t, "the component", first(ecs.Of[Position](w).Get(e)).X, 2)
+	refused(t, second(w.Read(w.Spawn(), "Pusher")), ecs.ErrMissing)
+}

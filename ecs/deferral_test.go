@@ -231,3 +231,20 @@ func TestHooksThatFeedEachOtherAreStopped(t *testing.T) {
 		})
 	}
 }
+
+func TestASetWaitsOnlyWhileARemovalIsQueued(t *testing.T) {
+	w := newWorld(t)
+	health, docked := ecs.Of[Health](w, ecs.InGroup("state")), ecs.Of[Docked](w, ecs.InGroup("state"))
+	e := w.Spawn(Health(1))
+	health.OnAdd(func(e ecs.Entity, h *Health) {
+		if *h == 2 {
+			must(t, health.Set(e, 99))
+		}
+	})
+	w.Defer(func() { must(t, health.Remove(e), health.Set(e, 2), health.Set(e, 3)) })
+	equal(t, "after a removal", first(health.Get(e)), 3)
+	w.Defer(func() { must(t, docked.Set(e, Docked{}), health.Set(e, 2), health.Set(e, 3)) })
+	equal(t, "after a rival", first(health.Get(e)), 3)
+	w.Defer(func() { must(t, health.Remove(e), health.Set(e, 2), health.Remove(e)) })
+	equal(t, "behind a second removal", first(health.Get(e)), 99)
+}

@@ -28,7 +28,8 @@ var (
 	ErrEntityLimit = entity.ErrLimit
 	// ErrIDInUse means that the slot of a chosen id is taken.
 	ErrIDInUse = entity.ErrInUse
-	// ErrInvalidID means that a chosen id is zero, or far past the entity limit.
+	// ErrInvalidID means that a chosen id is zero, or that its index is 2^20 or more
+	// past both the world's entity limit and the default one.
 	ErrInvalidID = entity.ErrInvalid
 	// ErrNotReserved means that an id to release is not reserved.
 	ErrNotReserved = core.ErrNotReserved

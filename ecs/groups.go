@@ -21,6 +21,9 @@ type Groups[K comparable] struct {
 	stop   func()
 	// appendKeys appends the keys of the member in a slot.
 	appendKeys func(dst []K, i uint32) []K
+	// edgeKey returns the key that one of the roster's Edges stands for, and whether
+	// the edge exists.
+	edgeKey func(core.Edge) (key K, exists bool)
 
 	groups   map[K]*group[K]
 	placed   map[uint32]placement[K] // by entity index
@@ -29,7 +32,7 @@ type Groups[K comparable] struct {
 
 	// These keep their memory from one update to the next.
 	touched  []uint32
-	affected []*group[K]
+	affected []*group[K] // each group that is, or was, empty
 
 	onAppear, onEmpty []func(K)
 }
@@ -37,7 +40,7 @@ type Groups[K comparable] struct {
 type group[K comparable] struct {
 	key     K
 	serial  uint64
-	members map[Entity]struct{}
+	members map[Entity]int // where key is in the placement of each
 	// announced means that it had members when it was last looked at.
 	announced bool
 }
@@ -66,13 +69,16 @@ func GroupBy[T any, K comparable](w *World, key func(*T) K, filters ...Filter) *
 // relation R. An entity is in the group of each of its targets.
 func GroupByTarget[R any](w *World, filters ...Filter) *Groups[Entity] {
 	r := core.RelationOf[R](w.core())
-	roster := w.core().NewRoster(All(All(filters...), Related[R]()).compile(w.core()), nil, []*core.Relation{r})
-	return newGroups(w.core(), roster, func(dst []Entity, i uint32) []Entity {
+	roster := w.core().NewRoster(All(All(filters...), Related[R]()).compile(w.core()), nil, nil)
+	roster.Follow(r)
+	g := newGroups(w.core(), roster, func(dst []Entity, i uint32) []Entity {
 		for target := range r.Targets(i) {
 			dst = append(dst, r.World().Index().At(target))
 		}
 		return dst
 	})
+	g.edgeKey = func(edge core.Edge) (Entity, bool) { return edge.Target, !r.Get(edge.Source, edge.Target).IsNil() }
+	return g
 }
 
 func newGroups[K comparable](w *core.World, roster *core.Roster, appendKeys func([]K, uint32) []K) *Groups[K] {
@@ -113,6 +119,7 @@ func (g *Groups[K]) Count(key K) int {
 // it at once for each group that exists. It follows the rules of [Component.OnAdd].
 // Callbacks that go on changing keys are stopped after 100 rounds, and reported.
 func (g *Groups[K]) OnAppear(callback func(key K)) {
+	g.world.MustNotBeFrozen()
 	g.catchUp()
 	g.onAppear = append(g.onAppear, callback)
 	g.world.Defer(func() {
@@ -129,12 +136,14 @@ func (g *Groups[K]) OnAppear(callback func(key K)) {
 
 // OnEmpty registers a callback for a group that has lost its last member.
 func (g *Groups[K]) OnEmpty(callback func(key K)) {
+	g.world.MustNotBeFrozen()
 	g.catchUp()
 	g.onEmpty = append(g.onEmpty, callback)
 }
 
 // Close stops the grouping and empties it, with no callback.
 func (g *Groups[K]) Close() {
+	g.world.MustNotBeFrozen()
 	g.stop()
 	g.roster.Close()
 	g.roster.Touched.Clear()
@@ -150,6 +159,9 @@ func (g *Groups[K]) guard(op string, e Entity, f func()) {
 }
 
 func (g *Groups[K]) catchUp() {
+	if !g.updating && !g.world.Frozen() {
+		g.roster.NoticeWrites()
+	}
 	for round := 0; round < core.SettleRounds && g.update(); {
 		round++
 	}
@@ -157,7 +169,7 @@ func (g *Groups[K]) catchUp() {
 
 // update takes in the changes so far, and reports whether there were any.
 func (g *Groups[K]) update() bool {
-	if g.updating || g.world.Frozen() || g.roster.Touched.IsEmpty() {
+	if g.updating || g.world.Frozen() || g.roster.Touched.IsEmpty() && len(g.roster.Edges) == 0 {
 		return false
 	}
 	g.updating = true
@@ -168,40 +180,74 @@ func (g *Groups[K]) update() bool {
 	}
 	g.roster.Touched.Clear()
 	for _, i := range g.touched {
-		g.affected = g.place(g.affected, i)
+		g.place(i)
 	}
+	for _, edge := range g.roster.Edges {
+		g.placeByEdge(edge)
+	}
+	g.roster.Edges = g.roster.Edges[:0]
 	g.announce(g.affected)
 	g.affected, g.updating = slices.Delete(g.affected, 0, len(g.affected)), false
 	g.world.Leave()
 	return true
 }
 
-// place moves the entity in slot i to its groups, and appends to affected each
-// group that is then, or was, empty.
-func (g *Groups[K]) place(affected []*group[K], i uint32) []*group[K] {
+// place moves the entity in slot i to its groups.
+func (g *Groups[K]) place(i uint32) {
 	old := g.placed[i]
 	for _, key := range old.keys {
-		left := g.groups[key]
-		if delete(left.members, old.entity); len(left.members) == 0 {
-			affected = append(affected, left)
-		}
+		g.leave(key, old.entity)
 	}
 	delete(g.placed, i)
 	if !g.roster.Members().Has(i) {
-		return affected
+		return
 	}
 	e, keys := g.world.Index().At(i), old.keys[:0]
 	g.guard("GroupBy", e, func() { keys = g.appendKeys(keys, i) })
-	for _, key := range keys {
-		if g.groups[key] == nil {
-			g.created++
-			g.groups[key] = &group[K]{key: key, serial: g.created, members: map[Entity]struct{}{}}
-			affected = append(affected, g.groups[key])
-		}
-		g.groups[key].members[e] = struct{}{}
+	for at, key := range keys {
+		g.join(key, e, at)
 	}
 	g.placed[i] = placement[K]{e, keys}
-	return affected
+}
+
+// placeByEdge puts a member in the group of one edge, or takes it out, in constant time.
+func (g *Groups[K]) placeByEdge(edge core.Edge) {
+	e := edge.Source
+	p := g.placed[e.Index()]
+	if p.entity != e {
+		return
+	}
+	key, exists := g.edgeKey(edge)
+	at, in := 0, false
+	if found := g.groups[key]; found != nil {
+		at, in = found.members[e]
+	}
+	switch last := len(p.keys) - 1; {
+	case exists && !in:
+		g.join(key, e, len(p.keys))
+		p.keys = append(p.keys, key)
+	case in && !exists:
+		g.groups[p.keys[last]].members[e] = at
+		p.keys[at], p.keys = p.keys[last], p.keys[:last]
+		g.leave(key, e)
+	}
+	g.placed[e.Index()] = p
+}
+
+func (g *Groups[K]) join(key K, e Entity, at int) {
+	if g.groups[key] == nil {
+		g.created++
+		g.groups[key] = &group[K]{key: key, serial: g.created, members: map[Entity]int{}}
+		g.affected = append(g.affected, g.groups[key])
+	}
+	g.groups[key].members[e] = at
+}
+
+func (g *Groups[K]) leave(key K, e Entity) {
+	left := g.groups[key]
+	if delete(left.members, e); len(left.members) == 0 {
+		g.affected = append(g.affected, left)
+	}
 }
 
 // announce reports the net changes, so a group whose members were all replaced

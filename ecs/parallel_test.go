@@ -3,6 +3,7 @@ package ecs_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
@@ -89,7 +90,8 @@ func TestWorkersCannotChangeTheWorldDirectly(t *testing.T) {
 	w := newWorld(t)
 	e := spawn(w, 50, Health(1))
 	health, likes := ecs.Of[Health](w), ecs.RelationOf[Likes](w)
-	q := ecs.NewQuery(w)
+	q, watcher, groups := ecs.NewQuery(w), health.Watch(), ecs.GroupByTarget[Likes](w)
+	wind, reserved := ecs.ResourceOf[Velocity](w), first(w.AllocateID())
 	for name, change := range map[string]func(ecs.Entity) error{
 		"Spawn":     func(ecs.Entity) error { w.Spawn(); return nil },
 		"Destroy":   w.Destroy,
@@ -101,6 +103,20 @@ func TestWorkersCannotChangeTheWorldDirectly(t *testing.T) {
 		"an edge":   func(id ecs.Entity) error { return likes.Set(id, e[0], Likes{1}) },
 		"a type":    func(ecs.Entity) error { ecs.Of[Position](w); return nil },
 		"a query":   func(ecs.Entity) error { ecs.NewQuery(w, byHealth); return nil },
+
+		"ReserveIDs":        func(id ecs.Entity) error { return w.ReserveIDs(id + 1<<30) },
+		"ReleaseID":         func(ecs.Entity) error { return w.ReleaseID(reserved) },
+		"set a resource":    func(ecs.Entity) error { wind.Set(Velocity{}); return nil },
+		"remove a resource": func(ecs.Entity) error { wind.Remove(); return nil },
+		"Drain":             func(ecs.Entity) error { watcher.Drain(nil); return nil },
+		"a hook":            func(ecs.Entity) error { health.OnAdd(func(ecs.Entity, *Health) {}); return nil },
+		"an edge hook":      func(ecs.Entity) error { likes.OnAdd(func(_, _ ecs.Entity, _ *Likes) {}); return nil },
+		"a name":            func(ecs.Entity) error { ecs.Of[Health](w, ecs.Named("life")); return nil },
+		"a rule":            func(ecs.Entity) error { ecs.RelationOf[Likes](w, ecs.Acyclic()); return nil },
+		"a group":           func(ecs.Entity) error { ecs.Of[Health](w, ecs.InGroup("state")); return nil },
+		"a spawner":         func(ecs.Entity) error { ecs.NewSpawner1[Health](w); return nil },
+		"OnEmpty":           func(ecs.Entity) error { groups.OnEmpty(func(ecs.Entity) {}); return nil },
+		"Close":             func(ecs.Entity) error { groups.Close(); return nil },
 	} {
 		t.Run(name, func(t *testing.T) {
 			panicsWith(t, "Worker.Queue", func() {
@@ -131,4 +147,18 @@ func TestParallelRaisesTheFirstPanicAtTheEnd(t *testing.T) {
 		}
 		same(t, "survivors", survivors(w, e), 40, 41, 99)
 	}
+}
+
+// The race detector is what fails this test.
+func TestWorkersMayLookHandlesUp(t *testing.T) {
+	w := newWorld(t)
+	e := spawn(w, 2000, Health(0), Position{X: 7})
+	ecs.Implement[Pusher, Docked](w)
+	ecs.Parallel(ecs.NewQuery1[Health](w), 4, func(_ *ecs.Worker, id ecs.Entity, row ecs.Row1[Health]) {
+		runtime.Gosched()
+		if !ecs.AliasOf[Pusher](w).Has(id) {
+			*row.Get() = Health(first(ecs.Of[Position](w).Get(id)).X)
+		}
+	})
+	equal(t, "health", first(ecs.Of[Health](w).Get(e[1999])), 7)
 }

@@ -151,7 +151,7 @@ func (w *World) Dropped() uint64 { return w.core().Dropped() }
 func (w *World) Components(e Entity) ([]string, error) { return w.core().ComponentNames(e) }
 
 // Read is [Component.Get] by name. It fails with [ErrUnknown], [ErrDead] or
-// [ErrMissing].
+// [ErrMissing]. For an alias it is [Alias.Get].
 func (w *World) Read(e Entity, component string) (any, error) { return w.core().Read(e, component) }
 
 // Write is [Component.Set] by name. It also fails with [ErrUnknown], or with

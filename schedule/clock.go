@@ -17,7 +17,8 @@ type Clock struct {
 }
 
 // Every returns a clock that fires each time the world's time reaches a multiple
-// of interval.
+// of interval. While every step has been the same whole fraction of a second, such
+// as time.Second/60, it counts the part of a nanosecond that rounding took from each.
 func Every(interval time.Duration) Clock {
 	if interval <= 0 {
 		panic(fmt.Sprintf("schedule: Every(%v); give a positive interval", interval))
@@ -48,7 +49,26 @@ func (c Clock) count(now Tick) uint64 {
 	case c.system != nil:
 		n = c.system.timing.Runs
 	case c.interval > 0:
-		n = uint64(now.Time / c.interval)
+		n = uint64(unrounded(now, c.interval) / c.interval)
 	}
 	return n / (c.skip + 1)
+}
+
+// unrounded returns the time that a clock of the given interval goes by. It depends
+// only on what a save keeps, so a loaded world fires in the same ticks.
+func unrounded(now Tick, interval time.Duration) time.Duration {
+	ticks := time.Duration(now.Number)
+	if ticks <= 0 || now.Time%ticks != 0 {
+		return now.Time
+	}
+	// An interval that is made of steps has been rounded as much as they have.
+	step := now.Time / ticks
+	if step <= 0 || step > time.Second || interval%step == 0 {
+		return now.Time
+	}
+	rate := time.Second / step
+	if time.Second/rate != step {
+		return now.Time
+	}
+	return ticks/rate*time.Second + ticks%rate*time.Second/rate
 }

@@ -13,6 +13,9 @@ import (
 const (
 	defaultRounds = 16
 	maxEvents     = 1 << 22
+	// A chain of held destroys has at most a wave for each entity, unless its hooks
+	// spawn more. spareWaves is how many waves those get.
+	spareWaves = 100
 )
 
 // ErrEventRounds is reported when handlers are still raising events after the last
@@ -39,12 +42,14 @@ type Events[T any] struct {
 	schedule *Schedule
 	values   []T
 	next     int // the first of values that is undelivered
-	handlers []handler[T]
+	// handlers is appended to or replaced, never edited, so a delivery can range over it.
+	handlers []*handler[T]
+	removed  int // how many of handlers are
 }
 
 type handler[T any] struct {
 	origin core.Origin
-	handle func(T)
+	handle func(T) // nil once it is removed
 }
 
 // EventsOf returns a world's events of type T.
@@ -71,9 +76,28 @@ func (e *Events[T]) Emit(event T) {
 // under the given name. Handlers run in the order of registration. It returns a
 // function that unregisters the handler.
 func (e *Events[T]) Handle(name string, handle func(T)) (remove func()) {
-	n := len(e.handlers)
-	e.handlers = append(e.handlers, handler[T]{e.schedule.world.NewOrigin(name), handle})
-	return func() { e.handlers[n].handle = nil }
+	w := e.schedule.world
+	w.MustNotBeFrozen()
+	if handle == nil {
+		panic(fmt.Sprintf("schedule: the event handler %q is nil; give a function", name))
+	}
+	h := &handler[T]{w.NewOrigin(name), handle}
+	e.handlers = append(e.handlers, h)
+	return func() { e.remove(h) }
+}
+
+// remove takes constant time on average, as it drops handlers half a list at a time.
+func (e *Events[T]) remove(h *handler[T]) {
+	w := e.schedule.world
+	if w.MustNotBeFrozen(); h.handle == nil {
+		return
+	}
+	h.handle = nil
+	w.ReleaseOrigin(h.origin)
+	if e.removed++; 2*e.removed > len(e.handlers) {
+		e.handlers = slices.DeleteFunc(slices.Clone(e.handlers), func(h *handler[T]) bool { return h.handle == nil })
+		e.removed = 0
+	}
 }
 
 func (e *Events[T]) eventType() reflect.Type { return reflect.TypeFor[T]() }
@@ -83,8 +107,8 @@ func (e *Events[T]) deliverOldest() {
 	if e.next++; 2*e.next >= len(e.values) {
 		e.values, e.next = slices.Delete(e.values, 0, e.next), 0
 	}
-	for n := range e.handlers {
-		if h := e.handlers[n]; h.handle != nil {
+	for _, h := range e.handlers {
+		if h.handle != nil {
 			e.schedule.scoped(h.origin, func() { e.schedule.guard("Handle", 0, func() { h.handle(event) }) })
 		}
 	}
@@ -94,6 +118,7 @@ func (e *Events[T]) deliverOldest() {
 // is the tick's own events, and each later one those raised during the one before.
 // The default is 16.
 func (s *Schedule) LimitEventRounds(rounds int) {
+	s.world.MustNotBeFrozen()
 	if rounds < 1 {
 		panic(fmt.Sprintf("schedule: LimitEventRounds(%d); give at least 1", rounds))
 	}
@@ -105,13 +130,27 @@ func (s *Schedule) LimitEventRounds(rounds int) {
 func (s *Schedule) deliver() {
 	p := &s.post
 	p.overflowed = false
-	for range p.rounds {
-		if len(p.order) == 0 && !s.world.DestroyHeld() {
-			return
+	rounds, waves, maxWaves := 0, 0, 0
+	for {
+		if len(p.order) > 0 && rounds < p.rounds {
+			rounds++
+			p.deliverRound()
+			continue
 		}
-		p.deliverRound()
+		if !s.world.HoldsDestroys() {
+			break
+		}
+		if waves == 0 {
+			maxWaves = s.world.Len() + spareWaves
+		}
+		if waves == maxWaves {
+			s.world.Report(&ecs.Error{Op: "DestroyLater", Err: fmt.Errorf(
+				"%w: hooks have spawned and held entities through %d waves of destroys; the rest wait for the next tick", ecs.ErrQueueFull, waves)})
+			break
+		}
+		waves++
+		s.world.DestroyHeld()
 	}
-	s.world.DestroyHeld()
 	if len(p.order) > 0 {
 		s.world.Report(&ecs.Error{Op: "Step", Err: fmt.Errorf("%w: %d wait after %d rounds, the first of type %v",
 			ErrEventRounds, len(p.order), p.rounds, p.order[0].eventType())})

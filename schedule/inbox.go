@@ -102,7 +102,7 @@ func (b *inbox) addUpdate(u *update) {
 	u.listener = func(e ecs.Entity) {
 		// A mere visit counts as a write to a type that cannot be compared, which
 		// would bring the same update round for ever.
-		if e == b.quiet && u.component.Resolve(e).Type().Opaque {
+		if e == b.quiet && b.current.kind == updated && int(b.current.update) == n && u.component.Resolve(e).Type().Opaque {
 			return
 		}
 		if !b.system.disabled && b.tracker.Members().Has(e.Index()) && *u.serialOf(e) == 0 {

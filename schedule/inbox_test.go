@@ -218,3 +218,37 @@ func TestSetUpMistakesPanic(t *testing.T) {
 	}
 	g.tick()
 }
+
+func TestUpdateOfAnOpaqueTypeHearsTheSystemsOtherCallbacks(t *testing.T) {
+	type Cargo []string
+	g := newGame(t)
+	load := func(_ ecs.Entity, row ecs.Row2[Hull, Cargo]) {
+		_, cargo := row.Get()
+		*cargo = append(*cargo, "ore")
+	}
+	m := schedule.Match(g.Add("load"), ecs.NewQuery2[Hull, Cargo](g.w)).Enter(load)
+	schedule.OnUpdate[Hull](m, load)
+	schedule.OnUpdate[Cargo](m, func(_ ecs.Entity, row ecs.Row2[Hull, Cargo]) {
+		_, cargo := row.Get()
+		g.log("cargo %d", len(*cargo))
+	})
+	e := g.w.Spawn(Hull(1), Cargo{})
+	g.tick()
+	g.tick("cargo 1")
+	must(t, g.hull.Set(e, 2))
+	g.tick()
+	g.tick("cargo 2")
+	g.tick()
+}
+
+func TestReadOnlyKeepsUpdatesOfAnOpaqueTypeFromWakingEachOther(t *testing.T) {
+	type Cargo []string
+	g := newGame(t)
+	for _, name := range []string{"a", "b"} {
+		m := schedule.Match(g.Add(name), ecs.NewQuery1[Cargo](g.w, ecs.ReadOnly[Cargo]()))
+		schedule.OnUpdate[Cargo](m, func(ecs.Entity, ecs.Row1[Cargo]) { g.log("%s", name) })
+	}
+	must(t, ecs.Of[Cargo](g.w).Modified(g.w.Spawn(Cargo{})))
+	g.tick("a", "b")
+	g.tick()
+}

@@ -38,6 +38,7 @@ func Match[R any](system *System, query ecs.Rows[R]) *Members[R] {
 }
 
 func (s *System) mustOwn(what string, q *core.Query) {
+	s.schedule.world.MustNotBeFrozen()
 	if q.World() != s.schedule.world {
 		panic(fmt.Sprintf("schedule: system %q is given a %s of another world; make it from the schedule's World", s.name, what))
 	}
@@ -86,8 +87,8 @@ func OnEntry() UpdateOption { return UpdateOption{func(u *update) { u.onEntry = 
 // has not left since the change. What it changes itself arrives in the next drain.
 //
 // If C holds maps, slices or pointers, each visit with write access is a change, so
-// declare it [ecs.ReadOnly] where it is only read. The rows that this system's own
-// Enter and Update get are the exception: it hears nothing of those.
+// declare it [ecs.ReadOnly] where it is only read. The one exception is the row that
+// this callback gets: to hear of its own write, it calls [ecs.Component.Modified].
 func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...UpdateOption) *Members[R] {
 	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: m.live(callback)}
 	for _, option := range options {

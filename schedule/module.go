@@ -31,6 +31,7 @@ func (s *Schedule) Load(modules ...Module) {
 func (s *Schedule) Loaded(name string) bool { return s.modules[name] }
 
 func (s *Schedule) load(m Module) {
+	s.world.MustNotBeFrozen()
 	if m.Name == "" {
 		panic("schedule: a module has no name; give it one")
 	}

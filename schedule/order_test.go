@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -115,4 +116,30 @@ func TestModulesLoadOncePerWorld(t *testing.T) {
 	panics(t, "a requires b requires a", func() { g.Load(module("a", module("b", module("a")))) })
 	panics(t, "no name", func() { g.Load(schedule.Module{}) })
 	same(t, "loaded", []bool{g.Loaded("top"), g.Loaded("a"), g.Loaded("b")}, true, false, false)
+}
+
+func TestEveryMakesUpForARoundedStep(t *testing.T) {
+	const sixtieth, years = time.Second / 60, 60 * 100_000_000
+	for _, c := range []struct {
+		name           string
+		step, interval time.Duration
+		start          uint64
+		want           []uint64
+	}{
+		{"a second", sixtieth, time.Second, 0, []uint64{60, 120}},
+		{"a second, years on", sixtieth, time.Second, years, []uint64{60, 120}},
+		{"sixty steps, years on", sixtieth, 60 * sixtieth, years, []uint64{60, 120}},
+		{"an exact step, years on", 20 * time.Millisecond, time.Second, years, []uint64{50, 100}},
+		{"just over a second", sixtieth, time.Second + 1, 0, []uint64{61, 121}},
+		{"a step that is truly short", sixtieth - 1, time.Second, 0, []uint64{61, 121}},
+	} {
+		g := newGame(t)
+		(*core.World)(g.w).SetClock(core.Clock{Tick: c.start, Time: time.Duration(c.start) * c.step})
+		var fired []uint64
+		g.Add("clock", schedule.On(schedule.Every(c.interval))).Run(func(tick schedule.Tick) { fired = append(fired, tick.Number-c.start) })
+		for range 125 {
+			must(t, g.Step(c.step))
+		}
+		same(t, c.name, fired, c.want...)
+	}
 }

@@ -52,6 +52,7 @@ func (s *Schedule) mustHave(name Phase) int {
 // AddPhase adds a phase after another, and after those that were added there
 // before. It panics if the name is taken or the other phase unknown.
 func (s *Schedule) AddPhase(name, after Phase) {
+	s.world.MustNotBeFrozen()
 	if name == "" || s.position(name) >= 0 {
 		panic(fmt.Sprintf("schedule: the phase name %q is empty or taken; choose another", name))
 	}

@@ -75,11 +75,14 @@ func (s *Schedule) Systems() []*System { return slices.Clone(s.plan) }
 
 // HoldChanges says whether queued changes wait until every system of a tick has
 // run, so that all see the same entities. It takes effect at the next tick.
-func (s *Schedule) HoldChanges(hold bool) { s.hold = hold }
+func (s *Schedule) HoldChanges(hold bool) {
+	s.world.MustNotBeFrozen()
+	s.hold = hold
+}
 
 // DestroyLater destroys e when the tick ends, after its events; between ticks,
-// that is the next one. Until then e is alive and [ecs.World.Dying]. It fails with
-// [ecs.ErrDead].
+// that is the next one. Until then e is alive and [ecs.World.Dying]. What its remove
+// hooks give to DestroyLater goes in the same tick. It fails with [ecs.ErrDead].
 func (s *Schedule) DestroyLater(e ecs.Entity) error { return s.world.HoldDestroy("DestroyLater", e) }
 
 // Idle reports whether ticks would call nothing until the world is changed from outside:

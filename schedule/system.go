@@ -73,6 +73,7 @@ func When(condition func() bool) Option { return Option{func(s *System) { s.when
 // It panics if the name is taken, the phase is unknown, or the constraints form a
 // cycle or contradict the phases.
 func (s *Schedule) Add(name string, options ...Option) *System {
+	s.world.MustNotBeFrozen()
 	if name == "" || s.names[name] != nil {
 		panic(fmt.Sprintf("schedule: the system name %q is empty or taken; choose another", name))
 	}
@@ -117,6 +118,7 @@ func (s *System) Run(run func(Tick)) *System {
 }
 
 func (s *System) mustLack(what string, has bool) {
+	s.schedule.world.MustNotBeFrozen()
 	if s.removed {
 		panic(fmt.Sprintf("schedule: system %q is given %s after it was removed; add a new system", s.name, what))
 	}
@@ -128,10 +130,14 @@ func (s *System) mustLack(what string, has bool) {
 // Disable stops the system at once, even from inside one of its callbacks. It
 // keeps track of its members, but entries, exits and updates that happen before
 // [System.Enable] are discarded. Those that happened earlier wait.
-func (s *System) Disable() { s.disabled = true }
+func (s *System) Disable() {
+	s.schedule.world.MustNotBeFrozen()
+	s.disabled = true
+}
 
 // Enable undoes Disable. The time in between does not count in the next Delta.
 func (s *System) Enable() {
+	s.schedule.world.MustNotBeFrozen()
 	if s.disabled && !s.removed {
 		s.disabled = false
 		s.startClock()
@@ -144,6 +150,7 @@ func (s *System) Enabled() bool { return !s.disabled }
 // Remove stops the system for good, with no Exit for its members, and frees its
 // name. Constraints that name it lapse.
 func (s *System) Remove() {
+	s.schedule.world.MustNotBeFrozen()
 	if s.removed {
 		return
 	}
@@ -152,6 +159,7 @@ func (s *System) Remove() {
 		s.members.close()
 	}
 	s.schedule.names[s.name] = nil
+	s.schedule.world.ReleaseOrigin(s.origin)
 	s.schedule.adopt(slices.DeleteFunc(slices.Clone(s.schedule.systems), func(other *System) bool { return other == s }))
 }
 
@@ -164,7 +172,7 @@ func (s *System) startClock() {
 // step runs the system if it is due.
 func (s *System) step() {
 	tick := s.schedule.now
-	if s.disabled || s.clock != nil && s.clock.count(tick) == s.fired || !s.wanted() {
+	if s.disabled || s.clock != nil && s.clock.count(tick) <= s.fired || !s.wanted() {
 		return
 	}
 	tick.Delta = tick.Time - s.last

@@ -2,6 +2,8 @@ package schedule_test
 
 import (
 	"errors"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
@@ -164,4 +166,109 @@ func TestEventsOfAHeldDestroyArriveInItsTick(t *testing.T) {
 	g.hull.OnRemove(func(_ ecs.Entity, h *Hull) { lost.Emit(*h) })
 	must(t, g.DestroyLater(g.w.Spawn(Hull(1))))
 	g.tick("lost 1")
+}
+
+func TestAChainOfHeldDestroysEndsInItsTick(t *testing.T) {
+	g := newGame(t)
+	var chain []ecs.Entity
+	for i := range 500 {
+		chain = append(chain, g.w.Spawn(Hull(i+1)))
+	}
+	g.hull.OnRemove(func(_ ecs.Entity, next *Hull) {
+		if int(*next) < len(chain) {
+			must(t, g.DestroyLater(chain[*next]))
+		}
+	})
+	must(t, g.DestroyLater(chain[0]))
+	g.tick()
+	equal(t, "entities", g.w.Len(), 0)
+}
+
+func TestAnEndlessChainOfHeldDestroysIsReported(t *testing.T) {
+	g, endless := newGame(t), true
+	g.hull.OnRemove(func(ecs.Entity, *Hull) {
+		if endless {
+			must(t, g.DestroyLater(g.w.Spawn(Hull(1))))
+		}
+	})
+	must(t, g.DestroyLater(g.w.Spawn(Hull(1))))
+	g.tick()
+	equal(t, "the operation", g.failure(ecs.ErrQueueFull, "").Op, "DestroyLater")
+	endless = false
+	g.tick()
+	equal(t, "entities", g.w.Len(), 0)
+}
+
+func TestRemovedHandlersAreFreed(t *testing.T) {
+	g := newGame(t)
+	events := schedule.EventsOf[Hull](g.w)
+	events.Handle("kept", func(h Hull) { g.log("kept %d", h) })
+	handler := func(Hull) {}
+	live := func() uint64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return stats.HeapAlloc
+	}
+	before := live()
+	for i := range 100_000 {
+		remove := events.Handle(strconv.Itoa(i), handler)
+		remove()
+		remove()
+	}
+	equal(t, "the heap has grown by a megabyte", live() > before+1<<20, false)
+	events.Emit(1)
+	g.tick("kept 1")
+}
+
+func TestAHandlerMayRemoveItselfAndOthers(t *testing.T) {
+	g := newGame(t)
+	events, e := schedule.EventsOf[Hull](g.w), g.w.Spawn()
+	var removers []func()
+	removers = append(removers, events.Handle("once", func(Hull) {
+		for _, remove := range removers {
+			remove()
+		}
+		events.Handle("late", func(h Hull) { g.log("late %d", h) })
+		must(t, g.w.SetParent(e, e))
+	}), events.Handle("never", func(Hull) { g.log("never") }))
+	events.Handle("kept", func(h Hull) { g.log("kept %d", h) })
+	events.Emit(1)
+	events.Emit(2)
+	g.tick("kept 1", "kept 2", "late 2")
+	_ = g.failure(ecs.ErrCycle, "once")
+}
+
+func TestReportNamesTheSystemAndWaitsForItsEnd(t *testing.T) {
+	g := newGame(t)
+	g.Add("dock").Run(func(schedule.Tick) {
+		g.w.Report(nil)
+		g.w.Report(&ecs.Error{Op: "Dock", Err: errBroken})
+		equal(t, "reported inside the system", len(g.reported), 0)
+	})
+	g.tick()
+	_ = g.failure(errBroken, "dock")
+	g.w.Report(errBroken)
+	same(t, "reported outside any scope", g.reported, errBroken)
+	g.reported = nil
+}
+
+func TestWorkersCannotChangeTheSchedule(t *testing.T) {
+	g := newGame(t)
+	g.w.Spawn()
+	system, events := g.Add("idle"), schedule.EventsOf[Hull](g.w)
+	for name, change := range map[string]func(){
+		"Disable": system.Disable, "Enable": system.Enable, "Remove": system.Remove,
+		"Add":              func() { g.Add("more") },
+		"Run":              func() { system.Run(func(schedule.Tick) {}) },
+		"AddPhase":         func() { g.AddPhase("More", schedule.Update) },
+		"Handle":           func() { events.Handle("more", func(Hull) {}) },
+		"remove a handler": events.Handle("old", func(Hull) {}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			panics(t, "Worker.Queue", func() {
+				ecs.Parallel(ecs.NewQuery(g.w), 2, func(*ecs.Worker, ecs.Entity, struct{}) { change() })
+			})
+		})
+	}
 }

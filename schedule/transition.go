@@ -5,6 +5,9 @@ import "slices"
 // QueueTransition queues a function that has to run between ticks, such as one that
 // builds the next level and makes it the runner's World. Systems may call it.
 func (r *Runner) QueueTransition(transition func() error) {
+	if r.ticking != nil {
+		r.ticking.world.MustNotBeFrozen()
+	}
 	r.transitions = append(r.transitions, transition)
 }
 

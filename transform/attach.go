@@ -214,7 +214,7 @@ func (s *Space) appendPose(patches []core.Patch, e ecs.Entity, m geom.Affine) []
 
 // orphanPatches keeps the world poses of entities that are about to become roots.
 func (s *Space) orphanPatches(sources []uint32) (patches []core.Patch) {
-	known := map[uint32]geom.Affine{}
+	known := make(map[uint32]*geom.Affine, len(sources))
 	for _, i := range sources {
 		e := s.world.Index().At(i)
 		if valueAt[Local](s.local, i) != nil {

@@ -58,19 +58,19 @@ func (s *Space) below(i uint32, above geom.Affine) geom.Affine {
 
 // current returns the pose of slot i, which may be 0 for the world itself. If known
 // is not nil, it remembers the poses along the way for the next call.
-func (s *Space) current(i uint32, known map[uint32]geom.Affine) geom.Affine {
+func (s *Space) current(i uint32, known map[uint32]*geom.Affine) geom.Affine {
 	var buffer [32]uint32
 	path, pose := buffer[:0], s.identity
 	for ; valueAt[Local](s.local, i) != nil; i = s.attached.Target(i) {
 		if found, ok := known[i]; ok {
-			pose = found
+			pose = *found
 			break
 		}
 		path = append(path, i)
 	}
 	for _, at := range slices.Backward(path) {
 		if pose = s.below(at, pose); known != nil {
-			known[at] = pose
+			known[at] = new(pose)
 		}
 	}
 	return pose

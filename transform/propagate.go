@@ -43,6 +43,8 @@ type pass struct {
 // each entity below one, exactly once, and no other. Watchers and set hooks of
 // WorldPose hear afterwards, and only of poses that differ.
 func (s *Space) Propagate() int {
+	s.world.MustNotBeFrozen()
+	s.world.NoticeWrites(&s.stale)
 	p := &s.pass
 	stale := s.stale.Touched.Len()
 	if stale == 0 {

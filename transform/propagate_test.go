@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
@@ -183,4 +184,29 @@ func TestChainAMillionDeepInSlotOrder(t *testing.T) {
 	equal(t, "computed from the middle", r.space.Propagate(), n/2)
 	equal(t, "kept", first(r.pose.Get(e[n-3])).Translation(), geom.XY(float64(n-2), 0))
 	equal(t, "leaf", first(r.pose.Get(e[n-1])).Translation(), geom.XY(1, 0))
+}
+
+func TestAPassInsideAHookOrALoopThatWrites(t *testing.T) {
+	r := newRig(t, -1)
+	for _, row := range ecs.NewQuery1[transform.Local](r.World).All() {
+		old := *row.Get()
+		row.Get().Position.X++
+		equal(t, "computed in the loop", r.space.Propagate(), 1)
+		*row.Get() = old
+	}
+	equal(t, "computed after it", r.space.Propagate(), 1)
+
+	r.local.OnSet(func(_ ecs.Entity, l *transform.Local) {
+		r.space.Propagate()
+		l.Position.X = 0
+	})
+	r.Spawn(transform.At(5, 0, 0))
+	equal(t, "computed after the hook", r.space.Propagate(), 1)
+	r.checkPoses(t)
+}
+
+func TestAWorkerCannotPropagate(t *testing.T) {
+	r := newRig(t, -1)
+	defer func() { equal(t, "panicked", strings.Contains(fmt.Sprint(recover()), "Worker.Queue"), true) }()
+	ecs.Parallel(ecs.NewQuery(r.World), 2, func(*ecs.Worker, ecs.Entity, struct{}) { r.space.Propagate() })
 }

@@ -18,6 +18,10 @@ func (c *Component) IsAlias() bool { return c.isAlias }
 
 // MakeAlias turns c into an alias.
 func (c *Component) MakeAlias() {
+	if c.isAlias {
+		return
+	}
+	c.world.MustNotBeFrozen()
 	if slices.ContainsFunc(c.columns, func(column *mem.Column) bool { return column != nil }) {
 		panic(fmt.Sprintf("ecs: %s is stored as a component, so it cannot be an alias; declare another interface", c.name))
 	}

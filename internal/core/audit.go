@@ -27,6 +27,23 @@ func (c *Component) beginAudit(entities []Entity, values mem.Ptr) audit {
 
 // end reports the writes to the rows that were visited, which are the first.
 func (a *audit) end(visited int) {
+	a.report(visited)
+	if c := a.component; a.before != nil {
+		a.before.Forget(0, len(a.entities))
+		c.shadows = append(c.shadows, a.before)
+	}
+}
+
+// checkpoint reports the writes so far to values that are not opaque, and compares
+// with the present values from here on.
+func (a *audit) checkpoint() {
+	if a.report(len(a.entities)) {
+		a.before.Load(a.values, len(a.entities))
+	}
+}
+
+// report marks those of the first rows that differ, and returns whether any does.
+func (a *audit) report(visited int) (differs bool) {
 	c := a.component
 	for first := 0; first < visited; first += 64 {
 		n := min(visited-first, 64)
@@ -35,9 +52,7 @@ func (a *audit) end(visited int) {
 			changed = c.mem.Diff(a.before.At(uint32(first)), a.values.Add(uintptr(first)*c.mem.Size), n)
 		}
 		c.changedRows(a.entities[first:first+n], changed)
+		differs = differs || changed != 0
 	}
-	if a.before != nil {
-		a.before.Forget(0, len(a.entities))
-		c.shadows = append(c.shadows, a.before)
-	}
+	return differs
 }

@@ -37,8 +37,12 @@ func (w *World) Read(e Entity, name string) (any, error) {
 		return nil, err
 	case !w.Alive(e):
 		return nil, failure("Read", e, &c.Kind, ErrDead)
-	case c.Get(e).IsNil():
+	case c.Resolve(e) == nil:
 		return nil, failure("Read", e, &c.Kind, ErrMissing)
+	case c.isAlias:
+		boxed := c.mem.New()
+		c.Capture(e, boxed)
+		return c.mem.Value(boxed).Interface(), nil
 	}
 	return c.mem.Value(c.Get(e)).Interface(), nil
 }

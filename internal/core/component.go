@@ -38,8 +38,9 @@ type Component struct {
 
 	staged staging
 	// leaving holds the entities for which a removal of c is queued. A Set on
-	// one of them has to queue behind it.
-	leaving bitset.Set
+	// one of them has to queue behind it. leavingAgain counts their further removals.
+	leaving      bitset.Set
+	leavingAgain map[uint32]int
 }
 
 // Column returns c's column in a table, or nil.

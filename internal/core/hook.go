@@ -29,6 +29,7 @@ type hook struct {
 
 // Hook registers a function that gets an entity and the address of its value.
 func (c *Component) Hook(kind HookKind, run func(Entity, mem.Ptr)) {
+	c.world.MustNotBeFrozen()
 	w := c.world
 	w.registry.hooks++
 	c.hooks[kind] = append(c.hooks[kind], &hook{component: c, kind: kind, serial: w.registry.hooks, run: run})
@@ -61,7 +62,15 @@ func (w *World) fire(hooks []*hook, e Entity) {
 		return
 	}
 	for _, h := range hooks {
-		if err := w.Guard(func() { h.run(e, h.component.Get(e)) }); err != nil {
+		w.scope.loans = append(w.scope.loans, loan{h.component, e.Index()})
+		err := w.Guard(func() { h.run(e, h.component.Get(e)) })
+		w.scope.loans = w.scope.loans[:len(w.scope.loans)-1]
+		if h.kind != OnRemove {
+			// The hook may have emptied a watcher and then written. Listeners keep
+			// what they were told until a system runs, which no hook can cause.
+			mark(h.component.watchers, e.Index())
+		}
+		if err != nil {
 			w.Report(failure(h.kind.String(), e, &h.component.Kind, err))
 		}
 	}
@@ -73,6 +82,7 @@ type EdgeHook func(source, target Entity, data mem.Ptr)
 // Hook registers a function for edges that were added (OnAdd) or are about to
 // be removed (OnRemove).
 func (r *Relation) Hook(kind HookKind, run EdgeHook) {
+	r.world.MustNotBeFrozen()
 	r.hooks[kind] = append(r.hooks[kind], run)
 	r.refresh()
 }

@@ -150,8 +150,9 @@ func (r *Relation) link(source, target uint32, data mem.Ptr) (old uint32) {
 	if old = r.tree.Target(source); old != 0 {
 		r.fire(OnRemove, source, old)
 	}
-	w.tracking.suspect(r.probes, source)
-	w.beforeChange(change{entity: source, relation: r, lost: old, gained: target})
+	c := change{entity: source, relation: r, lost: old, gained: target}
+	w.suspectEdge(c)
+	w.beforeChange(c)
 	if old != 0 {
 		r.cut(source, old)
 	}
@@ -234,13 +235,20 @@ func (r *Relation) Tie(source, target uint32) {
 	if r.mem.Size != 0 {
 		r.data.Reserve(int(id) + 1)
 	}
-	mark(r.watchers, source)
+	r.edgeChanged(source, target)
 }
 
 // cut removes an existing edge, and runs no hook.
 func (r *Relation) cut(source, target uint32) {
 	r.erase(r.Find(source, target))
+	r.edgeChanged(source, target)
+}
+
+func (r *Relation) edgeChanged(source, target uint32) {
 	mark(r.watchers, source)
+	for _, roster := range r.rosters {
+		roster.noteEdge(source, target)
+	}
 }
 
 func (r *Relation) erase(id uint32) {

@@ -34,8 +34,9 @@ func (r *Relation) JoinNow(source, target uint32, data mem.Ptr) { r.link(source,
 func (r *Relation) PartNow(source, target uint32) {
 	w := r.world
 	r.fire(OnRemove, source, target)
-	w.tracking.suspect(r.probes, source)
-	w.beforeChange(change{entity: source, relation: r, lost: target})
+	c := change{entity: source, relation: r, lost: target}
+	w.suspectEdge(c)
+	w.beforeChange(c)
 	r.cut(source, target)
 	w.afterChange()
 }

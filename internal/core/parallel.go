@@ -42,6 +42,7 @@ func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Ba
 			}
 		}
 
+		w.noticeAllWrites()
 		w.settle() // what workers read must not catch up under them
 		w.scope.frozen = true
 		var next atomic.Int64

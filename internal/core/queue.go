@@ -84,7 +84,34 @@ func (q *queue) markLeaving(c *Component, e Entity) {
 	if n := len(q.leaving); n == 0 || q.leaving[n-1] != c {
 		q.leaving = append(q.leaving, c)
 	}
-	c.leaving.Add(e.Index())
+	if !c.leaving.Has(e.Index()) {
+		c.leaving.Add(e.Index())
+		return
+	}
+	if c.leavingAgain == nil {
+		c.leavingAgain = map[uint32]int{}
+	}
+	c.leavingAgain[e.Index()]++
+}
+
+// unmarkLeaving undoes the marks of a command that has been applied or dropped.
+func (w *World) unmarkLeaving(c command) {
+	switch c.op {
+	case opRemove:
+		w.registry.components[c.id].unmarkLeaving(c.entity.Index())
+	case opSet:
+		for _, rival := range w.registry.components[c.id].rivals {
+			rival.unmarkLeaving(c.entity.Index())
+		}
+	}
+}
+
+func (c *Component) unmarkLeaving(i uint32) {
+	if c.leavingAgain[i] > 0 {
+		c.leavingAgain[i]--
+	} else {
+		c.leaving.Remove(i)
+	}
 }
 
 func (q *queue) reset() {
@@ -100,6 +127,7 @@ func (q *queue) reset() {
 	}
 	for _, c := range q.leaving {
 		c.leaving.Clear()
+		clear(c.leavingAgain)
 	}
 	clear(q.calls)
 	q.commands, q.calls, q.overflowed = q.commands[:0], q.calls[:0], false
@@ -166,6 +194,9 @@ func (w *World) flush() {
 			if err := w.apply(c); err != nil {
 				w.Report(err)
 			}
+			if len(w.queue.leaving) > 0 {
+				w.unmarkLeaving(c)
+			}
 		}
 		w.scope.origin = origin
 		w.settle()
@@ -214,6 +245,7 @@ func (w *World) discardQueued(from int) {
 		case c.op == opDestroy:
 			w.index.Slots()[c.entity.Index()].Flags &^= flagDying
 		}
+		w.unmarkLeaving(c)
 		w.queue.dropped++
 	}
 	w.queue.commands = w.queue.commands[:from]

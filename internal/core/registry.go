@@ -35,6 +35,10 @@ func (k *Kind) Type() *mem.Type { return k.mem }
 
 // SetName replaces the name that was taken from the type.
 func (k *Kind) SetName(name string) {
+	if name == k.name && k.named {
+		return
+	}
+	k.world.MustNotBeFrozen()
 	if name != k.name {
 		if k.named {
 			panic(fmt.Sprintf("ecs: %v is named both %q and %q; give it one name", k.mem.Go, k.name, name))
@@ -192,13 +196,20 @@ func (w *World) install(t reflect.Type) {
 // ComponentOf returns the component of T, which it registers if need be.
 func ComponentOf[T any](w *World) *Component {
 	c := w.RegisterComponent(reflect.TypeFor[T](), "")
-	mem.Specialize[T](c.mem)
+	specialize[T](&c.Kind)
 	return c
 }
 
 // RelationOf returns the relation of T, which it registers if need be.
 func RelationOf[T any](w *World) *Relation {
 	r := w.RegisterRelation(reflect.TypeFor[T](), "")
-	mem.Specialize[T](r.mem)
+	specialize[T](&r.Kind)
 	return r
+}
+
+// specialize speeds up a kind's type, unless workers may be reading it.
+func specialize[T any](k *Kind) {
+	if !k.world.scope.frozen {
+		mem.Specialize[T](k.mem)
+	}
 }

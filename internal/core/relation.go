@@ -43,6 +43,7 @@ type Relation struct {
 
 	hooks        [hookKinds][]EdgeHook
 	watchers     []*Watcher
+	rosters      []*Roster // those that follow its edges
 	probes       []probe
 	oneOf        Parent
 	compensation *Compensation
@@ -62,6 +63,7 @@ func (r *Relation) Declare(rules Rules) {
 	if rules&^r.rules == 0 {
 		return
 	}
+	r.world.MustNotBeFrozen()
 	if r.used || r == r.world.childOf && r.rules != 0 {
 		panic(fmt.Sprintf("ecs: the rules of %s cannot change; declare a relation's rules before its first edge", r.name))
 	}

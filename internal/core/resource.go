@@ -43,12 +43,14 @@ func (r *Resource) Get() mem.Ptr {
 
 // Ensure is Get that first makes a zero value if there is none.
 func (r *Resource) Ensure() mem.Ptr {
+	r.world.MustNotBeFrozen()
 	r.present = true
 	return r.value
 }
 
 // Remove drops the value.
 func (r *Resource) Remove() {
+	r.world.MustNotBeFrozen()
 	r.mem.Clear(r.value)
 	r.present = false
 }

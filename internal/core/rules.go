@@ -12,6 +12,7 @@ func (c *Component) JoinGroup(name string) {
 	if slices.Contains(group, c) {
 		return
 	}
+	w.MustNotBeFrozen()
 	for _, rival := range group {
 		for _, t := range w.Tables() {
 			if c.Column(t.id) != nil && rival.Column(t.id) != nil {
@@ -59,6 +60,7 @@ func (r *Relation) RestrictTargets(parent Parent) {
 	if r.rules&OneOf != 0 && r.oneOf == parent {
 		return
 	}
+	r.world.MustNotBeFrozen()
 	r.Declare(OneOf)
 	for i := range r.world.index.Slots() {
 		if r.used && r.SourceCount(uint32(i)) > 0 {

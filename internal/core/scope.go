@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"sync"
 )
 
@@ -15,6 +14,9 @@ type scope struct {
 	// open holds the open cursors, oldest first; spare those ready for reuse.
 	open, spare []*Cursor
 	opened      uint64 // how many cursors have been opened
+
+	// loans has what the hooks on the stack were given.
+	loans []loan
 
 	// frozen is set while the workers of a parallel loop run. lock guards the
 	// little that they may change.
@@ -38,32 +40,14 @@ type scope struct {
 	settlers []*func() bool
 	restless bool
 
-	// origin is the index in origins of whoever is making changes.
+	// origin is whoever is making changes.
 	origin  Origin
-	origins []string
+	origins origins
 
 	// failures wait until the outermost scope ends, so that the handler finds
 	// the world at rest and may do anything, even panic.
 	failures []error
 	onError  func(error)
-}
-
-// Origin names the system that is running. Zero is none.
-type Origin uint32
-
-// NewOrigin returns the origin with the given name.
-func (w *World) NewOrigin(name string) Origin {
-	if i := slices.Index(w.scope.origins, name); i >= 0 {
-		return Origin(i)
-	}
-	w.scope.origins = append(w.scope.origins, name)
-	return Origin(len(w.scope.origins) - 1)
-}
-
-// SetOrigin attributes the changes that follow, and returns the last origin.
-func (w *World) SetOrigin(origin Origin) (last Origin) {
-	last, w.scope.origin = w.scope.origin, origin
-	return last
 }
 
 // Deferred reports whether structural changes are being queued.
@@ -160,7 +144,7 @@ func (w *World) Report(err error) {
 // attribute names the running system in err.
 func (w *World) attribute(err error) error {
 	if failed := (*Error)(nil); errors.As(err, &failed) && failed.System == "" {
-		failed.System = w.scope.origins[w.scope.origin]
+		failed.System = w.scope.origins.names[w.scope.origin]
 	}
 	return err
 }

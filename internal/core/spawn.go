@@ -24,6 +24,7 @@ type Spawner struct {
 
 // NewSpawner returns a spawner for the given components.
 func (w *World) NewSpawner(components ...*Component) Spawner {
+	w.MustNotBeFrozen()
 	mustDiffer("spawner", components)
 	if err := Compatible(components); err != nil {
 		panic(fmt.Sprintf("ecs: a spawner cannot work: %v; name other components", err))

@@ -33,6 +33,7 @@ type Tracker struct {
 type probe struct {
 	tracker *Tracker
 	path    []*Relation
+	target  *Filter // for a relation, what the mention asks of a target
 }
 
 // tracking is a world's trackers, and its scratch memory for one change.
@@ -97,10 +98,10 @@ func (t *Tracker) plant(f *Filter, path []*Relation) {
 	switch f.Op {
 	case FilterHas:
 		for _, c := range f.Component.Concrete() {
-			c.probes = append(c.probes, probe{t, path})
+			c.probes = append(c.probes, probe{t, path, nil})
 		}
 	case FilterRelated:
-		f.Relation.probes = append(f.Relation.probes, probe{t, path})
+		f.Relation.probes = append(f.Relation.probes, probe{t, path, f.Parts[0]})
 		path = append(slices.Clip(path), f.Relation)
 	}
 	for _, part := range f.Parts {
@@ -137,6 +138,19 @@ func (k *tracking) suspect(probes []probe, i uint32) {
 			p.tracker.suspect(source)
 		}
 		k.frontier = [2][]uint32{frontier, next}
+	}
+}
+
+// suspectEdge is suspect for a change of one source's targets. An edge whose target
+// a mention does not accept cannot alter its answer, and skipping it spares a search
+// of the source's other targets. Where the change alters which of those are
+// accepted, a deeper mention's probe finds the source.
+func (w *World) suspectEdge(c change) {
+	for n, p := range c.relation.probes {
+		after := matcher{world: w, change: c}
+		if c.lost != 0 && p.target.matches(w, c.lost) || c.gained != 0 && after.matches(p.target, c.gained, 0) {
+			w.tracking.suspect(c.relation.probes[n:n+1], c.entity)
+		}
 	}
 }
 
@@ -200,7 +214,7 @@ func (w *World) trackDeaths(doomed []uint32) {
 			}
 			for source := range r.Sources(i) {
 				if !w.Doomed(source) {
-					w.tracking.suspect(r.probes, source)
+					w.suspectEdge(change{entity: source, relation: r, lost: i})
 				}
 			}
 		}

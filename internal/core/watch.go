@@ -53,6 +53,7 @@ func (c *Component) eachMeaning(edit func(*Component)) {
 		edit(by)
 	}
 	c.world.refresh()
+	c.world.auditOpenRuns()
 }
 
 // Watch adds r to what the watcher collects.
@@ -122,12 +123,15 @@ func markRows(set *bitset.Set, entities []Entity, rows uint64) {
 // Drain appends the touched entities that have c, lowest first, and empties the
 // watcher.
 func (watcher *Watcher) Drain(dst []Entity, c *Component) []Entity {
+	c.world.MustNotBeFrozen()
+	c.world.NoticeWrites(watcher)
 	set, index := &watcher.Touched, &c.world.index
 	for word, ok := set.NextWord(0); ok; word, ok = set.NextWord(word + 1) {
 		members := set.Words()[word]
 		set.RemoveWord(word, members)
 		for ; members != 0; members &= members - 1 {
-			if i := word<<6 + uint32(bits.TrailingZeros64(members)); c.Column(index.Slots()[i].Table) != nil {
+			i := word<<6 + uint32(bits.TrailingZeros64(members))
+			if table := index.Slots()[i].Table; c.Column(table) != nil || c.isAlias && c.in(table) != nil {
 				dst = append(dst, index.At(i))
 			}
 		}

@@ -80,7 +80,7 @@ func NewWorld(config Config) *World {
 	w := &World{
 		index:    entity.NewIndex(config.EntityLimit),
 		tables:   newTableSet(),
-		scope:    scope{onError: config.OnError, origins: []string{""}},
+		scope:    scope{onError: config.OnError},
 		queue:    queue{limit: config.QueueLimit},
 		registry: newRegistry(),
 		keys:     keyIndex{byKey: map[string]Entity{}, byIndex: map[uint32]string{}, away: map[string]bool{}},
@@ -99,6 +99,7 @@ func Extra[T any](w *World, setUp func(*T, *World)) *T {
 			return found
 		}
 	}
+	w.MustNotBeFrozen()
 	extra := new(T)
 	w.extras = append(w.extras, extra)
 	setUp(extra, w)
@@ -144,6 +145,7 @@ func (w *World) AllocateID() (Entity, error) {
 
 // ReserveIDs reserves all of the given ids or none.
 func (w *World) ReserveIDs(ids []Entity) error {
+	w.MustNotBeFrozen()
 	seen := make(map[uint32]bool, len(ids))
 	for _, e := range ids {
 		err := w.index.CanClaim(e)
@@ -169,6 +171,7 @@ func (w *World) reserved(e Entity) bool { return w.index.State(e) == entity.Rese
 
 // ReleaseID gives up a reservation.
 func (w *World) ReleaseID(e Entity) error {
+	w.MustNotBeFrozen()
 	if !w.reserved(e) {
 		return failure("ReleaseID", e, nil, ErrNotReserved)
 	}

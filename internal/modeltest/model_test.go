@@ -19,7 +19,7 @@ type model struct {
 	depth    int
 	queue    []func()
 	dying    map[ecs.Entity]bool
-	leaving  map[subject]bool // components whose removal is queued
+	leaving  map[subject]int // how many removals of each component are queued
 	dropped  uint64
 	failures []error // for the error handler
 
@@ -50,7 +50,7 @@ func newModel(limit int) *model {
 		unused:  map[uint32]uint32{},
 		things:  map[ecs.Entity]*thing{},
 		dying:   map[ecs.Entity]bool{},
-		leaving: map[subject]bool{},
+		leaving: map[subject]int{},
 		events:  map[subject][]event{},
 	}
 }
@@ -242,7 +242,7 @@ func (m *model) set(k kind, e ecs.Entity, value any) error {
 	if k == kindPose {
 		return ecs.ErrDerived
 	}
-	if m.value(k, e) != nil && !m.leaving[k.of(e)] {
+	if m.value(k, e) != nil && m.leaving[k.of(e)] == 0 {
 		m.put(k, e, value)
 		return nil
 	}
@@ -281,7 +281,12 @@ func (m *model) remove(k kind, e ecs.Entity) error {
 		return ecs.ErrDerived
 	}
 	if m.depth > 0 && m.addressable(e) {
-		m.leaving[k.of(e)] = true
+		m.leaving[k.of(e)]++
+		defer func() { // the removal's turn ends the wait, even if it is dropped
+			last := len(m.queue) - 1
+			removal := m.queue[last]
+			m.queue[last] = func() { removal(); m.leaving[k.of(e)]-- }
+		}()
 	}
 	return m.change(e, func() error {
 		if m.take(k, e); k == kindLocal {
