@@ -52,8 +52,8 @@ type Custom[T, S any] struct {
 	// each type that was given its policy earlier; they have no edges yet.
 	Materialize func(at Site, captured S) (T, error)
 	// Release undoes a Materialize when a later step fails. If it is nil, the type's
-	// remove hooks are run instead. So they are, if there are any, once add hooks
-	// have seen the value.
+	// remove hooks are run instead. If the failure comes after add hooks have started,
+	// and the type has remove hooks, those run and Release does not.
 	Release func(at Site, value *T)
 }
 
