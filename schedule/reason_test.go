@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/snapshot"
 )
@@ -56,4 +57,14 @@ func TestWhatAHookQueuesIsOrdinary(t *testing.T) {
 	_, err := snapshot.Move(from.w, to.w, []ecs.Entity{from.w.Spawn(Shield(1))})
 	must(t, err)
 	to.heard("add", "enter", ecs.Ordinary)
+}
+
+func TestTheReasonOfALoad(t *testing.T) {
+	from, to := newGame(t), newWitness(t)
+	from.w.Spawn(Hull(1))
+	file, err := save.Capture(from.w)
+	must(t, err)
+	_, err = file.Load(to.w)
+	must(t, err)
+	to.heard("add", "enter", ecs.Loading)
 }
