@@ -235,17 +235,18 @@ func (r *Relation) Tie(source, target uint32) {
 	if r.mem.Size != 0 {
 		r.data.Reserve(int(id) + 1)
 	}
-	r.edgeChanged(source, target)
+	mark(r.watchers, source)
+	r.tellRosters(source, target)
 }
 
 // cut removes an existing edge, and runs no hook.
 func (r *Relation) cut(source, target uint32) {
 	r.erase(r.Find(source, target))
-	r.edgeChanged(source, target)
+	mark(r.watchers, source)
+	r.tellRosters(source, target)
 }
 
-func (r *Relation) edgeChanged(source, target uint32) {
-	mark(r.watchers, source)
+func (r *Relation) tellRosters(source, target uint32) {
 	for _, roster := range r.rosters {
 		roster.noteEdge(source, target)
 	}
