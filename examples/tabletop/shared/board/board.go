@@ -1,0 +1,29 @@
+// Package board defines the plugin "board": seats, chat, dice, and tokens on a grid. It
+// holds what clients and the server share. The rules are in package server.
+package board
+
+import "github.com/orrery/orrery/game"
+
+// GM is the role of the game master, who sees and commands everything.
+const GM = "gm"
+
+// Plugin returns the definitions and the shared reactors.
+func Plugin() *game.Plugin {
+	p := game.NewPlugin("board", "1.0.0")
+	p.DefineSurface("grid", game.PerEntity)
+	p.DefineSurface("side", game.Stack)
+	p.DefineSurface("log", game.One)
+	defineSeats(p)
+	defineDice(p)
+	defineTokens(p)
+	return p
+}
+
+// Witnesses is the audience of an event about a token: the game master if the token is
+// hidden, and otherwise everyone.
+func Witnesses(hidden bool) game.Audience {
+	if hidden {
+		return game.Role(GM)
+	}
+	return game.Everyone()
+}
