@@ -1,139 +1,146 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"log/slog"
+	"strings"
 
-	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/examples/fleet"
+	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/scene"
-	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/store"
+	"github.com/orrery/orrery/store/sqlite"
 )
 
-const (
-	// liveDuration is how long the demo runs without --ticks.
-	liveDuration = 3 * time.Second
-	// maxTicks is over half a year of the fleet's time.
-	maxTicks = 1_000_000_000
-)
+// maxTicks is over half a year of the fleet's time.
+const maxTicks = 1_000_000_000
 
+// demoCommand has pointers where it matters whether a flag was given.
 type demoCommand struct {
-	Ships   int     `default:"1000" placeholder:"N" help:"Ships in all (default: ${default})."`
-	Sectors int     `default:"4" placeholder:"N" help:"Sectors, each its own world (default: ${default})."`
+	Ships   *int    `placeholder:"N" help:"Ships in all (default: 1000)."`
+	Sectors *int    `placeholder:"N" help:"Sectors, each its own world (default: 4)."`
 	Model   *string `placeholder:"FILE" help:"Build each ship from this scene file, or .gltf or .glb file."`
-	Seed    uint64  `default:"1" placeholder:"N" help:"Decides the ships' places and courses (default: ${default})."`
-	Ticks   *int    `placeholder:"N" help:"Step this many ticks at full speed, in place of three seconds in real time."`
+	Seed    *uint64 `placeholder:"N" help:"Decides the ships' places and courses (default: 1)."`
+	Data    *string `placeholder:"DIR" help:"Keep the fleet in this folder, and resume the one that is there."`
+	Ticks   *int    `placeholder:"N" help:"Step this many more ticks at full speed, in place of running until interrupted."`
 	JSON    bool    `help:"Print the summary as JSON."`
 	loadFlags
 }
 
-// Run flies the fleet and prints its summary, even if an interrupt cuts the flight
-// short.
-func (d *demoCommand) Run(c *console) error {
-	config, folder, err := d.config(c)
+// Run flies the fleet and prints its summary, even if an interrupt cuts the flight short.
+func (d *demoCommand) Run(c *console) (err error) {
+	config, err := d.config(c)
 	if err != nil {
 		return err
 	}
 	ctx, stop := c.catchInterrupt()
 	defer stop()
-	status := newProgress(c)
-	defer status.clear()
+	flight := &flight{status: newProgress(c)}
+	defer flight.status.clear()
 
-	config.Progress = func(launched int) { status.show("launching ship %d of %d", launched+1, d.Ships) }
-	status.show("launching %d ships", d.Ships)
-	f, err := fleet.New(ctx, config)
-	if errors.Is(err, context.Canceled) {
+	options := fleet.Options{Manual: d.Ticks != nil, Logger: slog.New(slog.NewTextHandler(c.stderr, nil))}
+	if d.Ticks == nil {
+		options.Plugins = []*game.Plugin{flight.stopwatch()}
+	}
+	if d.Data != nil {
+		if options.Store, config, err = d.openData(context.WithoutCancel(ctx), c, config); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, options.Store.Close()) }()
+	}
+	options.Progress = func(launched int) { flight.status.show("launching ship %d of %d", launched+1, config.Ships) }
+	flight.status.show("launching %d ships", config.Ships)
+	if flight.fleet, err = fleet.Start(ctx, config, options); errors.Is(err, context.Canceled) {
 		return fmt.Errorf("%w before the first tick", errInterrupted)
+	} else if err != nil {
+		return d.blameData(err)
 	}
-	if err != nil {
-		return folder.blame(err)
-	}
-	status.clear()
+	flight.status.clear()
 
-	flight := &flight{fleet: f, status: status}
 	if d.Ticks != nil {
 		err = flight.atFullSpeed(ctx, *d.Ticks)
 	} else {
 		err = flight.inRealTime(ctx)
 	}
+	result, err := flight.land(context.WithoutCancel(ctx), err)
 	if err != nil {
-		return err
+		return d.blameData(err)
 	}
-	status.clear()
-
-	status.show("hashing") // it visits every entity
-	result := summarize(f, &flight.times)
-	status.clear()
 	if err := result.write(c.stdout, d.JSON); err != nil {
 		return err
 	}
-	if d.Ticks != nil && result.Ticks < *d.Ticks {
-		return fmt.Errorf("%w after %d of %d ticks", errInterrupted, result.Ticks, *d.Ticks)
+	if d.Ticks != nil && flight.steps < *d.Ticks {
+		return fmt.Errorf("%w after %d of %d ticks", errInterrupted, flight.steps, *d.Ticks)
 	}
 	return nil
 }
 
-func (d *demoCommand) config(c *console) (config fleet.Config, folder sceneFolder, err error) {
+func flagOr[T any](given *T, otherwise T) T {
+	if given == nil {
+		return otherwise
+	}
+	return *given
+}
+
+// config returns what the flags ask for, checked before any folder is made.
+func (d *demoCommand) config(c *console) (config fleet.Config, err error) {
 	if d.Ticks != nil && (*d.Ticks < 0 || *d.Ticks > maxTicks) {
-		return config, folder, fmt.Errorf("the number of ticks must be from 0 to %d, not %d", maxTicks, *d.Ticks)
+		return config, fmt.Errorf("the number of ticks must be from 0 to %d, not %d", maxTicks, *d.Ticks)
 	}
-	config = fleet.Config{Ships: d.Ships, Sectors: d.Sectors, Seed: d.Seed}
+	config = fleet.Config{Ships: flagOr(d.Ships, 1000), Sectors: flagOr(d.Sectors, 4), Seed: flagOr(d.Seed, 1)}
 	if d.Model == nil {
-		return config, folder, nil
+		return config, config.Check()
 	}
+	var folder sceneFolder
 	if config.Model, folder, err = d.load(*d.Model, scene.WithoutKeys()); err != nil {
-		return config, folder, err
+		return config, err
 	}
-	sector, omitted := ecs.NewWorld(), omissions{}
-	schedule.Of(sector).Load(fleet.Module())
-	omitted.Components, omitted.Relations = config.Model.Unknown(sector)
+	if err := config.Check(); err != nil {
+		return config, folder.blame(err)
+	}
+	var omitted omissions
+	omitted.Components, omitted.Relations = config.Model.Unknown(fleet.NewWorld())
 	omitted.write(c.stderr, "orrery: leaving out ")
-	return config, folder, nil
+	return config, nil
 }
 
-// flight steps a fleet and times its ticks. The end of a context stops it between
-// two ticks, and is no error.
-type flight struct {
-	fleet  *fleet.Fleet
-	status *progress
-	times  tickTimes
-}
-
-func (f *flight) atFullSpeed(ctx context.Context, ticks int) error {
-	for tick := 1; tick <= ticks && ctx.Err() == nil; tick++ {
-		if err := f.step(); err != nil {
-			return err
-		}
-		f.status.show("tick %d of %d", tick, ticks)
+// openData opens the data folder, and returns the config that its first run has fixed.
+func (d *demoCommand) openData(ctx context.Context, c *console, given fleet.Config) (store.Store, fleet.Config, error) {
+	if *d.Data == "" {
+		return nil, given, errNoFolderName
 	}
-	return nil
-}
-
-func (f *flight) inRealTime(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, liveDuration)
-	defer cancel()
-	clock := time.NewTicker(time.Second / fleet.TickRate)
-	defer clock.Stop()
-	for tick := 1; ; tick++ {
-		select {
-		case <-ctx.Done():
-		case <-clock.C:
-		}
-		if ctx.Err() != nil {
-			return nil
-		}
-		if err := f.step(); err != nil {
-			return err
-		}
-		f.status.show("tick %d", tick)
+	data, err := sqlite.Open(ctx, *d.Data)
+	if err != nil {
+		return nil, given, err
 	}
+	fixed, sameModel, err := given.Fix(ctx, data)
+	if err != nil {
+		return nil, given, cmp.Or(d.blameData(err), data.Close())
+	}
+	var ignored []string
+	ignore := func(differs bool, format string, args ...any) {
+		if differs {
+			ignored = append(ignored, fmt.Sprintf(format, args...))
+		}
+	}
+	ignore(d.Ships != nil && given.Ships != fixed.Ships, "--ships %d (it has %d)", given.Ships, fixed.Ships)
+	ignore(d.Sectors != nil && given.Sectors != fixed.Sectors, "--sectors %d (it has %d)", given.Sectors, fixed.Sectors)
+	ignore(d.Seed != nil && given.Seed != fixed.Seed, "--seed %d (it has %d)", given.Seed, fixed.Seed)
+	ignore(d.Model != nil && !sameModel, "--model %s (it has another)", flagOr(d.Model, ""))
+	if len(ignored) > 0 {
+		fmt.Fprintln(c.stderr, escapeText(fmt.Sprintf("orrery: resuming the fleet in %s as its first run fixed it, and ignoring %s", *d.Data, strings.Join(ignored, ", "))))
+	}
+	return data, fixed, nil
 }
 
-func (f *flight) step() error {
-	start := time.Now()
-	err := f.fleet.Step()
-	f.times.add(time.Since(start))
-	return err
+var errNoFolderName = errors.New("the folder name is empty")
+
+func (d *demoCommand) blameData(err error) error {
+	if d.Data == nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", *d.Data, err)
 }

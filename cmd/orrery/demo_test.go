@@ -43,10 +43,14 @@ func TestDemoOfNoTicksOnlyLaunches(t *testing.T) {
 	}
 }
 
-func TestDemoWithoutTicksEndsByItself(t *testing.T) {
+func TestDemoWithoutTicksRunsUntilInterrupted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // the clock in here is simulated
-		if s := decode[summary](t, succeed(t, "demo", "--ships=2", "--json")); s.Ticks != 180 {
-			t.Errorf("%d ticks in three seconds", s.Ticks)
+		var stdout, stderr strings.Builder
+		status := run([]string{"demo", "--ships=40", "--json"}, &console{stdout: &stdout, stderr: &stderr, catchInterrupt: func() (context.Context, context.CancelFunc) {
+			return context.WithTimeout(context.Background(), 5*time.Second-time.Millisecond)
+		}})
+		if s := decode[summary](t, stdout.String()); status != 0 || stderr.Len() > 0 || s.Ticks != 300 || s.Ships != 40 || s.Entities != 440 || s.Handoffs == 0 {
+			t.Errorf("after five seconds: status %d, %+v, %q", status, s, &stderr)
 		}
 	})
 }
@@ -72,8 +76,8 @@ func interruptAt(text string, args ...string) outcome {
 
 func TestAnInterruptEndsTheDemoCleanly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		got := interruptAt("tick 1")
-		if got.status != 0 || decode[summary](t, got.stdout).Ticks != 1 || !strings.HasSuffix(got.stderr, "\rtick 1\r        \r\rhashing\r         \r") {
+		got := interruptAt("flying")
+		if got.status != 0 || decode[summary](t, got.stdout).Ships != 2 || !strings.HasSuffix(got.stderr, " \r\rlanding\r         \r") {
 			t.Errorf("in real time: %#v", got)
 		}
 	})

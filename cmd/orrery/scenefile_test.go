@@ -57,11 +57,11 @@ func fail(t *testing.T, want string, args ...string) {
 
 func TestFaultsNameTheFileAsTheUserWould(t *testing.T) {
 	folder := t.TempDir()
-	part := writeScene(t, folder, "parts/b.json", `{"components": {"turret": {"Rat": 1}, "transform.Bounds": 1}}`)
+	part := writeScene(t, folder, "parts/b.json", `{"components": {"fleet.Turret": {"Rat": 1}, "transform.Bounds": 1}}`)
 	main := writeScene(t, folder, "a.json", `{"include": "parts/b.json"}`)
-	fail(t, "orrery: "+part+":1:73: transform.Bounds: expected an object", "scene", main)
-	fail(t, "orrery: "+part+`:1:42: turret: unknown field "Rat"; did you mean "Rate"?`, "demo", "--model", main)
-	fail(t, "only the root", "demo", "--model", writeScene(t, folder, "c.json", `{"components": {"ship": {}}}`))
+	fail(t, "orrery: "+part+":1:79: transform.Bounds: expected an object", "scene", main)
+	fail(t, "orrery: "+part+`:1:48: fleet.Turret: unknown field "Rat"; did you mean "Rate"?`, "demo", "--model", main)
+	fail(t, "only the root", "demo", "--model", writeScene(t, folder, "c.json", `{"components": {"fleet.Ship": {}}}`))
 }
 
 func TestIncludesStayInsideTheRoot(t *testing.T) {

@@ -26,11 +26,10 @@ type summary struct {
 	} `json:"tick_ms"`
 }
 
-func summarize(f *fleet.Fleet, times *tickTimes) summary {
-	c := f.Census()
+func summarize(c fleet.Census, times *tickTimes) summary {
 	s := summary{
 		Ships: c.Ships, Entities: c.Entities, Sectors: c.Sectors, Ticks: c.Ticks, Handoffs: c.Handoffs,
-		Kernel: transform.Kernel(), Hash: f.Hash(),
+		Kernel: transform.Kernel(), Hash: c.Hash,
 	}
 	ms := func(percent int) float64 { return float64(times.percentile(percent)) / float64(time.Millisecond) }
 	s.TickMS.P50, s.TickMS.P99, s.TickMS.Max = ms(50), ms(99), ms(100)

@@ -3,12 +3,14 @@ package main
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 )
 
 // tickTimes counts durations to three significant digits, so its size does not
-// grow with the length of a run. The zero value is empty.
+// grow with the length of a run. The zero value is empty. Any goroutine may use it.
 type tickTimes struct {
+	mu     sync.Mutex
 	counts map[time.Duration]int64
 	total  int64
 }
@@ -18,6 +20,8 @@ func (t *tickTimes) add(d time.Duration) {
 	for d/unit >= 1000 {
 		unit *= 10
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.counts == nil {
 		t.counts = map[time.Duration]int64{}
 	}
@@ -28,6 +32,8 @@ func (t *tickTimes) add(d time.Duration) {
 // percentile returns the least duration that at least that percentage of the ticks
 // kept within, or zero if there were none.
 func (t *tickTimes) percentile(percent int) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	var within int64
 	for _, d := range slices.Sorted(maps.Keys(t.counts)) {
 		if within += t.counts[d]; 100*within >= int64(percent)*t.total {

@@ -1,17 +1,18 @@
-// Package fleet is a small game built on Orrery's public API alone: ships, each a
-// tree of entities, fly across a wrapping grid of sectors, each its own world. A
-// ship that crosses a border moves to the next world whole, in one call.
+// Package fleet is a small game built on Orrery's public API alone: ships, each a tree of
+// entities, fly across a wrapping grid of sectors, each its own world on a host. A ship that
+// crosses a border is handed to the next sector whole, and a crash neither loses nor doubles it.
 //
 // How do I
 //
-//   - make a fleet: [New]
+//   - make a fleet, or resume one from a store: [Start]
 //   - fly a scene file or a glTF model in place of the built-in ship: [Config]
-//   - advance it: [Fleet.Step]
-//   - count what is in it: [Fleet.Census]
-//   - compare two runs: [Fleet.Hash]
+//   - launch and steer a player's ship: [Fleet.Submit]
+//   - step it by hand, or look at a sector: [Fleet.Host]
+//   - count what is in it, and compare two runs: [Fleet.Halt], [Fleet.Census]
 //
-// To read it as an example, start with ship.json, which describes a tree, ship.go,
-// which spawns it, and rules.go, which holds the systems of [Module].
+// To read it as an example, start with package shared, which has the definitions. Here ship.json
+// describes a tree and ship.go spawns it, rules.go has the systems that fly it, border.go hands it
+// over, and command.go lets a player launch and steer one.
 //
 // # The same bits everywhere
 //

@@ -1,123 +1,135 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"math/rand/v2"
+	"log/slog"
+	"slices"
+	"time"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/snapshot"
+	"github.com/orrery/orrery/examples/fleet/shared"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/store"
 )
 
-// TickRate is how many ticks make a second of the fleet's time.
-const TickRate = 60
+// keepEvents is short, so that a store levels off within minutes.
+const keepEvents = time.Minute
 
-// Fleet is a grid of sectors and the ships in them. One goroutine owns it at a time.
-type Fleet struct {
-	grid            grid
-	sectors         []*sector
-	ticks, handoffs int
-	departures      []departure // scratch for handOff
+// Options say how a fleet is run. The zero value runs it in real time and keeps nothing.
+type Options struct {
+	// Store makes the fleet durable. The config must be the one that [Config.Fix] has returned for
+	// it. The caller closes it, after the fleet.
+	Store store.Store
+	// Manual has the fleet tick only in host.Host.Step.
+	Manual bool
+	// Plugins join the fleet's own, whose name is "fleet".
+	Plugins []*game.Plugin
+	// Progress is called by [Start] before it spawns each ship, with how many there are so far.
+	Progress func(launched int)
+	// Logger gets the host's failures. Nil means slog's default.
+	Logger *slog.Logger
 }
 
-// New launches the ships and computes their poses, in time linear in their
-// entities. A config that is out of range fails at once, with ecs.ErrEntityLimit
-// if it has too many ships. If ctx ends first, New returns its error.
-func New(ctx context.Context, config Config) (*Fleet, error) {
-	design, err := newDesign(config.Model)
+// Fleet is a grid of sectors on a host. Its methods may be called from many goroutines, but for
+// [Fleet.Halt].
+type Fleet struct {
+	grid    shared.Grid
+	hosting host.Config
+	host    *host.Host
+}
+
+// Start resumes the sectors that the store has and seeds the rest, in time linear in their
+// entities. It fails as [Config.Check] and host.Start do. ctx bounds only the start.
+func Start(ctx context.Context, config Config, options Options) (*Fleet, error) {
+	d, err := config.design()
 	if err != nil {
 		return nil, err
 	}
-	if err := config.check(design.parts); err != nil {
+	rules, err := game.New(append([]*game.Plugin{plugin(d)}, options.Plugins...)...)
+	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{grid: newGrid(config.Sectors)}
-	for range config.Sectors {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		f.sectors = append(f.sectors, newSector())
+	f := &Fleet{grid: shared.NewGrid(config.Sectors), hosting: host.Config{
+		Game: rules, Store: options.Store, Logger: options.Logger,
+		Interval: time.Second / TickRate, EntityLimit: maxEntities, KeepEvents: keepEvents,
+	}}
+	if options.Store == nil {
+		f.hosting.Store, f.hosting.KeepEvents = store.NewMemory(), time.Nanosecond
 	}
-	random := rand.New(rand.NewPCG(config.Seed, 0))
-	for number := range config.Ships {
-		if config.Progress != nil {
-			config.Progress(number)
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if err := f.sectors[number%config.Sectors].launch(number, design, random); err != nil {
-			return nil, fmt.Errorf("launching ship %d: %w", number, err)
-		}
+	if options.Manual {
+		f.hosting.Seed = cmp.Or(config.Seed, 1)
 	}
-	for i, s := range f.sectors {
-		if err := s.prepare(); err != nil {
-			return nil, fmt.Errorf("sector %d: %w", i, err)
-		}
+	seeded, err := f.hosting.Store.Logs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The clock stands still until the last sector exists, or ships would rebound from the gaps.
+	_, whole := slices.BinarySearch(seeded, f.grid.Place(config.Sectors-1).Name())
+	if err := f.restart(ctx, options.Manual || !whole); err != nil {
+		return nil, err
+	}
+	if err = f.seed(ctx, config, d, options.Progress); err == nil {
+		err = f.restart(ctx, options.Manual)
+	}
+	if err != nil {
+		return nil, cmp.Or(err, f.Close(context.WithoutCancel(ctx)))
 	}
 	return f, nil
 }
 
-// Step advances every sector by one tick. When it returns, each ship is whole and
-// inside its sector, and every world pose is current. It fails if a system does,
-// or a move between worlds; no ship is then lost, but the tick is incomplete and
-// the fleet must not be stepped again.
-func (f *Fleet) Step() error {
-	if err := f.handOff(); err != nil {
+// seed adds the sectors in order. One that exists is left as it is.
+func (f *Fleet) seed(ctx context.Context, config Config, d design, progress func(int)) error {
+	for index := range config.Sectors {
+		launched := index*(config.Ships/config.Sectors) + min(index, config.Ships%config.Sectors)
+		err := f.host.Add(ctx, f.grid.Place(index).Name(), func(w *ecs.World) error {
+			return config.seed(ctx, w, index, d, func() {
+				if progress != nil {
+					progress(launched)
+				}
+				launched++
+			})
+		})
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restart gives the fleet a host with that kind of clock, unless it has one.
+func (f *Fleet) restart(ctx context.Context, manual bool) error {
+	if f.host != nil {
+		if f.hosting.Manual == manual {
+			return nil
+		}
+		if err := f.host.Close(ctx); err != nil {
+			return err
+		}
+	}
+	f.hosting.Manual = manual
+	next, err := host.Start(ctx, f.hosting)
+	if err == nil {
+		f.host = next
+	}
+	return err
+}
+
+// Host returns the host that runs the fleet.
+func (f *Fleet) Host() *host.Host { return f.host }
+
+// Grid returns the layout of the sectors.
+func (f *Fleet) Grid() shared.Grid { return f.grid }
+
+// Halt stops the clock and lets every handoff settle, so that each ship is in a world. A fleet in
+// real time has its host closed, and goes on with a manual one.
+func (f *Fleet) Halt(ctx context.Context) error {
+	if err := f.restart(ctx, true); err != nil {
 		return err
 	}
-	for i, s := range f.sectors {
-		if err := s.step(); err != nil {
-			return fmt.Errorf("sector %d: %w", i, err)
-		}
-	}
-	f.ticks++
-	return nil
+	return f.host.Settle(ctx)
 }
 
-// departure is a ship on its way from one sector to another.
-type departure struct {
-	root     ecs.Entity
-	from, to int
-}
-
-// handOff sends each ship that is about to cross a border to the sector beyond. It
-// lists them all first, because a ship is still crossing when it gets there.
-func (f *Fleet) handOff() error {
-	f.departures = f.departures[:0]
-	for from, s := range f.sectors {
-		for root, row := range s.crossing.All() {
-			// In a grid one sector across, a ship wraps into the world that it is in.
-			if to := f.grid.neighbour(from, row.Get().DX, row.Get().DY); to != from {
-				f.departures = append(f.departures, departure{root, from, to})
-			}
-		}
-	}
-	for _, d := range f.departures {
-		from, to := f.sectors[d.from].world, f.sectors[d.to].world
-		if _, err := snapshot.Move(from, to, []ecs.Entity{d.root}, snapshot.RefuseExternal()); err != nil {
-			return fmt.Errorf("moving a ship from sector %d to %d: %w", d.from, d.to, err)
-		}
-		f.handoffs++
-	}
-	return nil
-}
-
-// Census is what a fleet holds and has done.
-type Census struct {
-	// Ships and Entities are counted in the worlds, so a loss or a double shows.
-	Ships, Entities int
-	Sectors, Ticks  int
-	// Handoffs is how many times a ship has moved to another world.
-	Handoffs int
-}
-
-// Census counts the fleet, in time linear in its sectors.
-func (f *Fleet) Census() Census {
-	c := Census{Sectors: len(f.sectors), Ticks: f.ticks, Handoffs: f.handoffs}
-	for _, s := range f.sectors {
-		c.Ships += s.ships.Count()
-		c.Entities += s.world.Len()
-	}
-	return c
-}
+// Close is host.Host.Close.
+func (f *Fleet) Close(ctx context.Context) error { return f.host.Close(ctx) }

@@ -2,62 +2,30 @@ package fleet
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
+	"hash"
 	"math"
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/examples/fleet/shared"
 	"github.com/orrery/orrery/hierarchy"
 	"github.com/orrery/orrery/transform"
 )
 
-// Hash returns 16 hexadecimal digits that sum up the fleet: which ship is in which
-// sector, and each entity's name, world pose, game values and references. It does
-// not depend on entity ids, the processor or the transform kernel. It visits every
-// entity.
-func (f *Fleet) Hash() string {
-	sum := sha256.New()
-	for _, s := range f.sectors {
-		d := newDescriber(s)
-		roots := s.rootsByNumber()
-		sum.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(roots))))
-		for _, root := range roots {
-			sum.Write(d.describe(root))
-		}
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
-}
-
-func (s *sector) rootsByNumber() []ecs.Entity {
-	roots := slices.Collect(s.ships.All())
-	slices.SortFunc(roots, func(a, b ecs.Entity) int {
-		first, _ := s.ship.Get(a)
-		second, _ := s.ship.Get(b)
-		return cmp.Compare(first.Number, second.Number)
-	})
-	return roots
-}
-
-// appendTree appends root and all that it owns, breadth first. A move keeps that
-// order.
-func (s *sector) appendTree(dst []ecs.Entity, root ecs.Entity) []ecs.Entity {
-	start := len(dst)
-	dst = append(dst, root)
-	for i := start; i < len(dst); i++ {
-		dst, _ = s.world.AppendChildren(dst, dst[i]) // a child is alive
-	}
-	return dst
-}
-
 // describer writes the ships of one sector as bytes.
 type describer struct {
-	sector   *sector
-	name     ecs.Component[hierarchy.Name]
-	pose     ecs.Component[transform.WorldPose]
-	velocity ecs.Component[velocity]
-	childOf  ecs.Relation[ecs.ChildOf]
+	world      *ecs.World
+	name       ecs.Component[hierarchy.Name]
+	pose       ecs.Component[transform.WorldPose]
+	ship       ecs.Component[shared.Ship]
+	owner      ecs.Component[shared.Owner]
+	velocity   ecs.Component[shared.Velocity]
+	turret     ecs.Component[shared.Turret]
+	crew       ecs.Component[shared.Crew]
+	childOf    ecs.Relation[ecs.ChildOf]
+	attachedTo ecs.Relation[transform.AttachedTo]
+	reportsTo  ecs.Relation[shared.ReportsTo]
 
 	// These are of the ship at hand.
 	tree   []ecs.Entity
@@ -65,25 +33,52 @@ type describer struct {
 	out    []byte
 }
 
-func newDescriber(s *sector) *describer {
+func newDescriber(w *ecs.World) *describer {
 	return &describer{
-		sector:   s,
-		name:     ecs.Of[hierarchy.Name](s.world),
-		pose:     ecs.Of[transform.WorldPose](s.world),
-		velocity: ecs.Of[velocity](s.world),
-		childOf:  ecs.RelationOf[ecs.ChildOf](s.world),
-		places:   map[ecs.Entity]int{},
+		world:      w,
+		name:       ecs.Of[hierarchy.Name](w),
+		pose:       ecs.Of[transform.WorldPose](w),
+		ship:       ecs.Of[shared.Ship](w),
+		owner:      ecs.Of[shared.Owner](w),
+		velocity:   ecs.Of[shared.Velocity](w),
+		turret:     ecs.Of[shared.Turret](w),
+		crew:       ecs.Of[shared.Crew](w),
+		childOf:    ecs.RelationOf[ecs.ChildOf](w),
+		attachedTo: ecs.RelationOf[transform.AttachedTo](w),
+		reportsTo:  ecs.RelationOf[shared.ReportsTo](w),
+		places:     map[ecs.Entity]int{},
 	}
 }
 
-// describe returns bytes that are valid until the next call.
+// write adds all the sector's ships to a hash, by number and then by owner.
+func (d *describer) write(sum hash.Hash) {
+	transform.Of(d.world).Propagate() // a ship may have arrived since the last tick
+	roots := slices.Collect(ecs.NewQuery(d.world, ecs.With[shared.Ship]()).All())
+	slices.SortFunc(roots, func(a, b ecs.Entity) int {
+		first, _ := d.ship.Get(a)
+		second, _ := d.ship.Get(b)
+		one, _ := d.owner.Get(a)
+		other, _ := d.owner.Get(b)
+		return cmp.Or(cmp.Compare(first.Number, second.Number), cmp.Compare(one.Player, other.Player))
+	})
+	sum.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(roots))))
+	for _, root := range roots {
+		sum.Write(d.describe(root))
+	}
+}
+
+// describe returns bytes that are valid until the next call. It goes breadth first, an order that
+// a handoff keeps.
 func (d *describer) describe(root ecs.Entity) []byte {
-	d.tree, d.out = d.sector.appendTree(d.tree[:0], root), d.out[:0]
+	d.tree, d.out = append(d.tree[:0], root), d.out[:0]
 	clear(d.places)
-	for i, e := range d.tree {
-		d.places[e] = i
+	for i := 0; i < len(d.tree); i++ {
+		d.places[d.tree[i]] = i
+		d.tree, _ = d.world.AppendChildren(d.tree, d.tree[i]) // a child is alive
 	}
 	d.integer(len(d.tree))
+	owner, _ := d.owner.Get(root)
+	d.text(owner.Player)
 	for _, e := range d.tree {
 		d.structure(e)
 		d.gameValues(e)
@@ -93,31 +88,30 @@ func (d *describer) describe(root ecs.Entity) []byte {
 
 func (d *describer) structure(e ecs.Entity) {
 	name, _ := d.name.Get(e)
-	d.integer(len(name))
-	d.out = append(d.out, name...)
+	d.text(string(name))
 	pose, _ := d.pose.Get(e)
 	for _, row := range pose.Affine {
 		d.floats(row[:]...)
 	}
 	parent, _ := d.childOf.Target(e)
-	carrier, _ := d.sector.attachedTo.Target(e)
-	superior, _ := d.sector.reportsTo.Target(e)
+	carrier, _ := d.attachedTo.Target(e)
+	superior, _ := d.reportsTo.Target(e)
 	d.references(parent, carrier, superior)
 }
 
 func (d *describer) gameValues(e ecs.Entity) {
-	if s, ok := d.sector.ship.Get(e); d.present(ok) {
+	if s, ok := d.ship.Get(e); d.present(ok) {
 		d.integer(s.Number)
 		d.references(s.Captain)
 	}
 	if v, ok := d.velocity.Get(e); d.present(ok) {
 		d.floats(v.X, v.Y, v.Z)
 	}
-	if t, ok := d.sector.turret.Get(e); d.present(ok) {
+	if t, ok := d.turret.Get(e); d.present(ok) {
 		d.floats(t.Angle, t.Rate)
 		d.references(t.Gunner)
 	}
-	if c, ok := d.sector.crew.Get(e); d.present(ok) {
+	if c, ok := d.crew.Get(e); d.present(ok) {
 		d.floats(c.Skill)
 		d.references(c.Post, c.Relief)
 	}
@@ -157,4 +151,9 @@ func (d *describer) floats(values ...float64) {
 		}
 		d.out = binary.LittleEndian.AppendUint64(d.out, math.Float64bits(v))
 	}
+}
+
+func (d *describer) text(s string) {
+	d.integer(len(s))
+	d.out = append(d.out, s...)
 }

@@ -6,14 +6,15 @@ import (
 	"math/rand/v2"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/examples/fleet/shared"
+	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/scene"
-	"github.com/orrery/orrery/transform"
+	"github.com/orrery/orrery/schedule"
 )
 
-// In units a second. A ship crosses a border every few seconds, and never passes a
-// whole sector in one tick.
-const minSpeed, maxSpeed = 150, 450
+// minSpeed is in units a second. It has a new ship cross a border every few seconds.
+const minSpeed = 150
 
 //go:embed ship.json
 var files embed.FS
@@ -32,31 +33,69 @@ func newDesign(model *scene.Scene) (design, error) {
 	return design{parts: parts, builtIn: true}, err
 }
 
-// launch spawns a ship at a random place, on a random course.
-func (s *sector) launch(number int, d design, random *rand.Rand) error {
-	pose := transform.At(between(random, 0, sectorSize), between(random, 0, sectorSize), 0)
-	pose.Rotation = geom.Heading(between(random, -math.Pi, math.Pi))
-	course := pose.Rotation.Rotate(geom.XY(between(random, minSpeed, maxSpeed), 0))
-	root, err := s.hulls.Spawn(ship{Number: number}, velocity{course}, pose)
-	if err != nil {
-		return err
-	}
-	parts, err := d.parts.Spawn(s.world, root)
-	if err == nil && d.builtIn {
-		s.commission(root, parts, random)
+func drawStart(random *rand.Rand) (position geom.Vec3, course shared.Steer) {
+	position = geom.XY(between(random, 0, shared.SectorSize), between(random, 0, shared.SectorSize))
+	return position, shared.Steer{Heading: between(random, -math.Pi, math.Pi), Speed: between(random, minSpeed, shared.MaxSpeed)}
+}
+
+// spawn makes a whole ship at a random place, on a random course.
+func (d design) spawn(w *ecs.World, number int, random *rand.Rand) error {
+	position, course := drawStart(random)
+	pose, velocity := course.From(position)
+	root := w.Spawn(shared.Ship{Number: number}, pose, velocity)
+	parts, err := d.parts.Spawn(w, root)
+	if err == nil {
+		d.commission(w, root, parts, random)
 	}
 	return err
 }
 
 // commission makes a built-in ship differ from the others. Its first part is the captain.
-func (s *sector) commission(root ecs.Entity, parts []ecs.Entity, random *rand.Rand) {
-	s.ship.Mut(root).Captain = parts[0]
+func (d design) commission(w *ecs.World, root ecs.Entity, parts []ecs.Entity, random *rand.Rand) {
+	if !d.builtIn {
+		return
+	}
+	turrets, crew := ecs.Of[shared.Turret](w), ecs.Of[shared.Crew](w)
+	ecs.Of[shared.Ship](w).Mut(root).Captain = parts[0]
 	for _, part := range parts {
-		if t := s.turret.Mut(part); t != nil {
-			s.crew.Mut(t.Gunner).Skill = between(random, 0.5, 1)
+		if t := turrets.Mut(part); t != nil {
+			crew.Mut(t.Gunner).Skill = between(random, 0.5, 1)
 			t.Rate = between(random, -3, 3)
 		}
 	}
+}
+
+// shipyard gives launched ships their parts, which a reactor cannot spawn from a scene. The parts
+// come and the Unfitted tag goes in one tick, and a tick is committed whole, so a crash leaves a
+// ship with one or the other.
+func shipyard(d design) schedule.Module {
+	return schedule.Module{Name: "fleet.shipyard", Setup: func(s *schedule.Schedule) {
+		type fitting struct {
+			root  ecs.Entity
+			parts []ecs.Entity
+		}
+		var fittings []fitting
+		w := s.World()
+		waiting, unfitted := ecs.NewQuery(w, ecs.With[shared.Unfitted]()), ecs.Of[shared.Unfitted](w)
+		s.Add("fleet.FitOut", schedule.In(schedule.PreUpdate)).Run(func(schedule.Tick) {
+			fittings = fittings[:0]
+			for root := range waiting.All() {
+				// In a sector that is full, the ship waits for room.
+				if parts, err := d.parts.Spawn(w, root); err == nil {
+					fittings = append(fittings, fitting{root, parts})
+				}
+			}
+		})
+		// The parts exist only once the system that has spawned them has ended.
+		s.Add("fleet.Commission", schedule.In(schedule.PreUpdate)).Run(func(schedule.Tick) {
+			for _, f := range fittings {
+				if len(f.parts) == 0 || w.Alive(f.parts[0]) {
+					d.commission(w, f.root, f.parts, game.SectorOf(w).Rand())
+					_ = unfitted.Remove(f.root) // a full queue tells the error handler
+				}
+			}
+		})
+	}}
 }
 
 func between(random *rand.Rand, low, high float64) float64 {

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/orrery/orrery/examples/fleet"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/schedule"
+)
+
+// flight runs a fleet and times its ticks. The end of a context stops it between two ticks, and
+// is no error.
+type flight struct {
+	fleet  *fleet.Fleet
+	status *progress
+	times  tickTimes
+	steps  int // by hand
+}
+
+func (f *flight) atFullSpeed(ctx context.Context, ticks int) error {
+	whole := context.WithoutCancel(ctx) // a step that is cut short would tick only some sectors
+	for f.steps < ticks && ctx.Err() == nil {
+		start := time.Now()
+		if err := f.fleet.Host().Step(whole); err != nil {
+			return err
+		}
+		f.times.add(time.Since(start))
+		f.steps++
+		f.status.show("tick %d of %d", f.steps, ticks)
+	}
+	return nil
+}
+
+// inRealTime lasts as long as the host runs by its own clock. Whatever serves f.fleet.Host() to
+// others starts and stops in here.
+func (f *flight) inRealTime(ctx context.Context) error {
+	f.status.show("flying; Ctrl-C stops")
+	<-ctx.Done()
+	return nil
+}
+
+// stopwatch times the systems of each sector's ticks, for a host that nobody steps.
+func (f *flight) stopwatch() *game.Plugin {
+	p := game.NewPlugin("stopwatch", "1.0.0")
+	p.Load(schedule.Module{Name: "stopwatch", Setup: func(s *schedule.Schedule) {
+		var start time.Time
+		s.Add("stopwatch.Start", schedule.In(schedule.Load)).Run(func(schedule.Tick) { start = time.Now() })
+		s.Add("stopwatch.Stop", schedule.In(schedule.Store)).Run(func(schedule.Tick) { f.times.add(time.Since(start)) })
+	}})
+	return p
+}
+
+// land lets the handoffs settle and sums the fleet up, unless the flight has failed, and closes it.
+func (f *flight) land(ctx context.Context, failure error) (summary, error) {
+	f.status.clear()
+	f.status.show("landing")
+	defer f.status.clear()
+	var census fleet.Census
+	if failure == nil {
+		failure = f.fleet.Halt(ctx)
+	}
+	if failure == nil {
+		census, failure = f.fleet.Census(ctx)
+	}
+	failure = cmp.Or(failure, f.fleet.Close(ctx))
+	return summarize(census, &f.times), failure
+}

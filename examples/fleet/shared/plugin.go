@@ -1,0 +1,62 @@
+package shared
+
+import (
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/scene"
+	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/transform"
+)
+
+// Plugin returns the plugin "fleet", with its definitions and the reactors that clients can run too.
+func Plugin() *game.Plugin {
+	p := game.NewPlugin("fleet", "1.0.0")
+	p.Load(transform.Module(), schedule.Module{Name: "scene", Setup: func(s *schedule.Schedule) { scene.Register(s.World()) }})
+
+	game.DefineResource[Place](p, "Place")
+	game.DefineComponent[Ship](p, "Ship")
+	game.DefineComponent[Velocity](p, "Velocity")
+	game.DefineComponent[Unfitted](p, "Unfitted")
+	game.DefineComponent[Crew](p, "Crew")
+	game.DefineRelation[ReportsTo](p, "ReportsTo", game.Registered(ecs.Exclusive()))
+	game.DefineTrait[Owner](p, "Owner")
+	game.DefineTrait[Berth](p, "Berth")
+	// These two change in every tick.
+	game.DefineComponent[Turret](p, "Turret", game.Checkpointed())
+	game.Configure[transform.Local](p, game.Checkpointed())
+
+	game.DefineCommand[Launch](p, "Launch")
+	game.DefineCommand[Steer](p, "Steer")
+	game.DefineEvent[Launched](p, "Launched")
+	game.DefineEvent[Steered](p, "Steered")
+
+	game.ReactShared(p, "SpawnShip", spawnShip, game.Spawns(), game.Writes[Ship](), game.Writes[Owner](),
+		game.Writes[Berth](), game.Writes[Unfitted](), game.Writes[Velocity](), game.Writes[transform.Local]())
+	game.ReactShared(p, "SetCourse", setCourse, game.Writes[Velocity](), game.Writes[transform.Local]())
+	return p
+}
+
+// From returns the pose and the velocity of a ship that takes this course from a position.
+func (s Steer) From(position geom.Vec3) (transform.Local, Velocity) {
+	pose := transform.At(position.X, position.Y, position.Z)
+	pose.Rotation = geom.Heading(s.Heading)
+	return pose, Velocity{pose.Rotation.Rotate(geom.XY(s.Speed, 0))}
+}
+
+func spawnShip(r *game.SharedReaction, e Launched) error {
+	pose, velocity := e.Course.From(e.Position)
+	r.SpawnAt(e.Ship, Ship{Number: -1}, Owner{e.Player}, Unfitted{}, pose, velocity)
+	r.SetKey(e.Ship, ShipKey(e.Player))
+	r.SpawnAt(e.Berth, Berth{e.Player})
+	r.SetKey(e.Berth, BerthKey(e.Player))
+	return nil
+}
+
+func setCourse(r *game.SharedReaction, e Steered) error {
+	was, _ := game.Get[transform.Local](r, e.Ship)
+	pose, velocity := e.Course.From(was.Position)
+	game.Set(r, e.Ship, pose)
+	game.Set(r, e.Ship, velocity)
+	return nil
+}
