@@ -29,7 +29,8 @@ type Departed struct {
 }
 
 // Arrived is emitted when a tree has come from another sector, with fresh ids. Its reactors
-// can adjust the tree before any system, player or crash sees it.
+// can adjust the tree before any system, player or crash sees it. If one fails the tree
+// stays as it came; only [Admit] refuses.
 type Arrived struct {
 	Root ecs.Entity
 	From string
@@ -46,7 +47,7 @@ type Completed struct {
 }
 
 // Returned is emitted when a refused tree is back, with its ids, its keys and each edge
-// whose other end lives.
+// whose other end lives. An edge to another tree in transit comes back when that does.
 type Returned struct {
 	Root       ecs.Entity
 	To, Reason string
@@ -59,8 +60,8 @@ type Stayed struct {
 	To, Reason string
 }
 
-// Bounced is emitted for a message that had no effect: there is no such sector, or its
-// transaction failed there.
+// Bounced is emitted for a message that had no effect: there is no such sector, its
+// transaction failed there, or it timed out.
 type Bounced struct {
 	To, Reason string
 	// Message is the event as it was stored. See [Bounced.Event].

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -43,7 +44,7 @@ func (c customs) Send(m handoff.Message) {
 }
 
 // Judge implements handoff.Handler.
-func (c customs) Judge(from string, parcel []byte) handoff.Verdict {
+func (c customs) Judge(from string, parcel []byte) (verdict handoff.Verdict, decided bool) {
 	in := c.instance
 	contents, err := handoff.Open(&in.types, parcel)
 	var root ecs.Entity
@@ -54,6 +55,9 @@ func (c customs) Judge(from string, parcel []byte) handoff.Verdict {
 		if event, err = in.engine.Game.Revive(contents.Message); err == nil {
 			err = in.transact(from, event)
 		}
+	case slices.ContainsFunc(contents.Home.Change.Keys(), in.world.KeyAway):
+		// Most likely this is the very tree, back before the news that it had arrived elsewhere.
+		return verdict, false
 	default:
 		if root, err = in.takeIn(from, contents); err == nil {
 			in.announce(game.Arrived{Root: root, From: from})
@@ -62,9 +66,14 @@ func (c customs) Judge(from string, parcel []byte) handoff.Verdict {
 	if err != nil {
 		reason := rules.Summary(err)
 		in.announce(game.Refused{From: from, Reason: reason})
-		return handoff.Verdict{Reason: reason}
+		return handoff.Verdict{Reason: reason}, true
 	}
-	return handoff.Verdict{Accepted: true, Became: uint64(root)}
+	return handoff.Verdict{Accepted: true, Became: uint64(root)}, true
+}
+
+// Expire implements handoff.Handler.
+func (c customs) Expire(from string, verdict handoff.Verdict) {
+	c.instance.announce(game.Refused{From: from, Reason: verdict.Reason})
 }
 
 // takeIn builds a tree with fresh ids, all or nothing.

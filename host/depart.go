@@ -79,8 +79,9 @@ func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error)
 			return tree, err
 		}
 	}
+	dock.Finish() // a hook may need it
 	defer w.SetReason(w.SetReason(core.Departing))
-	w.WithdrawNow(tree.Home.IDs[:tree.Members], dock.IsMember)
+	w.WithdrawNow(tree.Home.IDs[:tree.Members])
 	in.setAway(tree, true)
 	return tree, nil
 }
@@ -113,6 +114,9 @@ func (in *instance) holdTrees() error {
 		if err == nil {
 			load.CutBorder(tree.Members)
 			err = errors.Join(cargo.Of(in.world).Check(handingOff, load), in.world.CanTake(handingOff, load.IDs))
+		}
+		for n := 0; err == nil && n < tree.Members; n++ {
+			_, err = in.pendingEdges(tree.Home.IDs[n])
 		}
 		if err == nil {
 			in.setAway(tree, true)
@@ -151,6 +155,7 @@ func (in *instance) complete(tree handoff.Contents) {
 	in.setAway(tree, false)
 	for _, e := range ids[:tree.Members] {
 		in.fail(w.ReleaseID(e))
+		in.dropPendingEdges(e)
 	}
 	for _, column := range tree.Home.Change.Columns {
 		if column.Type.Role != change.Relation || len(ids) == tree.Members {
@@ -173,6 +178,10 @@ func (in *instance) complete(tree handoff.Contents) {
 func (in *instance) takeBack(tree handoff.Contents) error {
 	w, dock := in.world, cargo.Of(in.world)
 	load, _, err := in.engine.Catalog.Unpack(handingOff, tree.Home, false)
+	var abroad *cargo.Load
+	if err == nil && tree.Abroad != nil {
+		abroad, _, err = in.engine.Catalog.Unpack(handingOff, tree.Abroad, false)
+	}
 	if err != nil {
 		return err
 	}
@@ -187,5 +196,8 @@ func (in *instance) takeBack(tree handoff.Contents) error {
 		return err
 	}
 	defer w.SetReason(w.SetReason(core.Arriving))
-	return dock.Mend(handingOff, border)
+	if err := in.mend(border, abroad); err != nil {
+		return err
+	}
+	return in.mendPending(load.IDs)
 }

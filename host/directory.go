@@ -17,7 +17,8 @@ const (
 // Location is where the entity with a key is.
 type Location struct {
 	Sector string
-	// InTransit means that it has left that sector, and has not been taken in by another.
+	// InTransit means that it has left that sector, which has yet to hear the verdict, and that
+	// it is in no other. Ask again shortly.
 	InTransit bool
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/handoff"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/store"
@@ -68,9 +70,13 @@ func Replay(ctx context.Context, g *game.Game, from store.Reader, sector string)
 	if _, err := r.engine.Catalog.Load(replaying, start.World, false); err != nil {
 		return 0, fmt.Errorf("sector %q: %w", sector, err)
 	}
+	away := transit{world: w, trees: map[string]handoff.Contents{}}
+	if err := away.hold(start.Ledger.Under("")); err != nil {
+		return 0, fmt.Errorf("sector %q: %w", sector, err)
+	}
 	for rec, err := range history.Records(ctx, start.Sequence+1, latest.Sequence, &start.Hash) {
 		for n := 0; err == nil && n < len(rec.Entries); n++ {
-			err = r.entry(&rec.Entries[n])
+			err = away.follow(&rec.Entries[n], r.entry)
 		}
 		if err != nil {
 			return r.events, err
@@ -84,6 +90,8 @@ const replaying = "Replay"
 type replay struct {
 	engine *rules.Engine
 	events int
+	// affected has the entities that were alive when one of the entry's transactions touched them.
+	affected []ecs.Entity
 }
 
 // traitAt is one trait of the entity in a slot.
@@ -109,6 +117,12 @@ func (r *replay) entry(entry *record.Entry) error {
 			return err
 		}
 		recorded = &change.Change{Tick: recorded.Tick, Time: recorded.Time}
+		for n := range entry.Transactions {
+			// Its ids were never spawned, and a system may have taken their slots since.
+			if t := &entry.Transactions[n]; r.engine.World.CanTake(replaying, t.IDs) != nil {
+				t.IDs, t.Decided = nil, 0
+			}
+		}
 	}
 	expected := map[traitAt]*traitValues{}
 	if err := r.run(entry, expected, d); err != nil {
@@ -119,10 +133,21 @@ func (r *replay) entry(entry *record.Entry) error {
 		v.replayed = r.value(at)
 		v.entity = cmp.Or(r.living(at.index), v.entity)
 	}
-	if err := catalog.Apply(replaying, recorded); err != nil {
-		return err
+	r.revive(recorded)
+	if d.Err = catalog.Apply(replaying, recorded); d.Err != nil {
+		return d
 	}
 	return r.compare(expected, d)
+}
+
+// revive has a change bring back, bare, the entities that only the replay has destroyed.
+func (r *replay) revive(recorded *change.Change) {
+	for _, e := range r.affected {
+		if !r.engine.World.Alive(e) && !slices.ContainsFunc(recorded.Slots, func(s entity.SlotState) bool { return s.ID.Index() == e.Index() }) {
+			recorded.Slots = append(recorded.Slots, entity.SlotState{ID: e, State: entity.Alive})
+		}
+	}
+	r.affected = r.affected[:0]
 }
 
 // traitValues is what is known of a trait that the log or the replay has changed.
@@ -158,6 +183,9 @@ func (r *replay) run(entry *record.Entry, expected map[traitAt]*traitValues, d *
 		tx, err := r.engine.Replay(t)
 		if err == nil {
 			for _, e := range tx.Affected() {
+				if r.engine.World.Alive(e) {
+					r.affected = append(r.affected, e)
+				}
 				r.eachTrait(e.Index(), func(at traitAt) {
 					if expected[at] == nil {
 						expected[at] = &traitValues{entity: e, before: new(r.value(at))}

@@ -230,8 +230,10 @@ func (s *Space) orphanPatches(sources []uint32) (patches []core.Patch) {
 	return patches
 }
 
-// rejoinPatches keeps the world pose of an orphan whose parent has come back, if it can.
-func (s *Space) rejoinPatches(source, target ecs.Entity) []core.Patch {
-	patches, _ := s.patchesFor(attachment{e: source, parent: target, keep: KeepWorld})
+// rejoinPatches puts an orphan whose parent has come back in its old socket, and keeps its
+// world pose if it can.
+func (s *Space) rejoinPatches(source, target ecs.Entity, had func(*core.Component) mem.Ptr) []core.Patch {
+	socket := (*string)(mem.As[Socket](had(s.socket)))
+	patches, _ := s.patchesFor(attachment{e: source, parent: target, keep: KeepWorld, socket: socket})
 	return patches
 }

@@ -37,7 +37,9 @@ func (s *Space) setUp(w *core.World) {
 	s.pose.Derive(s.local, mem.PtrOf(&WorldPose{Affine: s.identity}))
 	s.attached = core.RelationOf[AttachedTo](w)
 	s.attached.Declare(core.Exclusive | core.Acyclic)
-	s.attached.Compensate(core.Compensation{Needs: s.local, Patches: s.orphanPatches, Rejoin: s.rejoinPatches})
+	s.attached.Compensate(core.Compensation{
+		Needs: s.local, Touches: []*core.Component{s.local, s.offset, s.socket}, Patches: s.orphanPatches, Rejoin: s.rejoinPatches,
+	})
 	for _, c := range []*core.Component{s.local, s.offset, s.sockets, s.socket} {
 		c.Watch(&s.stale)
 	}

@@ -45,6 +45,9 @@ func (d *Dock) Gather(op string, roots []Entity, settings *Settings) (*Load, err
 	if err == nil && len(d.policies) > 0 {
 		err = g.customs()
 	}
+	if err == nil && settings.Border {
+		err = d.remember(l, len(l.Places), func(n uint32, c *core.Component) mem.Ptr { return c.Get(l.IDs[n]) })
+	}
 	for n := 0; settings.Keys && core.HasKeys(flags) && n < len(l.Places); n++ {
 		if key := d.world.Key(l.IDs[n]); key != "" {
 			l.Keys = append(l.Keys, Key{uint32(n), key})

@@ -29,27 +29,32 @@ func (w *World) SetAway(ids []Entity, keys []string, away bool) {
 	}
 }
 
-// WithdrawNow destroys the members and nothing else, and reserves their ids. An edge from
+// WithdrawNow destroys the members and nothing else, and leaves their ids away. An edge from
 // an outsider is removed, with its compensation and whatever its rules say.
-func (w *World) WithdrawNow(members []Entity, isMember func(i uint32) bool) {
+func (w *World) WithdrawNow(members []Entity) {
+	for _, e := range members {
+		w.index.Find(e).Flags |= flagAway
+	}
 	for _, e := range members {
 		for r := range w.RelationsAt(w.index.Find(e).Flags) {
-			if r.rules&DestroySources == 0 {
+			if r.rules&DestroySources == 0 || r == w.childOf {
 				continue
 			}
-			var outsiders []uint32
-			for source := range r.Sources(e.Index()) {
-				if !isMember(source) {
-					outsiders = append(outsiders, source)
+			for _, source := range r.AppendSources(nil, e.Index()) {
+				if w.index.Slots()[source].Flags&flagAway == 0 {
+					r.PartNow(source, e.Index())
 				}
-			}
-			for _, source := range outsiders {
-				r.PartNow(source, e.Index())
 			}
 		}
 	}
 	w.DestroyNow(members...)
-	for _, e := range members {
-		_ = w.index.Claim(e) // its slot has just been freed
-	}
+}
+
+// holdAway ends the life of a member in slot i. The slot is never free while user code
+// runs, since a hook that spawned would be given it.
+func (w *World) holdAway(i uint32) {
+	e := w.index.At(i)
+	w.index.Release(i)
+	_ = w.index.Claim(e) // its slot has just been freed
+	w.index.Slots()[i].Flags |= flagAway
 }

@@ -17,8 +17,11 @@ type Compensation struct {
 	// Patches is called while the edges are still there, and changes nothing. It
 	// returns the patches of each source in turn.
 	Patches func(sources []uint32) []Patch
-	// Rejoin returns the patches for a source that is about to get its edge back.
-	Rejoin func(source, target Entity) []Patch
+	// Touches lists the components that Patches may change.
+	Touches []*Component
+	// Rejoin returns the patches for a source that is about to get its edge back. had gives
+	// each of Touches as it was before the edge was lost, or nil.
+	Rejoin func(source, target Entity, had func(*Component) mem.Ptr) []Patch
 }
 
 // Compensate gives an exclusive relation its compensation.

@@ -247,9 +247,12 @@ func (w *World) bury(recall bool) {
 			}
 		}
 		w.tables.list[slot.Table].remove(slot.Row, slots)
-		if recall {
+		switch {
+		case recall:
 			w.index.Recall(i)
-		} else {
+		case slot.Flags&flagAway != 0:
+			w.holdAway(i)
+		default:
 			w.index.Release(i)
 		}
 	}

@@ -48,6 +48,9 @@ func disagreement(out *Outbox, in *Inbox) string {
 	if in.Floor > out.Floor() {
 		return fmt.Sprintf("the destination holds all below %d settled, and the source only all below %d", in.Floor, out.Floor())
 	}
+	if n := len(out.Waiting); n > 0 && out.Waiting[n-1].Number > out.Last {
+		return fmt.Sprintf("number %d is in the outbox, and was never given", out.Waiting[n-1].Number)
+	}
 	for _, number := range slices.Sorted(maps.Keys(in.Verdicts)) {
 		if number > out.Last {
 			return fmt.Sprintf("number %d has a verdict, and was never sent", number)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/orrery/orrery/internal/record"
@@ -86,6 +87,9 @@ func (b Books) inbox(from string) *Inbox {
 func numbered(prefix, sector string, number uint64) string {
 	return string(binary.BigEndian.AppendUint64([]byte(prefix+sector), number))
 }
+
+// IsParcelKey reports whether a key of a ledger is that of a parcel in an outbox.
+func IsParcelKey(key string) bool { return strings.HasPrefix(key, parcelPrefix) }
 
 func encodeNumber(n uint64) []byte { return wire.AppendUvarint(nil, n) }
 

@@ -31,8 +31,11 @@ type Verdict struct {
 
 // Handler is the sector's part in the protocol.
 type Handler interface {
-	// Judge takes a parcel in, or refuses it.
-	Judge(from string, parcel []byte) Verdict
+	// Judge takes a parcel in, or refuses it. If it changes nothing it may leave the offer
+	// undecided, to be judged when it is repeated.
+	Judge(from string, parcel []byte) (verdict Verdict, decided bool)
+	// Expire tells of a parcel that is refused because its source has asked for that.
+	Expire(from string, verdict Verdict)
 	// Conclude finishes with a parcel that was sent, or takes it back.
 	Conclude(to string, parcel []byte, verdict Verdict)
 	// Send has a message sent once everything so far is durable.
@@ -116,22 +119,24 @@ func (m *Machine) Receive(msg Message) {
 func (m *Machine) judge(offer Message) {
 	in := m.inbox(offer.From)
 	if offer.Floor > in.Floor {
+		// Each number that is settled has had a verdict, so this takes a step for each that goes.
+		for number := max(in.Floor, 1); number < offer.Floor && len(in.Verdicts) > 0; number++ {
+			delete(in.Verdicts, number)
+			m.ledger.Put(numbered(verdictPrefix, offer.From, number), nil)
+		}
 		in.Floor = offer.Floor
 		m.ledger.Put(floorPrefix+offer.From, encodeNumber(in.Floor))
-		for _, number := range slices.Sorted(maps.Keys(in.Verdicts)) {
-			if number < in.Floor {
-				delete(in.Verdicts, number)
-				m.ledger.Put(numbered(verdictPrefix, offer.From, number), nil)
-			}
-		}
 	}
 	if offer.Number < in.Floor {
 		return
 	}
 	verdict, judged := in.Verdicts[offer.Number]
 	if !judged {
-		if verdict = (Verdict{Reason: "the handoff timed out"}); !offer.Refuse {
-			verdict = m.handler.Judge(offer.From, offer.Parcel)
+		if offer.Refuse {
+			verdict = Verdict{Reason: "the handoff timed out"}
+			m.handler.Expire(offer.From, verdict)
+		} else if verdict, judged = m.handler.Judge(offer.From, offer.Parcel); !judged {
+			return
 		}
 		in.Verdicts[offer.Number] = verdict
 		m.ledger.Put(numbered(verdictPrefix, offer.From, offer.Number), verdict.Append(nil))
@@ -150,6 +155,9 @@ func (m *Machine) conclude(answer Message) {
 		out.Waiting[0], out.Waiting = nil, out.Waiting[1:]
 	} else {
 		out.Waiting = slices.Delete(out.Waiting, at, at+1)
+	}
+	if len(out.Waiting) == 0 && m.Waiting() == 0 {
+		m.due = time.Time{} // or it would wake an unloaded sector for nothing
 	}
 	m.ledger.Put(numbered(parcelPrefix, answer.From, answer.Number), nil)
 	m.handler.Conclude(answer.From, parcel, *answer.Verdict)

@@ -1,6 +1,8 @@
 package handoff
 
 import (
+	"slices"
+
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
@@ -54,6 +56,11 @@ func Open(types *change.Types, parcel []byte) (c Contents, err error) {
 	}
 	if c.Members == 0 || c.Abroad != nil && len(c.Abroad.IDs) != c.Members {
 		r.Damaged("a tree has the wrong number of entities")
+	}
+	for _, column := range c.Home.Change.Columns {
+		if r.Err() == nil && column.Type.Role == change.Key && int(slices.Max(column.Indexes)) > c.Members {
+			r.Damaged("an entity outside a tree has a key")
+		}
 	}
 	return c, r.End()
 }

@@ -125,7 +125,11 @@ func (g *Game) NewEvent(p *Plugin, event any) (e Emitted, err error) {
 	err = persist.Protect(func() (err error) {
 		a := event.(Audienced).Audience()
 		e.Audience = record.Audience{Everyone: a.Everyone, Players: slices.Clone(a.Players), Roles: slices.Clone(a.Roles)}
-		e.Value, err = e.Definition.encode(event, MaxEvent)
+		limit := MaxEvent
+		if e.Definition.Plugin.Name == Builtin {
+			limit *= 2 // Bounced holds a whole event
+		}
+		e.Value, err = e.Definition.encode(event, limit)
 		return err
 	})
 	return e, err

@@ -1,0 +1,73 @@
+package host
+
+import (
+	"encoding/binary"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// An edge between two trees in transit is in the parcel of the one that left first. If that
+// one returns first too, the edge is pending: it waits in the ledger, under edgesPrefix and
+// the big-endian id of the end that is still away.
+const edgesPrefix = "edges/"
+
+func edgesKey(away ecs.Entity) string {
+	return string(binary.BigEndian.AppendUint64([]byte(edgesPrefix), uint64(away)))
+}
+
+// mend restores the edges of a border, and keeps those that must wait.
+func (in *instance) mend(border cargo.Border, abroad *cargo.Load) error {
+	dock := cargo.Of(in.world)
+	pending, err := dock.Pending(border)
+	if err != nil {
+		return err
+	}
+	for _, load := range pending {
+		parcel, err := in.engine.Catalog.Pack(handingOff, load)
+		if err != nil {
+			return err
+		}
+		key := edgesKey(load.IDs[0])
+		in.ledger.Put(key, parcel.Append(append([]byte(nil), in.ledger.Get(key)...)))
+	}
+	return dock.Mend(handingOff, border, abroad)
+}
+
+// mendPending restores the edges that have waited for the members of a returned tree.
+func (in *instance) mendPending(members []ecs.Entity) error {
+	for _, e := range members {
+		borders, err := in.pendingEdges(e)
+		in.dropPendingEdges(e)
+		for n := 0; err == nil && n < len(borders); n++ {
+			err = in.mend(borders[n], nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *instance) pendingEdges(away ecs.Entity) (borders []cargo.Border, err error) {
+	for r := wire.NewReader(in.ledger.Get(edgesKey(away))); r.Len() > 0; {
+		parcel := persist.ReadParcel(&in.types, r)
+		if r.Err() != nil {
+			return nil, r.Err()
+		}
+		load, _, err := in.engine.Catalog.Unpack(handingOff, parcel, false)
+		if err != nil {
+			return nil, err
+		}
+		borders = append(borders, load.CutBorder(0))
+	}
+	return borders, nil
+}
+
+func (in *instance) dropPendingEdges(e ecs.Entity) {
+	if key := edgesKey(e); in.ledger.Get(key) != nil {
+		in.ledger.Put(key, nil)
+	}
+}
