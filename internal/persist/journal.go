@@ -35,7 +35,7 @@ type watch struct {
 	writer       *columnWriter
 }
 
-// references notices changes to the entity fields of a checkpointed component.
+// references notices changes to the entity fields of a checkpointed component or resource.
 type references struct {
 	written core.Watcher
 	offsets []uintptr
@@ -45,6 +45,7 @@ type references struct {
 type resourceWatch struct {
 	present, written bool
 	logged           []byte
+	references       *references // nil unless it is checkpointed
 }
 
 // NewJournal starts a journal from the world as it is.
@@ -58,7 +59,7 @@ func (c *Catalog) NewJournal(checkpointed func(reflect.Type) bool) *Journal {
 	})
 	j.catchUp(false)
 	for n, resource := range c.world.Resources() {
-		j.resources[n] = resourceWatch{present: !resource.Get().IsNil(), written: true}
+		j.resources[n].present, j.resources[n].written = !resource.Get().IsNil(), true
 	}
 	return j
 }
@@ -91,7 +92,15 @@ func (j *Journal) catchUp(unlogged bool) {
 		}
 		j.relations = append(j.relations, k)
 	}
-	j.resources = append(j.resources, make([]resourceWatch, len(w.Resources())-len(j.resources))...)
+	for _, r := range w.Resources()[len(j.resources):] {
+		var k resourceWatch
+		if j.checkpointed(r.Type().Go) {
+			if offsets, flat := clone.EntityOffsets(r.Type().Go); flat {
+				k.references = &references{offsets: offsets}
+			}
+		}
+		j.resources = append(j.resources, k)
+	}
 }
 
 func (j *Journal) watchComponent(c *core.Component, unlogged bool) *watch {
@@ -243,8 +252,11 @@ func (j *Journal) cutRemovals(r *recorder) {
 func (j *Journal) cutResources(r *recorder) {
 	for n := range j.resources {
 		resource, k := j.world.Resources()[n], &j.resources[n]
-		present, t := !resource.Get().IsNil(), resource.Type().Go
-		if present == k.present && (!present || j.checkpointed(t) && !k.written) {
+		present := !resource.Get().IsNil()
+		if present && k.references != nil && k.references.update(0, resource.Get()) {
+			k.written = true
+		}
+		if present == k.present && (!present || k.references != nil && !k.written) {
 			continue
 		}
 		column := r.live(change.Resource, &resource.Kind)
