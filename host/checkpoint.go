@@ -44,6 +44,15 @@ func (c *checkpoints) logged(rec *record.Record, size int) {
 	})
 }
 
+// checkpointClock is what checkpoints are timed by. The game's time will not do in a host that
+// runs by itself, as it stands still when the wall clock is set back.
+func (in *instance) checkpointClock() time.Time {
+	if in.config.Manual {
+		return in.engine.Now
+	}
+	return time.Now()
+}
+
 // checkpointDue returns when the next checkpoint is to start, or zero.
 func (in *instance) checkpointDue() time.Time {
 	switch c := &in.checkpoints; {
@@ -60,7 +69,7 @@ func (in *instance) checkpointIfDue() {
 	if err := in.finishCheckpoint(false); err != nil {
 		in.warn("a checkpoint has failed", err)
 	}
-	if due := in.checkpointDue(); !due.IsZero() && !in.engine.Now.Before(due) {
+	if due := in.checkpointDue(); !due.IsZero() && !in.checkpointClock().Before(due) {
 		if in.seal(); in.crash == nil {
 			in.startCheckpoint()
 		}
@@ -75,7 +84,7 @@ func (in *instance) startCheckpoint() {
 	}
 	s, c := in.sector, &in.checkpoints
 	state, done := record.State{Head: in.head(), World: world, Ledger: in.ledger.Clone()}, make(chan written, 1)
-	c.last, c.stale, c.bytes, c.writing = in.engine.Now, false, 0, done
+	c.last, c.stale, c.bytes, c.writing = in.checkpointClock(), false, 0, done
 	in.background.Go(func() {
 		ref, data, err := state.Encode()
 		if err == nil {
@@ -117,9 +126,12 @@ func thin(kept []record.Kept, keepEvents time.Duration, needed uint64) []record.
 	for len(kept) > 2 && !kept[1].At.After(expired) && kept[1].Sequence < needed {
 		kept = kept[1:]
 	}
-	// A cursor that lags holds back the log, and need not hold back checkpoints too.
-	if n := len(kept) - 3; n > 0 && (kept[n].At.Sub(kept[n-1].At) < keepEvents/4 || n > 1 && !kept[n].At.After(expired)) {
+	if n := len(kept) - 3; n > 0 && kept[n].At.Sub(kept[n-1].At) < max(keepEvents/4, 1) {
 		kept = slices.Delete(kept, n, n+1)
+	}
+	// A cursor that lags holds back the log, and need not hold back checkpoints too.
+	for len(kept) > 4 && !kept[3].At.After(expired) {
+		kept = slices.Delete(kept, 2, 3)
 	}
 	return kept
 }

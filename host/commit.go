@@ -20,7 +20,7 @@ type commits struct {
 	entries []record.Entry
 	waiters []func(error)
 	keys    map[string]place // those that have come or gone
-	ticks   int
+	ticks   int              // and rounds of timers, since the writer was last idle
 
 	// The entry that is being filled has these transactions. A replay needs what reactors did
 	// apart from the rest, so it has either of reacted and outside, and never both.
@@ -117,7 +117,10 @@ func (in *instance) seal() {
 		c.head = rec.Head
 		in.checkpoints.logged(&rec, len(next.data))
 	}
-	c.entries, c.waiters, c.ticks = nil, nil, 0
+	// A checkpoint seals behind an unfinished commit, which gives no leave to run further ahead.
+	if c.entries, c.waiters = nil, nil; c.writer.idle() {
+		c.ticks = 0
+	}
 	c.writer.push(next)
 }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,11 +147,12 @@ func (h *Host) all() (sectors []*sector) {
 
 // Add registers a sector, unless it exists. seed, which may be nil, gives a new one its first
 // contents, and may write traits. They are committed as the sector's first record, so a
-// crash neither repeats nor halves the seeding. If seed fails or panics there is no sector.
+// crash neither repeats nor halves the seeding. If seed fails or panics, or the world reports an
+// error meanwhile, there is no sector.
 //
 // A name is up to 128 bytes of UTF-8 with no control characters, and does not start with @.
 func (h *Host) Add(ctx context.Context, name string, seed func(*ecs.World) error) error {
-	if err := checkSectorName(name); err != nil {
+	if err := cmp.Or(checkSectorName(name), ctx.Err()); err != nil {
 		return err
 	}
 	h.mu.Lock()

@@ -43,6 +43,7 @@ type instance struct {
 	background sync.WaitGroup
 
 	nextTick time.Time // zero while there is nothing to tick
+	seeding  bool
 	crash    error
 	// unloaded is set when it has been asked to unload, and is told the outcome.
 	unloaded func(error)
@@ -57,9 +58,10 @@ func (s *sector) newInstance() *instance {
 	return in
 }
 
-// report is the world's error handler. A panic may have left the world half changed.
+// report is the world's error handler. A panic may have left the world half changed, and any
+// failure a seeding half done.
 func (in *instance) report(err error) {
-	if panicked := (*core.PanicError)(nil); errors.As(err, &panicked) {
+	if panicked := (*core.PanicError)(nil); in.seeding || errors.As(err, &panicked) {
 		in.fail(err)
 	} else {
 		in.warn("a change has failed", err)
@@ -86,10 +88,14 @@ func (in *instance) run() error {
 				in.seal()
 			}
 			for jobs, last = in.sector.take(); len(jobs) > 0 && in.crash == nil && in.unloaded == nil; {
-				next := jobs[0]
-				jobs = jobs[1:]
-				in.catchUp()
-				next.run(in)
+				// A command must not get in ahead of a deadline that has passed.
+				if in.catchUp(); !in.config.Manual {
+					in.fireTimers()
+				}
+				if next := jobs[0]; in.crash == nil {
+					jobs = jobs[1:]
+					next.run(in)
+				}
 			}
 			if !last && in.unloaded == nil {
 				in.turn(alarm)

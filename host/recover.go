@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	crypto "crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -127,9 +128,11 @@ func (in *instance) sow() (err error) {
 		return err
 	}
 	if in.engine.Random.Seed(seed); s.seed != nil {
+		in.seeding = true
 		in.world.Unprotected(func() { err = s.seed((*ecs.World)(in.world)) })
+		in.seeding = false
 	}
-	if err != nil {
+	if err = cmp.Or(err, in.crash); err != nil {
 		return fmt.Errorf("seeding: %w", err)
 	}
 	whole, err := in.engine.Catalog.Capture("seeding")
@@ -140,7 +143,7 @@ func (in *instance) sow() (err error) {
 	for _, key := range whole.Keys() {
 		in.commits.keys[key] = here
 	}
-	in.commits.entries, in.checkpoints.last = []record.Entry{{Change: whole}}, in.engine.Now
+	in.commits.entries, in.checkpoints.last = []record.Entry{{Change: whole}}, in.checkpointClock()
 	in.whenDurable(func(err error) {
 		if err == nil {
 			s.host.mu.Lock()

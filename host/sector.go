@@ -184,7 +184,8 @@ func (s *sector) call(ctx context.Context, f func(*instance) error) error {
 			return
 		}
 		var outcome error
-		in.whenDurable(func(err error) { answer(cmp.Or(err, outcome)) })
+		// Last, even after a panic, so that the call's events are given out before its answer.
+		defer in.whenDurable(func(err error) { answer(cmp.Or(err, outcome)) })
 		outcome = f(in)
 	}})
 	if err != nil {

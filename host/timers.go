@@ -117,6 +117,9 @@ func (in *instance) fireTimers() {
 	for in.timers.Len() > 0 && !in.timers.heap[0].at.After(in.engine.Now) {
 		due = append(due, heap.Pop(&in.timers).(timer))
 	}
+	if len(due) > 0 {
+		in.commits.ticks++
+	}
 	for _, t := range due {
 		stored := in.ledger.Get(timerKey(t.id))
 		if stored == nil || in.crash != nil {
