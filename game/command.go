@@ -20,7 +20,8 @@ type Player = rules.Player
 // like a panic in either, fails the command.
 func Handle[C, K any](p *Plugin, validate func(*Check, C) (K, error), apply func(*Decision, C, K) error) {
 	p.rules().Handlers = append(p.rules().Handlers, rules.Handler{
-		Go: reflect.TypeFor[C](),
+		Go:         reflect.TypeFor[C](),
+		Incomplete: validate == nil || apply == nil,
 		Validate: func(s *rules.Scope, command any) (any, error) {
 			checked, err := validate(&Check{view{s}}, *command.(*C))
 			return &checked, err

@@ -33,6 +33,10 @@ func (g *Game) rules() *rules.Game { return (*rules.Sealed[*rules.Game])(g).Open
 func New(plugins ...*Plugin) (*Game, error) {
 	all := []*rules.Plugin{builtin().rules()}
 	for _, p := range plugins {
+		if p == nil {
+			all = append(all, nil)
+			continue
+		}
 		all = append(all, p.rules())
 	}
 	g, err := rules.New(all)
@@ -49,11 +53,11 @@ type Surface = rules.Surface
 // The layouts of a surface.
 const (
 	// One shows the view with the highest priority.
-	One = "one"
+	One = rules.One
 	// Stack shows every view, highest priority first.
-	Stack = "stack"
+	Stack = rules.Stack
 	// PerEntity shows, for each entity, the best view whose traits it has.
-	PerEntity = "per-entity"
+	PerEntity = rules.PerEntity
 )
 
 // Surfaces returns the surfaces of all the plugins.

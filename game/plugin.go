@@ -1,7 +1,6 @@
 package game
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/orrery/orrery/ecs"
@@ -47,9 +46,6 @@ func (p *Plugin) Load(modules ...schedule.Module) {
 
 // DefineSurface publishes a surface, whose layout is [One], [Stack] or [PerEntity].
 func (p *Plugin) DefineSurface(name, layout string) {
-	if layout != One && layout != Stack && layout != PerEntity {
-		panic(fmt.Sprintf("game: the surface %q has the layout %q; give game.One, game.Stack or game.PerEntity", name, layout))
-	}
 	p.rules().Surfaces = append(p.rules().Surfaces, Surface{Name: name, Layout: layout})
 }
 

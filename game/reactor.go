@@ -17,7 +17,8 @@ func Reads[T any]() Access {
 	return Access{func(r *rules.Reactor) { r.Reads = append(r.Reads, reflect.TypeFor[T]()) }}
 }
 
-// Writes lets a reactor read and write one.
+// Writes lets a reactor read and write one. What that brings about by itself, such as the
+// removal of the others of an exclusive group, needs no declaration.
 func Writes[T any]() Access {
 	return Access{func(r *rules.Reactor) { r.Writes = append(r.Writes, reflect.TypeFor[T]()) }}
 }
@@ -34,14 +35,14 @@ func Destroys() Access { return Access{func(r *rules.Reactor) { r.Destroys = tru
 //
 // It must depend on nothing but its event and its [Reaction], or a replay will differ.
 func React[E Event](p *Plugin, name string, react func(*Reaction, E) error, access ...Access) {
-	addReactor[E](p, rules.Reactor{Name: name, Run: func(s *rules.Scope, event any) error {
+	addReactor[E](p, rules.Reactor{Name: name, Incomplete: react == nil, Run: func(s *rules.Scope, event any) error {
 		return react(&Reaction{SharedReaction{view{s}}}, *event.(*E))
 	}}, access)
 }
 
 // ReactShared is [React] for a reactor that can also run on clients.
 func ReactShared[E Event](p *Plugin, name string, react func(*SharedReaction, E) error, access ...Access) {
-	addReactor[E](p, rules.Reactor{Name: name, Shared: true, Run: func(s *rules.Scope, event any) error {
+	addReactor[E](p, rules.Reactor{Name: name, Shared: true, Incomplete: react == nil, Run: func(s *rules.Scope, event any) error {
 		return react(&SharedReaction{view{s}}, *event.(*E))
 	}}, access)
 }

@@ -1,10 +1,9 @@
-// Package gametest tests a game's rules with no host: given these events, when this command,
-// then these events or this rejection.
 package gametest
 
 import (
-	"reflect"
+	"bytes"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -14,11 +13,14 @@ import (
 	"github.com/orrery/orrery/internal/rules"
 )
 
-// T is the part of testing.T that a scenario needs.
+// T is the part of testing.T that a scenario needs. Its Fatalf must not return.
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
 }
+
+// maxAtOnce is how much may happen with no time passing, before it counts as an endless loop.
+const maxAtOnce = 100_000
 
 // Scenario is one sector of a game, named "test". Its time starts at the Unix epoch, and its
 // random numbers are the same in every run. No system ticks, and no tree or message leaves.
@@ -46,7 +48,7 @@ func New(t T, g *game.Game) *Scenario {
 	return s
 }
 
-// World returns the world, to look at.
+// World returns the world, to look at. If a test steps its systems, the next Wait has their events.
 func (s *Scenario) World() *ecs.World { return (*ecs.World)(s.engine.World) }
 
 // Seed calls a sector's seed function, which may write traits.
@@ -75,9 +77,11 @@ func (s *Scenario) must(what string, err error) {
 	}
 }
 
-// Given runs events through their reactors, each as a transaction that must succeed.
+// Given runs events through their reactors, each as a transaction that must succeed. The
+// events that reactors emit follow by themselves, so leave those out.
 func (s *Scenario) Given(events ...game.Event) *Scenario {
 	s.t.Helper()
+	s.serve(&Outcome{})
 	for _, event := range events {
 		emitted, err := s.engine.Game.NewEvent(nil, event)
 		s.must("a given event", err)
@@ -98,10 +102,11 @@ func (s *Scenario) Given(events ...game.Event) *Scenario {
 // When gives a command.
 func (s *Scenario) When(player game.Player, command any) *Outcome {
 	s.t.Helper()
+	s.serve(&Outcome{})
 	payload, err := s.engine.Game.NewCommand(command)
 	s.must("the command", err)
 	tx, err := s.engine.Decide(player, 1, payload)
-	outcome := &Outcome{t: s.t, Result: rules.ResultOf(tx, err)}
+	outcome := &Outcome{t: s.t, game: s.engine.Game, Result: rules.ResultOf(tx, err)}
 	if err == nil {
 		s.commit(outcome, tx)
 		s.serve(outcome)
@@ -112,14 +117,19 @@ func (s *Scenario) When(player game.Player, command any) *Outcome {
 // Wait lets time pass, and emits the scheduled events as they come due.
 func (s *Scenario) Wait(d time.Duration) *Outcome {
 	s.t.Helper()
-	outcome, end := &Outcome{t: s.t, Result: game.Result{Status: game.Applied}}, s.engine.Now.Add(d)
+	if d < 0 {
+		s.t.Fatalf("time cannot go back by %v", -d)
+	}
+	outcome, end := &Outcome{t: s.t, game: s.engine.Game, Result: game.Result{Status: game.Applied}}, s.engine.Now.Add(d)
+	s.serve(outcome)
+	atOnce := 0
 	for len(s.timers) > 0 && !s.timers[0].At.After(end) {
-		if len(outcome.Events) > rules.MaxCascade*100 {
-			s.t.Fatalf("scheduled events keep coming due")
+		if atOnce++; atOnce > maxAtOnce {
+			s.t.Fatalf("scheduled events keep coming due at %v", s.engine.Now)
 		}
 		timer := s.timers[0]
 		if s.timers = s.timers[1:]; timer.At.After(s.engine.Now) {
-			s.engine.Now = timer.At
+			s.engine.Now, atOnce = timer.At.UTC(), 0
 		}
 		s.react(outcome, timer.Event)
 		s.serve(outcome)
@@ -155,14 +165,16 @@ func (s *Scenario) payload(e rules.Emitted) game.Event {
 
 func (s *Scenario) serve(outcome *Outcome) {
 	s.t.Helper()
-	for e := s.engine; len(e.Requests) > 0; {
+	for e, n := s.engine, 0; len(e.Requests) > 0; n++ {
+		if n > maxAtOnce {
+			s.t.Fatalf("hooks and reactors keep making requests of each other")
+		}
 		r := e.Requests[0]
 		switch e.Requests = e.Requests[1:]; r.Kind {
 		case rules.Emit:
 			s.react(outcome, r.Event)
 		case rules.EmitAt:
-			s.timers = append(s.timers, r)
-			slices.SortStableFunc(s.timers, func(a, b rules.Request) int { return a.At.Compare(b.At) })
+			s.timers = slices.Insert(s.timers, sort.Search(len(s.timers), func(i int) bool { return s.timers[i].At.After(r.At) }), r)
 		case rules.Cancel:
 			s.timers = slices.DeleteFunc(s.timers, func(timer rules.Request) bool { return timer.Timer == r.Timer })
 		case rules.Handoff:
@@ -176,25 +188,44 @@ func (s *Scenario) serve(outcome *Outcome) {
 // Outcome is what came of a command, or of waiting.
 type Outcome struct {
 	t      T
+	game   *rules.Game
 	Result game.Result
 	// Events has every event in order, those of reactors too.
 	Events []game.Event
 }
 
-// Then fails the test unless the command was applied, with exactly these events.
+// Then fails the test unless the command was applied, with exactly these events. They are
+// compared as they would be stored.
 func (o *Outcome) Then(events ...game.Event) {
 	o.t.Helper()
 	if o.Result.Status != game.Applied {
 		o.t.Fatalf("the command was not applied: %v: %s", o.Result.Status, o.Result.Reason)
-	} else if !slices.EqualFunc(o.Events, events, func(a, b game.Event) bool { return reflect.DeepEqual(a, b) }) {
+	} else if !slices.EqualFunc(o.Events, events, o.same) {
 		o.t.Fatalf("the events are\n\t%#v\nand should be\n\t%#v", o.Events, events)
 	}
+}
+
+func (o *Outcome) same(a, b game.Event) bool {
+	x, errX := o.game.NewEvent(nil, a)
+	y, errY := o.game.NewEvent(nil, b)
+	return errX == nil && errY == nil && x.Definition == y.Definition && bytes.Equal(x.Data, y.Data)
 }
 
 // ThenRejected fails the test unless the command was rejected, for a reason that contains the text.
 func (o *Outcome) ThenRejected(text string) {
 	o.t.Helper()
-	if o.Result.Status != game.Rejected || !strings.Contains(o.Result.Reason, text) {
-		o.t.Fatalf("the command should be rejected with %q, and is %v with %q", text, o.Result.Status, o.Result.Reason)
+	o.expect(game.Rejected, text)
+}
+
+// ThenFailed is ThenRejected for a command that has failed through an error, a panic or a mistake.
+func (o *Outcome) ThenFailed(text string) {
+	o.t.Helper()
+	o.expect(game.Failed, text)
+}
+
+func (o *Outcome) expect(status game.Status, text string) {
+	o.t.Helper()
+	if o.Result.Status != status || !strings.Contains(o.Result.Reason, text) {
+		o.t.Fatalf("the command should be %v with %q, and is %v with %q", status, text, o.Result.Status, o.Result.Reason)
 	}
 }

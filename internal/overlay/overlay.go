@@ -29,6 +29,9 @@ type Overlay struct {
 
 	fates  map[Entity]fate
 	values map[Entity]map[*core.Component]mem.Ptr // nil for a removal
+	// forming has the components that each entity will be spawned with, until something
+	// dies: a death may rewrite the survivors, so later values must come after it.
+	forming map[Entity]map[*core.Component]mem.Ptr
 	// edges has all the edges of each source that has had one changed, and linked each
 	// source that has been linked to a target.
 	edges  map[end][]edge
@@ -82,11 +85,13 @@ func (o *Overlay) Unspawned(e Entity) bool { return o.fates[e] == allocated }
 // Spawn makes an Unspawned id alive. The world gets the entity with its last components
 // all at once, as hooks expect of a spawn.
 func (o *Overlay) Spawn(e Entity) {
+	initial := map[*core.Component]mem.Ptr{}
 	o.fates[e] = born
+	put(&o.forming, e, initial)
 	o.then(func() {
 		var components []*core.Component
 		var values []mem.Ptr
-		for c, value := range o.values[e] {
+		for c, value := range initial {
 			if !value.IsNil() {
 				components, values = append(components, c), append(values, value)
 			}
@@ -103,6 +108,7 @@ func (o *Overlay) Destroy(e Entity) {
 
 func (o *Overlay) doom(e Entity) {
 	put(&o.fates, e, dead)
+	o.forming = nil
 	for doomed := []Entity{e}; len(doomed) > 0; doomed = doomed[1:] {
 		for _, r := range o.World.Relations() {
 			if r.Rules()&core.DestroySources == 0 {
@@ -133,13 +139,19 @@ func (o *Overlay) Put(c *core.Component, e Entity, value mem.Ptr) {
 		put(&o.values, e, map[*core.Component]mem.Ptr{})
 		o.Written = append(o.Written, e)
 	}
-	if o.values[e][c] = value; !value.IsNil() {
-		for _, rival := range c.Rivals() {
-			o.values[e][rival] = mem.Ptr{}
-		}
-	}
-	if o.fates[e] != born {
+	assign(o.values[e], c, value)
+	if initial := o.forming[e]; initial != nil {
+		assign(initial, c, value)
+	} else {
 		o.then(func() { c.PutNow(e, value) })
+	}
+}
+
+func assign(values map[*core.Component]mem.Ptr, c *core.Component, value mem.Ptr) {
+	if values[c] = value; !value.IsNil() {
+		for _, rival := range c.Rivals() {
+			values[rival] = mem.Ptr{}
+		}
 	}
 }
 

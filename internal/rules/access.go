@@ -147,12 +147,15 @@ func (s *Scope) SpawnAt(op string, e Entity, components []any) {
 		s.Must(op, e, "", fmt.Errorf("%w: a shared reactor may spawn only at an id that its event carries", core.ErrValue))
 	}
 	s.tx.Spawn(e)
+	var given []*core.Component
 	for n, value := range components {
 		if value == nil {
 			s.Must(op, e, "", fmt.Errorf("%w: component %d is nil", core.ErrValue, n+1))
 		}
 		s.Set(op, reflect.TypeOf(value), e, addressOf(value))
+		given = append(given, s.tx.engine.handles[reflect.TypeOf(value)].component)
 	}
+	s.Must(op, e, "", core.Compatible(given))
 }
 
 // Destroy removes e with whatever dies with it.

@@ -85,31 +85,31 @@ func (g *Game) newEngine(w *core.World, sector string) *Engine {
 // Install registers the game's types and loads its modules in a new world.
 func (g *Game) Install(w *core.World, sector string) *Engine {
 	e := g.newEngine(w, sector)
-	for _, p := range g.Plugins {
-		e.register(p)
+	for _, d := range g.Definitions {
+		e.register(d)
 	}
 	for _, p := range g.Plugins {
-		e.load(p)
+		e.load(p.Modules...)
 	}
 	return e
 }
 
-func (e *Engine) register(p *Plugin) {
-	for _, d := range e.Game.Definitions {
-		if d.Plugin != p || d.Sort == Event || d.Sort == Command || d.Sort == Slot {
-			continue
-		}
-		if d.Sort != Setting {
-			d.Register(e.World, d.Name)
-		}
-		if d.Sort == Trait {
-			e.World.FindComponent(d.Go).Protect()
-		}
-		*e.Catalog.Declaration(d.Go) = d.declaration
+func (e *Engine) register(d *Definition) {
+	if d.Sort == Event || d.Sort == Command || d.Sort == Slot {
+		return
 	}
+	if d.Sort != Setting {
+		d.Register(e.World, d.Name)
+	}
+	if d.Sort == Trait {
+		e.World.FindComponent(d.Go).Protect()
+	}
+	*e.Catalog.Declaration(d.Go) = d.declaration
 }
 
-func (e *Engine) load(p *Plugin) { schedule.Of((*ecs.World)(e.World)).Load(p.Modules...) }
+func (e *Engine) load(modules ...schedule.Module) {
+	schedule.Of((*ecs.World)(e.World)).Load(modules...)
+}
 
 // handle is a component, a relation or a resource, as rules reach it.
 type handle struct {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/mod/semver"
 
@@ -46,7 +47,10 @@ func (l *linker) problem(p *Plugin, format string, args ...any) {
 func New(plugins []*Plugin) (*Game, error) {
 	g := &Game{byType: map[reflect.Type]*Definition{}, byName: map[string]*Definition{}, settings: map[reflect.Type]*Definition{}}
 	l := linker{Game: g, names: map[string]bool{}}
-	l.order(plugins)
+	if slices.Contains(plugins, nil) {
+		l.problems = append(l.problems, errors.New("a plugin is nil; make it with game.NewPlugin"))
+	}
+	l.order(slices.DeleteFunc(slices.Clone(plugins), func(p *Plugin) bool { return p == nil }))
 	for _, p := range g.Plugins {
 		l.define(p)
 	}
@@ -61,7 +65,12 @@ func New(plugins []*Plugin) (*Game, error) {
 }
 
 func validName(name string) bool {
-	return regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,63}$`).MatchString(name)
+	for i, r := range name {
+		if !unicode.IsLetter(r) && r != '_' && (i == 0 || !unicode.IsNumber(r) && r != '-') {
+			return false
+		}
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 64
 }
 
 // order fills Plugins with copies, so that the game does not change if the originals do.
@@ -133,7 +142,10 @@ func (l *linker) define(p *Plugin) {
 		if d.Plugin = p; d.Sort == Setting {
 			index = l.settings
 		} else {
-			d.Name = l.publish(p, d.Name)
+			taken := l.names[p.Name+"."+d.Name]
+			if d.Name = l.publish(p, d.Name); taken {
+				d.Name += " (" + d.Go.String() + ")" // so that it is checked further, and clashes no more
+			}
 		}
 		if other := index[d.Go]; other != nil {
 			l.problem(p, "it defines %v, which the plugin %q has defined already", d.Go, other.Plugin.Name)
@@ -147,6 +159,9 @@ func (l *linker) define(p *Plugin) {
 		}
 	}
 	for _, s := range p.Surfaces {
+		if s.Layout != One && s.Layout != Stack && s.Layout != PerEntity {
+			l.problem(p, "the surface %q has the layout %q; give game.One, game.Stack or game.PerEntity", s.Name, s.Layout)
+		}
 		l.Surfaces = append(l.Surfaces, Surface{l.publish(p, s.Name), s.Layout})
 	}
 }
@@ -179,12 +194,17 @@ func (l *linker) link(p *Plugin) {
 			l.problem(p, "a handler: %w", err)
 		case d.handler != nil:
 			l.problem(p, "the command %s has two handlers", d.Name)
+		case h.Incomplete:
+			l.problem(p, "the handler of %s needs both a validate and an apply", d.Name)
 		default:
 			h.plugin, d.handler = p, &h
 		}
 	}
 	for _, r := range p.Reactors {
 		r.plugin, r.Name = p, l.publish(p, r.Name)
+		if r.Incomplete {
+			l.problem(p, "the reactor %s has no function", r.Name)
+		}
 		if d, err := l.find(p, r.Event, Event); err != nil {
 			l.problem(p, "the reactor %s: %w", r.Name, err)
 		} else {

@@ -92,7 +92,9 @@ type Handler struct {
 	Go       reflect.Type
 	Validate func(s *Scope, command any) (checked any, err error)
 	Apply    func(s *Scope, command, checked any) error
-	plugin   *Plugin
+	// Incomplete means that the user has given nil for a function.
+	Incomplete bool
+	plugin     *Plugin
 }
 
 // Reactor handles one event. Run gets a pointer to a copy of it.
@@ -103,6 +105,7 @@ type Reactor struct {
 	Spawns, Destroys bool
 	Shared           bool
 	Run              func(s *Scope, event any) error
+	Incomplete       bool // as in Handler
 	plugin           *Plugin
 }
 
@@ -120,6 +123,13 @@ type Fill struct {
 
 // Surface is a named place in a user interface.
 type Surface struct{ Name, Layout string }
+
+// The layouts. Package game documents them.
+const (
+	One       = "one"
+	Stack     = "stack"
+	PerEntity = "per-entity"
+)
 
 // Audienced is an event.
 type Audienced interface{ Audience() record.Audience }

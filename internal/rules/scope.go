@@ -46,7 +46,9 @@ func (s *Scope) Player() Player {
 // Must fails the transaction if there is an error.
 func (s *Scope) Must(op string, e Entity, name string, err error) {
 	if err != nil {
-		s.err = &core.Error{Op: op, Entity: e, Component: name, Err: err}
+		if s.err == nil { // the function may have recovered from an earlier one
+			s.err = &core.Error{Op: op, Entity: e, Component: name, Err: err}
+		}
 		panic(s.err)
 	}
 }
@@ -144,7 +146,7 @@ func (s *Scope) Rand() *rand.Rand {
 
 // Reply sets the value that goes back with a command's result.
 func (s *Scope) Reply(value any) {
-	if value == nil {
+	if s.Tx(); value == nil {
 		s.Must("Reply", 0, "", fmt.Errorf("%w: it is nil", core.ErrValue))
 	}
 	d, err := s.Engine().replyOf(reflect.TypeOf(value))

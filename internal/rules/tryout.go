@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/persist"
@@ -13,14 +14,16 @@ import (
 // tryOut sets up a world, to find at start-up what would otherwise fail in a sector.
 func (l *linker) tryOut() {
 	e := l.newEngine(core.NewWorld(core.Config{}), "")
-	for _, p := range l.Plugins {
-		if err := persist.Protect(func() error { e.register(p); return nil }); err != nil {
-			l.problem(p, "registering its types: %w", brief(err))
+	for _, d := range l.Definitions {
+		if err := persist.Protect(func() error { e.register(d); return nil }); err != nil {
+			l.problem(d.Plugin, "registering %s: %w", d.label(), brief(err))
 		}
 	}
 	for _, p := range l.Plugins {
-		if err := persist.Protect(func() error { e.load(p); return nil }); err != nil {
-			l.problem(p, "loading its modules: %w", brief(err))
+		for _, m := range p.Modules {
+			if err := persist.Protect(func() error { e.load(m); return nil }); err != nil {
+				l.problem(p, "loading the module %q: %w", m.Name, brief(err))
+			}
 		}
 	}
 	if e.World.Index().Used() > 0 {
@@ -32,6 +35,14 @@ func (l *linker) tryOut() {
 		}
 		if d.Durability == Checkpointed && e.World.FindRelation(d.Go) != nil {
 			l.problem(d.Plugin, "the relation %s cannot be checkpointed, as edges are always logged", d.label())
+		}
+		if m := d.declaration.Migrations; len(m) > 0 && m[len(m)-1].To.Go != d.Go && cargo.Of(e.World).Policy(d.Go).Mode != cargo.Custom {
+			l.problem(d.Plugin, "the last migration of %s gives %v, and must give %v", d.label(), m[len(m)-1].To.Go, d.Go)
+		}
+		if c := e.World.FindComponent(d.Go); c != nil && c.Protected() {
+			if at := slices.IndexFunc(c.Rivals(), func(rival *core.Component) bool { return !rival.Protected() }); at >= 0 {
+				l.problem(d.Plugin, "the trait %s shares a group with %s, which is no trait, so a system could remove it", c.Name(), c.Rivals()[at].Name())
+			}
 		}
 		for _, r := range d.reactors {
 			l.checkAccess(e, d, r)

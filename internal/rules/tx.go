@@ -92,13 +92,28 @@ func (e *Engine) Decide(player Player, id uint64, payload record.Value) (*Tx, er
 		if rejection == nil {
 			checked, rejection = d.handler.Validate(s, command)
 		}
+		rejection = settled(rejection)
 		return nil
 	})
 	if tx.err == nil && rejection != nil {
 		return nil, &Rejection{rejection}
 	}
-	tx.run(&Scope{plugin: d.handler.plugin}, "Apply of ", d.Name, func(s *Scope) error { return d.handler.Apply(s, command, checked) })
+	tx.run(&Scope{plugin: d.handler.plugin}, "Apply of ", d.Name, func(s *Scope) error {
+		own, err := d.Decode(payload)
+		if err != nil {
+			return err
+		}
+		return d.handler.Apply(s, own, checked)
+	})
 	return tx.cascade()
+}
+
+// settled replaces a user's error by its text, while a panic in its Error is still caught.
+func settled(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(err.Error())
 }
 
 // React works out an event that comes from the sector itself, or from another. If it
@@ -153,7 +168,7 @@ func (e *Engine) Admit(root Entity, from string) error {
 	for n := 0; n < len(e.Game.admitters) && refusal == nil; n++ {
 		a := e.Game.admitters[n]
 		tx.run(&Scope{plugin: a.plugin}, "Admit of ", a.plugin.Name, func(s *Scope) error {
-			refusal = a.Run(s, root, from)
+			refusal = settled(a.Run(s, root, from))
 			return nil
 		})
 	}

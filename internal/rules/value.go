@@ -21,9 +21,10 @@ import (
 )
 
 const (
-	// MaxCommand and MaxEvent are the most bytes that a payload may take.
+	// MaxCommand is the most bytes that a command or a reply may take.
 	MaxCommand = 64 << 10
-	MaxEvent   = 1 << 20
+	// MaxEvent is the same for an event.
+	MaxEvent = 1 << 20
 )
 
 func (d *Definition) label() string { return cmp.Or(d.Name, d.Go.String()) }

@@ -1,0 +1,173 @@
+package game_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/save"
+	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/transform"
+)
+
+func ignore[E any](*game.Reaction, E) error { return nil }
+
+func module(name string, setup func(*ecs.World)) schedule.Module {
+	return schedule.Module{Name: name, Setup: func(s *schedule.Schedule) { setup(s.World()) }}
+}
+
+// numbered is a type of its own for each K.
+type numbered[K any] struct{ N int }
+
+// Each mistake is made by a plugin "x" that needs "base", and by any others that it returns.
+var mistakes = []struct {
+	says string
+	make func(x *game.Plugin) []*game.Plugin
+}{
+	{`"bsae", which is missing`, others(game.NewPlugin("a", "1.0.0", game.Needs("bsae", "1.0.0")))},
+	{"b needs c needs b", others(game.NewPlugin("b", "1.0.0", game.Needs("c", "1.0.0")), game.NewPlugin("c", "1.0.0", game.Needs("b", "1.0.0")))},
+	{"self needs self", others(game.NewPlugin("self", "1.0.0", game.Needs("self", "1.0.0")))},
+	{`version "1.3.0" of "base"`, others(game.NewPlugin("d", "1.0.0", game.Needs("base", "1.3.0")))},
+	{`version "one" is not`, others(game.NewPlugin("e", "one"))},
+	{"two plugins", others(game.NewPlugin("f", "1.0.0"), game.NewPlugin("f", "1.0.0"))},
+	{`"g.h": a name must`, others(game.NewPlugin("g.h", "1.0.0"))},
+	{"is nil", others(nil)},
+	{`the name "1st" must`, own(func(x *game.Plugin) { x.DefineSurface("1st", game.One) })},
+	{`the layout "grid"`, own(func(x *game.Plugin) { x.DefineSurface("map", "grid") })},
+	{`the name "Twin" twice`, own(func(x *game.Plugin) {
+		game.DefineTrait[numbered[int]](x, "Twin")
+		game.DefineTrait[numbered[uint]](x, "Twin")
+	})},
+	{"has defined already", own(func(x *game.Plugin) { game.DefineTrait[health](x, "Health") })},
+	{"unknown slot", own(func(x *game.Plugin) { game.Fill(x, 7) })},
+	{"two handlers", own(func(x *game.Plugin) { onPoke(x, func(*game.Decision) {}) })},
+	{"no plugin defines string as a command", own(func(x *game.Plugin) {
+		game.Handle(x, accept[string], func(*game.Decision, string, struct{}) error { return nil })
+	})},
+	{"x.Empty needs both", own(func(x *game.Plugin) {
+		game.DefineCommand[numbered[int8]](x, "Empty")
+		game.Handle[numbered[int8], int](x, nil, nil)
+	})},
+	{"x.idle has no function", own(func(x *game.Plugin) { game.React[poked](x, "idle", nil) })},
+	{"public as an event", own(func(x *game.Plugin) { game.React(x, "deaf", ignore[public]) })},
+	{"x.blind: float32", own(func(x *game.Plugin) { game.React(x, "blind", ignore[poked], game.Reads[float32]()) })},
+	{"x.flash writes base.Health", own(func(x *game.Plugin) { game.React(x, "flash", ignore[flashed], game.Writes[health]()) })},
+	{"x.burst spawns or destroys", own(func(x *game.Plugin) { game.React(x, "burst", ignore[flashed], game.Destroys()) })},
+	{"x.pose writes", own(func(x *game.Plugin) {
+		x.Load(transform.Module())
+		game.React(x, "pose", ignore[poked], game.Writes[transform.WorldPose]())
+	})},
+	{"x.Fast: it cannot have that durability", own(func(x *game.Plugin) { game.DefineTrait[numbered[int16]](x, "Fast", game.Checkpointed()) })},
+	{"x.Edge cannot be checkpointed", own(func(x *game.Plugin) { game.DefineRelation[numbered[int32]](x, "Edge", game.Checkpointed()) })},
+	{"x.Func", own(func(x *game.Plugin) { game.DefineCommand[struct{ F func() }](x, "Func") })},
+	{"x.Chan", own(func(x *game.Plugin) { game.DefineTrait[struct{ C chan int }](x, "Chan") })},
+	{"configures float64", own(func(x *game.Plugin) { game.Configure[float64](x, game.Checkpointed()) })},
+	{"x.Old", own(func(x *game.Plugin) {
+		game.DefineTrait[numbered[int64]](x, "Old", game.Stored(save.Migrate(1, func(int) (string, error) { return "", nil })))
+	})},
+	{"x.Ruled", own(func(x *game.Plugin) { game.DefineTrait[numbered[uint8]](x, "Ruled", game.Registered(ecs.Exclusive())) })},
+	{"x.Ruled2", own(func(x *game.Plugin) {
+		game.DefineTrait[numbered[uint16]](x, "Ruled2", game.Registered(ecs.Exclusive()))
+	})},
+	{"x.Awake shares a group with x.Asleep", own(func(x *game.Plugin) {
+		game.DefineTrait[numbered[uint32]](x, "Awake", game.Registered(ecs.InGroup("state")))
+		game.DefineComponent[numbered[uint64]](x, "Asleep", game.Registered(ecs.InGroup("state")))
+	})},
+	{"a module spawns", own(func(x *game.Plugin) { x.Load(module("eager", func(w *ecs.World) { w.Spawn() })) })},
+	{"out of order", own(func(x *game.Plugin) { x.Load(module("broken", func(*ecs.World) { panic("out of order") })) })},
+	{"ReadOnly", own(func(x *game.Plugin) { x.Load(module("writer", func(w *ecs.World) { ecs.NewQuery1[health](w) })) })},
+	{"stranger.hear: not declared: the event base.Poked", func(*game.Plugin) []*game.Plugin {
+		p := game.NewPlugin("stranger", "1.0.0")
+		game.React(p, "hear", ignore[poked])
+		return []*game.Plugin{p}
+	}},
+	{"spy.look: not declared: the trait base.Bag", func(*game.Plugin) []*game.Plugin {
+		p := game.NewPlugin("spy", "1.0.0")
+		game.React(p, "look", ignore[game.Arrived], game.Reads[bag]())
+		return []*game.Plugin{p}
+	}},
+}
+
+func others(plugins ...*game.Plugin) func(*game.Plugin) []*game.Plugin {
+	return func(*game.Plugin) []*game.Plugin { return plugins }
+}
+
+func own(f func(*game.Plugin)) func(*game.Plugin) []*game.Plugin {
+	return func(x *game.Plugin) []*game.Plugin { f(x); return nil }
+}
+
+func problems(from, to int) (text string) {
+	x := game.NewPlugin("x", "1.0.0", game.Needs("base", "1.0.0"))
+	plugins := []*game.Plugin{poking(), x}
+	if value := panicOf(func() {
+		for _, mistake := range mistakes[from:to] {
+			plugins = append(plugins, mistake.make(x)...)
+		}
+		_, err := game.New(plugins...)
+		text = fmt.Sprint(err)
+	}); value != nil {
+		return "a panic"
+	}
+	return text
+}
+
+func TestEachStartUpProblemIsReportedOnce(t *testing.T) {
+	for i, mistake := range mistakes {
+		text := problems(i, i+1)
+		if mustSay(t, text, mistake.says); strings.Contains(text, "\n") {
+			t.Errorf("%q takes several lines:\n%s", mistake.says, text)
+		}
+	}
+}
+
+func TestStartUpProblemsAreReportedTogether(t *testing.T) {
+	text := problems(0, len(mistakes))
+	for _, mistake := range mistakes {
+		mustSay(t, text, mistake.says)
+	}
+}
+
+func TestVersionsAreSemantic(t *testing.T) {
+	for _, c := range []struct {
+		have, want string
+		fits       bool
+	}{
+		{"1.2.3", "1.2.3", true}, {"1.10.0", "1.9.0", true}, {"1.2.3", "1.2.4", false}, {"2.0.0", "1.0.0", false},
+		{"0.2.5", "0.2.1", true}, {"0.3.0", "0.2.0", false}, {"1.0.0-rc1", "1.0.0", false}, {"1.0.0", "", false},
+	} {
+		if _, err := game.New(game.NewPlugin("a", c.have), game.NewPlugin("b", "1.0.0", game.Needs("a", c.want))); (err == nil) != c.fits {
+			t.Errorf("%+v gives %v", c, err)
+		}
+	}
+}
+
+func TestPluginsComeAfterThoseThatTheyNeed(t *testing.T) {
+	var heard []string
+	contribute := func(name string, p *game.Plugin) *game.Plugin {
+		game.Fill(p, name)
+		p.DefineSurface("side", game.Stack)
+		game.React(p, "hear", func(*game.Reaction, echoed) error { heard = append(heard, name); return nil })
+		return p
+	}
+	base := definitions()
+	game.DefineSlot[string](base, "Names")
+	plugins := []*game.Plugin{
+		contribute("z", game.NewPlugin("z", "1.0.0", game.Needs("base", "1.0.0"))),
+		contribute("a", game.NewPlugin("a", "1.0.0", game.Needs("base", "1.0.0"))),
+		contribute("base", base),
+	}
+	g := newGame(t, plugins...)
+	s, _ := start(t, plugins...)
+	s.Given(echoed{})
+	game.Fill(base, "late")
+
+	if want := []string{"base", "z", "a"}; !slices.Equal(heard, want) || !slices.Equal(game.Fills[string](g), want) {
+		t.Errorf("the reactors run as %v, and the fills are %v", heard, game.Fills[string](g))
+	}
+	mustSay(t, fmt.Sprint(g.Surfaces()), "base.side", "z.side", "a.side")
+	mustSay(t, ecs.Of[health](s.World()).Name(), "base.Health")
+	mustSay(t, fmt.Sprint(panicOf(func() { game.Fills[int](g) })), "int is no slot")
+}
