@@ -34,3 +34,5 @@ require (
 	modernc.org/memory v1.12.1 // indirect
 	modernc.org/sqlite v1.63.0
 )
+
+ignore node_modules

@@ -1,0 +1,167 @@
+import { Listeners } from "./listeners.js";
+import { ProtocolError } from "./wire/bytes.js";
+import { encodeCall, type Call } from "./wire/call.js";
+import type { Manifest } from "./wire/manifest.js";
+import { decodeMessage, subprotocol, type Message } from "./wire/message.js";
+
+/** The last four are final. `outdated` asks for a reload, and `closed` follows a call of `close`. */
+export type ConnectionStatus = "connecting" | "open" | "reconnecting" | "outdated" | "refused" | "removed" | "closed";
+
+export interface ConnectionState {
+  readonly status: ConnectionStatus;
+  /** Why the last connection ended, or empty. It may be the server's text. */
+  readonly reason: string;
+}
+
+/** The client's waits, in milliseconds. */
+export interface Timing {
+  /** The first pause before connecting again. It doubles each time, and a random share of up to half is taken off. */
+  readonly minBackoff: number;
+  readonly maxBackoff: number;
+  /** How long the server has to send its welcome. */
+  readonly handshake: number;
+  /** How long the server may be silent before the connection counts as broken. */
+  readonly silence: number;
+  /** The first pause before sending again what was answered "moved" or "unavailable". It grows as the back-off does. */
+  readonly retry: number;
+}
+
+export const defaultTiming: Timing = { minBackoff: 250, maxBackoff: 10_000, handshake: 10_000, silence: 35_000, retry: 50 };
+
+/** Returns the pause before an attempt, counting from 0. */
+export function backoff(first: number, most: number, attempt: number): number {
+  return Math.min(most, first * 2 ** attempt) * (1 - Math.random() / 2);
+}
+
+export interface ConnectionOptions {
+  /** A ws: or http: address. In a page it may be relative, as in "/ws". */
+  readonly url: string | URL;
+  /** A function is called for each connection, so it can renew the token. If it fails, so does that attempt. */
+  readonly token?: string | (() => string | Promise<string>);
+  readonly timing?: Partial<Timing>;
+  /** Stands in for the global WebSocket, which Node 20 lacks. The class of the package `ws` will do. */
+  readonly WebSocket?: new (url: string, protocol: string) => unknown;
+}
+
+const finalCodes: Partial<Record<number, ConnectionState>> = {
+  4000: { status: "outdated", reason: "the server speaks another version of the protocol" },
+  4001: { status: "refused", reason: "not authenticated" },
+  4002: { status: "removed", reason: "" },
+  4003: { status: "refused", reason: "the server could not read a message" },
+};
+
+/** Keeps a socket open, and hands on what it decodes. The receiver calls `opened` once it accepts the welcome. */
+export class Connection {
+  state: ConnectionState = { status: "connecting", reason: "" };
+  manifest: Manifest = [];
+  readonly changes = new Listeners<ConnectionState>();
+  readonly timing: Timing;
+
+  private readonly dial: () => WebSocket;
+  private socket: WebSocket | undefined;
+  /** Is the watchdog while there is a socket, and the back-off otherwise. */
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  /** Rises whenever an attempt is given up, so that its callbacks know to do nothing. */
+  private epoch = 0;
+  private failures = 0;
+  private openedAt = Infinity;
+
+  constructor(private readonly options: ConnectionOptions, private readonly receive: (message: Message) => void) {
+    this.timing = { ...defaultTiming, ...options.timing };
+    const url = new URL(options.url, typeof location === "undefined" ? undefined : location.href).href.replace(/^http/, "ws").replace(/#.*/, "");
+    if (!/^wss?:/.test(url)) throw new TypeError(`orrery: ${url} is no WebSocket address`);
+    const Socket = options.WebSocket ?? (typeof WebSocket === "undefined" ? undefined : WebSocket);
+    if (!Socket) throw new TypeError("orrery: there is no global WebSocket; give one in the options");
+    this.dial = () => new Socket(url, subprotocol) as WebSocket;
+    void this.connect();
+  }
+
+  get ended(): boolean {
+    return !["connecting", "open", "reconnecting"].includes(this.state.status);
+  }
+
+  /** Drops the message unless the connection is open. */
+  send(call: Call): void {
+    if (this.state.status === "open") this.socket?.send(encodeCall(call));
+  }
+
+  opened(): void {
+    this.openedAt = performance.now();
+    this.enter({ status: "open", reason: "" });
+  }
+
+  /** Ends the connection for good. */
+  stop(state: ConnectionState): void {
+    if (this.ended) return;
+    this.hangUp();
+    this.enter(state);
+  }
+
+  private async connect(): Promise<void> {
+    const epoch = this.epoch;
+    const current = () => epoch === this.epoch;
+    this.after(this.timing.handshake, () => { this.retry("the server did not answer"); });
+    try {
+      const { token: source = "" } = this.options;
+      const token = await (typeof source === "string" ? source : source());
+      if (!current()) return;
+      const socket = (this.socket = this.dial());
+      socket.binaryType = "arraybuffer";
+      socket.onopen = () => { if (current()) socket.send(encodeCall({ kind: "hello", token })); };
+      socket.onmessage = ({ data }: MessageEvent<ArrayBuffer | string>) => { if (current()) this.read(data); };
+      socket.onerror = () => undefined; // A close follows. Under Node an error with no handler is thrown.
+      socket.onclose = ({ code, reason }) => { if (current()) this.closed(code, reason); };
+    } catch (error) {
+      if (current()) this.retry(error instanceof Error ? error.message : String(error));
+    }
+  }
+
+  private read(data: ArrayBuffer | string): void {
+    try {
+      if (typeof data === "string") throw new ProtocolError("a message is text");
+      const message = decodeMessage(new Uint8Array(data), this.manifest);
+      const open = this.state.status === "open";
+      if (!open && message.kind === "heartbeat") return;
+      if (open === (message.kind === "welcome")) throw new ProtocolError("the welcome must come first, and once");
+      if (message.kind === "welcome") this.manifest = message.manifest;
+      this.after(this.timing.silence, () => { this.retry("the server has gone silent"); });
+      this.receive(message);
+    } catch (error) {
+      if (!(error instanceof ProtocolError)) throw error;
+      this.stop({ status: "outdated", reason: `cannot read the server's message: ${error.message}` });
+    }
+  }
+
+  private closed(code: number, reason: string): void {
+    const final = finalCodes[code];
+    if (final) this.stop({ status: final.status, reason: reason || final.reason });
+    else this.retry(reason);
+  }
+
+  private retry(reason: string): void {
+    // A server that welcomes and then drops at once is backed off from like one that is down.
+    if (performance.now() - this.openedAt > this.timing.maxBackoff) this.failures = 0;
+    this.openedAt = Infinity;
+    this.hangUp();
+    this.after(backoff(this.timing.minBackoff, this.timing.maxBackoff, this.failures++), () => void this.connect());
+    this.enter({ status: "reconnecting", reason });
+  }
+
+  private hangUp(): void {
+    this.epoch++;
+    clearTimeout(this.timer);
+    this.socket?.close();
+    this.socket = undefined;
+  }
+
+  private after(delay: number, action: () => void): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(action, delay);
+  }
+
+  private enter(state: ConnectionState): void {
+    if (state.status === this.state.status && state.reason === this.state.reason) return;
+    this.state = state;
+    this.changes.emit(state);
+  }
+}

@@ -1,0 +1,15 @@
+export { CallError } from "./calls.js";
+export { Client, type Address, type CallOptions, type ClientOptions, type Session, type Watch } from "./client.js";
+export type { ConnectionState, ConnectionStatus, Timing } from "./connection.js";
+export { command, component, event, relation, request, resource } from "./descriptor.js";
+export type { CommandType, ComponentType, Descriptor, EventType, RelationType, RequestType, ResourceType, ValueOf } from "./descriptor.js";
+export type { Follower, FollowState } from "./follower.js";
+export { blend, compose, heading, identity, multiply, translation, type Affine, type Pose, type Quat, type Vec3 } from "./geom.js";
+export type { Stop } from "./listeners.js";
+export type { Mirror, MirrorStatus, QueryObserver } from "./mirror.js";
+export { Motion, type Body, type MotionOptions } from "./motion.js";
+export type { Changes } from "./store.js";
+export { isEvent, type GameEvent, type Gap, type Handoff, type LogEntry, type Place } from "./watches.js";
+export type { Edge } from "./wire/frame.js";
+export type { Bytes, Complex, Empty, Entity, MapOf, Time } from "./wire/value.js";
+export type { Filter, Row, World } from "./world.js";

@@ -1,0 +1,177 @@
+import type { Client } from "./client.js";
+import type { ComponentType } from "./descriptor.js";
+import { multiply, type Affine, type Pose, type Vec3 } from "./geom.js";
+import type { Stop } from "./listeners.js";
+import type { Mirror } from "./mirror.js";
+import type { Changes } from "./store.js";
+import { ensure } from "./table.js";
+import { FrameClock, Track } from "./track.js";
+import { AttachedTo, Local, Offset, Socket, worldPose } from "./transform.js";
+import type { Place } from "./watches.js";
+import type { Frame, Move } from "./wire/frame.js";
+import type { Entity } from "./wire/value.js";
+import { World } from "./world.js";
+
+export interface MotionOptions {
+  /** How many milliseconds the poses lag the frames by. The default is three ticks. */
+  readonly delay?: number;
+  /** Where a sector's origin lies, for a game whose sectors have coordinates of their own. */
+  readonly origin?: (sector: string) => Vec3;
+  /** A local position that changes by more than this jumps, and does not glide. */
+  readonly teleport?: number;
+  /** The clock, in milliseconds. The default is `performance.now`. */
+  readonly now?: () => number;
+}
+
+/** Something to draw. */
+export interface Body<T> extends Place {
+  readonly value: T;
+  readonly pose: Affine;
+  /** Has the entity's other components and its tree. For a tree between two sectors, it is a copy from when that left. */
+  readonly world: World;
+}
+
+/** A tree that has left its sector, and is drawn until it shows in the next. */
+interface Traveller {
+  readonly world: World;
+  readonly tracks: Map<Entity, Track>;
+  readonly until: number;
+}
+
+class Stage {
+  readonly clock = new FrameClock();
+  readonly tracks = new Map<Entity, Track>();
+  /** By root. */
+  readonly travellers = new Map<Entity, Traveller>();
+  /** The entities that another sector has shown to have arrived before this one has shown them leave. */
+  readonly superseded = new Set<Entity>();
+}
+
+/** How many milliseconds a tree is drawn for while it is in no sector. */
+const patience = 2000;
+const zero: Vec3 = { X: 0, Y: 0, Z: 0 };
+
+/** Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout. */
+export class Motion {
+  private readonly stages = new Map<string, Stage>();
+  private readonly stops: Stop[];
+  private readonly now: () => number;
+
+  constructor(private readonly client: Client, private readonly options: MotionOptions = {}) {
+    this.now = options.now ?? (() => performance.now());
+    this.stops = [
+      client.watches.moves.add(({ mirror, move }) => { if (move.kind === "left") this.depart(mirror, move); }),
+      client.watches.frames.add(({ mirror, frame, changes }) => { this.record(mirror, frame, changes); }),
+    ];
+  }
+
+  stop(): void {
+    for (const stop of this.stops.splice(0)) stop();
+    this.stages.clear();
+  }
+
+  /** Returns the world pose to draw an entity at, or undefined if it is neither in its sector nor on its way from there. */
+  pose({ sector, entity }: Place, now = this.now()): Affine | undefined {
+    const source = this.sourceOf(sector, entity, now);
+    return source && this.poseIn(sector, source, entity, now);
+  }
+
+  /** Returns every entity with a component, in the watched sectors or between them, and the pose to draw it at. */
+  bodies<T>(type: ComponentType<T>, now = this.now()): Body<T>[] {
+    const bodies: Body<T>[] = [];
+    for (const mirror of this.client.mirrors()) {
+      const { sector } = mirror;
+      const { tracks, travellers, superseded } = this.stage(sector);
+      for (const source of [{ world: mirror, tracks, until: Infinity }, ...travellers.values()]) {
+        for (const [entity, value] of source.until > now ? source.world.query([type]) : []) {
+          if (!superseded.has(entity)) bodies.push({ sector, entity, value, world: source.world, pose: this.poseIn(sector, source, entity, now) });
+        }
+      }
+    }
+    return bodies;
+  }
+
+  private get delay(): number {
+    return this.options.delay ?? (3 * (this.client.session?.tickNanos ?? 0)) / 1e6;
+  }
+
+  private stage(sector: string): Stage {
+    return ensure(this.stages, sector, () => new Stage());
+  }
+
+  private sourceOf(sector: string, entity: Entity, now: number): Traveller | undefined {
+    const { tracks, travellers } = this.stage(sector);
+    const world = this.client.mirror(sector);
+    if (world.alive(entity)) return { world, tracks, until: Infinity };
+    return [...travellers.values()].find((t) => t.until > now && t.world.alive(entity));
+  }
+
+  private poseIn(sector: string, { world, tracks }: Traveller, entity: Entity, now: number): Affine {
+    const playhead = now - this.delay;
+    const pose = worldPose(world, entity, (at) => tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
+    const origin = this.options.origin?.(sector);
+    return origin ? multiply([[1, 0, 0, origin.X], [0, 1, 0, origin.Y], [0, 0, 1, origin.Z]], pose) : pose;
+  }
+
+  private depart(mirror: Mirror, { entity: root, other }: Move): void {
+    const stage = this.stage(mirror.sector);
+    if (!mirror.alive(root) || stage.superseded.has(root)) return;
+    const tree = [root, ...mirror.descendants(root)];
+    const tracks = new Map<Entity, Track>();
+    for (const entity of tree) {
+      const track = stage.tracks.get(entity);
+      if (track) tracks.set(entity, track);
+    }
+    const awaited = this.client.mirror(other).status !== "unwatched";
+    stage.travellers.set(root, { world: new World(mirror.store.copy(tree)), tracks, until: this.now() + (awaited ? patience : this.delay) });
+  }
+
+  private record(mirror: Mirror, frame: Frame, changes: Changes): void {
+    const now = this.now();
+    const playhead = now - this.delay;
+    const { clock, tracks, travellers, superseded } = this.stage(mirror.sector);
+    clock.advance(mirror.time, now, this.delay);
+    if (frame.snapshot) {
+      tracks.clear();
+      superseded.clear();
+    }
+    for (const entity of changes.gone) superseded.delete(entity);
+    // Local poses in two frames of reference do not blend.
+    for (const type of [AttachedTo, Socket, Offset]) for (const entity of changes.of(type)) tracks.delete(entity);
+
+    const carried = this.carry(mirror, frame.moves, now);
+    for (const [root, { until }] of travellers) if (until <= now || mirror.alive(root)) travellers.delete(root);
+    for (const entity of frame.snapshot ? mirror.select({ with: [Local] }) : changes.of(Local)) {
+      const pose = mirror.get(entity, Local);
+      const track = carried.get(entity) ?? tracks.get(entity);
+      if (!pose) tracks.delete(entity);
+      else if (!track || this.jumps(track.latest, pose)) tracks.set(entity, new Track(clock.at, pose));
+      else {
+        track.add(clock.at, pose, carried.has(entity) ? playhead : clock.before, playhead);
+        tracks.set(entity, track);
+      }
+    }
+  }
+
+  /** Returns the tracks that arriving entities bring along, and stops drawing those where they were. */
+  private carry(mirror: Mirror, moves: readonly Move[], now: number): Map<Entity, Track> {
+    const carried = new Map<Entity, Track>();
+    const arrivals = moves.filter((move) => move.kind === "arrived").map((move) => ({ move, source: this.sourceOf(move.other, move.there, now) }));
+    for (const { move: { entity, other, there }, source } of arrivals) {
+      if (!source) continue;
+      const stage = this.stage(other);
+      stage.travellers.delete(there);
+      if (source.until === Infinity) for (const old of [there, ...source.world.descendants(there)]) stage.superseded.add(old);
+      const track = source.tracks.get(there);
+      const attached = mirror.has(entity, AttachedTo);
+      if (!track || attached !== source.world.has(there, AttachedTo)) continue;
+      const [from = zero, to = zero] = attached ? [] : [other, mirror.sector].map((sector) => this.options.origin?.(sector));
+      carried.set(entity, track.map(({ Position: p, ...rest }) => ({ ...rest, Position: { X: p.X + from.X - to.X, Y: p.Y + from.Y - to.Y, Z: p.Z + from.Z - to.Z } })));
+    }
+    return carried;
+  }
+
+  private jumps({ Position: a }: Pose, { Position: b }: Pose): boolean {
+    return this.options.teleport !== undefined && Math.hypot(a.X - b.X, a.Y - b.Y, a.Z - b.Z) > this.options.teleport;
+  }
+}

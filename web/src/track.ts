@@ -1,0 +1,68 @@
+import { blend, type Pose } from "./geom.js";
+
+interface Sample {
+  readonly at: number;
+  readonly pose: Pose;
+}
+
+/** An entity's recent local poses, on the page's clock. */
+export class Track {
+  /** They ascend in time, and there is at least one. */
+  private samples: Sample[];
+  private last: Sample;
+
+  constructor(at: number, pose: Pose) {
+    this.samples = [(this.last = { at, pose })];
+  }
+
+  get latest(): Pose {
+    return this.last.pose;
+  }
+
+  /** Adds a pose, which the entity sets out for no earlier than `from`. What lies before `playhead` is forgotten. */
+  add(at: number, pose: Pose, from: number, playhead: number): void {
+    const start = Math.max(from, playhead);
+    if (start > this.last.at) this.samples.push({ at: start, pose: this.last.pose });
+    else if (at <= this.last.at && this.samples.length > 1) this.samples.pop();
+    this.samples.push((this.last = { at: Math.max(at, start, this.last.at), pose }));
+    while ((this.samples[1]?.at ?? Infinity) <= playhead) this.samples.shift();
+  }
+
+  /** Returns the pose at a time. It holds the first and the last, and never guesses beyond them. */
+  sample(time: number): Pose {
+    let before: Sample | undefined;
+    for (const after of this.samples) {
+      if (after.at > time) return before && before.pose !== after.pose ? blend(before.pose, after.pose, (time - before.at) / (after.at - before.at)) : after.pose;
+      before = after;
+    }
+    return this.last.pose;
+  }
+
+  /** Returns a track with each pose rewritten. */
+  map(rewrite: (pose: Pose) => Pose): Track {
+    const copy = new Track(this.last.at, rewrite(this.last.pose));
+    copy.samples = [...this.samples.slice(0, -1).map(({ at, pose }) => ({ at, pose: rewrite(pose) })), copy.last];
+    return copy;
+  }
+}
+
+/** Places a sector's frames on the page's clock, evenly spaced however they were delayed on the way. */
+export class FrameClock {
+  /** When the last frame counts as having come. */
+  at = -Infinity;
+  /** When the last frame with an earlier time does. */
+  before = -Infinity;
+  private time = NaN;
+  /** The page's time less the sector's. It drops to that of the promptest frame, and rises slowly. */
+  private lead = Infinity;
+
+  /** No frame is placed more than `slack` before its arrival. */
+  advance(time: number, arrival: number, slack: number): void {
+    if (time === this.time && this.at >= arrival - slack) return;
+    const lead = arrival - time;
+    this.lead = lead < this.lead ? lead : Math.max(this.lead + (lead - this.lead) * 0.02, lead - slack);
+    this.time = time;
+    this.before = this.at;
+    this.at = Math.max(this.at, time + this.lead);
+  }
+}

@@ -1,0 +1,32 @@
+import { component, relation } from "./descriptor.js";
+import { compose, identity, multiply, type Affine, type Pose } from "./geom.js";
+import type { Entity } from "./wire/value.js";
+import type { World } from "./world.js";
+
+// The types of the Go package transform. A game's generated module has their fingerprints.
+export const Local = component<Pose>("transform.Local", "");
+export const Offset = component<{ readonly Affine: Affine }>("transform.Offset", "");
+export const Socket = component<string>("transform.Socket", "");
+export const Sockets = component<ReadonlyMap<string, Pose>>("transform.Sockets", "");
+export const AttachedTo = relation("transform.AttachedTo", "");
+
+/** Multiplies the local poses from an entity's spatial root down to it. One without a local pose counts as the identity. */
+export function worldPose(world: World, entity: Entity, localOf: (entity: Entity) => Pose | undefined): Affine {
+  const path: { at: Entity; parent: Entity; local: Pose }[] = [];
+  // No chain is longer than the world, unless it is a cycle.
+  for (let at = entity, local; at !== 0 && path.length < world.store.ids.size && (local = localOf(at)); ) {
+    const parent = world.target(at, AttachedTo);
+    path.push({ at, parent, local });
+    at = parent;
+  }
+  let pose = identity;
+  for (const { at, parent, local } of path.reverse()) {
+    const socket = world.get(at, Socket);
+    const place = socket === undefined ? undefined : world.get(parent, Sockets)?.get(socket);
+    if (place) pose = multiply(pose, compose(place));
+    const offset = world.get(at, Offset);
+    if (offset) pose = multiply(pose, offset.Affine);
+    pose = multiply(pose, compose(local));
+  }
+  return pose;
+}

@@ -1,0 +1,169 @@
+import { backoff, type Connection } from "./connection.js";
+import type { EventType } from "./descriptor.js";
+import { Listeners, type Stop } from "./listeners.js";
+import { Mirror } from "./mirror.js";
+import type { Changes } from "./store.js";
+import { ensure } from "./table.js";
+import type { Frame, Move } from "./wire/frame.js";
+import type { Unwatched } from "./wire/message.js";
+import type { Entity } from "./wire/value.js";
+
+/** An entity in a sector. */
+export interface Place {
+  readonly sector: string;
+  readonly entity: Entity;
+}
+
+/** Says that the entity at `to` is the one that was at `from`. */
+export interface Handoff {
+  readonly from: Place;
+  readonly to: Place;
+}
+
+export interface GameEvent<T = unknown> {
+  readonly kind: "event";
+  readonly name: string;
+  readonly value: T;
+  readonly sector: string;
+  /** Its number in the sector, or 0 if it is transient. */
+  readonly number: number;
+  /** The tick of the frame that brought it. */
+  readonly tick: number;
+}
+
+/** Stands where some of a sector's events have been missed. */
+export interface Gap {
+  readonly kind: "gap";
+  readonly sector: string;
+}
+
+export type LogEntry<T = unknown> = GameEvent<T> | Gap;
+
+export function isEvent<T>(entry: LogEntry, type: EventType<T>): entry is GameEvent<T> {
+  return entry.kind === "event" && entry.name === type.name;
+}
+
+interface Watched {
+  readonly mirror: Mirror;
+  holders: number;
+  /** As in a Watch message. */
+  resume: number;
+  retries: number;
+  timer?: ReturnType<typeof setTimeout> | undefined;
+}
+
+/** How many handoffs are remembered, so that one which both sectors tell of is reported once. */
+const remembered = 4096;
+
+/** Keeps the mirrors of the watched sectors filled. */
+export class Watches {
+  readonly entries = new Listeners<LogEntry>();
+  /** Hears before the frame's state is applied, so a tree that has left can still be read. */
+  readonly moves = new Listeners<{ mirror: Mirror; move: Move }>();
+  /** Hears after it is applied, and before the mirror's subscribers do. */
+  readonly frames = new Listeners<{ mirror: Mirror; frame: Frame; changes: Changes }>();
+  readonly handoffs = new Listeners<Handoff>();
+  private readonly sectors = new Map<string, Watched>();
+  private readonly reported = new Set<string>();
+
+  constructor(private readonly connection: Connection) {}
+
+  private of(sector: string): Watched {
+    return ensure(this.sectors, sector, () => ({ mirror: new Mirror(sector), holders: 0, resume: 0, retries: 0 }));
+  }
+
+  private held(): Watched[] {
+    return [...this.sectors.values()].filter((w) => w.holders > 0);
+  }
+
+  mirror(sector: string): Mirror {
+    return this.of(sector).mirror;
+  }
+
+  mirrors(): Mirror[] {
+    return this.held().map((w) => w.mirror);
+  }
+
+  hold(sector: string): Stop {
+    const w = this.of(sector);
+    if (w.holders++ === 0) {
+      this.ask(w);
+      w.mirror.mark("loading");
+    }
+    let held = true;
+    return () => {
+      if (!held) return;
+      held = false;
+      if (--w.holders > 0) return;
+      clearTimeout(w.timer);
+      w.resume = w.retries = 0;
+      this.connection.send({ kind: "unwatch", sector });
+      w.mirror.mark("unwatched");
+    };
+  }
+
+  private ask(w: Watched): void {
+    clearTimeout(w.timer);
+    this.connection.send({ kind: "watch", sector: w.mirror.sector, resume: w.resume });
+  }
+
+  /** Asks for every sector on a new connection, or for the refused ones when the player's roles have changed. */
+  renew(which: "all" | "refused"): void {
+    for (const w of this.held()) if (which === "all" || w.mirror.status === "refused") this.ask(w);
+  }
+
+  interrupt(): void {
+    for (const w of this.held()) {
+      clearTimeout(w.timer);
+      if (w.mirror.status === "live") w.mirror.mark("stale");
+    }
+  }
+
+  unwatched({ sector, again, reason }: Unwatched): void {
+    const w = this.sectors.get(sector);
+    if (!w || w.holders === 0) return;
+    const { retry, maxBackoff } = this.connection.timing;
+    clearTimeout(w.timer);
+    if (again) w.timer = setTimeout(() => { this.ask(w); }, backoff(retry, maxBackoff, w.retries++));
+    w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
+  }
+
+  apply(frame: Frame): void {
+    const { sector, tick } = frame;
+    const w = this.sectors.get(sector);
+    // Frames of an earlier watch may still be on their way.
+    if (!w || w.holders === 0 || (w.mirror.status !== "live" && !frame.snapshot)) return;
+    const { mirror } = w;
+    const commit = mirror.store.prepare(frame);
+    clearTimeout(w.timer);
+    w.retries = 0;
+    w.resume = frame.lastEvent + 1;
+
+    if (frame.gap) this.entries.emit({ kind: "gap", sector });
+    for (const { number, type, value } of frame.events) this.entries.emit({ kind: "event", name: type.name, value, sector, number, tick });
+    for (const move of frame.moves) this.moves.emit({ mirror, move });
+    // A listener may have ended the watch, which empties the mirror and forgets where to resume.
+    if (w.resume !== 0) {
+      const changes = commit();
+      Object.assign(mirror.head, { status: this.connection.ended ? "stale" : "live", reason: "", tick, time: frame.time / 1000 });
+      this.frames.emit({ mirror, frame, changes });
+      mirror.publish(changes);
+    }
+    for (const move of frame.moves) this.report(sector, move);
+  }
+
+  private report(sector: string, { kind, entity, other, there }: Move): void {
+    if ((kind !== "arrived" && kind !== "delivered") || entity === 0 || there === 0) return;
+    const near = { sector, entity };
+    const far = { sector: other, entity: there };
+    const handoff = kind === "arrived" ? { from: far, to: near } : { from: near, to: far };
+    const id = JSON.stringify(handoff);
+    if (this.reported.delete(id)) return;
+    this.reported.add(id);
+    for (const oldest of this.reported) {
+      if (this.reported.size <= remembered) break;
+      this.reported.delete(oldest);
+    }
+    this.handoffs.emit(handoff);
+  }
+}

@@ -1,0 +1,55 @@
+import { Reader, Writer, readName } from "./bytes.js";
+
+const kinds = ["hello", "watch", "unwatch", "command", "request", "locate"] as const;
+
+/** A message from a client. A `type` is a position in the manifest. */
+export type Call =
+  | { kind: "hello"; token: string }
+  | { kind: "watch"; sector: string; resume: number }
+  | { kind: "unwatch"; sector: string }
+  | { kind: "command"; id: number; sector: string; key: string; type: number; value: Uint8Array }
+  | { kind: "request"; id: number; sector: string; type: number; value: Uint8Array }
+  | { kind: "locate"; id: number; key: string };
+
+export function encodeCall(call: Call): Uint8Array<ArrayBuffer> {
+  const w = new Writer().byte(kinds.indexOf(call.kind) + 1);
+  switch (call.kind) {
+    case "hello":
+      return w.string(call.token).finish();
+    case "watch":
+      return w.string(call.sector).uvarint(call.resume).finish();
+    case "unwatch":
+      return w.string(call.sector).finish();
+    case "command":
+      return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
+    case "request":
+      return w.uvarint(call.id).string(call.sector).uvarint(call.type).bytes(call.value).finish();
+    case "locate":
+      return w.uvarint(call.id).string(call.key).finish();
+  }
+}
+
+export function decodeCall(bytes: Uint8Array): Call {
+  const r = new Reader(bytes);
+  const call = readCall(r);
+  r.end();
+  return call;
+}
+
+function readCall(r: Reader): Call {
+  const kind = readName(r, kinds, "message");
+  switch (kind) {
+    case "hello":
+      return { kind, token: r.string() };
+    case "watch":
+      return { kind, sector: r.string(), resume: r.uvarint() };
+    case "unwatch":
+      return { kind, sector: r.string() };
+    case "command":
+      return { kind, id: r.uvarint(), sector: r.string(), key: r.string(), type: r.uvarint(), value: r.bytes() };
+    case "request":
+      return { kind, id: r.uvarint(), sector: r.string(), type: r.uvarint(), value: r.bytes() };
+    case "locate":
+      return { kind, id: r.uvarint(), key: r.string() };
+  }
+}

@@ -1,0 +1,93 @@
+import { Reader, Writer, readName } from "./bytes.js";
+import { readFrame, writeFrame, type Frame } from "./frame.js";
+import { readType, writeType, type Manifest } from "./manifest.js";
+
+/** Names this version of the protocol to a WebSocket. */
+export const subprotocol = "orrery.1";
+
+const kinds = ["welcome", "frame", "result", "answer", "unwatched", "heartbeat", "roles"] as const;
+const statuses = ["applied", "rejected", "failed", "unknown", "moved", "unavailable"] as const;
+
+export interface Welcome {
+  readonly kind: "welcome";
+  readonly player: string;
+  readonly roles: readonly string[];
+  readonly tickNanos: number;
+  readonly sectors: readonly string[];
+  readonly surfaces: readonly { readonly name: string; readonly layout: string }[];
+  readonly manifest: Manifest;
+}
+
+export interface Outcome {
+  readonly kind: "result" | "answer";
+  readonly id: number;
+  readonly status: (typeof statuses)[number];
+  readonly reason: string;
+  readonly payload?: { readonly schema: Uint8Array; readonly value: Uint8Array };
+}
+
+export interface Unwatched {
+  readonly kind: "unwatched";
+  readonly sector: string;
+  readonly again: boolean;
+  readonly reason: string;
+}
+
+/** A message from the server. */
+export type Message = Welcome | Frame | Outcome | Unwatched | { readonly kind: "heartbeat" } | { readonly kind: "roles"; readonly roles: readonly string[] };
+
+/** Decodes a whole message or throws a ProtocolError. Only a frame needs the manifest. */
+export function decodeMessage(bytes: Uint8Array, manifest: Manifest = []): Message {
+  const r = new Reader(bytes);
+  const message = readMessage(r, manifest);
+  r.end();
+  return message;
+}
+
+function readMessage(r: Reader, manifest: Manifest): Message {
+  const strings = () => r.list(() => r.string());
+  const kind = readName(r, kinds, "message");
+  switch (kind) {
+    case "welcome":
+      return {
+        kind, player: r.string(), roles: strings(), tickNanos: r.uvarint(), sectors: strings(),
+        surfaces: r.list(() => ({ name: r.string(), layout: r.string() })),
+        manifest: r.list(() => readType(r)),
+      };
+    case "frame":
+      return readFrame(r, manifest);
+    case "result":
+    case "answer": {
+      const outcome = { kind, id: r.uvarint(), status: readName(r, statuses, "status"), reason: r.string() };
+      return r.bool() ? { ...outcome, payload: { schema: r.bytes(), value: r.bytes() } } : outcome;
+    }
+    case "unwatched":
+      return { kind, sector: r.string(), again: r.bool(), reason: r.string() };
+    case "heartbeat":
+      return { kind };
+    case "roles":
+      return { kind, roles: strings() };
+  }
+}
+
+export function encodeMessage(m: Message, manifest: Manifest = []): Uint8Array {
+  const w = new Writer().byte(kinds.indexOf(m.kind) + 1);
+  const string = (text: string) => w.string(text);
+  switch (m.kind) {
+    case "welcome":
+      w.string(m.player).list(m.roles, string).uvarint(m.tickNanos).list(m.sectors, string);
+      return w.list(m.surfaces, (s) => w.string(s.name).string(s.layout)).list(m.manifest, (type) => { writeType(w, type); }).finish();
+    case "frame":
+      return writeFrame(w, m, manifest).finish();
+    case "result":
+    case "answer":
+      w.uvarint(m.id).byte(statuses.indexOf(m.status) + 1).string(m.reason).bool(m.payload !== undefined);
+      return (m.payload ? w.bytes(m.payload.schema).bytes(m.payload.value) : w).finish();
+    case "unwatched":
+      return w.string(m.sector).bool(m.again).string(m.reason).finish();
+    case "heartbeat":
+      return w.finish();
+    case "roles":
+      return w.list(m.roles, string).finish();
+  }
+}

@@ -1,0 +1,196 @@
+import { ProtocolError, Reader, Writer } from "./bytes.js";
+import { isTag, type Schema } from "./schema.js";
+
+/** An entity's id in one sector. 0 means none. */
+export type Entity = number;
+/** A Go `[]byte`, or what a binary marshaler gave. */
+export type Bytes = Uint8Array;
+/** A Go map. Keys that are structs or arrays can only be found by iterating. */
+export type MapOf<K, V> = ReadonlyMap<K, V>;
+/** A struct with no fields. */
+export type Empty = Readonly<Record<string, never>>;
+/** A Go `time.Time`: seconds since 1970, nanoseconds, and seconds east of UTC. */
+export interface Time {
+  readonly seconds: number;
+  readonly nanos: number;
+  readonly offset: number;
+}
+/** A Go complex number. */
+export interface Complex {
+  readonly re: number;
+  readonly im: number;
+}
+
+// Go's nil reads as one of these, which are written as nil again.
+const nilSlice: readonly unknown[] = Object.freeze([]);
+const nilBytes = new Uint8Array();
+const nilMap: ReadonlyMap<unknown, unknown> = new Map();
+
+/** Lower than the format's limit, to stay within a browser's stack. */
+const maxDepth = 2000;
+const sizes = { int8: 1, int16: 2, int32: 4, uint8: 1, uint16: 2, uint32: 4, float32: 4, float64: 8, complex64: 4, complex128: 8 } as const;
+
+export function isRecord(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === "object" && value !== null;
+}
+
+/** Sets a field, even one named `__proto__`. */
+export function setField(struct: Record<string, unknown>, name: string, value: unknown): void {
+  if (name === "__proto__") Object.defineProperty(struct, name, { value, enumerable: true });
+  else struct[name] = value;
+}
+
+export function readValue(r: Reader, schema: Schema, depth = 0): unknown {
+  if (depth > maxDepth) throw new ProtocolError(`a value nests more than ${maxDepth} deep`);
+  switch (schema.kind) {
+    case "bool":
+      return r.bool();
+    case "int8": case "int16": case "int32": case "uint8": case "uint16": case "uint32":
+      return r.integer(sizes[schema.kind], schema.kind.startsWith("i"));
+    case "int64": case "uint64":
+      return r.integer64(schema.kind === "int64");
+    case "float32": case "float64":
+      return r.float(sizes[schema.kind]);
+    case "complex64": case "complex128":
+      return { re: r.float(sizes[schema.kind]), im: r.float(sizes[schema.kind]) };
+    case "entity":
+      return Number(r.integer64(false));
+    case "time":
+      return { seconds: Number(r.integer64(true)), nanos: r.integer(4, false), offset: r.integer(4, true) };
+    case "string": case "text":
+      return r.string();
+    case "binary":
+      return new Uint8Array(r.bytes());
+    case "pointer":
+      return r.bool() ? readValue(r, schema.element, depth + 1) : null;
+    case "array":
+      if (schema.length === 0) r.byte();
+      return r.repeat(schema.length, () => readValue(r, schema.element, depth + 1));
+    case "slice": {
+      const count = r.uvarint() - 1;
+      if (schema.element.kind === "uint8") return count < 0 ? nilBytes : new Uint8Array(r.take(count));
+      return count < 0 ? nilSlice : r.repeat(count, () => readValue(r, schema.element, depth + 1));
+    }
+    case "map": {
+      const count = r.uvarint() - 1;
+      if (count < 0) return nilMap;
+      return new Map(r.repeat(count, () => [readValue(r, schema.key, depth + 1), readValue(r, schema.element, depth + 1)] as const));
+    }
+    case "struct": {
+      const struct = {};
+      if (schema.fields.length === 0) r.byte();
+      for (const field of schema.fields) setField(struct, field.name, readValue(r, field.schema, depth + 1));
+      return struct;
+    }
+  }
+}
+
+/** Decodes a value that stands alone. */
+export function decodeValue(schema: Schema, bytes: Uint8Array): unknown {
+  if (isTag(schema) && bytes.length === 0) return {};
+  const r = new Reader(bytes);
+  const value = readValue(r, schema);
+  r.end();
+  return value;
+}
+
+function misfit(path: string, value: unknown, want: string): TypeError {
+  const got = typeof value === "number" || typeof value === "bigint" ? String(value) : value === null ? "null" : typeof value;
+  return new TypeError(`${path} must be ${want}, and is ${got}`);
+}
+
+function whole(value: unknown, bits: number, signed: boolean, path: string): bigint {
+  const n = typeof value === "number" && Number.isSafeInteger(value) ? BigInt(value) : value;
+  if (typeof n === "bigint" && n === (signed ? BigInt.asIntN(bits, n) : BigInt.asUintN(bits, n))) return n;
+  throw misfit(path, value, `${signed ? "a signed" : "an unsigned"} integer of ${bits} bits`);
+}
+
+function real(value: unknown, path: string): number {
+  if (typeof value !== "number") throw misfit(path, value, "a number");
+  return value;
+}
+
+function record(value: unknown, path: string): Readonly<Record<string, unknown>> {
+  if (!isRecord(value)) throw misfit(path, value, "an object");
+  return value;
+}
+
+function compareBytes(a: Uint8Array, b: Uint8Array): number {
+  const at = a.findIndex((byte, n) => byte !== b[n]);
+  return at < 0 ? a.length - b.length : (a[at] ?? 0) - (b[at] ?? -1);
+}
+
+/** Throws a TypeError that names the path of whatever does not fit the schema. */
+export function writeValue(w: Writer, schema: Schema, value: unknown, path: string, depth = 0): Writer {
+  if (depth > maxDepth) throw new TypeError(`a value nests more than ${maxDepth} deep, or contains itself`);
+  switch (schema.kind) {
+    case "bool":
+      if (typeof value !== "boolean") throw misfit(path, value, "a boolean");
+      return w.bool(value);
+    case "int8": case "int16": case "int32": case "uint8": case "uint16": case "uint32":
+      return w.integer(sizes[schema.kind], Number(whole(value, 8 * sizes[schema.kind], schema.kind.startsWith("i"), path)));
+    case "int64": case "uint64":
+      return w.integer64(whole(value, 64, schema.kind === "int64", path));
+    case "entity":
+      return w.integer64(whole(value, 53, false, path));
+    case "float32": case "float64":
+      return w.float(sizes[schema.kind], real(value, path));
+    case "complex64": case "complex128": {
+      const { re, im } = record(value, path);
+      return w.float(sizes[schema.kind], real(re, `${path}.re`)).float(sizes[schema.kind], real(im, `${path}.im`));
+    }
+    case "time": {
+      const time = record(value, path);
+      const nanos = Number(whole(time.nanos, 32, false, `${path}.nanos`));
+      if (nanos >= 1e9) throw misfit(`${path}.nanos`, nanos, "less than a second");
+      w.integer64(whole(time.seconds, 64, true, `${path}.seconds`)).integer(4, nanos);
+      return w.integer(4, Number(whole(time.offset, 32, true, `${path}.offset`)));
+    }
+    case "string": case "text":
+      if (typeof value !== "string") throw misfit(path, value, "a string");
+      return w.string(value);
+    case "binary":
+      if (!ArrayBuffer.isView(value)) throw misfit(path, value, "a Uint8Array");
+      return w.bytes(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+    case "pointer":
+      return value === null ? w.byte(0) : writeValue(w.byte(1), schema.element, value, path, depth + 1);
+    case "array": case "slice": {
+      if (!Array.isArray(value) && !(value instanceof Uint8Array)) throw misfit(path, value, "an array");
+      const items: ArrayLike<unknown> = value;
+      if (schema.kind === "slice") w.uvarint(items === nilSlice || items === nilBytes ? 0 : items.length + 1);
+      else if (items.length !== schema.length) throw misfit(`${path}.length`, items.length, String(schema.length));
+      else if (schema.length === 0) w.byte(0);
+      for (let n = 0; n < items.length; n++) writeValue(w, schema.element, items[n], `${path}[${n}]`, depth + 1);
+      return w;
+    }
+    case "map": {
+      if (!(value instanceof Map)) throw misfit(path, value, "a Map");
+      const map: ReadonlyMap<unknown, unknown> = value;
+      const entries = [...map].map(([key, item]) => ({ key: writeValue(new Writer(), schema.key, key, `a key of ${path}`, depth + 1).finish(), item }));
+      w.uvarint(map === nilMap ? 0 : map.size + 1);
+      for (const { key, item } of entries.sort((a, b) => compareBytes(a.key, b.key))) {
+        writeValue(w.raw(key), schema.element, item, `an element of ${path}`, depth + 1);
+      }
+      return w;
+    }
+    case "struct": {
+      const struct = record(value, path);
+      for (const field of schema.fields) writeValue(w, field.schema, struct[field.name], `${path}.${field.name}`, depth + 1);
+      return schema.fields.length === 0 ? w.byte(0) : w;
+    }
+  }
+}
+
+/** Encodes a value that stands alone. `name` starts the path in a TypeError. */
+export function encodeValue(schema: Schema, value: unknown, name = "the value"): Uint8Array {
+  return isTag(schema) ? new Uint8Array() : writeValue(new Writer(), schema, value, name).finish();
+}
+
+/** Compares two decoded values deeply. */
+export function equal(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (!isRecord(a) || !isRecord(b)) return false;
+  if (a instanceof Map && b instanceof Map) return equal([...a], [...b]);
+  const names = Object.keys(a);
+  return names.length === Object.keys(b).length && names.every((name) => equal(a[name], b[name]));
+}
