@@ -142,8 +142,10 @@ func (r *replay) entry(entry *record.Entry) error {
 
 // revive has a change bring back, bare, the entities that only the replay has destroyed.
 func (r *replay) revive(recorded *change.Change) {
-	for _, e := range r.affected {
-		if !r.engine.World.Alive(e) && !slices.ContainsFunc(recorded.Slots, func(s entity.SlotState) bool { return s.ID.Index() == e.Index() }) {
+	logged := recorded.Slots
+	for _, e := range slices.Compact(slices.Sorted(slices.Values(r.affected))) {
+		_, found := slices.BinarySearchFunc(logged, e.Index(), func(s entity.SlotState, i uint32) int { return cmp.Compare(s.ID.Index(), i) })
+		if !found && !r.engine.World.Alive(e) {
 			recorded.Slots = append(recorded.Slots, entity.SlotState{ID: e, State: entity.Alive})
 		}
 	}
