@@ -79,7 +79,6 @@ func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error)
 			return tree, err
 		}
 	}
-	dock.Finish() // a hook may need it
 	defer w.SetReason(w.SetReason(core.Departing))
 	w.WithdrawNow(tree.Home.IDs[:tree.Members])
 	in.setAway(tree, true)

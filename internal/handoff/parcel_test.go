@@ -1,0 +1,107 @@
+package handoff_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/cargo"
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/wire"
+	"github.com/orrery/orrery/transform"
+)
+
+type hull struct {
+	Name  string
+	Parts []ecs.Entity
+}
+
+// samples returns a world, and a parcel of each kind from it.
+func samples(t testing.TB) (*core.World, []handoff.Contents) {
+	w := ecs.NewWorld()
+	dock, gun, drone := w.Spawn(transform.At(1, 0, 0)), w.Spawn(transform.At(0, 1, 0)), w.Spawn(transform.At(0, 0, 1))
+	ship := w.Spawn(transform.At(2, 0, 0), hull{"ada", []ecs.Entity{gun, dock}})
+	space := transform.Of(w)
+	for _, err := range []error{
+		w.SetKey(gun, "gun"), space.Reparent(gun, ship, transform.KeepLocal),
+		space.Reparent(ship, dock, transform.KeepLocal), space.Attach(drone, ship, transform.KeepLocal),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	world := (*core.World)(w)
+	pack := func(border bool) *persist.Parcel {
+		d, catalog := cargo.Of(world), persist.Of(world)
+		defer d.Finish()
+		settings := cargo.Settings{Along: world.ChildOf(), Keys: true, Border: border, Stored: catalog.Stores}
+		return must(catalog.Pack("test", must(d.Gather("test", []ecs.Entity{ship}, &settings))))
+	}
+	return world, []handoff.Contents{
+		{Message: record.Value{Type: change.KeyType(), Data: wire.AppendString(nil, "hello")}},
+		{Home: pack(true), Members: 2},
+		{Home: pack(true), Members: 2, Abroad: pack(false)},
+	}
+}
+
+func TestAParcelOpensWholeOrNotAtAll(t *testing.T) {
+	_, all := samples(t)
+	for kind, contents := range all {
+		parcel := contents.Encode()
+		opened, err := handoff.Open(&change.Types{}, parcel)
+		if err != nil || !bytes.Equal(opened.Encode(), parcel) || int(parcel[0]) != kind || handoff.IsTree(parcel) != (kind > 0) {
+			t.Errorf("kind %d: %q gives %+v, %v", kind, parcel, opened, err)
+		}
+		for n := range parcel {
+			if _, err := handoff.Open(&change.Types{}, parcel[:n]); err == nil {
+				t.Errorf("kind %d opens with %d of its %d bytes", kind, n, len(parcel))
+			}
+		}
+	}
+	home := all[1].Home
+	for what, contents := range map[string]handoff.Contents{
+		"no members":             {Home: home},
+		"too many members":       {Home: home, Members: 5},
+		"an outsider with a key": {Home: home, Members: 1},
+		"a tree of two sizes":    {Home: home, Members: 3, Abroad: all[2].Abroad},
+	} {
+		if _, err := handoff.Open(&change.Types{}, contents.Encode()); err == nil {
+			t.Errorf("a parcel with %s opens", what)
+		}
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	world, all := samples(f)
+	for _, contents := range all {
+		f.Add(contents.Encode())
+	}
+	f.Fuzz(func(t *testing.T, parcel []byte) {
+		contents, err := handoff.Open(&change.Types{}, parcel)
+		if err != nil {
+			return
+		}
+		encoded := contents.Encode()
+		if again, err := handoff.Open(&change.Types{}, encoded); err != nil || !bytes.Equal(again.Encode(), encoded) {
+			t.Fatalf("%q is encoded as %q, which gives %v", parcel, encoded, err)
+		}
+		if contents.Home == nil {
+			return
+		}
+		// What opens is unpacked next, and must then name only its members.
+		load, _, err := persist.Of(world).Unpack("test", contents.Home, false)
+		if err != nil {
+			return
+		}
+		load.CutBorder(contents.Members)
+		for _, key := range load.Keys {
+			if int(key.Member) >= len(load.IDs) {
+				t.Fatalf("an outsider has the key %q", key.Key)
+			}
+		}
+	})
+}
