@@ -1,0 +1,172 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+)
+
+// ErrUnloaded means that [Host.Peek] has found a sector with no world.
+var ErrUnloaded = errors.New("the sector is unloaded")
+
+// Peek is [Host.Do] for a tool that only looks: f must change nothing, and register no type. It
+// causes no record or checkpoint, and does not wait for a commit, so f may see what a crash would
+// undo. A panic in f is returned, and the sector goes on.
+//
+// It fails with [ErrUnloaded] rather than load a sector. If it returns early, f may yet be running.
+func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error) error {
+	s, err := h.sector(sector)
+	if err != nil {
+		return err
+	}
+	select {
+	case s.calls <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	done := make(chan error, 1)
+	answer := func(err error) {
+		<-s.calls
+		done <- err
+	}
+	err = s.postIfLoaded(job{fail: answer, run: func(in *instance) {
+		err := ctx.Err()
+		if err == nil {
+			err = persist.Protect(func() error { return f((*ecs.World)(in.world)) })
+		}
+		answer(err)
+	}})
+	if err != nil {
+		<-s.calls
+		return err
+	}
+	return s.await(ctx, done)
+}
+
+// postIfLoaded is post that leaves a sector with no goroutine as it is.
+func (s *sector) postIfLoaded(j job) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.failure != nil:
+		return s.failure
+	case s.closed:
+		return ErrClosed
+	case !s.awake:
+		return fmt.Errorf("sector %q: %w", s.name, ErrUnloaded)
+	}
+	s.jobs = append(s.jobs, j)
+	s.signal()
+	return nil
+}
+
+// One call of Recent reads no further record once it has read this many, or this many bytes.
+const (
+	recentRecords = 4096
+	recentBytes   = 64 << 20
+)
+
+// Recent returns a sector's latest committed events that are numbered above after, up to limit
+// of them, oldest first and in a row. It reads only the store: it holds no cursor, writes nothing
+// and works for an unloaded sector.
+//
+// It skips stretches of the log that have no events, and reads about 4,096 records or 64 MiB at
+// most. So it may stop short of the limit, as it does where the log has been pruned.
+func (h *Host) Recent(ctx context.Context, sector string, after uint64, limit int) ([]Event, error) {
+	s, err := h.sector(sector)
+	if err != nil {
+		return nil, err
+	}
+	first, _, err := h.config.Store.Bounds(ctx, sector)
+	if err != nil {
+		return nil, fmt.Errorf("sector %q: %w", sector, err)
+	}
+	last, _ := s.progress()
+	log := backwards{History: s.history(), first: max(first, 1)}
+	var events []Event
+	for len(events) < limit {
+		rec, err := log.latestWithEvents(ctx, last, after)
+		if err != nil {
+			return nil, err
+		} else if rec == nil {
+			break
+		}
+		events, last = s.appendNewestFirst(events, rec, after, limit), rec.Sequence-1
+	}
+	slices.Reverse(events)
+	return events, nil
+}
+
+func (s *sector) appendNewestFirst(events []Event, rec *record.Record, after uint64, limit int) []Event {
+	start, room := len(events), uint64(limit-len(events))
+	for t, e := range rec.AllEvents() {
+		if e.Number > after && rec.Events-e.Number < room {
+			events = append(events, s.event(t, e))
+		}
+	}
+	slices.Reverse(events[start:])
+	return events
+}
+
+// backwards searches a log from its end, within the bounds of Recent.
+type backwards struct {
+	*record.History
+	first          uint64
+	records, bytes int
+}
+
+// latestWithEvents returns the last record, up to the given one, that has an event numbered above
+// after, or nil. Each record names the last event so far, so it gallops back and then bisects.
+func (b *backwards) latestWithEvents(ctx context.Context, last, after uint64) (*record.Record, error) {
+	high, err := b.read(ctx, last)
+	if high == nil || high.Events <= after {
+		return nil, err
+	}
+	for low, stride := b.first, uint64(1); !hasEvents(high); stride *= 2 {
+		if low >= high.Sequence {
+			return nil, nil
+		}
+		probe, err := b.read(ctx, high.Sequence-min(stride, (high.Sequence-low+1)/2))
+		switch {
+		case probe == nil:
+			return nil, err
+		case probe.Events == high.Events:
+			high = probe
+		default:
+			low = probe.Sequence + 1
+		}
+		stride = min(stride, high.Sequence)
+	}
+	return high, nil
+}
+
+func hasEvents(rec *record.Record) bool {
+	for range rec.AllEvents() {
+		return true
+	}
+	return false
+}
+
+// read returns no record if it has been pruned, or enough has been read.
+func (b *backwards) read(ctx context.Context, sequence uint64) (*record.Record, error) {
+	if sequence < b.first || b.records >= recentRecords || b.bytes >= recentBytes {
+		return nil, nil
+	}
+	for stored, err := range b.Store.Read(ctx, b.Sector, sequence) {
+		var rec *record.Record
+		if err == nil && stored.Sequence == sequence {
+			b.records, b.bytes = b.records+1, b.bytes+len(stored.Data)
+			rec, err = record.Decode(&b.Types, stored.Data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("sector %q, record %d: %w", b.Sector, sequence, err)
+		}
+		return rec, nil
+	}
+	return nil, nil
+}

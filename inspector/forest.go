@@ -1,0 +1,96 @@
+package inspector
+
+import (
+	"context"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+)
+
+// forest is a copy of a world's ChildOf edges by slot, so that the tree is laid out off the
+// sector's goroutine. Slot 0 is the parent of the roots.
+type forest []node
+
+type node struct {
+	entity              ecs.Entity
+	parent, first, next uint32
+	open, cut           bool // cut means that its edge has been left out, to break a cycle
+}
+
+// tree lists the roots and the children of open entities, each entity before its children.
+func (in *inspector) tree(ctx context.Context, r listRequest) (*listing, error) {
+	f := forest{{}}
+	err := in.scan(ctx, r.sector, func(w *ecs.World) (func(ecs.Entity), error) {
+		world := (*core.World)(w)
+		f = append(f, make(forest, max(0, len(world.Index().Slots())-len(f)))...)
+		return func(e ecs.Entity) { f[e.Index()] = node{entity: e, parent: world.ChildOf().Target(e.Index())} }, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.link()
+	for _, e := range r.open {
+		if f.has(e) {
+			f[e.Index()].open = true
+		}
+	}
+	list := newListing()
+	for _, i := range f.ancestors(r.reveal) {
+		f[i].open = true
+		list.Path = append(list.Path, f[i].entity.String())
+	}
+	for i, depth := f[0].first, 0; i != 0; {
+		list.add(r, row{entity: f[i].entity, Depth: depth, Open: f[i].open, Cycle: f[i].cut})
+		if f[i].open && f[i].first != 0 {
+			i, depth = f[i].first, depth+1
+			continue
+		}
+		for i != 0 && f[i].next == 0 {
+			i, depth = f[i].parent, depth-1
+		}
+		i = f[i].next
+	}
+	return list, nil
+}
+
+func (f forest) has(e ecs.Entity) bool {
+	return e != 0 && int(e.Index()) < len(f) && f[e.Index()].entity == e
+}
+
+// link makes the lists of children. One member of each cycle becomes a root, and so does a child
+// whose parent was spawned behind the scan.
+func (f forest) link() {
+	climber := make([]uint32, len(f)) // the slot whose climb first reached each
+	for start := uint32(1); int(start) < len(f); start++ {
+		if f[f[start].parent].entity == 0 {
+			f[start].parent = 0
+		}
+		i := start
+		for ; i != 0 && climber[i] == 0; i = f[i].parent {
+			climber[i] = start
+		}
+		if climber[i] == start {
+			f[i].parent, f[i].cut = 0, true
+		}
+	}
+	for i := len(f) - 1; i > 0; i-- {
+		if parent := &f[f[i].parent]; f[i].entity != 0 {
+			f[i].next, parent.first = parent.first, uint32(i)
+		}
+	}
+}
+
+// ancestors returns the slots above e, root first, unless there are more than a page can hold open.
+func (f forest) ancestors(e ecs.Entity) (slots []uint32) {
+	if !f.has(e) {
+		return nil
+	}
+	for i := f[e.Index()].parent; i != 0; i = f[i].parent {
+		if slots = append(slots, i); len(slots) > maxOpen {
+			return nil
+		}
+	}
+	slices.Reverse(slots)
+	return slots
+}

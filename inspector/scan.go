@@ -1,0 +1,67 @@
+package inspector
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+)
+
+const (
+	// turn is how long a scan keeps a sector's goroutine before it lets ticks and commands in.
+	turn = 2 * time.Millisecond
+	// stride is how many slots it passes between looks at the clock.
+	stride = 64
+	// maxText is the most bytes in a search or a query, and how much of a name or key is searched.
+	maxText = 1024
+)
+
+// scan visits a sector's entities in the order of their ids, in turns. begin is called at the start
+// of each, and returns its visitor. The world may change between turns.
+func (in *inspector) scan(ctx context.Context, sector string, begin func(*ecs.World) (func(ecs.Entity), error)) error {
+	for next, done := 1, false; !done; {
+		err := in.host.Peek(ctx, sector, func(w *ecs.World) error {
+			visit, err := begin(w)
+			if err != nil {
+				return err
+			}
+			index, start := (*core.World)(w).Index(), time.Now()
+			for slots := index.Slots(); next < len(slots); {
+				if slots[next].Table != 0 {
+					visit(index.At(uint32(next)))
+				}
+				if next++; next%stride == 0 && time.Since(start) >= turn {
+					return nil
+				}
+			}
+			done = true
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matches lists the entities that pass both a search and a query.
+func (in *inspector) matches(ctx context.Context, r listRequest) (*listing, error) {
+	list, text := newListing(), strings.ToLower(r.search)
+	id, _ := entity.Parse(strings.TrimPrefix(text, "#"))
+	contains := func(s string) bool { return strings.Contains(strings.ToLower(s[:min(len(s), maxText)]), text) }
+	return list, in.scan(ctx, r.sector, func(w *ecs.World) (func(ecs.Entity), error) {
+		filter, err := ecs.ParseFilter(w, r.query)
+		if err != nil {
+			return nil, err
+		}
+		query, labels := ecs.NewQuery(w, filter), labelsOf(w)
+		return func(e ecs.Entity) {
+			if (text == "" || e == id || contains(labels.name(e)) || contains(labels.world.Key(e))) && query.Matches(e) {
+				list.add(r, row{entity: e})
+			}
+		}, nil
+	})
+}
