@@ -1,0 +1,51 @@
+package fleet
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/examples/fleet/shared"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/host"
+)
+
+func TestAPlayerSteersOnlyTheirOwnShip(t *testing.T) {
+	f := flown(t, Config{Sectors: 4}, 0)
+	rejected := func(got game.Result, reason string) {
+		t.Helper()
+		if got.Status != game.Rejected || !strings.Contains(got.Reason, reason) {
+			t.Errorf("got %+v, want a rejection with %q", got, reason)
+		}
+	}
+	if got := f.give("ann", shared.Launch{}); got.Status != game.Applied || f.census().Entities != 1 || f.fly(1).census().Entities != builtInEntities {
+		t.Fatalf("%+v gave %+v", got, f.census())
+	}
+	rejected(f.give("bob", shared.Steer{Speed: 1}), "no ship")
+	rejected(f.give("ann", shared.Steer{Speed: shared.MaxSpeed + 1}), "the speed must be")
+	rejected(f.give("ann", shared.Steer{Speed: -1}), "the speed must be")
+	rejected(f.give("ann", shared.Steer{Heading: 7}), "the heading must be")
+
+	before := f.courses()[-1]
+	f.give("ann", shared.Steer{Heading: math.Pi / 2, Speed: 300})
+	if after := f.courses()[-1]; after.position != before.position || after.velocity.Sub(geom.XY(0, 300)).Length() > 1e-9 {
+		t.Errorf("steering made %+v into %+v", before, after)
+	}
+	for ticks := 0; len(f.courses()) == 1; ticks++ {
+		if must(t, f.Host().Step(t.Context())); ticks > 200 {
+			t.Fatal("the ship has not left")
+		}
+	}
+	rejected(f.give("ann", shared.Steer{}), "crossing a border")
+
+	f.fly(0)
+	at, _ := f.Host().Locate(shared.ShipKey("ann"))
+	rejected(f.give("ann", shared.Launch{}), "a ship already")
+	elsewhere, err := f.Host().Submit(t.Context(), at.Sector, host.Command{Player: game.Player{ID: "ann"}, ID: 100, Payload: shared.Launch{}})
+	must(t, err)
+	rejected(elsewhere, "home sector")
+	if got := f.give("ann", shared.Steer{}); got.Status != game.Applied || f.courses()[-1].velocity.Length() != 0 {
+		t.Errorf("stopping in the next sector: %+v", got)
+	}
+}
