@@ -136,8 +136,6 @@ func (d *demoCommand) openData(ctx context.Context, c *console, given fleet.Conf
 	return data, fixed, nil
 }
 
-var errNoFolderName = errors.New("the folder name is empty")
-
 func (d *demoCommand) blameData(err error) error {
 	if d.Data == nil {
 		return err

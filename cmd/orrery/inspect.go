@@ -2,25 +2,29 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
 )
 
 type inspectCommand struct {
-	Path      string   `arg:"" help:"A save file, of a world or a snapshot."`
+	Path      string   `arg:"" help:"A data folder, or a save file of a world or a snapshot."`
 	Values    bool     `help:"Also print each resource and entity, with its values."`
 	JSON      bool     `help:"Print one JSON object."`
-	SizeLimit byteSize `default:"1GiB" placeholder:"SIZE" help:"Refuse more data, once decompressed: bytes, or a number of KiB, MiB or GiB (default: ${default})."`
+	SizeLimit byteSize `default:"1GiB" placeholder:"SIZE" help:"Refuse a larger save file, once decompressed: bytes, or a number of KiB, MiB or GiB (default: ${default})."`
 }
 
 // inspection is what a path holds.
 type inspection struct {
-	sectors   []storedSector
-	inTransit int
+	sectors []storedSector
+	// inTransit is nil for a save file.
+	inTransit *transit
 }
 
 // storedSector is one stored world.
@@ -58,6 +62,23 @@ func (i *inspectCommand) open() (inspection, error) {
 	if i.Path == "" {
 		return inspection{}, errors.New("the file name is empty")
 	}
+	if info, err := os.Stat(i.Path); err == nil && info.IsDir() {
+		var found inspection
+		err := readFolder(i.Path, found.read)
+		return found, err
+	}
 	whole, parcel, err := persist.OpenSave(i.Path, int64(i.SizeLimit))
 	return inspection{sectors: []storedSector{{filepath.Base(i.Path), whole, parcel != nil}}}, err
+}
+
+func (in *inspection) read(ctx context.Context, f dataFolder) error {
+	between, err := f.survey(func(h *record.History) (*record.State, error) {
+		state, err := h.Latest(ctx)
+		if err == nil {
+			in.sectors = append(in.sectors, storedSector{name: h.Sector, whole: state.World})
+		}
+		return state, err
+	})
+	in.inTransit = &between
+	return err
 }

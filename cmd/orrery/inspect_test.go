@@ -13,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/handoff"
 	"github.com/orrery/orrery/save"
 )
 
@@ -105,13 +106,13 @@ func TestInspectKeepsSeveralSectorsApart(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		both.sectors, both.inTransit = append(both.sectors, found.sectors...), 3
+		both.sectors, both.inTransit = append(both.sectors, found.sectors...), &transit{trees: make([]handoff.Contents, 3), entities: 7}
 	}
 	var text, asJSON strings.Builder
 	both.writeText(&text, true)
 	both.writeJSON(&asJSON, true)
 	got := decode[map[string]any](t, asJSON.String())
-	if len(got["sectors"].([]any)) != 2 || got["in_transit"] != 3.0 || !strings.HasSuffix(text.String(), "in transit: 3\n") {
+	if len(got["sectors"].([]any)) != 2 || got["in_transit"] != 3.0 || !strings.HasSuffix(text.String(), "in transit: trees 3, their entities 7, messages 0\n") {
 		t.Errorf("got %s and %s", &text, &asJSON)
 	}
 }

@@ -29,8 +29,8 @@ func (in inspection) writeText(out io.Writer, values bool) {
 			writeValuesText(out, s.whole)
 		}
 	}
-	if in.inTransit > 0 {
-		fmt.Fprintf(out, "in transit: %d\n", in.inTransit)
+	if t := in.inTransit; t != nil {
+		fmt.Fprintf(out, "in transit: trees %d, their entities %d, messages %d\n", len(t.trees), t.entities, t.messages)
 	}
 }
 
@@ -77,7 +77,11 @@ func (in inspection) writeJSON(out io.Writer, values bool) {
 		}
 		fmt.Fprint(out, "}")
 	}
-	fmt.Fprintf(out, "\n"+`],"in_transit":%d}`+"\n", in.inTransit)
+	if t := in.inTransit; t != nil {
+		fmt.Fprintf(out, "\n"+`],"in_transit":%d,"entities_in_transit":%d,"messages_in_transit":%d}`+"\n", len(t.trees), t.entities, t.messages)
+	} else {
+		fmt.Fprint(out, "\n"+`],"in_transit":0}`+"\n")
+	}
 }
 
 func writeValuesJSON(out io.Writer, whole *change.Change) {

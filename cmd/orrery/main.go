@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"reflect"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -28,7 +29,10 @@ var errInterrupted = errors.New("interrupted")
 type commandLine struct {
 	Demo    demoCommand    `cmd:"" help:"Fly ships made of entity trees across sectors, and print a summary."`
 	Scene   sceneCommand   `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
-	Inspect inspectCommand `cmd:"" help:"Show what a save file holds, without the game's code."`
+	Inspect inspectCommand `cmd:"" help:"Show what a save file or data folder holds, without the game's code."`
+	Log     logCommand     `cmd:"" help:"Print a data folder's events as JSON Lines."`
+	Verify  verifyCommand  `cmd:"" help:"Check that a data folder is undamaged, and that no tree is lost between its sectors."`
+	Backup  backupCommand  `cmd:"" help:"Copy a data folder as it is at one moment, even while its game runs."`
 }
 
 // console is how a command meets its user.
@@ -82,11 +86,28 @@ func run(args []string, c *console) int {
 	if err = command.Run(c); err == nil {
 		return 0
 	}
-	fmt.Fprintf(c.stderr, "orrery: %s\n", escapeText(err.Error()))
+	fmt.Fprintf(c.stderr, "orrery: %s\n", escapeText(oneLine(err)))
 	if errors.Is(err, errInterrupted) {
 		return statusInterrupted
 	}
 	return statusFailed
+}
+
+// oneLine sets the causes of an errors.Join side by side. Any other line break is from the input.
+func oneLine(err error) string {
+	text := err.Error()
+	joined, ok := errors.AsType[interface {
+		error
+		Unwrap() []error
+	}](err)
+	if !ok {
+		return text
+	}
+	var causes, lines []string
+	for _, cause := range joined.Unwrap() {
+		causes, lines = append(causes, cause.Error()), append(lines, oneLine(cause))
+	}
+	return strings.Replace(text, strings.Join(causes, "\n"), strings.Join(lines, "; "), 1)
 }
 
 // misused names the command whose help explains a usage error.

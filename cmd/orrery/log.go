@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/spell"
+)
+
+type logCommand struct {
+	Dir    string   `arg:"" help:"A data folder."`
+	Sector []string `placeholder:"NAME" sep:"none" help:"Print only this sector's events. May be repeated."`
+	Type   []string `placeholder:"NAME" sep:"none" help:"Print only events of this type, such as orrery.Arrived. May be repeated."`
+	From   *uint64  `placeholder:"N" help:"Start at this event number. Each sector numbers its own, from 1."`
+	To     *uint64  `placeholder:"N" help:"End with this event number."`
+}
+
+// loggedEvent is one line of the output. Scripts depend on the JSON names.
+type loggedEvent struct {
+	Sector    string    `json:"sector"`
+	Number    uint64    `json:"number"`
+	Time      time.Time `json:"time"`
+	Type      string    `json:"type"`
+	Version   int       `json:"version"`
+	Player    string    `json:"player,omitempty"`
+	Command   string    `json:"command,omitempty"`
+	CommandID uint64    `json:"command_id,omitempty"`
+	From      string    `json:"from,omitempty"`
+	Audience  struct {
+		Everyone bool     `json:"everyone,omitempty"`
+		Players  []string `json:"players,omitempty"`
+		Roles    []string `json:"roles,omitempty"`
+	} `json:"audience"`
+	Data json.RawMessage `json:"data"`
+}
+
+// Run prints the kept events, sector by sector. At a damaged record it stops, having printed
+// those before it.
+func (l *logCommand) Run(c *console) error {
+	p := eventPrinter{logCommand: l, from: flagOr(l.From, 0), to: flagOr(l.To, math.MaxUint64), notes: c.stderr, seen: map[string]bool{}}
+	if p.from > p.to {
+		return fmt.Errorf("--from %d is after --to %d", p.from, p.to)
+	}
+	p.out = bufio.NewWriter(c.stdout)
+	err := readFolder(l.Dir, p.printFolder)
+	if err = cmp.Or(p.out.Flush(), err); err != nil {
+		return err
+	}
+	for _, name := range l.Type {
+		if !p.seen[name] {
+			p.note("no event here has the type %q%s", name, spell.Hint(name, maps.Keys(p.seen)))
+		}
+	}
+	return nil
+}
+
+type eventPrinter struct {
+	*logCommand
+	from, to uint64
+	out      *bufio.Writer
+	notes    io.Writer
+	seen     map[string]bool // the types in the range
+}
+
+func (p *eventPrinter) note(format string, args ...any) {
+	fmt.Fprintln(p.notes, "orrery:", escapeText(fmt.Sprintf(format, args...)))
+}
+
+func (p *eventPrinter) printFolder(ctx context.Context, f dataFolder) error {
+	for _, name := range p.Sector {
+		if !slices.Contains(f.sectors, name) {
+			return fmt.Errorf("there is no sector %q%s", name, spell.Hint(name, slices.Values(f.sectors)))
+		}
+	}
+	for _, name := range f.sectors {
+		if len(p.Sector) > 0 && !slices.Contains(p.Sector, name) {
+			continue
+		}
+		if err := p.printSector(ctx, f.history(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *eventPrinter) printSector(ctx context.Context, h *record.History) error {
+	first, last, err := h.Store.Bounds(ctx, h.Sector)
+	if err != nil {
+		return err
+	}
+	for rec, err := range h.Records(ctx, first, last, nil) {
+		if err != nil {
+			return err
+		}
+		pruned := rec.Events
+		for cause, e := range rec.AllEvents() {
+			if pruned--; e.Number >= p.from && e.Number <= p.to {
+				if err := p.print(h.Sector, cause, e); err != nil {
+					return err
+				}
+			}
+		}
+		if rec.Sequence == first && (p.From != nil || p.To != nil) && pruned >= max(p.from, 1) {
+			p.note("sector %q keeps no events before number %d", h.Sector, pruned+1)
+		}
+		if rec.Events >= p.to {
+			break
+		}
+	}
+	return nil
+}
+
+func (p *eventPrinter) print(sector string, cause *record.Transaction, e record.Event) error {
+	if p.seen[e.Type.Name] = true; len(p.Type) > 0 && !slices.Contains(p.Type, e.Type.Name) {
+		return nil
+	}
+	event := loggedEvent{
+		Sector: sector, Number: e.Number, Time: cause.At, Type: e.Type.Name, Version: e.Type.Version,
+		Player: cause.Player, Command: cause.Command, CommandID: cause.CommandID, From: cause.From, Data: e.JSON(),
+	}
+	event.Audience.Everyone, event.Audience.Players, event.Audience.Roles = e.Audience.Everyone, e.Audience.Players, e.Audience.Roles
+	line, err := marshalJSON(event)
+	if err != nil {
+		return fmt.Errorf("sector %q, event %d: %w", sector, e.Number, err)
+	}
+	_, err = fmt.Fprintln(p.out, line)
+	return err
+}
