@@ -12,6 +12,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/orrery/orrery/examples/fleet"
+	"github.com/orrery/orrery/schedule"
 )
 
 const testSize = 2000
@@ -79,7 +82,14 @@ func TestWrongWorkIsADisagreement(t *testing.T) {
 		"propagate":        propagating(changeFewRoots),
 		"propagate-sparse": propagating(nothing),
 		"propagate-churn":  propagating(changeAll),
-		"parallel":         iterating(spawnEach, func(*motionQuery) {}),
+		"hosted-tick": flying(func(config fleet.Config) (flyer, error) {
+			f, err := startBare(config)
+			if err == nil {
+				schedule.Of(f.(bareFleet)[1].world).System("fleet.Fly").Disable()
+			}
+			return f, err
+		}),
+		"parallel": iterating(spawnEach, func(*motionQuery) {}),
 	} {
 		chosen, err := choose(workloads(), []string{name})
 		if err != nil {

@@ -24,6 +24,7 @@ const (
 	againstPropagate = "propagate"
 	againstOneWorker = "1 worker"
 	againstGob       = "gob"
+	againstBare      = "bare worlds"
 )
 
 // The shorter a round, the more of them it takes to find one that nothing disturbed.
@@ -45,6 +46,7 @@ var (
 	nsPerEntity   = unit{"ns/entity", wholeSize}
 	nsPerReparent = unit{"ns/reparent", reparentCount}
 	usPerPass     = unit{"us/pass", func(int) int { return 1000 }}
+	usPerTick     = unit{"us/tick", func(size int) int { return 1000 * fleetTicks(size) }}
 	bytesPerNode  = unit{"bytes/node", wholeSize}
 )
 
@@ -72,6 +74,7 @@ func workloads() []workload {
 		{"parallel", nsPerEntity, 0.6, someRounds, orbiting(2), againstOneWorker, orbiting(1)},
 		{"save", nsPerEntity, 0.3, someRounds, saving(orreryFormat), againstGob, saving(gobFormat)},
 		{"load", nsPerEntity, 1.0, someRounds, loading(orreryFormat), againstGob, loading(gobFormat)},
+		{"hosted-tick", usPerTick, 1.5, minRounds, flying(startHosted), againstBare, flying(startBare)},
 	}
 }
 
