@@ -15,6 +15,8 @@
 //   - keep fast-changing values out of the log: [Checkpointed], [Configure]
 //   - let other plugins contribute: [DefineSlot], [Fill]
 //   - send a tree or a message to another sector: [Reaction.Handoff], [Reaction.Send]
+//   - show state to players, and hide some: [Replicated], [Restrict]
+//   - answer a player's question: [DefineRequest], [Answer]
 //   - test rules: package gametest
 //
 // # Mistakes

@@ -18,6 +18,10 @@ func builtin() *Plugin {
 	DefineEvent[Returned](p, "Returned")
 	DefineEvent[Stayed](p, "Stayed")
 	DefineEvent[Bounced](p, "Bounced")
+	DefineEvent[Joined](p, "Joined")
+	DefineEvent[Left](p, "Left")
+	DefineComponent[Owner](p, "Owner")
+	DefineComponent[Sight](p, "Sight")
 	return p
 }
 

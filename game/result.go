@@ -23,6 +23,9 @@ const (
 	Failed = rules.Failed
 	// Unknown means that its id is too old to tell whether it ran. It was not run again.
 	Unknown = rules.Unknown
+	// Moved means that its subject has left the sector, so it was not applied and never will be.
+	// The reason is the sector to try next, with a new id; during a handoff that is the same one.
+	Moved = rules.Moved
 )
 
 // Result is what became of a command. Its fields are Status, and Reason for one that was not

@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/rules"
 )
 
@@ -60,6 +61,7 @@ func (c customs) Judge(from string, parcel []byte) (verdict handoff.Verdict, dec
 		return verdict, false
 	default:
 		if root, err = in.takeIn(from, contents); err == nil {
+			in.showMove(protocol.Arrived, root, from, contents.Home.IDs[0])
 			in.announce(game.Arrived{Root: root, From: from})
 		}
 	}

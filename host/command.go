@@ -21,6 +21,9 @@ type Command struct {
 	ID uint64
 	// Payload is a value of a type that the game defines as a command.
 	Payload any
+	// Subject, unless it is empty, is the key of the entity that the command is for. If that has
+	// gone to another sector, or is on its way, the result is game.Moved.
+	Subject string
 }
 
 // Submit runs a command in a sector, between two ticks, and returns its result once that is
@@ -46,15 +49,23 @@ func (h *Host) Submit(ctx context.Context, sector string, command Command) (game
 	}
 	player := game.Player{ID: command.Player.ID, Roles: slices.Clone(command.Player.Roles)}
 	var result game.Result
-	if err := s.call(ctx, func(in *instance) error { result = in.command(player, command.ID, payload); return nil }); err != nil {
+	if err := s.call(ctx, func(in *instance) error {
+		result = in.command(player, command.ID, command.Subject, payload)
+		return nil
+	}); err != nil {
 		return game.Result{}, err
 	}
 	return result, nil
 }
 
-func (in *instance) command(player game.Player, id uint64, payload record.Value) game.Result {
+func (in *instance) command(player game.Player, id uint64, subject string, payload record.Value) game.Result {
 	result, known, err := in.results.recall(&in.types, player.ID, id)
 	if in.fail(err); known || err != nil {
+		return result
+	}
+	if sector, moved := in.elsewhere(subject); moved {
+		result = game.Result{Status: game.Moved, Reason: sector}
+		in.results.remember(player.ID, id, result)
 		return result
 	}
 	tx, err := in.engine.Decide(player, id, payload)

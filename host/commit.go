@@ -84,6 +84,7 @@ func (in *instance) commit(tx *rules.Tx) {
 	}
 	in.world.Leave()
 	in.publish(tx)
+	in.show(tx)
 }
 
 // cut ends the entry that is being filled.
@@ -106,6 +107,7 @@ func (in *instance) seal() {
 	if in.cut(); in.crash != nil {
 		return
 	}
+	in.planFrames()
 	next := batch{waiters: c.waiters}
 	if len(c.keys) > 0 {
 		next.waiters = append([]func(error){in.directoryUpdate()}, c.waiters...)

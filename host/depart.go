@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/rules"
 )
 
@@ -47,6 +48,7 @@ func (in *instance) depart(root ecs.Entity, to string) {
 		return
 	}
 	in.handoffs.Depart(to, tree.Encode(), in.engine.Now)
+	in.showMove(protocol.Departed, root, to, 0)
 	in.announce(game.Departed{Root: root, To: to})
 }
 
@@ -136,10 +138,12 @@ func (c customs) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
 		in.announce(game.Bounced{To: to, Reason: verdict.Reason, Message: contents.Message.Append(nil)})
 	case verdict.Accepted:
 		in.complete(contents)
+		in.showMove(protocol.Completed, contents.Home.IDs[0], to, ecs.Entity(verdict.Became))
 		in.announce(game.Completed{Root: contents.Home.IDs[0], To: to})
 	default:
 		// Should a materializer fail, the sector is reloaded, and the verdict comes again.
 		if in.fail(in.takeBack(contents)); in.crash == nil {
+			in.showMove(protocol.Returned, contents.Home.IDs[0], to, 0)
 			in.announce(game.Returned{Root: contents.Home.IDs[0], To: to, Reason: verdict.Reason})
 		}
 	}

@@ -5,6 +5,7 @@
 //
 //   - start a game, or resume it: [Start], [Host.Add]
 //   - give a command: [Host.Submit]
+//   - let players connect: [Host.Handler]
 //   - look at a world: [Host.Do]
 //   - feed the events to a database: [Host.Follow]
 //   - find a player's ship: [Host.Locate]

@@ -30,6 +30,7 @@ type Host struct {
 	closing chan struct{}
 	running sync.WaitGroup
 
+	players   players
 	directory directory
 	stepper   stepper
 	// route takes a message to its sector, or loses it.

@@ -31,6 +31,7 @@ type instance struct {
 	ledger   *record.Ledger
 	types    change.Types
 
+	gallery  gallery
 	results  results
 	timers   timers
 	handoffs *handoff.Machine
@@ -81,6 +82,7 @@ func (in *instance) run() error {
 	in.fail(persist.Protect(func() error {
 		alarm := time.NewTimer(time.Hour)
 		defer alarm.Stop()
+		in.seeOff()
 		in.serveRequests() // of the hooks that ran as it was loaded
 		for last := false; !last && in.crash == nil && in.unloaded == nil; {
 			if in.commits.saturated(in.config.RunAhead) {
@@ -115,6 +117,7 @@ func (in *instance) turn(alarm *time.Timer) {
 		in.runDue()
 		in.tickIfDue()
 	}
+	in.unseat()
 	in.checkpointIfDue()
 	if in.commits.writer.idle() {
 		in.seal()
@@ -216,6 +219,7 @@ func (in *instance) abandon(jobs []job) {
 	s := in.sector
 	in.commits.writer.wait()
 	in.background.Wait()
+	in.emptyGallery()
 	s.mu.Lock()
 	s.jobs = append(jobs, s.jobs...)
 	s.mu.Unlock()

@@ -38,6 +38,12 @@ func (in *instance) serve(r rules.Request) {
 		in.depart(r.Root, r.To)
 	case rules.Send:
 		in.send(r.Event, r.To)
+	case rules.Remove:
+		in.whenDurable(func(err error) {
+			if err == nil {
+				in.sector.host.RemovePlayer(r.To, r.Reason)
+			}
+		})
 	}
 }
 

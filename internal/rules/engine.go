@@ -48,12 +48,13 @@ type Engine struct {
 
 // Request is something that rules ask of a host.
 type Request struct {
-	Kind  RequestKind
-	Event Emitted
-	At    time.Time
-	Timer uint64
-	Root  Entity
-	To    string
+	Kind   RequestKind
+	Event  Emitted
+	At     time.Time
+	Timer  uint64
+	Root   Entity
+	To     string
+	Reason string
 }
 
 // RequestKind is what a Request asks for.
@@ -66,6 +67,7 @@ const (
 	Cancel                     // Timer
 	Handoff                    // Root, To
 	Send                       // Event, To
+	Remove                     // To, which is a player, and Reason
 )
 
 // EngineOf returns the engine of a world. Its Game is nil if the world has none.
@@ -95,7 +97,7 @@ func (g *Game) Install(w *core.World, sector string) *Engine {
 }
 
 func (e *Engine) register(d *Definition) {
-	if d.Sort == Event || d.Sort == Command || d.Sort == Slot {
+	if d.Sort == Event || d.Sort == Command || d.Sort == Question || d.Sort == Slot {
 		return
 	}
 	if d.Sort != Setting {

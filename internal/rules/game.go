@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/spell"
 )
 
@@ -25,6 +26,12 @@ type Game struct {
 	Plugins     []*Plugin
 	Definitions []*Definition
 	Surfaces    []Surface
+
+	// Manifest has all that is sent to or from players, and Replicas those of it that are state.
+	Manifest     []*protocol.Type
+	Replicas     []*Replica
+	Restrictions []Restriction
+	sent         map[int]*Definition
 
 	byType    map[reflect.Type]*Definition
 	byName    map[string]*Definition
@@ -45,7 +52,7 @@ func (l *linker) problem(p *Plugin, format string, args ...any) {
 
 // New returns the game of some plugins, or every reason why there is none.
 func New(plugins []*Plugin) (*Game, error) {
-	g := &Game{byType: map[reflect.Type]*Definition{}, byName: map[string]*Definition{}, settings: map[reflect.Type]*Definition{}}
+	g := &Game{byType: map[reflect.Type]*Definition{}, byName: map[string]*Definition{}, settings: map[reflect.Type]*Definition{}, sent: map[int]*Definition{}}
 	l := linker{Game: g, names: map[string]bool{}}
 	if slices.Contains(plugins, nil) {
 		l.problems = append(l.problems, errors.New("a plugin is nil; make it with game.NewPlugin"))
@@ -189,9 +196,15 @@ func hidden(d *Definition) error {
 
 func (l *linker) link(p *Plugin) {
 	for _, h := range p.Handlers {
-		switch d, err := l.find(p, h.Go, Command); {
+		sort := Command
+		if h.Answer != nil {
+			sort = Question
+		}
+		switch d, err := l.find(p, h.Go, sort); {
 		case err != nil:
 			l.problem(p, "a handler: %w", err)
+		case h.Answer != d.Answer:
+			l.problem(p, "the request %s is answered with %v, and defined with %v", d.Name, h.Answer, d.Answer)
 		case d.handler != nil:
 			l.problem(p, "the command %s has two handlers", d.Name)
 		case h.Incomplete:

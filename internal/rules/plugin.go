@@ -25,6 +25,11 @@ type Plugin struct {
 	Modules       []schedule.Module
 	Fills         []Fill
 	Surfaces      []Surface
+
+	Restrictions   []Restriction
+	ReplicatesKeys bool
+	Doormen        []func(*Scope) error
+	Locators       []func(Player, string) bool
 }
 
 // Sealed holds a value and has no exported field, so that a public type can be defined as
@@ -51,6 +56,7 @@ const (
 	Resource  Sort = "resource"
 	Event     Sort = "event"
 	Command   Sort = "command"
+	Question  Sort = "request"
 	Slot      Sort = "slot"
 	// Setting gives options to a type that something else registers.
 	Setting Sort = "setting"
@@ -73,12 +79,18 @@ type Definition struct {
 	Go         reflect.Type
 	Durability Durability
 	Stored     []persist.Rule
+	Replicated bool
+	Viewers    *Viewers
+	Steps      []Step
+	Answer     reflect.Type // of a request
 	// Register registers the type in a world under its full name.
 	Register func(w *core.World, name string)
 
 	// New sets the rest.
 	Plugin      *Plugin
 	Type        *change.Type // of an event or command
+	Position    int          // of one of those, or a request, in the manifest
+	answer      *Definition
 	declaration persist.Declaration
 	encoder     *codec.Encoder
 	decoder     *persist.Converter
@@ -89,7 +101,9 @@ type Definition struct {
 
 // Handler carries out one command. Its functions get a pointer to the payload.
 type Handler struct {
-	Go       reflect.Type
+	Go reflect.Type
+	// Answer is set for a request, which has only Validate. That returns a pointer to one.
+	Answer   reflect.Type
 	Validate func(s *Scope, command any) (checked any, err error)
 	Apply    func(s *Scope, command, checked any) error
 	// Incomplete means that the user has given nil for a function.

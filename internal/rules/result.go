@@ -17,10 +17,11 @@ const (
 	Rejected
 	Failed
 	Unknown
+	Moved
 )
 
 func (s Status) String() string {
-	return [...]string{"none", "applied", "rejected", "failed", "outcome unknown"}[min(s, Unknown)]
+	return [...]string{"none", "applied", "rejected", "failed", "outcome unknown", "moved"}[min(s, Moved)]
 }
 
 // Result is a command's result as it is stored.
@@ -54,7 +55,7 @@ func AppendResult(dst []byte, r Result) []byte {
 
 // ReadResult reads what AppendResult wrote. The caller checks r.Err.
 func ReadResult(types *change.Types, r *wire.Reader) Result {
-	result := Result{Status: Status(r.UpTo(uint64(Unknown))), Reason: r.Text()}
+	result := Result{Status: Status(r.UpTo(uint64(Moved))), Reason: r.Text()}
 	if r.Bool() {
 		result.reply = record.ReadValue(types, r)
 	}

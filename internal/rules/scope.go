@@ -159,12 +159,17 @@ func (e *Engine) replyOf(t reflect.Type) (*Definition, error) {
 	if d := e.replies[t]; d != nil {
 		return d, nil
 	}
+	d, err := newReply(t)
+	e.replies[t] = d
+	return d, err
+}
+
+func newReply(t reflect.Type) (*Definition, error) {
 	encoder, err := codec.NewEncoder(t)
 	if err != nil {
 		return nil, err
 	}
-	e.replies[t] = &Definition{Sort: "reply", Name: t.String(), encoder: encoder, Type: change.NewType(change.Component, "reply", 1, encoder.Schema)}
-	return e.replies[t], nil
+	return &Definition{Sort: "reply", Name: t.String(), encoder: encoder, Type: change.NewType(change.Component, "reply", 1, encoder.Schema)}, nil
 }
 
 // NewID reserves an id for a reactor of this transaction to spawn.

@@ -48,6 +48,7 @@ func (l *linker) tryOut() {
 			l.checkAccess(e, d, r)
 		}
 	}
+	l.publishTypes(e)
 	for _, role := range []change.Role{change.Component, change.Relation, change.Resource} {
 		for _, k := range e.Catalog.Kinds(role) {
 			if err := e.Catalog.CanStore(role, k); err != nil {

@@ -63,33 +63,38 @@ func (e *Engine) begin(cause record.Cause) *Tx {
 	return tx
 }
 
+// open returns a pointer to the value of a command or a request, or its *Rejection.
+func (e *Engine) open(payload record.Value, sort Sort) (*Definition, any, error) {
+	d, err := e.Game.Named(payload.Type.Name, sort)
+	if err != nil {
+		return nil, nil, &Rejection{err}
+	}
+	value, err := d.Decode(payload)
+	if err == nil {
+		err = checkPayload(reflect.ValueOf(value), d.Go.Name)
+	}
+	if err == nil && d.handler == nil {
+		err = fmt.Errorf("the %s %s has no handler", sort, d.Name)
+	}
+	if err != nil {
+		return nil, nil, &Rejection{err}
+	}
+	return d, value, nil
+}
+
 // Decide works out a command. If it fails it has left no trace, and the error is a
 // *Rejection unless a handler or reactor is at fault.
 func (e *Engine) Decide(player Player, id uint64, payload record.Value) (*Tx, error) {
-	d, err := e.Game.Named(payload.Type.Name, Command)
+	d, command, err := e.open(payload, Command)
 	if err != nil {
-		return nil, &Rejection{err}
+		return nil, err
 	}
-	command, err := d.Decode(payload)
-	if err == nil {
-		err = checkPayload(reflect.ValueOf(command), d.Go.Name)
-	}
-	if err == nil && d.handler == nil {
-		err = fmt.Errorf("the command %s has no handler", d.Name)
-	}
-	if err != nil {
-		return nil, &Rejection{err}
-	}
-
 	tx := e.begin(record.Cause{Player: player.ID, CommandID: id, Command: d.Name})
 	tx.player = player
 	var checked any
 	var rejection error
 	tx.run(&Scope{plugin: d.handler.plugin}, "Validate of ", d.Name, func(s *Scope) error {
-		if schema, ok := command.(interface{ Check() error }); ok {
-			rejection = schema.Check()
-		}
-		if rejection == nil {
+		if rejection = checkSchema(command); rejection == nil {
 			checked, rejection = d.handler.Validate(s, command)
 		}
 		rejection = settled(rejection)

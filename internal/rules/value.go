@@ -41,10 +41,15 @@ func (d *Definition) prepare() error {
 	switch {
 	case d.Durability == Checkpointed && (d.Sort == Trait || d.Sort == Event), d.Durability != Logged && d.Sort == Command:
 		return errors.New("it cannot have that durability")
-	case d.Sort != Event && d.Sort != Command:
+	case d.Sort != Event && d.Sort != Command && d.Sort != Question:
 		return nil
 	}
 	var err error
+	if d.Answer != nil {
+		if d.answer, err = newReply(d.Answer); err != nil {
+			return err
+		}
+	}
 	if d.encoder, err = codec.NewEncoder(d.Go); err != nil {
 		return err
 	}

@@ -1,0 +1,75 @@
+package game
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// Owner is a component that gives an entity and its subtree to the player in its field Player,
+// for [ItsOwner] and [Sight]. It is not replicated.
+type Owner = rules.Owner
+
+// Sight is a component that lets an entity's [Owner] see, for [Nearby], as far as its field
+// Range from its world position.
+type Sight = rules.Sight
+
+// Viewers is some players. Where several are given, one who is in any of them counts.
+type Viewers struct{ add func(*rules.Viewers) }
+
+// ItsOwner is the [Owner] of the entity, or else of its nearest ancestor that has one.
+func ItsOwner() Viewers { return Viewers{func(v *rules.Viewers) { v.Owner = true }} }
+
+// WithRole is the players that have a role.
+func WithRole(role string) Viewers {
+	return Viewers{func(v *rules.Viewers) { v.Roles = append(v.Roles, role) }}
+}
+
+// Nearby is the players that have a [Sight] within whose range the entity is. It uses a spatial
+// index. An entity with no pose is near nobody.
+func Nearby() Viewers { return Viewers{func(v *rules.Viewers) { v.Near = true }} }
+
+// Where is the players for whom a predicate holds. It is asked for every such entity and player at
+// every frame, so it suits small numbers of them.
+func Where(predicate func(c *Check, e ecs.Entity) bool) Viewers {
+	return Viewers{func(v *rules.Viewers) {
+		v.Predicates = append(v.Predicates, func(s *rules.Scope, e ecs.Entity) bool { return predicate(&Check{view{s}}, e) })
+	}}
+}
+
+func anyOf(viewers []Viewers) (all rules.Viewers) {
+	for _, v := range viewers {
+		v.add(&all)
+	}
+	return all
+}
+
+// Replicated sends a trait, component, relation or resource to players; nothing else leaves the
+// server. A component goes to whoever sees its entity or, if any are given, to those of them that
+// are among the viewers.
+//
+// An entity exists for players if it has a replicated component. ecs.ChildOf is always replicated,
+// and transform.Local brings AttachedTo, Offset and the sockets along.
+func Replicated(viewers ...Viewers) Option {
+	return Option{func(d *definition) {
+		if d.Replicated = true; len(viewers) > 0 {
+			d.Viewers = new(anyOf(viewers))
+		}
+	}}
+}
+
+// Quantized rounds the replicated floats at or under a path, such as "Position", to multiples of
+// step. That takes fewer bytes, and smaller changes are not sent. An empty path means them all.
+func Quantized(path string, step float64) Option {
+	return Option{func(d *definition) { d.Steps = append(d.Steps, rules.Step{Path: path, Size: step}) }}
+}
+
+// Restrict hides each entity that has the component T, with its subtree, from all but some viewers.
+// An entity is seen only by those whom every rule on it and on its ancestors admits.
+func Restrict[T any](p *Plugin, viewers ...Viewers) {
+	p.rules().Restrictions = append(p.rules().Restrictions, rules.Restriction{Go: reflect.TypeFor[T](), Viewers: anyOf(viewers)})
+}
+
+// ReplicateKeys sends the key of each entity to those who see it.
+func (p *Plugin) ReplicateKeys() { p.rules().ReplicatesKeys = true }

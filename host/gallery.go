@@ -1,0 +1,177 @@
+package host
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// A key under presentPrefix and a player says that Joined has been emitted, and Left has not.
+const presentPrefix = "present/"
+
+// gallery is the players who watch an instance, and those who wait for its answers.
+type gallery struct {
+	planner *replica.Planner // nil until the first watch
+	watches []*watch
+	present map[string]int // how many watches each player has
+	answers []*answer
+}
+
+// seeOff emits Left for those who were watching when the sector last stopped.
+func (in *instance) seeOff() {
+	for _, p := range in.ledger.Under(presentPrefix) {
+		in.ledger.Put(presentPrefix+p.Key, nil)
+		in.announce(game.Left{Player: p.Key})
+	}
+}
+
+// admits asks the game whether a player may watch, and ends the watch if not.
+func (in *instance) admits(w *watch) bool {
+	w.admitted = w.connection.player.Load()
+	err := in.engine.MayWatch(*w.admitted)
+	if rejection := (*rules.Rejection)(nil); errors.As(err, &rejection) {
+		w.end(false, rules.Summary(err))
+	} else if err != nil {
+		in.warn("admitting a player has failed", err)
+		w.end(false, "the server has failed")
+	}
+	w.viewer.SetPlayer(*w.admitted)
+	return err == nil
+}
+
+func (in *instance) seat(w *watch) {
+	g := &in.gallery
+	if w.ended.Load() || !in.admits(w) {
+		return
+	}
+	if g.planner == nil {
+		g.planner, g.present = replica.New(in.engine, func(err error) { in.warn("replication has failed", err) }), map[string]int{}
+	}
+	g.watches = append(g.watches, w)
+	if g.present[w.admitted.ID]++; g.present[w.admitted.ID] == 1 {
+		in.ledger.Put(presentPrefix+w.admitted.ID, []byte{1})
+		in.announce(game.Joined{Player: w.admitted.ID, Roles: w.admitted.Roles})
+		in.serveRequests()
+	}
+}
+
+// unseat takes out the watches that have ended, or whose player may watch no longer.
+func (in *instance) unseat() {
+	g := &in.gallery
+	var left []string
+	g.watches = slices.DeleteFunc(g.watches, func(w *watch) bool {
+		if !w.ended.Load() && (w.admitted == w.connection.player.Load() || in.admits(w)) {
+			return false
+		}
+		id := w.admitted.ID
+		if g.present[id]--; g.present[id] == 0 {
+			left = append(left, id)
+		}
+		return true
+	})
+	for _, id := range left {
+		delete(g.present, id)
+		in.ledger.Put(presentPrefix+id, nil)
+		in.announce(game.Left{Player: id})
+		in.serveRequests()
+	}
+}
+
+// show has the next frame tell of a transaction's events.
+func (in *instance) show(tx *rules.Tx) {
+	for n := 0; in.gallery.planner != nil && n < len(tx.Emitted); n++ {
+		in.gallery.planner.Emit(tx.Emitted[n])
+	}
+}
+
+// showMove has it tell of a step in a handoff.
+func (in *instance) showMove(kind byte, root ecs.Entity, sector string, there ecs.Entity) {
+	if in.gallery.planner != nil {
+		in.gallery.planner.Move(replica.Move{Kind: kind, Root: root, Sector: sector, There: there})
+	}
+}
+
+// planFrames plans the frames and answers that go out once the world as it is now is durable.
+func (in *instance) planFrames() {
+	g := &in.gallery
+	if g.planner == nil && len(g.answers) == 0 {
+		return
+	}
+	var deliveries []func(error)
+	viewers := make(map[*connection]*replica.Viewer, len(g.watches))
+	if g.planner != nil {
+		g.planner.Advance()
+	}
+	for _, w := range g.watches {
+		w.viewer.Paused, viewers[w.connection] = w.connection.behind(), &w.viewer
+		if head, body := g.planner.Frame(&w.viewer); head != nil {
+			deliveries = append(deliveries, func(err error) {
+				if err == nil {
+					w.send(message{head, body})
+				}
+			})
+		}
+	}
+	// An answer follows the frame that shows its effects.
+	g.answers = slices.DeleteFunc(g.answers, func(a *answer) bool {
+		v := viewers[a.connection]
+		if v != nil && v.Paused {
+			return false
+		}
+		outcome := outcomeOf(a.result, func(e ecs.Entity) bool { return v != nil && g.planner.Sees(v, e) })
+		deliveries = append(deliveries, func(err error) {
+			if err == nil {
+				a.send(outcome)
+			} else {
+				a.fail(err)
+			}
+		})
+		return true
+	})
+	if len(deliveries) > 0 {
+		in.whenDurable(func(err error) {
+			for _, deliver := range deliveries {
+				deliver(err)
+			}
+		})
+	}
+}
+
+// outcomeOf returns a result as a player may see it.
+func outcomeOf(result game.Result, sees func(ecs.Entity) bool) protocol.Outcome {
+	outcome := protocol.Outcome{Status: byte(result.Status), Reason: result.Reason}
+	if result.Status == game.Failed {
+		outcome.Reason = "the server has failed"
+	}
+	if reply := rules.Reply(result); reply.Type != nil {
+		outcome.Schema, outcome.Value = reply.Type.Schema.Append(nil), replica.Mask(reply.Type.Schema, reply.Data, sees)
+	}
+	return outcome
+}
+
+// emptyGallery tells everyone that the instance has ended. They may come back to the next.
+func (in *instance) emptyGallery() {
+	for _, w := range in.gallery.watches {
+		w.end(true, ErrUnavailable.Error())
+	}
+	for _, a := range in.gallery.answers {
+		a.fail(ErrUnavailable)
+	}
+}
+
+// elsewhere returns the sector to try for a command whose subject is not here, if it has moved on.
+func (in *instance) elsewhere(key string) (sector string, moved bool) {
+	if key == "" || in.world.Lookup(key) != 0 {
+		return "", false
+	}
+	at, found := in.sector.host.Locate(key)
+	if found && at.Sector != in.sector.name {
+		return at.Sector, true
+	}
+	return in.sector.name, in.world.KeyAway(key)
+}

@@ -1,0 +1,148 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/coder/websocket"
+
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/protocol"
+)
+
+// players is the connections of a host, by player.
+type players struct {
+	mu   sync.Mutex
+	byID map[string][]*connection
+}
+
+func (p *players) add(id string, c *connection, limit int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.byID == nil {
+		p.byID = map[string][]*connection{}
+	}
+	if len(p.byID[id]) >= limit {
+		return false
+	}
+	p.byID[id] = append(p.byID[id], c)
+	return true
+}
+
+func (p *players) remove(id string, c *connection) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.byID[id] = slices.DeleteFunc(p.byID[id], func(other *connection) bool { return other == c }); len(p.byID[id]) == 0 {
+		delete(p.byID, id)
+	}
+}
+
+func (p *players) of(id string) []*connection {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.byID[id])
+}
+
+// SetRoles changes the roles of a player's open connections. Commands that have yet to run, and the next
+// frames, go by the new ones. A later connection gets what the authenticator says.
+func (h *Host) SetRoles(player string, roles ...string) {
+	for _, c := range h.players.of(player) {
+		c.player.Store(&game.Player{ID: player, Roles: slices.Clone(roles)})
+		c.send(protocol.AppendStrings([]byte{protocol.Roles}, roles), nil)
+		c.nudge()
+	}
+}
+
+// RemovePlayer closes a player's connections, with a reason, and tells the clients not to come back.
+func (h *Host) RemovePlayer(player, reason string) {
+	for _, c := range h.players.of(player) {
+		c.close(protocol.CloseRemoved, reason)
+	}
+}
+
+// Handler returns the WebSocket endpoint for players, which any server can mount at any path. Its
+// connections end when the host is closed. It panics if access has no Authenticate.
+func (h *Host) Handler(access Access) http.Handler {
+	return &handler{host: h, access: access.complete()}
+}
+
+type handler struct {
+	host   *Host
+	access Access
+	open   atomic.Int64
+}
+
+func (d *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h := d.host
+	defer d.open.Add(-1)
+	h.mu.RLock()
+	refused := d.open.Add(1) > int64(d.access.MaxConnections) || h.closed
+	if !refused {
+		h.running.Add(1)
+		defer h.running.Done()
+	}
+	h.mu.RUnlock()
+	if refused {
+		http.Error(w, "the game is full or closed", http.StatusServiceUnavailable)
+		return
+	}
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{protocol.Subprotocol}, OriginPatterns: d.access.Origins})
+	if err != nil {
+		return // Accept has answered
+	}
+	c := newConnection(h, &d.access, socket)
+	c.serve(func(ctx context.Context) {
+		if socket.Subprotocol() != protocol.Subprotocol {
+			c.close(protocol.CloseVersion, "this server speaks "+protocol.Subprotocol+"; reload")
+		} else if player, ok := d.greet(ctx, c, r); ok {
+			defer h.players.remove(player, c)
+			c.listen(ctx)
+		}
+	})
+}
+
+// greet reads the hello, and lets the player in or closes the connection.
+func (d *handler) greet(ctx context.Context, c *connection, r *http.Request) (id string, ok bool) {
+	h := d.host
+	ctx, cancel := context.WithTimeout(ctx, d.access.Idle)
+	defer cancel()
+	hello, ok := c.read(ctx)
+	if ok && hello.Kind != protocol.Hello {
+		c.close(protocol.CloseMalformed, "the first message must be a hello")
+		return "", false
+	} else if !ok {
+		return "", false
+	}
+	var player game.Player
+	err := persist.Protect(func() (err error) { player, err = d.access.Authenticate(r, hello.Token); return err })
+	if err == nil {
+		err = checkName("a player's id", player.ID)
+	}
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		h.config.Logger.Info("orrery: a player is not authenticated", "address", r.RemoteAddr, "error", err)
+		c.close(protocol.CloseUnauthorized, "not authenticated")
+		return "", false
+	}
+	c.player.Store(&player)
+	greeting := protocol.Greeting{Player: player.ID, Roles: player.Roles, Interval: h.config.Interval, Manifest: h.game.Manifest}
+	for _, s := range h.all() {
+		greeting.Sectors = append(greeting.Sectors, s.name)
+	}
+	for _, s := range h.game.Surfaces {
+		greeting.Surfaces = append(greeting.Surfaces, protocol.Surface(s))
+	}
+	// The welcome must be the first message, and is sent only if the player gets in.
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !h.players.add(player.ID, c, d.access.MaxPerPlayer) {
+		c.closeLocked(websocket.StatusTryAgainLater, "too many connections of this player")
+		return "", false
+	}
+	c.sendLocked(greeting.Append(nil), nil)
+	return player.ID, true
+}

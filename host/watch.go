@@ -1,0 +1,91 @@
+package host
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// watch is one connection's view of one sector, for as long as that stays loaded.
+type watch struct {
+	connection *connection
+	sector     *sector
+	// ended is set, under the connection's lock, once nothing more may be sent for it.
+	ended atomic.Bool
+
+	// The sector's goroutine has the rest. admitted is the player as the game last let it watch.
+	viewer   replica.Viewer
+	admitted *game.Player
+}
+
+func (c *connection) watch(name string, resume uint64, done func()) {
+	c.unwatch(name)
+	s, err := c.host.sector(name)
+	w := &watch{connection: c, sector: s, viewer: replica.Viewer{Resume: resume, Backlog: c.access.Backlog}}
+	c.mu.Lock()
+	if err == nil && len(c.watches) >= c.access.MaxWatches {
+		err = errors.New("too many sectors are watched")
+	} else if err == nil {
+		c.watches[name] = w
+	}
+	c.mu.Unlock()
+	if err != nil {
+		c.send(protocol.AppendUnwatched(nil, name, false, rules.Summary(err)), nil)
+		done()
+		return
+	}
+	fail := func(error) {
+		w.end(true, ErrUnavailable.Error())
+		done()
+	}
+	if err := s.post(job{fail: fail, run: func(in *instance) { done(); in.seat(w) }}); err != nil {
+		fail(err)
+	}
+}
+
+// unwatch ends a watch at the player's wish. Its sector notices at its next turn.
+func (c *connection) unwatch(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unwatchLocked(name)
+}
+
+func (c *connection) unwatchLocked(name string) {
+	if w := c.watches[name]; w != nil {
+		delete(c.watches, name)
+		w.ended.Store(true)
+		w.sector.signal()
+	}
+}
+
+func (c *connection) unwatchAll() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name := range c.watches {
+		c.unwatchLocked(name)
+	}
+}
+
+// end ends a watch from the server's side, and tells the player.
+func (w *watch) end(again bool, reason string) {
+	c := w.connection
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !w.ended.Load() {
+		c.unwatchLocked(w.sector.name)
+		c.sendLocked(protocol.AppendUnwatched(nil, w.sector.name, again, reason), nil)
+	}
+}
+
+func (w *watch) send(m message) {
+	c := w.connection
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !w.ended.Load() {
+		c.sendLocked(m.head, m.body)
+	}
+}

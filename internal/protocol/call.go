@@ -1,0 +1,101 @@
+package protocol
+
+import "github.com/orrery/orrery/internal/wire"
+
+// MaxNumber is the most that JavaScript holds exactly.
+const MaxNumber = 1<<53 - 1
+
+// Call is a message from a client. Each kind has only some of the fields.
+type Call struct {
+	Kind        byte
+	Token       string
+	ID          uint64
+	Sector, Key string
+	// Resume is 0, or one more than the last event that the client knows of.
+	Resume uint64
+	Type   int
+	Value  []byte
+}
+
+// Append appends the message.
+func (c Call) Append(dst []byte) []byte {
+	dst = append(dst, c.Kind)
+	switch c.Kind {
+	case Hello:
+		return wire.AppendString(dst, c.Token)
+	case Watch:
+		return wire.AppendUvarint(wire.AppendString(dst, c.Sector), c.Resume)
+	case Unwatch:
+		return wire.AppendString(dst, c.Sector)
+	case Locate:
+		return wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Key)
+	}
+	if dst = wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Sector); c.Kind == Command {
+		dst = wire.AppendString(dst, c.Key)
+	}
+	return wire.AppendString(wire.AppendCount(dst, c.Type), c.Value)
+}
+
+// ReadCall reads a message, and keeps data.
+func ReadCall(data []byte) (c Call, err error) {
+	r := wire.NewReader(data)
+	switch c.Kind = r.Byte(); c.Kind {
+	case Hello:
+		c.Token = r.Text()
+	case Watch:
+		c.Sector, c.Resume = r.Text(), r.UpTo(MaxNumber)
+	case Unwatch:
+		c.Sector = r.Text()
+	case Locate:
+		c.ID, c.Key = r.UpTo(MaxNumber), r.Text()
+	case Command, Request:
+		if c.ID, c.Sector = r.UpTo(MaxNumber), r.Text(); c.Kind == Command {
+			c.Key = r.Text()
+		}
+		c.Type, c.Value = r.Int(), r.Bytes()
+	default:
+		r.Damaged("%d is no message", c.Kind)
+	}
+	return c, r.End()
+}
+
+// Outcome is a Result or an Answer.
+type Outcome struct {
+	ID     uint64
+	Status byte
+	Reason string
+	// Schema is nil if there is no value.
+	Schema, Value []byte
+}
+
+// Append appends the message of the given kind.
+func (o Outcome) Append(dst []byte, kind byte) []byte {
+	dst = wire.AppendString(append(wire.AppendUvarint(append(dst, kind), o.ID), o.Status), o.Reason)
+	if dst = wire.AppendBool(dst, o.Schema != nil); o.Schema != nil {
+		dst = wire.AppendString(wire.AppendString(dst, o.Schema), o.Value)
+	}
+	return dst
+}
+
+// ReadOutcome reads what follows the first byte. The caller checks r.End.
+func ReadOutcome(r *wire.Reader) Outcome {
+	o := Outcome{ID: r.Uvarint(), Status: r.Byte(), Reason: r.Text()}
+	if r.Bool() {
+		o.Schema, o.Value = r.Bytes(), r.Bytes()
+	}
+	return o
+}
+
+// AppendStrings appends a list of strings.
+func AppendStrings(dst []byte, list []string) []byte {
+	dst = wire.AppendCount(dst, len(list))
+	for _, s := range list {
+		dst = wire.AppendString(dst, s)
+	}
+	return dst
+}
+
+// AppendUnwatched appends an Unwatched.
+func AppendUnwatched(dst []byte, sector string, again bool, reason string) []byte {
+	return wire.AppendString(wire.AppendBool(wire.AppendString(append(dst, Unwatched), sector), again), reason)
+}

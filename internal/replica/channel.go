@@ -1,0 +1,225 @@
+package replica
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// channel is one replicated type: its rows as players have them, and this frame's changes. A row is a
+// value's encoding or, for a relation, all of a source's edges as a frame has them.
+type channel struct {
+	*rules.Replica
+	component *core.Component
+	relation  *core.Relation
+	resource  *core.Resource
+	core.Watcher
+	// audience is nil unless only some of an entity's viewers get the component.
+	audience *audience
+	// posed means that a row says where an entity is relative to its parent.
+	posed bool
+
+	// Rows of one size lie in flat, and others in rows.
+	size  int
+	fixed bool
+	flat  []byte
+	rows  [][]byte
+
+	has dense
+	// In this frame, a row in changed has been written, and one in toggled has come or gone.
+	changed, toggled dense
+	changedAt        []uint32 // the frame in which each row last did either
+	patches          []byte
+	patchAt          []span
+
+	// refers means that rows can name entities. One in foreign names an entity that is not
+	// of its own gate, and wasForeign is that for the frame before.
+	refers              bool
+	foreign, wasForeign dense
+	touched             bool // some row has changed in this frame
+}
+
+type span struct{ start, end uint32 }
+
+func (c *channel) cover(slots int) {
+	for _, set := range []*dense{&c.has, &c.changed, &c.toggled, &c.foreign, &c.wasForeign} {
+		*set = lengthen(*set, slots/64)
+	}
+	if c.resource != nil {
+		slots = 1
+	}
+	if c.changedAt, c.patchAt = lengthen(c.changedAt, slots), lengthen(c.patchAt, slots); c.fixed {
+		c.flat = lengthen(c.flat, slots*c.size)
+	} else {
+		c.rows = lengthen(c.rows, slots)
+	}
+}
+
+func (c *channel) row(i uint32) []byte {
+	if c.fixed {
+		return c.flat[int(i)*c.size:][:c.size]
+	}
+	return c.rows[i]
+}
+
+// encode appends what the entity e, or the world for zero, has of the type.
+func (c *channel) encode(dst []byte, w *core.World, e Entity) (_ []byte, has bool, err error) {
+	var value mem.Ptr
+	switch c.Kind {
+	case protocol.KindKey:
+		return wire.AppendString(dst, w.Key(e)), w.Key(e) != "", nil
+	case protocol.KindRelation:
+		return c.encodeEdges(dst, w, e.Index())
+	case protocol.KindResource:
+		value = c.resource.Get()
+	default:
+		value = c.component.Get(e)
+	}
+	if value.IsNil() {
+		return dst, false, nil
+	}
+	dst, err = c.Encoder.Append(dst, value)
+	return dst, err == nil, err
+}
+
+func (c *channel) encodeEdges(dst []byte, w *core.World, source uint32) (_ []byte, has bool, err error) {
+	dst = wire.AppendCount(dst, c.relation.TargetCount(source))
+	for target := range c.relation.Targets(source) {
+		if dst, err = c.Encoder.Append(wire.AppendUvarint(dst, uint64(w.Index().At(target))), c.relation.Data(source, target)); err != nil {
+			return dst, false, err
+		}
+	}
+	return dst, c.relation.TargetCount(source) > 0, nil
+}
+
+// update brings the rows that have been touched up to date.
+func (c *channel) update(p *Planner) {
+	if c.touched {
+		clear(c.changed)
+		clear(c.toggled)
+	}
+	if c.touched, c.patches = false, c.patches[:0]; c.resource != nil {
+		c.Touched.Add(0)
+	}
+	for i := range c.Touched.All() {
+		var has bool
+		if p.ids[i] != 0 || c.resource != nil {
+			var err error
+			if p.scratch, has, err = c.encode(p.scratch[:0], p.world, p.ids[i]); err != nil {
+				p.report(&core.Error{Op: "replicating", Entity: p.ids[i], Component: c.Name, Err: err})
+			}
+		}
+		if c.store(i, p.scratch, has) {
+			c.touched, c.changedAt[i] = true, p.frame
+		}
+	}
+	c.Touched.Clear()
+}
+
+// store sets a row, and reports whether players can tell.
+func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
+	switch start := len(c.patches); {
+	case has != c.has.has(i):
+		c.has.flip(i)
+		c.toggled.add(i)
+		differs = true
+	case !has || bytes.Equal(c.row(i), row):
+		return false
+	default:
+		if differs = true; c.relation != nil {
+			c.patches = append(c.patches, row...)
+		} else {
+			c.patches, differs = c.AppendPatch(c.patches, c.row(i), row)
+		}
+		if differs {
+			c.changed.add(i)
+			c.patchAt[i] = span{uint32(start), uint32(len(c.patches))}
+		}
+	}
+	switch {
+	case c.fixed && has:
+		copy(c.row(i), row)
+	case has:
+		c.rows[i] = append(c.rows[i][:0], row...)
+	case !c.fixed:
+		c.rows[i] = nil
+	}
+	return differs
+}
+
+// appendReferences appends the entities, other than none, that a row names.
+func (c *channel) appendReferences(dst []Entity, row []byte) []Entity {
+	r := wire.NewReader(row)
+	values := 1
+	if c.relation != nil {
+		values = r.Int()
+	}
+	for range values {
+		if c.relation != nil {
+			dst = append(dst, Entity(r.Uvarint()))
+		}
+		for _, at := range c.Schema.Entities(r) {
+			if e := Entity(binary.LittleEndian.Uint64(row[at:])); e != 0 {
+				dst = append(dst, e)
+			}
+		}
+	}
+	return dst
+}
+
+// appendWhole appends a row for a player who lacks it.
+func (c *channel) appendWhole(dst, row []byte) []byte {
+	if c.relation != nil {
+		return append(dst, row...)
+	}
+	dst, _ = c.AppendPatch(dst, nil, row)
+	return dst
+}
+
+// masked returns a row with no entity in it that is not seen, or nil if no edge is left.
+func (c *channel) masked(row []byte, sees func(Entity) bool) []byte {
+	if c.relation == nil {
+		return Mask(c.Schema, row, sees)
+	}
+	var edges []byte
+	r, count := wire.NewReader(row), 0
+	for range r.Int() {
+		if target, data := r.Uvarint(), protocol.TakeValue(c.Schema, r); sees(Entity(target)) {
+			edges, count = append(wire.AppendUvarint(edges, target), Mask(c.Schema, data, sees)...), count+1
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return slices.Concat(wire.AppendCount(nil, count), edges)
+}
+
+// findForeign updates foreign: all of it if the gates have changed.
+func (c *channel) findForeign(p *Planner, regated bool) {
+	copy(c.wasForeign, c.foreign)
+	if !regated && !c.touched {
+		return
+	}
+	for at, has := range c.has {
+		stale := has
+		if !regated {
+			stale &= c.changed[at] | c.toggled[at]
+		}
+		c.foreign[at] &= has &^ stale
+		for ; stale != 0; stale &= stale - 1 {
+			i := lowest(uint32(at), stale)
+			p.references = c.appendReferences(p.references[:0], c.row(i))
+			for _, e := range p.references {
+				if !p.shows(e) || p.gates.of[e.Index()] != p.gates.of[i] {
+					c.foreign.add(i)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package replica
+
+import (
+	"bytes"
+	"reflect"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/transform"
+)
+
+// poses gives world poses: for distances, and for an entity that is detached, which is one whose
+// spatial parent a player does not see. That player gets its world pose as its Local.
+type poses struct {
+	world *core.World
+	// space is nil if the world has no poses, and the channels if they are not replicated.
+	space                   *transform.Space
+	locals, offsets         *core.Component
+	attachment              *core.Relation
+	local, offset, attached *channel
+	// now and before have the detached entities that were sent in this frame and the last.
+	now, before map[Entity]pose
+}
+
+// pose is rows of Local and Offset. offset is nil unless there is shear.
+type pose struct{ local, offset []byte }
+
+func (s *poses) setUp(p *Planner) {
+	s.world, s.now, s.before = p.world, map[Entity]pose{}, map[Entity]pose{}
+	if s.locals = p.world.FindComponent(reflect.TypeFor[transform.Local]()); s.locals != nil {
+		s.space, s.attachment = transform.Of((*ecs.World)(p.world)), core.RelationOf[transform.AttachedTo](p.world)
+		s.offsets = core.ComponentOf[transform.Offset](p.world)
+	}
+	for _, c := range p.channels {
+		switch c.Go {
+		case reflect.TypeFor[transform.Local]():
+			s.local = c
+		case reflect.TypeFor[transform.Offset]():
+			s.offset = c
+		case reflect.TypeFor[transform.AttachedTo]():
+			s.attached = c
+		}
+	}
+}
+
+func (s *poses) advance() {
+	s.now, s.before = s.before, s.now
+	clear(s.now)
+}
+
+func (s *poses) position(e Entity) (at geom.Vec3, posed bool) {
+	if s.locals == nil || s.locals.Get(e).IsNil() {
+		return at, false
+	}
+	if s.attachment.Target(e.Index()) == 0 && s.offsets.Get(e).IsNil() {
+		return core.Find[transform.Local](s.locals, e).Position, true
+	}
+	matrix, _ := s.space.Pose(e) // it is alive
+	return matrix.Translation(), true
+}
+
+// detached returns the rows of a detached entity, and whether they differ from the last frame's.
+func (s *poses) detached(e Entity) (rows pose, moved bool) {
+	rows, known := s.now[e]
+	if !known {
+		matrix, _ := s.space.Pose(e) // it is alive
+		local, offset, sheared := transform.Split(matrix)
+		if rows.local, _ = s.local.Encoder.Append(nil, mem.PtrOf(&local)); sheared { // numbers always have an encoding
+			rows.offset, _ = s.offset.Encoder.Append(nil, mem.PtrOf(&offset))
+		}
+		s.now[e] = rows
+	}
+	old := s.before[e]
+	return rows, !bytes.Equal(old.local, rows.local) || !bytes.Equal(old.offset, rows.offset)
+}

@@ -1,0 +1,136 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// Viewer is one player's view of one planner's world.
+type Viewer struct {
+	// Resume is 0, or one more than the last event that the player knew of before.
+	Resume uint64
+	// Paused holds back frames. The next one has all that has changed meanwhile, and the events too,
+	// unless they come to more than Backlog bytes: it is then a snapshot that reports a gap.
+	Paused  bool
+	Backlog int
+
+	player rules.Player
+	// now is its sight in this frame, which is good for that epoch, and before is the last frame's.
+	now, before *sight
+	epoch       uint32
+	// sent is the sight of the frame number sentAt, the last that it got. It is nil before a snapshot.
+	sent   *sight
+	sentAt uint32
+
+	events, moves pending
+	gap           bool
+	// departed has the roots that it saw leave, until they have arrived or returned.
+	departed map[Entity]bool
+}
+
+type pending struct {
+	count int
+	data  []byte
+}
+
+func (l *pending) flush(dst []byte) []byte {
+	dst = append(wire.AppendCount(dst, l.count), l.data...)
+	*l = pending{}
+	return dst
+}
+
+// SetPlayer says who is viewing. A change takes effect with the next frame.
+func (v *Viewer) SetPlayer(player rules.Player) {
+	if player.ID != v.player.ID || !slices.Equal(player.Roles, v.player.Roles) {
+		v.player, v.epoch = player, 0
+	}
+}
+
+// Advance starts a frame. Then Frame must be called for every viewer, with the world as it is.
+func (p *Planner) Advance() {
+	p.advance()
+	h := &p.history
+	h.news, h.events, h.steps, h.moves = h.events, h.news[:0], h.moves, h.steps[:0]
+}
+
+// Sees reports whether a viewer sees an entity in this frame, or saw it in the last.
+func (p *Planner) Sees(v *Viewer, e Entity) bool {
+	i := e.Index()
+	if v.now != nil && p.shows(e) && v.now.entities.has(i) {
+		return true
+	}
+	was, reborn := p.previous[i]
+	return v.before != nil && v.before.entities.has(i) && (reborn && was == e && e != 0 || !reborn && p.shows(e))
+}
+
+// Frame returns a viewer's message for this frame in two parts, or nils if there is none. Other
+// viewers may be given the same body, so nobody may write it.
+func (p *Planner) Frame(v *Viewer) (head, body []byte) {
+	if v.before = v.now; v.epoch != p.sights.epoch {
+		v.now, v.epoch = p.sights.of(p, v.player), p.sights.epoch
+	}
+	p.tell(v)
+	if v.Paused {
+		if len(v.events.data)+len(v.moves.data) > v.Backlog {
+			v.events, v.moves, v.gap, v.sent = pending{}, pending{}, true, nil
+		}
+		return nil, nil
+	}
+
+	var flags byte
+	old := v.sent
+	if old == nil {
+		old, flags = &p.sights.blind, protocol.FlagSnapshot
+	}
+	if v.gap {
+		flags |= protocol.FlagGap
+	}
+	key, shared := [2]*sight{old, v.now}, v.sent == nil || v.sentAt == p.frame-1
+	if body = p.bodies[key]; body == nil || !shared {
+		if body = p.encoder.encode(p, old, v.now, v.sentAt); shared {
+			p.bodies[key] = body
+		}
+	}
+	v.sent, v.sentAt, v.gap = v.now, p.frame, false
+	if flags == 0 && string(body) == emptyBody && v.events.count+v.moves.count == 0 {
+		return nil, nil
+	}
+	clock := p.world.Clock()
+	head = append(wire.AppendString(append(make([]byte, 0, 48), protocol.Frame), p.engine.Sector), flags)
+	head = wire.AppendUvarint(wire.AppendUvarint(wire.AppendUvarint(head, clock.Tick), uint64(clock.Time.Microseconds())), p.engine.Events)
+	return v.moves.flush(v.events.flush(head)), body
+}
+
+// tell adds to what a viewer is to hear of.
+func (p *Planner) tell(v *Viewer) {
+	h, events := &p.history, p.history.news
+	if v.Resume > 0 {
+		known := v.Resume - 1
+		v.gap, v.Resume = known < h.floor || known > p.engine.Events, 0
+		events = slices.DeleteFunc(slices.Clone(h.kept), func(e rules.Emitted) bool { return e.Number <= known })
+	}
+	sees := func(e Entity) bool { return p.Sees(v, e) }
+	for n := range events {
+		if e := &events[n]; hears(v.player, e) {
+			data := wire.AppendCount(wire.AppendUvarint(v.events.data, e.Number), e.Definition.Position)
+			v.events = pending{v.events.count + 1, wire.AppendString(data, Mask(e.Type.Schema, e.Data, sees))}
+		}
+	}
+	for _, m := range h.steps {
+		concludes := m.Kind == protocol.Completed || m.Kind == protocol.Returned
+		if concludes && !v.departed[m.Root] || !concludes && !sees(m.Root) {
+			continue
+		}
+		if delete(v.departed, m.Root); m.Kind == protocol.Departed {
+			if v.departed == nil {
+				v.departed = map[Entity]bool{}
+			}
+			v.departed[m.Root] = true
+		}
+		data := wire.AppendString(wire.AppendUvarint(append(v.moves.data, m.Kind), uint64(m.Root)), m.Sector)
+		v.moves = pending{v.moves.count + 1, wire.AppendUvarint(data, uint64(m.There))}
+	}
+}
