@@ -90,6 +90,7 @@ func killOnce(t *testing.T, rnd *rand.Rand, order *killOrder) {
 			order.Acknowledged[p] = id
 		} else if lines.Text() != "starting" {
 			t.Error("the child says:", lines.Text())
+			cancel()
 		}
 		if fuse--; fuse == 0 {
 			time.AfterFunc(delay, func() { _ = child.Process.Kill() }) // SIGKILL; Wait tells if it has missed
