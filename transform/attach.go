@@ -32,7 +32,7 @@ const (
 	KeepLocal Keep = iota
 	// KeepWorld rewrites them so that it stays where it is, shear included, going by
 	// [Space.Pose]. It costs in proportion to the depth of the old and the new parent,
-	// and can fail with [ErrSingular].
+	// and can fail with [ErrSingular], or ecs.ErrValue if they would not be finite.
 	KeepWorld
 )
 
@@ -64,21 +64,38 @@ func (s *Space) AttachToSocket(e, parent ecs.Entity, name string, keep Keep) err
 }
 
 // SetPose gives e the [Local], and [Offset] if it needs one, that put it at a world
-// pose. It fails with ecs.ErrDead, [ErrSingular], or ecs.ErrValue for a matrix that is
-// not finite. While the world is deferred it is queued, unlike a Set of the Local.
+// pose. It fails with ecs.ErrDead, [ErrSingular], or ecs.ErrValue if the pose or that Local
+// is not finite. While the world is deferred it is queued, unlike a Set of the Local.
 func (s *Space) SetPose(e ecs.Entity, pose geom.Affine) error {
 	const op = "SetPose"
-	if slices.ContainsFunc(slices.Concat(pose[0][:], pose[1][:], pose[2][:]), func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) {
-		return &ecs.Error{Op: op, Entity: e, Err: fmt.Errorf("%w: the pose is not finite", ecs.ErrValue)}
+	if err := checkFinite(op, e, "the pose", pose); err != nil {
+		return err
 	}
 	return s.world.Do(op, e, func() error {
 		parent := s.attached.Target(e.Index())
 		inverse, err := s.invert(op, e, parent, s.place(parent, s.socketOf(e.Index())))
-		if err == nil {
-			s.world.PatchNow(s.appendPose(nil, e, inverse.Mul(pose)), func() {})
+		if err != nil {
+			return err
+		}
+		relative := inverse.Mul(pose)
+		if err = checkFinite(op, e, relativePose, relative); err == nil {
+			s.world.PatchNow(s.appendPose(nil, e, relative), func() {})
 		}
 		return err
 	})
+}
+
+const relativePose = "the pose relative to the parent"
+
+func checkFinite(op string, e ecs.Entity, what string, m geom.Affine) error {
+	for _, row := range m {
+		for _, x := range row {
+			if math.IsNaN(x) || math.IsInf(x, 0) {
+				return &ecs.Error{Op: op, Entity: e, Err: fmt.Errorf("%w: %s is not finite", ecs.ErrValue, what)}
+			}
+		}
+	}
+	return nil
 }
 
 type attachment struct {
@@ -170,7 +187,11 @@ func (s *Space) patchesFor(a attachment) (patches []core.Patch, err error) {
 		}
 		// Between equal places, rewriting the Local would only add rounding.
 		if place != s.place(s.attached.Target(i), old) {
-			patches = s.appendPose(nil, a.e, inverse.Mul(s.current(i, nil)))
+			relative := inverse.Mul(s.current(i, nil))
+			if err := checkFinite(a.op, a.e, relativePose, relative); err != nil {
+				return nil, err
+			}
+			patches = s.appendPose(nil, a.e, relative)
 		}
 	}
 	if !sameSocket {

@@ -1,6 +1,7 @@
 package transform_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -242,4 +243,16 @@ func TestBoundsOfASubtree(t *testing.T) {
 	equal(t, "branch", first(r.space.Bounds(arm)), geom.Box{Min: geom.XY(12, 5), Max: geom.Vec3{X: 13, Y: 6, Z: 1}})
 	_, err := r.space.Bounds(0)
 	refused(t, err, ecs.ErrDead)
+}
+
+func TestAPoseThatWouldNotBeFiniteIsRefused(t *testing.T) {
+	r, tiny, far := newRig(t), transform.At(0, 0, 0), transform.At(1e250, 0, 0)
+	tiny.Scale = geom.Vec3{X: 1e-100, Y: 1e-100, Z: 1e-100}
+	parent, e, lost := r.Spawn(tiny), r.Spawn(far), r.Spawn(transform.At(math.NaN(), 0, 0))
+	equal(t, "overflow", errors.Is(r.space.Reparent(e, parent, transform.KeepWorld), ecs.ErrValue), true)
+	equal(t, "NaN", errors.Is(r.space.Attach(lost, parent, transform.KeepWorld), ecs.ErrValue), true)
+	equal(t, "parents", r.parents(e), [2]ecs.Entity{})
+	must(t, r.space.Attach(e, parent, transform.KeepLocal))
+	equal(t, "SetPose", errors.Is(r.space.SetPose(e, far.Matrix()), ecs.ErrValue), true)
+	equal(t, "local", first(r.local.Get(e)), far)
 }
