@@ -9,7 +9,8 @@ import (
 // Move takes the trees under the roots to another world, where they get fresh ids
 // and keep their keys. The destination's add hooks run once everything is in place.
 // Then the originals are destroyed as by Destroy, which also takes any outsider
-// that is bound to them by ecs.DestroySources. It costs in proportion to the trees.
+// that is bound to them by ecs.DestroySources and, under [Along], the children that
+// were not taken. It costs in proportion to the trees.
 //
 // It fails as [Capture] and [Snapshot.Restore] do, and with [ErrSameWorld] or
 // ecs.ErrKeyInUse.
@@ -30,7 +31,8 @@ func Clone(w *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) 
 
 // Transfer copies the listed entities, and not their subtrees, to another world with
 // the ids and keys that they have. It is for a change of level: ids that the game
-// holds stay good. Reserve them with ReserveIDs before filling the new world.
+// holds stay good. Reserve them with ReserveIDs before filling the new world: like
+// SpawnAt, Transfer can bring back an id that has died there, and stale references to it.
 //
 // It takes the components and relations that the destination registers, or those of
 // [Components] and [Relations], and no tags unless they are listed or it has

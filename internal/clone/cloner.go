@@ -1,6 +1,8 @@
 package clone
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
 
 	"github.com/orrery/orrery/internal/entity"
@@ -9,7 +11,7 @@ import (
 
 // Cloner applies plans. Values that shared a pointer or a map before share its
 // copy afterwards, until Reset, so cyclic data is safe. It follows references
-// from a work list, so depth costs no stack.
+// and interfaces from work lists, so depth costs no stack.
 type Cloner struct {
 	// Rename returns the new name of an entity that is not zero. It returns zero
 	// to drop the reference; a map loses an entry whose key has one.
@@ -18,6 +20,7 @@ type Cloner struct {
 	copies  map[origin]reflect.Value
 	dynamic map[reflect.Type]*Plan // of the types met inside interfaces
 	work    []task
+	boxes   []box
 	dropped int
 	err     error
 }
@@ -35,11 +38,18 @@ type task struct {
 	fresh, old reflect.Value
 }
 
+// box is an interface whose contents are still to be fixed. They cannot be written in
+// place, so they are copied out, and put back after the boxes inside them.
+type box struct {
+	plan         *Plan
+	holder, copy reflect.Value
+}
+
 // Reset forgets what has been copied.
 func (c *Cloner) Reset() { c.copies = nil }
 
 // Apply carries out a plan on the value of type t at p. It fails only on what an
-// interface holds.
+// interface holds, and on a map whose keys would become equal.
 func (c *Cloner) Apply(plan *Plan, t *mem.Type, p mem.Ptr) error {
 	if plan.flat {
 		for _, offset := range plan.offsets {
@@ -49,7 +59,7 @@ func (c *Cloner) Apply(plan *Plan, t *mem.Type, p mem.Ptr) error {
 		}
 		return nil
 	}
-	c.fix(plan, t.Value(p))
+	c.fixWhole(plan, t.Value(p))
 	for n := len(c.work) - 1; n >= 0; n = len(c.work) - 1 {
 		next := c.work[n]
 		c.work[n], c.work = task{}, c.work[:n]
@@ -60,7 +70,21 @@ func (c *Cloner) Apply(plan *Plan, t *mem.Type, p mem.Ptr) error {
 	return err
 }
 
-// fix works on an addressable value, and leaves what it refers to for later.
+// fixWhole works on an addressable value, and leaves what it refers to for later.
+func (c *Cloner) fixWhole(plan *Plan, v reflect.Value) {
+	c.fix(plan, v)
+	for n := len(c.boxes) - 1; n >= 0; n = len(c.boxes) - 1 {
+		if b := &c.boxes[n]; b.copy.IsValid() {
+			b.holder.Set(b.copy)
+			c.boxes[n], c.boxes = box{}, c.boxes[:n]
+		} else {
+			b.copy = addressable(b.holder.Elem())
+			c.fix(b.plan, b.copy)
+		}
+	}
+}
+
+// fix is fixWhole that also leaves the contents of interfaces for later.
 func (c *Cloner) fix(plan *Plan, v reflect.Value) {
 	if plan == nil {
 		return
@@ -85,8 +109,11 @@ func (c *Cloner) fix(plan *Plan, v reflect.Value) {
 			c.fix(plan.elem, v.Index(i))
 		}
 	case reflect.Interface:
-		if !v.IsNil() {
-			v.Set(c.fixed(c.planOf(v.Elem().Type(), plan.path), v.Elem()))
+		if v.IsNil() {
+			return
+		}
+		if inner := c.planOf(v.Elem().Type(), plan.path); inner != nil {
+			c.boxes = append(c.boxes, box{plan: inner, holder: v})
 		}
 	default:
 		if !v.IsNil() {
@@ -95,14 +122,19 @@ func (c *Cloner) fix(plan *Plan, v reflect.Value) {
 	}
 }
 
-// fixed is fix on a copy of v.
+// fixed is fixWhole on a copy of v.
 func (c *Cloner) fixed(plan *Plan, v reflect.Value) reflect.Value {
 	if plan == nil {
 		return v
 	}
+	copied := addressable(v)
+	c.fixWhole(plan, copied)
+	return copied
+}
+
+func addressable(v reflect.Value) reflect.Value {
 	copied := reflect.New(v.Type()).Elem()
 	copied.Set(v)
-	c.fix(plan, copied)
 	return copied
 }
 
@@ -161,16 +193,19 @@ func (c *Cloner) duplicate(plan *Plan, v reflect.Value) (fresh reflect.Value) {
 func (c *Cloner) fill(t task) {
 	switch t.plan.kind {
 	case reflect.Pointer:
-		c.fix(t.plan.elem, t.fresh.Elem())
+		c.fixWhole(t.plan.elem, t.fresh.Elem())
 	case reflect.Slice:
 		for i := range t.fresh.Len() {
-			c.fix(t.plan.elem, t.fresh.Index(i))
+			c.fixWhole(t.plan.elem, t.fresh.Index(i))
 		}
 	default:
 		for key, value := range t.old.Seq2() {
-			dropped := c.dropped
-			if key = c.fixed(t.plan.key, key); c.dropped == dropped {
-				t.fresh.SetMapIndex(key, c.fixed(t.plan.elem, value))
+			dropped, entries := c.dropped, t.fresh.Len()
+			if key = c.fixed(t.plan.key, key); c.dropped != dropped {
+				continue
+			}
+			if t.fresh.SetMapIndex(key, c.fixed(t.plan.elem, value)); t.fresh.Len() == entries {
+				c.err = fmt.Errorf(`%s %w: two of its keys differ only in a field tagged orrery:"skip"`, cmp.Or(t.plan.path, "the value"), ErrUncopyable)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unique"
 
 	"github.com/orrery/orrery/internal/clone"
 	"github.com/orrery/orrery/internal/entity"
@@ -138,6 +139,35 @@ func TestLongRingIsCopiedWithoutRecursion(t *testing.T) {
 	}
 }
 
+func TestNestedInterfacesAreCopiedWithoutRecursion(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
+	const depth = 20_000
+	var value any = id(1)
+	for range depth {
+		value = box{value}
+	}
+	got, err := copyOf(value, false)
+	for i := 0; i < depth && err == nil; i++ {
+		got, value = got.(box).Value, value.(box).Value
+	}
+	if err != nil || got != id(101) || value != id(1) {
+		t.Errorf("the copy ends in %v and the original in %v: %v", got, value, err)
+	}
+}
+
+func TestAUniqueHandleStaysEqual(t *testing.T) {
+	type species unique.Handle[string]
+	type beast struct {
+		Kind   unique.Handle[string]
+		Named  species
+		Within any
+	}
+	orc := unique.Make("orc")
+	if got, err := copyOf(beast{orc, species(orc), orc}, false); err != nil || got != (beast{orc, species(orc), orc}) {
+		t.Errorf("copy = %v, %v", got, err)
+	}
+}
+
 func TestUncopyableValuesAreNamed(t *testing.T) {
 	type radio struct{ Bands []struct{ Feed chan int } }
 	type script struct{ Steps map[string]func() }
@@ -145,7 +175,15 @@ func TestUncopyableValuesAreNamed(t *testing.T) {
 	type typo struct {
 		N int `orrery:"skipp"`
 	}
+	type cell struct {
+		X int
+		Y int `orrery:"skip"`
+	}
+	type grid struct{ Cells map[cell]int }
+	type claim struct{ By unique.Handle[seat] }
 	for want, value := range map[string]any{
+		"grid.Cells cannot be copied: two of its keys":         grid{map[cell]int{{1, 1}: 1, {1, 2}: 2}},
+		"claim.By cannot be copied: it is a unique.Handle":     claim{},
 		"radio.Bands[].Feed cannot be copied: it is a channel": radio{},
 		"script.Steps[] cannot be copied: it is a function":    script{},
 		"handle.Seat cannot be copied: it is a pointer to":     handle{},

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/entity"
@@ -56,7 +57,24 @@ func immutable(t reflect.Type) bool {
 	case reflect.TypeFor[time.Time](), reflect.TypeFor[*time.Location](), reflect.TypeFor[netip.Addr]():
 		return true
 	}
-	return false
+	return Interned(t)
+}
+
+// Interned reports whether t is a unique.Handle, or is defined as one. Such a value
+// is its address, so one that is rebuilt from its contents equals no other.
+func Interned(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).PkgPath == "unique"
+}
+
+// Follows reports whether the plan goes past the value itself, as no shallow one does.
+func (p *Plan) Follows() bool {
+	switch {
+	case p == nil || p.flat:
+		return false
+	case p.kind == reflect.Struct:
+		return slices.ContainsFunc(p.fields, func(f field) bool { return f.plan.Follows() })
+	}
+	return p.kind != reflect.Array || p.elem.Follows()
 }
 
 func (c *compiler) compile(t reflect.Type, path string) (*Plan, error) {
@@ -64,6 +82,9 @@ func (c *compiler) compile(t reflect.Type, path string) (*Plan, error) {
 	case t == reflect.TypeFor[entity.Entity]():
 		return &Plan{kind: reflect.Uint64, flat: true, offsets: []uintptr{0}}, nil
 	case immutable(t):
+		if _, flat := EntityOffsets(t); !flat && !c.shallow {
+			return nil, refusal(path, "a unique.Handle that holds an entity")
+		}
 		return nil, nil
 	case kind == reflect.Struct:
 		return c.compileStruct(t, path)
@@ -147,7 +168,7 @@ func (c *compiler) compileReference(t reflect.Type, path string) (plan *Plan, er
 	if plan = c.plans[t]; plan != nil {
 		return plan, nil
 	}
-	plan = &Plan{kind: t.Kind()}
+	plan = &Plan{kind: t.Kind(), path: path}
 	c.plans[t] = plan
 	if t.Kind() == reflect.Map {
 		if plan.key, err = c.compile(t.Key(), path+"[key]"); err != nil {
