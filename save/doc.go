@@ -15,8 +15,9 @@
 // # Changing a type
 //
 // Fields are matched by name, so their order is free. One that the file lacks is zero,
-// or what the struct's method SetDefaults() gives it. One that the type lacks is dropped
-// and reported. A number may widen to any type that holds all of its values, an array may
-// grow or become a slice, and a value may become a pointer. Anything else fails with
-// [ErrMismatch] until the type has a migration.
+// or what a method SetDefaults() gives it: that of its own type, and then those of the
+// structs around it. One that the type lacks is dropped and reported. A number may widen
+// to any type that holds all of its values, an array may grow or become a slice, and a
+// value may become a pointer. Anything else fails with [ErrMismatch] until the type has
+// a migration.
 package save

@@ -34,9 +34,16 @@ func Capture(w *ecs.World) (*File, error) {
 }
 
 // FromSnapshot saves a snapshot, with the declarations of a world that registers its
-// types. It fails with [ErrUnstorable] or ecs.ErrUnknown.
+// types. It fails with ecs.ErrUnknown or [ErrUnstorable], which includes a type with an
+// entity that could not be renamed: one in a marshaler's bytes, under a shared field, or
+// behind a slice, map or pointer under snapshot.Shallow.
 func FromSnapshot(w *ecs.World, s *snapshot.Snapshot) (*File, error) {
-	parcel, err := catalogOf(w).Pack("FromSnapshot", (*cargo.Sealed)(s).Load())
+	const op = "FromSnapshot"
+	load := (*cargo.Sealed)(s).Load()
+	if err := checkWritable(op, w, load); err != nil {
+		return nil, err
+	}
+	parcel, err := catalogOf(w).Pack(op, load)
 	if err != nil {
 		return nil, err
 	}

@@ -64,6 +64,9 @@ func (f *File) unpack(op string, w *ecs.World, options []Option) (*cargo.Load, R
 	if err == nil {
 		err = cargo.Of((*core.World)(w)).Check(op, load)
 	}
+	if err == nil {
+		err = checkRestorable(op, load)
+	}
 	return load, notes, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/orrery/orrery/internal/clone"
 	"github.com/orrery/orrery/internal/mem"
 	"github.com/orrery/orrery/internal/tag"
 	"github.com/orrery/orrery/internal/wire"
@@ -45,6 +46,11 @@ type decoder struct {
 	// raw is the size of a type whose memory is the stored bytes, and otherwise 0.
 	raw  int
 	read func(r *wire.Reader, p mem.Ptr, depth int)
+
+	// partial is set if the schema lacks something, so that a value needs its defaults.
+	partial  bool
+	defaults func(mem.Ptr)
+	holders  []*decoder
 }
 
 // Read reads one value of a column into the zero value at p. Its counts drive allocations,
@@ -53,7 +59,7 @@ func (d *Decoder) Read(r *wire.Reader, p mem.Ptr) {
 	if d.tag {
 		r = wire.NewReader([]byte{0})
 	}
-	d.root.read(r, p, 0)
+	d.root.readFresh(r, p, 0)
 }
 
 // Raw returns the size of a type whose memory is the stored bytes, and otherwise 0.
@@ -61,7 +67,7 @@ func (d *Decoder) Raw() int { return d.root.raw }
 
 // NewDecoder returns a decoder, or an error with the path of the part that does not fit.
 func NewDecoder(stored *Schema, t reflect.Type) (*Decoder, error) {
-	c := decoders{known: map[pairing]*decoder{}}
+	c := decoders{known: map[pairing]*decoder{}, defaults: map[reflect.Type]func(mem.Ptr){}}
 	root, err := c.compile(stored, t, nameOf(t))
 	if err != nil {
 		return nil, err
@@ -78,6 +84,7 @@ type decoders struct {
 	// known has the references met so far, which ends recursion, and the other
 	// pairings that have no differences to report at each of their paths.
 	known       map[pairing]*decoder
+	defaults    map[reflect.Type]func(mem.Ptr)
 	differences []Difference
 	// spent is roughly the memory that has been taken. A recursive Go type follows a
 	// stored schema as far as that goes, so the type alone does not bound it.
@@ -116,7 +123,7 @@ func (c *decoders) compile(s *Schema, t reflect.Type, path string) (d *decoder, 
 	if !c.spend(path) {
 		return nil, tooIntricate(path)
 	}
-	d = &decoder{}
+	d = &decoder{defaults: c.defaultsOf(t)}
 	shape, differences := shapeOf(t), len(c.differences)
 	c.known[pairing{s, t}] = d
 	switch {
@@ -126,6 +133,8 @@ func (c *decoders) compile(s *Schema, t reflect.Type, path string) (d *decoder, 
 		err = c.compileBoxing(d, s, t, path)
 	case s.Kind < Array:
 		err = c.compileScalar(d, s, t, path)
+	case clone.Interned(t):
+		err = refusal(path, interned)
 	case s.Kind == Struct && shape == Struct:
 		err = c.compileStruct(d, s, t, path)
 	case s.Kind == Array && shape == Array && s.Len <= t.Len():
@@ -150,24 +159,38 @@ func (d *decoder) setRaw(t reflect.Type) {
 func (c *decoders) compileBoxing(d *decoder, s *Schema, t reflect.Type, path string) error {
 	c.note(Widened, path, s.Kind.String())
 	elem, err := c.compile(s, t.Elem(), path)
+	if err != nil {
+		return err
+	}
+	d.holds(elem)
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) { elem.readNew(r, t, p, depth) }
-	return err
+	return nil
 }
 
 // readNew reads a value into fresh memory, and points the pointer of type t at p to it.
 func (d *decoder) readNew(r *wire.Reader, t reflect.Type, p mem.Ptr, depth int) {
-	fresh := reflect.New(t.Elem())
-	d.read(r, mem.Target(fresh), depth)
-	mem.ValueAt(t, p).Set(fresh)
+	fresh, pointer := reflect.New(t.Elem()), mem.ValueAt(t, p)
+	if d.partial && !pointer.IsNil() {
+		fresh.Elem().Set(pointer.Elem()) // a default, which may be shared
+		d.read(r, mem.Target(fresh), depth)
+	} else {
+		d.readFresh(r, mem.Target(fresh), depth)
+	}
+	pointer.Set(fresh)
 }
 
-func (d *decoder) readAll(r *wire.Reader, p mem.Ptr, n int, stride uintptr, depth int) {
+// readAll reads the elements of an array or, if they are fresh, of a slice.
+func (d *decoder) readAll(r *wire.Reader, p mem.Ptr, n int, stride uintptr, depth int, fresh bool) {
 	if d.raw != 0 {
 		copy(mem.Slice[byte](p, n*d.raw), r.Take(n*d.raw))
 		return
 	}
 	for i := 0; i < n && r.Err() == nil; i++ {
-		d.read(r, p.Add(uintptr(i)*stride), depth)
+		if at := p.Add(uintptr(i) * stride); fresh {
+			d.readFresh(r, at, depth)
+		} else {
+			d.read(r, at, depth)
+		}
 	}
 }
 
@@ -191,6 +214,8 @@ func (c *decoders) compileStruct(d *decoder, s *Schema, t reflect.Type, path str
 		}
 		if steps[n].stored = s.Fields[n].Schema; steps[n].part == nil {
 			c.note(Dropped, path+"."+s.Fields[n].Name, "")
+		} else {
+			d.holds(steps[n].part)
 		}
 		if step := steps[n]; step.part == nil || step.part.raw == 0 || int(step.offset) != raw {
 			raw = -1
@@ -198,11 +223,10 @@ func (c *decoders) compileStruct(d *decoder, s *Schema, t reflect.Type, path str
 			raw += step.part.raw
 		}
 	}
-	defaults := !complete && reflect.PointerTo(t).Implements(reflect.TypeFor[tag.Defaulter]())
+	if !complete {
+		d.markPartial()
+	}
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) {
-		if defaults {
-			methodsAt[tag.Defaulter](t, p).SetDefaults()
-		}
 		if len(steps) == 0 {
 			r.Take(1)
 		}
@@ -214,7 +238,7 @@ func (c *decoders) compileStruct(d *decoder, s *Schema, t reflect.Type, path str
 			}
 		}
 	}
-	if raw > 0 && raw == int(t.Size()) && !defaults {
+	if raw > 0 && raw == int(t.Size()) {
 		d.setRaw(t)
 	}
 	return nil
@@ -259,12 +283,14 @@ func (c *decoders) compileArray(d *decoder, s *Schema, t reflect.Type, path stri
 	if err != nil {
 		return err
 	}
+	d.holds(elem)
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) {
-		if elem.readAll(r, p, s.Len, t.Elem().Size(), depth); s.Len == 0 {
+		if elem.readAll(r, p, s.Len, t.Elem().Size(), depth, false); s.Len == 0 {
 			r.Take(1)
 		}
 	}
 	if s.Len < t.Len() {
+		d.markPartial()
 		c.note(Widened, path, fmt.Sprintf("an array of %d", s.Len))
 	} else if elem.raw*s.Len > 0 {
 		d.setRaw(t)
@@ -289,6 +315,9 @@ func (c *decoders) compileReference(d *decoder, s *Schema, t reflect.Type, path 
 	if elem, err = c.compile(s.Elem, t.Elem(), inner); err != nil {
 		return err
 	}
+	if s.Kind == Pointer {
+		d.holds(elem)
+	}
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) {
 		v := mem.ValueAt(t, p)
 		switch n, present := s.count(r, &depth); {
@@ -300,7 +329,7 @@ func (c *decoders) compileReference(d *decoder, s *Schema, t reflect.Type, path 
 			v.Set(readMap(r, t, n, key, elem, depth))
 		default:
 			v.Set(reflect.MakeSlice(t, n, n))
-			elem.readAll(r, mem.Target(v), n, t.Elem().Size(), depth)
+			elem.readAll(r, mem.Target(v), n, t.Elem().Size(), depth, true)
 		}
 	}
 	return nil
@@ -311,8 +340,8 @@ func readMap(r *wire.Reader, t reflect.Type, n int, key, elem *decoder, depth in
 	for i := 0; i < n && r.Err() == nil; i++ {
 		k.Elem().SetZero()
 		v.Elem().SetZero()
-		key.read(r, mem.Target(k), depth)
-		elem.read(r, mem.Target(v), depth)
+		key.readFresh(r, mem.Target(k), depth)
+		elem.readFresh(r, mem.Target(v), depth)
 		if m.SetMapIndex(k.Elem(), v.Elem()); m.Len() != i+1 {
 			r.Fail(fmt.Errorf("%w: two stored keys of a %v are equal", ErrMismatch, t))
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/clone"
 	"github.com/orrery/orrery/internal/mem"
 	"github.com/orrery/orrery/internal/tag"
 	"github.com/orrery/orrery/internal/wire"
@@ -81,6 +82,8 @@ func (c encoders) compile(t reflect.Type, path string) (e *Encoder, err error) {
 		return nil, refusal(path, fmt.Sprintf("of type %v", t))
 	case native(kind, t):
 		e.setRaw(t)
+	case kind == Struct && clone.Interned(t):
+		return nil, refusal(path, interned)
 	case kind == Struct:
 		err = c.compileStruct(e, t, path)
 	case kind < Array:
@@ -92,6 +95,8 @@ func (c encoders) compile(t reflect.Type, path string) (e *Encoder, err error) {
 	}
 	return e, err
 }
+
+const interned = "a unique.Handle, which would not come back equal"
 
 func refusal(path, what string) error {
 	return fmt.Errorf(`%s %w: it is %s; tag the field orrery:"transient", give its type a binary or text marshaler, or give the component a custom snapshot policy`,

@@ -20,8 +20,8 @@ type textCodec interface {
 	encoding.TextUnmarshaler
 }
 
-// marshals reports whether t has the methods of I. It does not if they may have come
-// from an embedded field that has siblings, which they would leave out.
+// marshals reports whether t has the methods of I. It does not if they may all have
+// come from one embedded field, and so would leave out its siblings.
 func marshals[I any](t reflect.Type) bool {
 	methods := reflect.TypeFor[I]()
 	if !reflect.PointerTo(t).Implements(methods) {
@@ -40,9 +40,9 @@ func kindOf(t reflect.Type) Kind {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return Time
-	case marshals[binaryCodec](t):
+	case marshals[binaryCodec](t) && !omitsFields(t, marshalBinary) && !omitsFields(t, unmarshalBinary):
 		return Binary
-	case marshals[textCodec](t):
+	case marshals[textCodec](t) && !omitsFields(t, marshalText) && !omitsFields(t, unmarshalText):
 		return Text
 	}
 	return shapeOf(t)
