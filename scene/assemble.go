@@ -131,11 +131,15 @@ func checkSocket(n *node, sockets []transform.Sockets) error {
 		return n.socket.at.errorf("the entity is attached to nothing, so it cannot sit in the socket %s", shown)
 	}
 	if carrier == nil || carrier.parent == nil {
-		return nil // it is in the world
+		return nil // it is in the world, where Spawn looks
 	}
-	if _, ok := sockets[carrier.position][n.socket.name]; ok {
+	return findSocket(*n.socket, sockets[carrier.position])
+}
+
+func findSocket(socket mention, among transform.Sockets) error {
+	if _, ok := among[socket.name]; ok {
 		return nil
 	}
-	return n.socket.at.errorf("%w: what the entity is attached to has none named %s%s",
-		transform.ErrNoSocket, shown, spell.Hint(n.socket.name, maps.Keys(sockets[carrier.position])))
+	return socket.at.errorf("%w: what the entity is attached to has none named %s%s",
+		transform.ErrNoSocket, jsonc.Quote(socket.name), spell.Hint(socket.name, maps.Keys(among)))
 }

@@ -54,7 +54,8 @@ func EntityLimit(n int) Option {
 }
 
 // SkipUnknown makes [Scene.Spawn] leave out the components and relations that the
-// world has no type for, in place of failing. [Scene.Unknown] lists them.
+// world has no type for, in place of failing. [Scene.Unknown] lists them. It also lets
+// an entity of the world that has no transform.Sockets stand in for one with any.
 func SkipUnknown() Option { return Option{func(s *settings) { s.skipUnknown = true }} }
 
 // WithoutKeys makes [Scene.Spawn] give no keys, so that a scene that has them can be

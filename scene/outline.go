@@ -48,6 +48,9 @@ func (o *outline) survey(roots []ecs.Entity) error {
 		}
 	}
 	names := o.world.FindComponent(reflect.TypeFor[hierarchy.Name]())
+	if cargo.Of(o.world).Policy(reflect.TypeFor[hierarchy.Name]()).Mode == cargo.Never {
+		names = nil // they are not written, so no path can use them
+	}
 	for pending, children := []*entry{&o.top}, slices.Clone(roots); len(pending) > 0; pending = pending[1:] {
 		parent, ranks := pending[0], map[hierarchy.Name]int{}
 		if parent != &o.top {
@@ -82,6 +85,10 @@ func (o *outline) admit(id ecs.Entity, parent *entry) error {
 	}
 	return cargo.ErrOverlap
 }
+
+// implies reports whether the place of e in the file says who its parent is. It does
+// not for roots that have different parents.
+func (o *outline) implies(e *entry) bool { return e.parent.id != 0 }
 
 // path returns how one entry refers to an entity, or "" if that is dead. Within one
 // tree it is relative, so that the text of a subtree can be moved.

@@ -29,6 +29,14 @@ type plan struct {
 	keys     []mention
 	// needsParent is where a path first leads to the parent, if one does.
 	needsParent place
+	// seats has the sockets that the nodes need of entities in the world.
+	seats []seat
+}
+
+// seat is a socket of a member that is no node.
+type seat struct {
+	socket  mention
+	carrier int
 }
 
 // planFor returns the plan for the types that w gives the scene's names.
@@ -104,6 +112,7 @@ func (p *planner) run() error {
 		if err := p.addEdges(n); err != nil {
 			return err
 		}
+		p.addSeat(n)
 		if n.key != nil && !p.scene.settings.withoutKeys {
 			p.load.Keys = append(p.load.Keys, cargo.Key{Member: uint32(n.position), Key: n.key.name})
 		}
@@ -235,6 +244,18 @@ func (p *planner) addEdges(n *node) error {
 		}
 	}
 	return nil
+}
+
+// addSeat notes a socket that Load could not check.
+func (p *planner) addSeat(n *node) {
+	if n.socket == nil {
+		return
+	}
+	// Load has made sure that n is attached, so its edge is the latest.
+	edges := p.load.Links[1].Edges
+	if carrier := int(edges[len(edges)-1].Target); carrier >= len(p.scene.nodes) {
+		p.seats = append(p.seats, seat{*n.socket, carrier})
+	}
 }
 
 // memberOf returns the place of a target among the ids of a spawn.

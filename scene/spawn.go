@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/cargo"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/jsonc"
+	"github.com/orrery/orrery/transform"
 )
 
 const spawnOp = "Scene.Spawn"
@@ -24,7 +25,8 @@ const spawnOp = "Scene.Spawn"
 // transform.Bounds and [Extras]. Hooks run once the whole tree is in place.
 //
 // Spawn is all or nothing. A name that w does not register (ecs.ErrUnknown), a value
-// that does not suit its type, a missing target ([ErrNoTarget]), a key that is taken
+// that does not suit its type, a missing target ([ErrNoTarget]), a socket that the
+// parent or a keyed entity lacks (transform.ErrNoSocket), a key that is taken
 // (ecs.ErrKeyInUse) or a broken rule of w is an [*Error]. It also fails with
 // ecs.ErrEntityLimit, with ecs.ErrDead for the parent, or with the panic of a hook.
 //
@@ -83,6 +85,11 @@ func (s *Scene) build(w *core.World, p *plan, nodes []ecs.Entity, parent ecs.Ent
 		}
 		ids = append(ids, e)
 	}
+	for _, seat := range p.seats {
+		if err := s.checkSeat(w, seat.socket, ids[seat.carrier]); err != nil {
+			return err
+		}
+	}
 	for _, key := range p.load.Keys {
 		if holder := w.Lookup(key.Key); holder != 0 {
 			return s.nodes[key.Member].key.at.errorf("%w: entity %v has %s", ecs.ErrKeyInUse, holder, jsonc.Quote(key.Key))
@@ -96,6 +103,18 @@ func (s *Scene) build(w *core.World, p *plan, nodes []ecs.Entity, parent ecs.Ent
 		return s.explain(w, err, nodes)
 	}
 	return nil
+}
+
+// checkSeat returns an error unless an entity of the world, which may be zero, has a socket.
+func (s *Scene) checkSeat(w *core.World, socket mention, carrier ecs.Entity) error {
+	switch sockets, has := ecs.Of[transform.Sockets]((*ecs.World)(w)).Get(carrier); {
+	case !has && s.settings.skipUnknown:
+		return nil
+	case carrier == 0:
+		return socket.at.errorf("%w: the scene is given no parent that could have %s", transform.ErrNoSocket, jsonc.Quote(socket.name))
+	default:
+		return findSocket(socket, sockets)
+	}
 }
 
 // leadsToBoth reports whether one relation of a node has an outside key and the top as targets.

@@ -21,19 +21,26 @@ import (
 
 const writeOp = "scene.Write"
 
+// carriedName is the component in which save.KeepUnknown keeps values.
+const carriedName = "save.Unknown"
+
+var errCarried = fmt.Errorf("it carries saved values whose types are %w, and a scene cannot hold those; "+
+	"register the types before the load, or give %s the snapshot policy Never to leave them out", ecs.ErrUnknown, carriedName)
+
 // Write writes the trees under the roots as a scene file, in standard JSON, and
 // leaves the world as it is. Spawning that file gives entities with the same names,
 // keys, components and edges. Equal trees give equal bytes, whatever their ids.
 //
 // A reference to the parent that all the roots share is written as "/", one to
-// another outsider by its key, and one to a dead entity as null. Derived components
-// and types whose snapshot policy is Never are left out; for a custom policy, what
-// it captures is written.
+// another outsider by its key, and one to a dead entity as null. If the roots have
+// different parents, those are outsiders, also to a root that is attached to its own.
+// Derived components and types whose snapshot policy is Never are left out; for a
+// custom policy, what it captures is written.
 //
 // Nothing is written to out unless all of it can be. Write fails with ecs.ErrDead,
 // ecs.ErrCycle, snapshot.ErrOverlap, snapshot.ErrExternal for an outsider without a
-// key, [ErrLimit] for what Load would refuse as too deep or too many values, or an
-// error that names a value with no JSON form.
+// key, ecs.ErrUnknown for a save.Unknown, [ErrLimit] for what Load would refuse as too
+// deep or too many values, or an error that names a value with no JSON form.
 func Write(out io.Writer, w *ecs.World, roots []ecs.Entity) error {
 	var file jsonc.Value
 	var err error
@@ -139,12 +146,14 @@ func (w *writer) addComponents(object *jsonc.Value, e *entry) error {
 		var member jsonc.Value
 		var err error
 		switch t, value := c.Type().Go, c.Get(e.id); {
+		case c.Base() != nil || w.omits(&c.Kind):
+		case c.Name() == carriedName:
+			err = errCarried
 		case t == reflect.TypeFor[transform.Local]():
 			posed, err = true, writePose(object, *mem.As[transform.Local](value))
 		case t == reflect.TypeFor[hierarchy.Name]():
 			member, err = jsonform.String(string(*mem.As[hierarchy.Name](value)))
 			object.Add("name", member)
-		case c.Base() != nil || w.omits(&c.Kind):
 		case t == reflect.TypeFor[transform.Sockets]():
 			member, err = writeSockets(*mem.As[transform.Sockets](value))
 			object.Add("sockets", member)
@@ -213,7 +222,7 @@ func (w *writer) addRelations(object *jsonc.Value, e *entry) error {
 			continue
 		}
 		if r.Type().Go == reflect.TypeFor[transform.AttachedTo]() {
-			if carrier = r.Target(e.id.Index()); carrier == parent {
+			if carrier = r.Target(e.id.Index()); carrier == parent && w.implies(e) {
 				continue
 			}
 		}

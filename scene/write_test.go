@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unique"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/hierarchy"
+	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/scene"
 	"github.com/orrery/orrery/snapshot"
 	"github.com/orrery/orrery/transform"
@@ -77,12 +79,14 @@ func TestAValueWithNoFormIsRefusedWithItsPlace(t *testing.T) {
 	type (
 		Callback struct{ Steps []struct{ Run func() } }
 		Handle   struct{ File *os.File }
+		Beast    struct{ unique.Handle[string] }
 	)
 	loop := new(Link)
 	loop.Next = loop
 	for want, value := range map[string]any{
 		"at Steps[0].Run: a func()":      Callback{[]struct{ Run func() }{{func() {}}}},
 		"at File: a *os.File":            Handle{new(os.File)},
+		"at Handle: a unique.Handle":     Beast{unique.Make("orc")},
 		"at Loose: an interface holds a": Sundry{Loose: 1},
 		"at Text: the string":            Sundry{Text: "\xff"},
 		"is not UTF-8":                   hierarchy.Name("\xff"),
@@ -139,5 +143,55 @@ func TestSnapshotPoliciesApply(t *testing.T) {
 	}
 	if _, err := having(`"Docked": {}`).mustLoad(t).Spawn(w, 0); !errors.Is(err, snapshot.ErrForbidden) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestRootsOfTwoParentsKeepTheirAttachments(t *testing.T) {
+	w := register(newWorld(t))
+	parents, roots := []ecs.Entity{w.Spawn(), w.Spawn()}, []ecs.Entity{w.Spawn(), w.Spawn()}
+	for i, root := range roots {
+		must(t, transform.Of(w).Reparent(root, parents[i], transform.KeepLocal))
+	}
+	var text strings.Builder
+	if err := scene.Write(&text, w, roots); !errors.Is(err, snapshot.ErrExternal) {
+		t.Errorf("parents without keys gave %v and %s", err, &text)
+	}
+	must(t, errors.Join(w.SetKey(parents[0], "a"), w.SetKey(parents[1], "b"), scene.Write(&text, w, roots)))
+	for i, e := range spawn(t, files{"a.json": text.String()}.mustLoad(t), w, 0) {
+		if carrier, _ := ecs.RelationOf[transform.AttachedTo](w).Target(e); carrier != parents[i] {
+			t.Errorf("root %d is attached to %v, from %s", i, carrier, &text)
+		}
+	}
+}
+
+func TestNeverLeavesOutNamesAndPoses(t *testing.T) {
+	w := register(newWorld(t))
+	gun := w.Spawn(hierarchy.Name("gun"), transform.At(1, 2, 3))
+	must(t, w.SetParent(gun, w.Spawn(Sundry{Friends: []ecs.Entity{gun}})))
+	snapshot.SetPolicy[hierarchy.Name](w, snapshot.Never)
+	snapshot.SetPolicy[transform.Local](w, snapshot.Never)
+	text := written(t, w)
+	if strings.Contains(text, "gun") || strings.Contains(text, "position") {
+		t.Errorf("got %s", text)
+	}
+	made := spawn(t, files{"a.json": text}.mustLoad(t), w, 0)
+	if friend := get[Sundry](t, w, made[0]).Friends[0]; friend != made[1] {
+		t.Errorf("the reference leads to %v", friend)
+	}
+}
+
+func TestCarriedValuesAreRefusedWithARemedy(t *testing.T) {
+	source, w := newWorld(t), newWorld(t)
+	source.Spawn(Health{3})
+	file, err := save.Capture(source)
+	must(t, err)
+	_, err = file.Load(w, save.KeepUnknown())
+	must(t, err)
+	if err := scene.WriteWorld(new(strings.Builder), w); !errors.Is(err, ecs.ErrUnknown) || !strings.Contains(err.Error(), "policy Never") {
+		t.Errorf("got %v", err)
+	}
+	snapshot.SetPolicy[save.Unknown](w, snapshot.Never)
+	if s := (files{"a.json": written(t, w)}).mustLoad(t); s.Len() != 1 {
+		t.Errorf("%d entities came back", s.Len())
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/orrery/orrery/internal/entity"
 	"github.com/orrery/orrery/internal/jsonc"
 	"github.com/orrery/orrery/internal/spell"
-	"github.com/orrery/orrery/internal/tag"
 )
 
 // SetDefaults gives an addressable zero value the defaults of its fields' types, and
@@ -32,8 +31,8 @@ func (f *Form) setDefaults(v reflect.Value) {
 	for i := 0; f.t.Kind() == reflect.Array && i < v.Len(); i++ {
 		f.elem.setDefaults(v.Index(i))
 	}
-	if f.hasDefaults {
-		v.Addr().Interface().(tag.Defaulter).SetDefaults()
+	if f.ownDefaults != nil {
+		f.ownDefaults(v)
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/clone"
+	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/entity"
 	"github.com/orrery/orrery/internal/mem"
 	"github.com/orrery/orrery/internal/tag"
@@ -28,7 +30,6 @@ var (
 	jsonWriter = reflect.TypeFor[json.Marshaler]()
 	textReader = reflect.TypeFor[encoding.TextUnmarshaler]()
 	textWriter = reflect.TypeFor[encoding.TextMarshaler]()
-	defaulter  = reflect.TypeFor[tag.Defaulter]()
 )
 
 // Form is the JSON form of a Go type. It never changes, so goroutines may share it.
@@ -47,8 +48,9 @@ type Form struct {
 	// parts has the stored fields as Go has them, before embedded ones are opened.
 	parts []field
 	// unstored has the names of the other fields.
-	unstored    []string
-	hasDefaults bool
+	unstored []string
+	// ownDefaults is nil if the type has no SetDefaults.
+	ownDefaults func(reflect.Value)
 }
 
 type field struct {
@@ -71,7 +73,7 @@ func (c compiler) form(t reflect.Type) *Form {
 	if f := c[t]; f != nil {
 		return f
 	}
-	f := &Form{t: t, hasDefaults: reflect.PointerTo(t).Implements(defaulter)}
+	f := &Form{t: t, ownDefaults: codec.OwnDefaults(t)}
 	if c[t] = f; t == entityType {
 		return f
 	}
@@ -141,6 +143,9 @@ func Reaches(t reflect.Type, test func(reflect.Type, tag.Tag) bool) bool {
 // fields lists the fields of a struct. Those of an embedded struct count as its
 // own, unless one would hide another.
 func (c compiler) fields(f *Form) (err error) {
+	if clone.Interned(f.t) {
+		return f.formless()
+	}
 	var embedded []bool
 	if f.parts, embedded, f.unstored, err = c.parts(f.t); err != nil {
 		return err
