@@ -18,7 +18,8 @@ var ErrUnloaded = errors.New("the sector is unloaded")
 // causes no record or checkpoint, and does not wait for a commit, so f may see what a crash would
 // undo. A panic in f is returned, and the sector goes on.
 //
-// It fails with [ErrUnloaded] rather than load a sector. If it returns early, f may yet be running.
+// It fails with [ErrUnloaded] rather than load a sector, but like any call it keeps one loaded if
+// it comes during [Host.Unload]. If it returns early, f may yet be running.
 func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error) error {
 	s, err := h.sector(sector)
 	if err != nil {

@@ -99,7 +99,7 @@ func TestLookingLeavesNoTrace(t *testing.T) {
 		r.ask(http.StatusBadRequest, "entities", "query", "Unknown")
 		r.get("entity", "id", e.String())
 		r.get("log")
-		if after := r.get("sector").Names; !slices.Equal(after, names) {
+		if after := r.get("sector").Names; !slices.Equal(after, names) || slices.Contains(after, "hierarchy.Name") {
 			t.Errorf("the world had %q, and has %q", names, after)
 		}
 	})

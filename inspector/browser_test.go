@@ -91,7 +91,9 @@ func TestBrowsingInChromium(t *testing.T) {
 	tab.WaitText("#handoffs", "completed")
 	tab.WaitText("#handoffs", "<b>nowhere</b>")
 	tab.Screenshot("inspector-query")
-	tab.Fill("#query", "space.Position, !space.Ship")
+	tab.Fill("#query", "space.Position, !shi")
+	tab.WaitText("#fault", `"shi"`)
+	tab.Click(".hints button")
 	total("1 match")
 	tab.WaitText("#tree", "Bow turret")
 

@@ -13,7 +13,7 @@ export default defineConfig({
       output: {
         entryFileNames: "inspector.js",
         assetFileNames: "inspector[extname]",
-        postBanner: "/* Built from inspector/ui. Includes Solid, (c) Ryan Carniato, under the MIT licence. */",
+        postBanner: "/* Built from inspector/ui. Includes Solid, (c) 2016-2025 Ryan Carniato, under the MIT licence. */",
       },
     },
   },

@@ -6,7 +6,7 @@ import { queryName } from "./format";
 /** The search box and the query box, with the query's fault and the names that could come next. */
 export function Filters(props: { names: string[]; problem: Problem | undefined }) {
   const browsing = useBrowsing();
-  const word = () => /[^\s,|!()]*$/.exec(browsing.query())?.[0] ?? "";
+  const word = () => browsing.query().split(/[\s,|!()]/).at(-1) ?? "";
   const hints = createMemo(() => props.names.map(queryName).filter((name) => name.toLowerCase().includes(word().toLowerCase())).slice(0, 20));
   const complete = (name: string) => browsing.setQuery(browsing.query().slice(0, browsing.query().length - word().length) + name);
 
@@ -14,10 +14,10 @@ export function Filters(props: { names: string[]; problem: Problem | undefined }
     <div class="filters">
       <Box id="search" label="Search" placeholder="name, key or id" value={browsing.search()} onChange={browsing.setSearch} />
       <Box id="query" label="Query" placeholder="Ship, !Docked, ChildOf(@flagship)" value={browsing.query()} onChange={browsing.setQuery} />
-      <Show
-        when={props.problem?.status !== 0 && props.problem}
-        fallback={<div class="hints"><For each={hints()}>{(name) => <button onClick={() => complete(name)}>{name}</button>}</For></div>}
-      >
+      <Show when={hints().length > 0 || !props.problem}>
+        <div class="hints"><For each={hints()}>{(name) => <button onClick={() => complete(name)}>{name}</button>}</For></div>
+      </Show>
+      <Show when={props.problem?.status !== 0 && props.problem}>
         {(problem) => <Fault text={browsing.query()} problem={problem()} />}
       </Show>
     </div>

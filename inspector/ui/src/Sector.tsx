@@ -23,8 +23,8 @@ export function Sector(props: { name: string; status: SectorStatus | undefined }
           <Show when={running() && figures.value()}>
             {(f) => (
               <div id="figures">
-                <span><b>{count(f().entities)}</b> entities</span>
-                <span><b>{count(f().systems.length)}</b> systems</span>
+                <span><b>{count(f().entities)}</b> {f().entities === 1 ? "entity" : "entities"}</span>
+                <span><b>{count(f().systems.length)}</b> {f().systems.length === 1 ? "system" : "systems"}</span>
                 <span>tick <b>{count(f().tick)}</b></span>
               </div>
             )}
