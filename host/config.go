@@ -11,7 +11,7 @@ import (
 
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/entity"
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/store"
 )
 
@@ -88,8 +88,8 @@ func checkName(what, name string) error {
 }
 
 func checkSectorName(name string) error {
-	if strings.HasPrefix(name, record.SettingPrefix) {
-		return fmt.Errorf("%w: a sector's name must not start with %s, and is %.200q", ErrInvalid, record.SettingPrefix, name)
+	if strings.HasPrefix(name, history.SettingPrefix) {
+		return fmt.Errorf("%w: a sector's name must not start with %s, and is %.200q", ErrInvalid, history.SettingPrefix, name)
 	}
 	return checkName("a sector's name", name)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/store"
@@ -372,7 +373,7 @@ func (s *site) state() host.State {
 // verified checks the town's whole log, and returns its state.
 func verified(t testing.TB, from store.Reader) *record.State {
 	t.Helper()
-	state, _, err := (&record.History{Store: from, Sector: town}).Verify(t.Context())
+	state, _, err := (&history.Log{Store: from, Sector: town}).Verify(t.Context())
 	succeed(t, err)
 	return state
 }

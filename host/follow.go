@@ -135,7 +135,7 @@ func (in *instance) moveCursor(name string, p position) {
 
 // readEvents moves a position up to and past a record.
 func (s *sector) readEvents(ctx context.Context, at *position, to uint64, handle func(Event) error) error {
-	for rec, err := range s.history().Records(ctx, at.record, to, nil) {
+	for rec, err := range s.log().Records(ctx, at.record, to, nil) {
 		if err != nil {
 			return err
 		}

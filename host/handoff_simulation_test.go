@@ -18,6 +18,7 @@ import (
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/store"
@@ -87,7 +88,7 @@ func (s *handoffStorm) setUp(plan *schedule.Schedule) {
 
 func (s *handoffSea) stored(sector string) *record.State {
 	s.t.Helper()
-	state, err := (&record.History{Store: s.disk.Store, Sector: sector}).Latest(s.t.Context())
+	state, err := (&history.Log{Store: s.disk.Store, Sector: sector}).Latest(s.t.Context())
 	handoffMust(s.t, err)
 	return state
 }
@@ -282,7 +283,7 @@ func TestHandoffOnALiveHostWithABadPost(t *testing.T) {
 	for waiting, deadline := 1, time.Now().Add(time.Minute); waiting > 0 && time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		waiting = 0
 		for _, port := range handoffPorts {
-			if state, err := (&record.History{Store: s.disk, Sector: port}).Latest(t.Context()); err != nil || len(state.Ledger.Under("parcel/")) > 0 {
+			if state, err := (&history.Log{Store: s.disk, Sector: port}).Latest(t.Context()); err != nil || len(state.Ledger.Under("parcel/")) > 0 {
 				waiting++ // a read fails if the checkpoint that it is after has just been pruned
 			}
 		}

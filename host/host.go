@@ -13,7 +13,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/handoff"
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/spell"
 )
@@ -74,7 +74,7 @@ func newHost(config Config) (*Host, error) {
 const startingAtOnce = 32
 
 func (h *Host) start(ctx context.Context) error {
-	names, err := record.Sectors(ctx, h.config.Store)
+	names, err := history.Sectors(ctx, h.config.Store)
 	if err != nil {
 		h.cancel()
 		return err

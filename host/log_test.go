@@ -13,7 +13,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/store"
 )
@@ -326,7 +326,7 @@ func TestVerifyLooksBehindTheLastCheckpoint(t *testing.T) {
 		s.pay("ada", 1, 3)
 		succeed(t, s.Close(t.Context()))
 		s.config.Store = marred{s.config.Store, 2, nil}
-		_, _, err := (&record.History{Store: s.config.Store, Sector: town}).Verify(t.Context())
+		_, _, err := (&history.Log{Store: s.config.Store, Sector: town}).Verify(t.Context())
 		failsWith(t, err, save.ErrDamaged, "record 2")
 		startHost(t, s.config).pay("ada", 1, 4)
 	})

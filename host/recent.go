@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
 )
@@ -88,7 +89,7 @@ func (h *Host) Recent(ctx context.Context, sector string, after uint64, limit in
 		return nil, fmt.Errorf("sector %q: %w", sector, err)
 	}
 	last, _ := s.progress()
-	log := backwards{History: s.history(), first: max(first, 1)}
+	log := backwards{Log: s.log(), first: max(first, 1)}
 	var events []Event
 	for len(events) < limit {
 		rec, err := log.latestWithEvents(ctx, last, after)
@@ -116,7 +117,7 @@ func (s *sector) appendNewestFirst(events []Event, rec *record.Record, after uin
 
 // backwards searches a log from its end, within the bounds of Recent.
 type backwards struct {
-	*record.History
+	*history.Log
 	first          uint64
 	records, bytes int
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/rules"
@@ -22,13 +23,13 @@ type loadError struct{ error }
 
 func (e *loadError) Unwrap() error { return e.error }
 
-func (s *sector) history() *record.History {
-	return &record.History{Store: s.host.config.Store, Sector: s.name}
+func (s *sector) log() *history.Log {
+	return &history.Log{Store: s.host.config.Store, Sector: s.name}
 }
 
 // start is Start for one sector. It returns no instance for one that stays unloaded.
 func (s *sector) start() (*instance, error) {
-	state, err := s.history().Latest(s.host.ctx)
+	state, err := s.log().Latest(s.host.ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func (s *sector) load() (in *instance, err error) {
 	if in, s.recovered = s.recovered, nil; in != nil {
 		return in, nil
 	}
-	state, err := s.history().Latest(s.host.ctx)
+	state, err := s.log().Latest(s.host.ctx)
 	if err == nil {
 		in, err = s.build(state)
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -206,8 +206,8 @@ func (s *story) recover(g *game.Game) (p picture) {
 
 // crash checks that the store, as it is, gives the world of some moment since the last answer.
 func (s *story) crash(g *game.Game) {
-	history := record.History{Store: s.disk, Sector: town}
-	checkpoint, err := history.Checkpoint(s.t.Context(), verified(s.t, s.disk).Checkpoint)
+	log := history.Log{Store: s.disk, Sector: town}
+	checkpoint, err := log.Checkpoint(s.t.Context(), verified(s.t, s.disk).Checkpoint)
 	succeed(s.t, err)
 	got, since := s.recover(g), int(s.acknowledged.Load())
 	same(s.t, "the transient components", got.Glows, nil)

@@ -14,6 +14,7 @@ import (
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/entity"
 	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/store"
@@ -49,8 +50,8 @@ func (d *Divergence) Unwrap() error { return d.Err }
 //
 // Give it a store that is not being pruned, or a reader of one moment, as from sqlite.OpenReader.
 func Replay(ctx context.Context, g *game.Game, from store.Reader, sector string) (events int, err error) {
-	history := &record.History{Store: from, Sector: sector}
-	latest, err := history.Latest(ctx)
+	log := &history.Log{Store: from, Sector: sector}
+	latest, err := log.Latest(ctx)
 	if err != nil {
 		return 0, err
 	} else if latest.Sequence == 0 {
@@ -60,7 +61,7 @@ func Replay(ctx context.Context, g *game.Game, from store.Reader, sector string)
 	if err != nil {
 		return 0, err
 	}
-	start, err := history.Checkpoint(ctx, kept[0].Ref)
+	start, err := log.Checkpoint(ctx, kept[0].Ref)
 	if err != nil {
 		return 0, err
 	}
@@ -74,7 +75,7 @@ func Replay(ctx context.Context, g *game.Game, from store.Reader, sector string)
 	if err := away.hold(start.Ledger.Under("")); err != nil {
 		return 0, fmt.Errorf("sector %q: %w", sector, err)
 	}
-	for rec, err := range history.Records(ctx, start.Sequence+1, latest.Sequence, &start.Hash) {
+	for rec, err := range log.Records(ctx, start.Sequence+1, latest.Sequence, &start.Hash) {
 		for n := 0; err == nil && n < len(rec.Entries); n++ {
 			err = away.follow(&rec.Entries[n], r.entry)
 		}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/store"
 )
 
@@ -16,8 +16,8 @@ func Fix(ctx context.Context, in store.Store, name string, value []byte) ([]byte
 	if err := checkName("a setting's name", name); err != nil {
 		return nil, err
 	}
-	if err := in.Append(ctx, record.SettingPrefix+name, 1, record.EncodeSetting(value)); err != nil && !errors.Is(err, store.ErrConflict) {
+	if err := in.Append(ctx, history.SettingPrefix+name, 1, history.EncodeSetting(value)); err != nil && !errors.Is(err, store.ErrConflict) {
 		return nil, fmt.Errorf("setting %q: %w", name, err)
 	}
-	return record.Setting(ctx, in, name)
+	return history.Setting(ctx, in, name)
 }

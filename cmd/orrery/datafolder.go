@@ -10,6 +10,7 @@ import (
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/handoff"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/sqlite"
@@ -33,7 +34,7 @@ func readFolder(dir string, read func(context.Context, dataFolder) error) (err e
 	if err != nil {
 		return err
 	}
-	sectors, err := record.Sectors(ctx, reader)
+	sectors, err := history.Sectors(ctx, reader)
 	if err == nil {
 		err = read(ctx, dataFolder{reader, sectors})
 	}
@@ -58,8 +59,8 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-func (f dataFolder) history(sector string) *record.History {
-	return &record.History{Store: f.Reader, Sector: sector}
+func (f dataFolder) history(sector string) *history.Log {
+	return &history.Log{Store: f.Reader, Sector: sector}
 }
 
 // transit is what has left one sector and has not been taken in by another.
@@ -71,7 +72,7 @@ type transit struct {
 
 // survey reads each sector's last state with latest, and then checks that their handoffs agree.
 // It goes on past a damaged sector, and its error names them all.
-func (f dataFolder) survey(latest func(*record.History) (*record.State, error)) (between transit, err error) {
+func (f dataFolder) survey(latest func(*history.Log) (*record.State, error)) (between transit, err error) {
 	books := map[string]handoff.Books{}
 	for _, name := range f.sectors {
 		state, failure := latest(f.history(name))

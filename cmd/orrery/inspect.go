@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
 )
@@ -72,7 +73,7 @@ func (i *inspectCommand) open() (inspection, error) {
 }
 
 func (in *inspection) read(ctx context.Context, f dataFolder) error {
-	between, err := f.survey(func(h *record.History) (*record.State, error) {
+	between, err := f.survey(func(h *history.Log) (*record.State, error) {
 		state, err := h.Latest(ctx)
 		if err == nil {
 			in.sectors = append(in.sectors, storedSector{name: h.Sector, whole: state.World})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 )
 
@@ -134,7 +135,7 @@ func checkEveryShip(t *testing.T, dir string) (seeded, inTransit int) {
 	succeed(t, "verify", dir)
 	sizes := map[int][]int{}
 	must(t, readFolder(dir, func(ctx context.Context, f dataFolder) error {
-		between, err := f.survey(func(h *record.History) (*record.State, error) {
+		between, err := f.survey(func(h *history.Log) (*record.State, error) {
 			state, err := h.Latest(ctx)
 			if err == nil {
 				tally(t, sizes, state.World)

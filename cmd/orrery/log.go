@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/spell"
 )
@@ -92,7 +93,7 @@ func (p *eventPrinter) printFolder(ctx context.Context, f dataFolder) error {
 	return nil
 }
 
-func (p *eventPrinter) printSector(ctx context.Context, h *record.History) error {
+func (p *eventPrinter) printSector(ctx context.Context, h *history.Log) error {
 	first, last, err := h.Store.Bounds(ctx, h.Sector)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -40,7 +41,7 @@ func (v *verifyCommand) Run(c *console) error {
 }
 
 func (v *verified) check(ctx context.Context, f dataFolder) error {
-	between, err := f.survey(func(h *record.History) (*record.State, error) {
+	between, err := f.survey(func(h *history.Log) (*record.State, error) {
 		state, records, err := h.Verify(ctx)
 		if err != nil {
 			return nil, err
@@ -61,7 +62,7 @@ func (v *verified) check(ctx context.Context, f dataFolder) error {
 func (v *verified) checkSettings(ctx context.Context, f dataFolder) error {
 	logs, err := f.Logs(ctx)
 	for _, log := range logs {
-		name, isSetting := strings.CutPrefix(log, record.SettingPrefix)
+		name, isSetting := strings.CutPrefix(log, history.SettingPrefix)
 		if !isSetting {
 			continue
 		}
@@ -69,7 +70,7 @@ func (v *verified) checkSettings(ctx context.Context, f dataFolder) error {
 		if failure == nil && (first != 1 || last != 1) {
 			failure = fmt.Errorf("setting %q: %w: it has records %d to %d, and must have only record 1", name, wire.ErrDamaged, first, last)
 		} else if failure == nil {
-			_, failure = record.Setting(ctx, f, name)
+			_, failure = history.Setting(ctx, f, name)
 		}
 		v.Settings, err = v.Settings+1, errors.Join(err, failure)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/store/sqlite"
@@ -29,7 +30,7 @@ func samples(t testing.TB) (records, checkpoints [][]byte) {
 	from, err := sqlite.OpenReader(ctx, dir)
 	must(t, err)
 	defer func() { must(t, from.Close()) }()
-	sectors, err := record.Sectors(ctx, from)
+	sectors, err := history.Sectors(ctx, from)
 	must(t, err)
 	for _, sector := range sectors {
 		for r, err := range from.Read(ctx, sector, 1) {

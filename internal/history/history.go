@@ -1,4 +1,5 @@
-package record
+// Package history reads a sector's state back from a store, with none of the game's code.
+package history
 
 import (
 	"context"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/store"
 )
@@ -26,35 +28,35 @@ func Sectors(ctx context.Context, from store.Reader) (sectors []string, err erro
 	return sectors, err
 }
 
-// History reads one sector's log. Its errors name the sector and the record or checkpoint.
-type History struct {
+// Log reads one sector's log. Its errors name the sector and the record or checkpoint.
+type Log struct {
 	Store  store.Reader
 	Sector string
 	Types  change.Types
 }
 
-func (h *History) failure(sequence uint64, err error) error {
+func (h *Log) failure(sequence uint64, err error) error {
 	return fmt.Errorf("sector %q, record %d: %w", h.Sector, sequence, err)
 }
 
 // Records yields the records from one number to another, and fails unless they are all
 // there, whole and chained. previous is what the first is chained to, or nil if unknown.
-func (h *History) Records(ctx context.Context, from, to uint64, previous *Hash) iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
+func (h *Log) Records(ctx context.Context, from, to uint64, previous *record.Hash) iter.Seq2[*record.Record, error] {
+	return func(yield func(*record.Record, error) bool) {
 		if from > to {
 			return
 		}
 		next, chain := from, previous
 		if from == 1 {
-			chain = new(Genesis(h.Sector))
+			chain = new(record.Genesis(h.Sector))
 		}
 		for stored, err := range h.Store.Read(ctx, h.Sector, from) {
-			var rec *Record
+			var rec *record.Record
 			if err == nil && stored.Sequence != next {
 				break
 			}
 			if err == nil {
-				rec, err = Decode(&h.Types, stored.Data)
+				rec, err = record.Decode(&h.Types, stored.Data)
 			}
 			if err == nil && (rec.Sequence != next || chain != nil && rec.Previous != *chain) {
 				err = fmt.Errorf("%w: it does not follow from the record before it", wire.ErrDamaged)
@@ -73,16 +75,16 @@ func (h *History) Records(ctx context.Context, from, to uint64, previous *Hash) 
 }
 
 // Checkpoint reads a checkpoint. The zero Ref gives the empty state before record 1.
-func (h *History) Checkpoint(ctx context.Context, ref Ref) (*State, error) {
+func (h *Log) Checkpoint(ctx context.Context, ref record.Ref) (*record.State, error) {
 	if ref.Sequence == 0 {
-		return &State{Head: Head{Hash: Genesis(h.Sector)}, World: &change.Change{}, Ledger: &Ledger{}}, nil
+		return &record.State{Head: record.Head{Hash: record.Genesis(h.Sector)}, World: &change.Change{}, Ledger: &record.Ledger{}}, nil
 	}
-	var s *State
+	var s *record.State
 	data, err := h.Store.Checkpoint(ctx, h.Sector, ref.ID())
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("%w: %w", wire.ErrDamaged, err)
 	} else if err == nil {
-		s, err = DecodeCheckpoint(&h.Types, ref, data)
+		s, err = record.DecodeCheckpoint(&h.Types, ref, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sector %q, checkpoint of record %d: %w", h.Sector, ref.Sequence, err)
@@ -92,12 +94,12 @@ func (h *History) Checkpoint(ctx context.Context, ref Ref) (*State, error) {
 
 // Latest returns the sector's state after its last record: the newest checkpoint that
 // counts, with the changes since. A sector with no records has Sequence 0.
-func (h *History) Latest(ctx context.Context) (*State, error) {
+func (h *Log) Latest(ctx context.Context) (*record.State, error) {
 	_, last, err := h.Store.Bounds(ctx, h.Sector)
 	if err != nil {
 		return nil, fmt.Errorf("sector %q: %w", h.Sector, err)
 	}
-	var ref Ref
+	var ref record.Ref
 	for rec, err := range h.Records(ctx, max(last, 1), last, nil) {
 		if err != nil {
 			return nil, err
@@ -112,7 +114,7 @@ func (h *History) Latest(ctx context.Context) (*State, error) {
 }
 
 // advance applies to s the records up to the given one.
-func (h *History) advance(ctx context.Context, s *State, to uint64) (err error) {
+func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err error) {
 	world := change.NewState(s.World)
 	for rec, err := range h.Records(ctx, s.Sequence+1, to, new(s.Hash)) {
 		if err != nil {
@@ -137,7 +139,7 @@ func (h *History) advance(ctx context.Context, s *State, to uint64) (err error) 
 
 // Verify checks every record and kept checkpoint, and that the events are numbered in a
 // row. It returns the latest state and how many records there are.
-func (h *History) Verify(ctx context.Context) (latest *State, records int, err error) {
+func (h *Log) Verify(ctx context.Context) (latest *record.State, records int, err error) {
 	if latest, err = h.Latest(ctx); err != nil {
 		return nil, 0, err
 	}
@@ -145,7 +147,7 @@ func (h *History) Verify(ctx context.Context) (latest *State, records int, err e
 	if err != nil {
 		return nil, 0, h.failure(latest.Sequence, err)
 	}
-	hashes := map[uint64]Hash{}
+	hashes := map[uint64]record.Hash{}
 	for _, k := range kept {
 		s, err := h.Checkpoint(ctx, k.Ref)
 		if err != nil {
@@ -157,7 +159,7 @@ func (h *History) Verify(ctx context.Context) (latest *State, records int, err e
 	if err != nil {
 		return nil, 0, err
 	}
-	var last *Record
+	var last *record.Record
 	for rec, err := range h.Records(ctx, min(max(first, 1), kept[0].Sequence+1), latest.Sequence, nil) {
 		if err != nil {
 			return nil, 0, err
@@ -165,7 +167,7 @@ func (h *History) Verify(ctx context.Context) (latest *State, records int, err e
 		if hash, ok := hashes[rec.Sequence-1]; ok && hash != rec.Previous {
 			return nil, 0, h.failure(rec.Sequence, fmt.Errorf("%w: it does not follow from the checkpoint before it", wire.ErrDamaged))
 		}
-		if last != nil && !rec.numberedFrom(last.Events) {
+		if last != nil && !numberedFrom(rec, last.Events) {
 			return nil, 0, h.failure(rec.Sequence, fmt.Errorf("%w: its events are not numbered in a row", wire.ErrDamaged))
 		}
 		last, records = rec, records+1
@@ -173,7 +175,7 @@ func (h *History) Verify(ctx context.Context) (latest *State, records int, err e
 	return latest, records, nil
 }
 
-func (rec *Record) numberedFrom(last uint64) bool {
+func numberedFrom(rec *record.Record, last uint64) bool {
 	for _, e := range rec.AllEvents() {
 		if last++; e.Number != last {
 			return false

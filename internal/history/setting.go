@@ -1,10 +1,11 @@
-package record
+package history
 
 import (
 	"context"
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/store"
 )
@@ -21,7 +22,7 @@ func Setting(ctx context.Context, from store.Reader, name string) ([]byte, error
 		if err != nil {
 			return nil, fmt.Errorf("setting %q: %w", name, err)
 		}
-		if data := stored.Data; len(data) >= sha256.Size && Hash(data) == sha256.Sum256(data[sha256.Size:]) {
+		if data := stored.Data; len(data) >= sha256.Size && record.Hash(data) == sha256.Sum256(data[sha256.Size:]) {
 			return data[sha256.Size:], nil
 		}
 	}
