@@ -5,11 +5,12 @@ export { command, component, event, relation, request, resource } from "./descri
 export type { CommandType, ComponentType, Descriptor, EventType, RelationType, RequestType, ResourceType, ValueOf } from "./descriptor.js";
 export type { Follower, FollowState } from "./follower.js";
 export { blend, compose, heading, identity, multiply, translation, type Affine, type Pose, type Quat, type Vec3 } from "./geom.js";
+export { guestToken } from "./guest.js";
 export type { Stop } from "./listeners.js";
 export type { Mirror, MirrorStatus, QueryObserver } from "./mirror.js";
 export { Motion, type Body, type MotionOptions } from "./motion.js";
 export type { Changes } from "./store.js";
 export { isEvent, type GameEvent, type Gap, type Handoff, type LogEntry, type Place } from "./watches.js";
 export type { Edge } from "./wire/frame.js";
-export type { Bytes, Complex, Empty, Entity, MapOf, Time } from "./wire/value.js";
+export type { Bytes, Complex, Empty, Entity, Time } from "./wire/value.js";
 export type { Filter, Row, World } from "./world.js";

@@ -51,6 +51,29 @@ class Stage {
 const patience = 2000;
 const zero: Vec3 = { X: 0, Y: 0, Z: 0 };
 
+/** A move names only the root, so what is attached below that is recognised by being the one part mounted at its position. */
+function carryParts(source: Traveller, oldRoot: Entity, world: World, root: Entity, carried: Map<Entity, Track>): void {
+  const mounts = (of: World, parent: Entity) => {
+    const parts = new Map<string, Entity>();
+    for (const part of of.sources(parent, AttachedTo)) {
+      const mount = JSON.stringify([of.get(part, Socket), of.get(part, Local)?.Position]);
+      parts.set(mount, parts.has(mount) ? 0 : part);
+    }
+    return parts;
+  };
+  const pairs = new Map([[root, oldRoot]]);
+  for (const [parent, oldParent] of pairs) {
+    const oldParts = mounts(source.world, oldParent);
+    for (const [mount, part] of mounts(world, parent)) {
+      const old = oldParts.get(mount) ?? 0;
+      const track = source.tracks.get(old);
+      if (part === 0 || !track) continue;
+      pairs.set(part, old);
+      carried.set(part, track.map((pose) => pose));
+    }
+  }
+}
+
 /** Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout. */
 export class Motion {
   private readonly stages = new Map<string, Stage>();
@@ -167,6 +190,7 @@ export class Motion {
       if (!track || attached !== source.world.has(there, AttachedTo)) continue;
       const [from = zero, to = zero] = attached ? [] : [other, mirror.sector].map((sector) => this.options.origin?.(sector));
       carried.set(entity, track.map(({ Position: p, ...rest }) => ({ ...rest, Position: { X: p.X + from.X - to.X, Y: p.Y + from.Y - to.Y, Z: p.Z + from.Z - to.Z } })));
+      carryParts(source, there, mirror, entity, carried);
     }
     return carried;
   }

@@ -46,12 +46,16 @@ export function createFollower(client: Client, subject: Accessor<Place | string 
   return state;
 }
 
-/** Gathers the latest events of some types from the watched sectors, and the gaps among them, oldest first. */
+/** Gathers the latest events of some types from the watched sectors, and the gaps among them, oldest first. The limit is for each sector. */
 export function createLog(client: Client, types: readonly EventType[], limit = 200): Accessor<readonly LogEntry[]> {
   const [entries, setEntries] = createSignal<readonly LogEntry[]>([]);
   onCleanup(client.onLog((entry) => {
     if (entry.kind === "gap" || types.some((type) => isEvent(entry, type))) {
-      setEntries((old) => [...old, entry].slice(Math.max(0, old.length + 1 - limit)));
+      setEntries((old) => {
+        const same = old.filter((other) => other.sector === entry.sector);
+        const dropped = same.length >= limit ? (same[0] ?? entry) : undefined;
+        return [...old, entry].filter((other) => other !== dropped);
+      });
     }
   }));
   return entries;

@@ -25,6 +25,7 @@ export function Surface(props: SurfaceProps): JSX.Element {
   const game = useGame();
   const world = createWatch(game.client, () => props.sector);
   const views = createMemo(() => game.views.filter((view) => view.surface === props.name));
+  const entityViews = createMemo(() => views().filter((view) => traitsOf(view).some((type) => type.kind === "component")));
   const layout = createMemo(() => {
     const surfaces = game.session()?.surfaces;
     const found = props.layout ?? surfaces?.find((s) => s.name === props.name)?.layout;
@@ -38,7 +39,7 @@ export function Surface(props: SurfaceProps): JSX.Element {
         const fitting = createMemo(() => (layout() === "per-entity" ? [] : views().filter((view) => fits(world, view, subject(view)))));
         const entities = createMemo(() => {
           if (layout() !== "per-entity") return [];
-          const all = views().flatMap((view) => (props.entity === undefined ? candidates(world, view) : [props.entity]).filter((e) => fits(world, view, e)));
+          const all = entityViews().flatMap((view) => (props.entity === undefined ? candidates(world, view) : [props.entity]).filter((e) => fits(world, view, e)));
           return [...new Set(all)].sort(byId);
         });
         return (
@@ -55,7 +56,7 @@ export function Surface(props: SurfaceProps): JSX.Element {
             <Match when={layout() === "per-entity"}>
               <For each={entities()} fallback={props.fallback}>
                 {(entity) => (
-                  <Show when={views().find((view) => "traits" in view && fits(world, view, entity))} keyed>
+                  <Show when={entityViews().find((view) => fits(world, view, entity))} keyed>
                     {(view) => <Mounted view={view} world={world} entity={entity} />}
                   </Show>
                 )}

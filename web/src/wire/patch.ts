@@ -52,6 +52,10 @@ function readLeaf(r: Reader, { schema, step }: Leaf): unknown {
   return schema.kind === "float32" ? Math.fround(value) : value;
 }
 
+function roundToEven(x: number): number {
+  return Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x);
+}
+
 export function writePatch(w: Writer, leaves: readonly Leaf[], patch: Patch): void {
   for (let first = 0; first < leaves.length; first += 8) {
     w.byte(patch.slice(first, first + 8).reduce<number>((mask, value, bit) => (value === undefined ? mask : mask | (1 << bit)), 0));
@@ -59,7 +63,7 @@ export function writePatch(w: Writer, leaves: readonly Leaf[], patch: Patch): vo
   leaves.forEach(({ schema, step }, n) => {
     const value = patch[n];
     if (value === undefined) return;
-    const steps = step !== 0 && typeof value === "number" ? Math.sign(value) * Math.round(Math.abs(value) / step) : NaN;
+    const steps = step !== 0 && typeof value === "number" ? roundToEven(value / step) : NaN;
     if (Math.abs(steps) < 2 ** 50) w.uvarint(2 * (steps < 0 ? -2 * steps - 1 : 2 * steps));
     else writeValue(step === 0 ? w : w.uvarint(1), schema, value, `leaf ${n}`);
   });

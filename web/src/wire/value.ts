@@ -5,8 +5,6 @@ import { isTag, type Schema } from "./schema.js";
 export type Entity = number;
 /** A Go `[]byte`, or what a binary marshaler gave. */
 export type Bytes = Uint8Array;
-/** A Go map. Keys that are structs or arrays can only be found by iterating. */
-export type MapOf<K, V> = ReadonlyMap<K, V>;
 /** A struct with no fields. */
 export type Empty = Readonly<Record<string, never>>;
 /** A Go `time.Time`: seconds since 1970, nanoseconds, and seconds east of UTC. */

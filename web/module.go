@@ -1,0 +1,115 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/orrery/orrery/internal/codec"
+)
+
+// maxTuple is the longest array whose length is part of its type.
+const maxTuple = 16
+
+// module is the TypeScript that has been written so far.
+type module struct {
+	text  []byte
+	taken map[string]bool
+}
+
+func (m *module) printf(format string, args ...any) { m.text = fmt.Appendf(m.text, format, args...) }
+
+// declare writes a schema's type. Its parts are spelled out in place, but for those that lead back to
+// themselves, which get declarations of their own.
+func (m *module) declare(name string, root *codec.Schema) {
+	named, order := speller{root: name}, []*codec.Schema{root}
+	inside := map[*codec.Schema]bool{} // false once a part has been left
+	var visit func(s *codec.Schema)
+	visit = func(s *codec.Schema) {
+		if open, met := inside[s]; met || s == nil {
+			if open && named[s] == "" {
+				named[s], order = m.claim(name+"Part"), append(order, s)
+			}
+			return
+		}
+		inside[s] = true
+		visit(s.Key)
+		visit(s.Elem)
+		for _, f := range s.Fields {
+			visit(f.Schema)
+		}
+		inside[s] = false
+	}
+	visit(root)
+
+	for _, s := range order {
+		if s.Kind != codec.Struct || s.IsTag() {
+			m.printf("\nexport type %s = %s;\n", named[s], named.shape(s))
+		} else {
+			m.printf("\nexport interface %s {\n  %s;\n}\n", named[s], strings.Join(named.fields(s), ";\n  "))
+		}
+	}
+}
+
+// speller holds the names of the parts that have declarations.
+type speller map[*codec.Schema]string
+
+func (named speller) refer(s *codec.Schema) string {
+	if name := named[s]; name != "" {
+		return name
+	}
+	return named.shape(s)
+}
+
+func (named speller) fields(s *codec.Schema) (fields []string) {
+	for _, f := range s.Fields {
+		fields = append(fields, fmt.Sprintf("readonly %s: %s", f.Name, named.refer(f.Schema)))
+	}
+	return fields
+}
+
+// shape must agree with readValue in src/wire/value.ts.
+func (named speller) shape(s *codec.Schema) string {
+	switch s.Kind {
+	case codec.Bool:
+		return "boolean"
+	case codec.Int64, codec.Uint64:
+		return "bigint"
+	case codec.Complex64, codec.Complex128:
+		return "orrery.Complex"
+	case codec.Entity:
+		return "orrery.Entity"
+	case codec.Time:
+		return "orrery.Time"
+	case codec.String, codec.Text:
+		return "string"
+	case codec.Binary:
+		return "orrery.Bytes"
+	case codec.Array, codec.Slice:
+		return named.list(s)
+	case codec.Map:
+		return fmt.Sprintf("ReadonlyMap<%s, %s>", named.refer(s.Key), named.refer(s.Elem))
+	case codec.Pointer:
+		return strings.TrimSuffix(named.refer(s.Elem), " | null") + " | null"
+	case codec.Struct:
+		if s.IsTag() {
+			return "orrery.Empty"
+		}
+		return "{ " + strings.Join(named.fields(s), "; ") + " }"
+	default:
+		return "number"
+	}
+}
+
+func (named speller) list(s *codec.Schema) string {
+	switch element := named.refer(s.Elem); {
+	case s.Kind == codec.Slice && s.Elem.Kind == codec.Uint8:
+		return "orrery.Bytes"
+	case s.Kind == codec.Array && s.Len <= maxTuple:
+		return "readonly [" + strings.Join(slices.Repeat([]string{element}, s.Len), ", ") + "]"
+	case strings.HasPrefix(element, "readonly ") || strings.HasSuffix(element, " | null"):
+		return "readonly (" + element + ")[]"
+	default:
+		return "readonly " + element + "[]"
+	}
+}
