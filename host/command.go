@@ -75,6 +75,7 @@ func (in *instance) command(player game.Player, id uint64, subject string, paylo
 		in.commit(tx)
 	}
 	in.results.remember(player.ID, id, result)
+	in.sector.host.metrics.commands.WithLabelValues(result.Status.String()).Inc()
 	in.serveRequests()
 	return result
 }

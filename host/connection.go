@@ -152,6 +152,7 @@ func (c *connection) write(ctx context.Context) {
 		batch, c.queue = c.queue, batch[:0]
 		c.mu.Unlock()
 		size, err := c.writeAll(ctx, batch)
+		c.host.metrics.sent.Add(float64(size))
 		if clear(batch); err != nil {
 			c.close(websocket.StatusPolicyViolation, "too slow")
 			return
@@ -194,6 +195,7 @@ func (c *connection) read(ctx context.Context) (protocol.Call, bool) {
 	if err != nil {
 		return protocol.Call{}, false
 	}
+	c.host.metrics.received.Add(float64(len(data)))
 	call, err := protocol.ReadCall(data)
 	switch {
 	case len(data) > c.access.MaxMessage:

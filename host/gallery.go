@@ -89,8 +89,10 @@ func (in *instance) show(tx *rules.Tx) {
 	}
 }
 
-// showMove has it tell of a step in a handoff.
+// showMove counts a step in a handoff, and has the next frame tell of it.
 func (in *instance) showMove(kind byte, root ecs.Entity, sector string, there ecs.Entity) {
+	step := [...]string{protocol.Departed: "departed", protocol.Arrived: "arrived", protocol.Completed: "completed", protocol.Returned: "returned"}[kind]
+	in.sector.host.metrics.handoffs.WithLabelValues(step).Inc()
 	if in.gallery.planner != nil {
 		in.gallery.planner.Move(replica.Move{Kind: kind, Root: root, Sector: sector, There: there})
 	}

@@ -31,6 +31,7 @@ type Host struct {
 	running sync.WaitGroup
 
 	players   players
+	metrics   *metrics
 	directory directory
 	stepper   stepper
 	// route takes a message to its sector, or loses it.
@@ -66,7 +67,7 @@ func newHost(config Config) (*Host, error) {
 	}
 	h := &Host{config: config, game: rulesOf(config.Game), closing: make(chan struct{}), sectors: map[string]*sector{}}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.route = h.deliver
+	h.route, h.metrics = h.deliver, newMetrics(h)
 	return h, nil
 }
 

@@ -43,6 +43,8 @@ type instance struct {
 	// background counts the goroutines that use the store.
 	background sync.WaitGroup
 
+	systemClocks map[*schedule.System]systemClock
+
 	nextTick time.Time // zero while there is nothing to tick
 	seeding  bool
 	crash    error
@@ -187,6 +189,7 @@ func (in *instance) tick() {
 		return
 	}
 	in.beginOutsideChange()
+	defer in.measureTick(time.Now())
 	in.commits.ticks++
 	in.checkpoints.stale = true
 	in.fail(in.schedule.Step(in.config.Interval))

@@ -48,6 +48,15 @@ func (p *players) of(id string) []*connection {
 	return slices.Clone(p.byID[id])
 }
 
+func (p *players) count() (players, connections int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, open := range p.byID {
+		connections += len(open)
+	}
+	return len(p.byID), connections
+}
+
 // SetRoles changes the roles of a player's open connections. Commands that have yet to run, and the next
 // frames, go by the new ones. A later connection gets what the authenticator says.
 func (h *Host) SetRoles(player string, roles ...string) {

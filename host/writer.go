@@ -14,6 +14,7 @@ type batch struct {
 	sequence uint64
 	data     []byte
 	waiters  []func(error)
+	sealed   time.Time
 }
 
 // writer appends an instance's records, one at a time, on a goroutine that lasts while there
@@ -49,6 +50,7 @@ func (w *writer) push(b batch) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	b.sealed = time.Now()
 	if w.queue = append(w.queue, b); !w.busy {
 		w.busy = true
 		w.drained.Go(w.drain)
@@ -71,6 +73,8 @@ func (w *writer) drain() {
 
 		if err == nil && b.data != nil {
 			if err = w.append(b); err == nil {
+				s.host.metrics.commit.Observe(time.Since(b.sealed).Seconds())
+				s.host.metrics.logged.Add(float64(len(b.data)))
 				s.setDurable(b.sequence)
 			} else {
 				w.mu.Lock()

@@ -1,0 +1,105 @@
+package host
+
+import (
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/orrery/orrery/schedule"
+)
+
+// metrics is a host's measurements. None has a sector or a player as a label, since there may be
+// thousands of those.
+type metrics struct {
+	host                         *Host
+	tick, commit                 prometheus.Histogram
+	systems, commands, handoffs  *prometheus.CounterVec
+	sent, received, logged       prometheus.Counter
+	players, connections, states *prometheus.Desc
+}
+
+func newMetrics(h *Host) *metrics {
+	histogram := func(name, help string) prometheus.Histogram {
+		return prometheus.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0001, 2, 16)})
+	}
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	counter := func(name, help string) prometheus.Counter { return counters(name, help).WithLabelValues() }
+	return &metrics{
+		host:        h,
+		tick:        histogram("orrery_tick_seconds", "How long a sector's tick takes, with what it has asked for."),
+		commit:      histogram("orrery_commit_delay_seconds", "How long a sealed record takes to become durable."),
+		systems:     counters("orrery_system_seconds_total", "The time spent in each system, over all sectors.", "system"),
+		commands:    counters("orrery_commands_total", "The commands that have been run, by result.", "status"),
+		handoffs:    counters("orrery_handoffs_total", "The steps that trees have taken between sectors.", "step"),
+		sent:        counter("orrery_sent_bytes_total", "The bytes of the messages to players."),
+		received:    counter("orrery_received_bytes_total", "The bytes of the messages from players."),
+		logged:      counter("orrery_logged_bytes_total", "The bytes of the records that have been committed."),
+		players:     prometheus.NewDesc("orrery_players", "The players who are connected.", nil, nil),
+		connections: prometheus.NewDesc("orrery_connections", "Their connections.", nil, nil),
+		states:      prometheus.NewDesc("orrery_sectors", "The sectors in each state.", []string{"state"}, nil),
+	}
+}
+
+// Metrics returns the host's measurements, whose names start with "orrery_", for a Prometheus registry.
+func (h *Host) Metrics() prometheus.Collector { return h.metrics }
+
+func (m *metrics) counted() []prometheus.Collector {
+	return []prometheus.Collector{m.tick, m.commit, m.systems, m.commands, m.handoffs, m.sent, m.received, m.logged}
+}
+
+// Describe implements prometheus.Collector.
+func (m *metrics) Describe(to chan<- *prometheus.Desc) {
+	for _, c := range m.counted() {
+		c.Describe(to)
+	}
+	to <- m.players
+	to <- m.connections
+	to <- m.states
+}
+
+// Collect implements prometheus.Collector.
+func (m *metrics) Collect(to chan<- prometheus.Metric) {
+	for _, c := range m.counted() {
+		c.Collect(to)
+	}
+	players, connections := m.host.players.count()
+	to <- prometheus.MustNewConstMetric(m.players, prometheus.GaugeValue, float64(players))
+	to <- prometheus.MustNewConstMetric(m.connections, prometheus.GaugeValue, float64(connections))
+	states := map[State]int{Running: 0, Unloaded: 0, Stalled: 0, Reloading: 0, Stopped: 0}
+	for _, s := range m.host.Sectors() {
+		states[s.State]++
+	}
+	for state, n := range states {
+		to <- prometheus.MustNewConstMetric(m.states, prometheus.GaugeValue, float64(n), string(state))
+	}
+}
+
+// systemClock is how much of a system's time has been counted.
+type systemClock struct {
+	counter prometheus.Counter
+	counted time.Duration
+}
+
+// measureTick counts a tick that has just ended.
+func (in *instance) measureTick(started time.Time) {
+	m, systems := in.sector.host.metrics, in.schedule.Systems()
+	m.tick.Observe(time.Since(started).Seconds())
+	if in.systemClocks == nil || len(in.systemClocks) > 2*len(systems) {
+		clocks := map[*schedule.System]systemClock{}
+		for _, system := range systems {
+			clocks[system] = in.systemClocks[system]
+		}
+		in.systemClocks = clocks
+	}
+	for _, system := range systems {
+		clock, total := in.systemClocks[system], system.Timing().Total
+		if clock.counter == nil {
+			clock.counter = m.systems.WithLabelValues(strings.ToValidUTF8(system.Name(), "?"))
+		}
+		clock.counter.Add((total - clock.counted).Seconds())
+		in.systemClocks[system] = systemClock{clock.counter, total}
+	}
+}
