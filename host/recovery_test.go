@@ -154,6 +154,7 @@ func (s *story) note() {
 	synctest.Wait()
 	s.moments = append(s.moments, pictureOf(s.world))
 	s.ticks = append(s.ticks, schedule.Of(s.world).Now().Number)
+	s.Sectors() // it takes the sector's lock, which orders those reads before the next tick
 }
 
 func (s *story) call(f func() error) {
