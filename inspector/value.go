@@ -80,7 +80,8 @@ func (p *printer) print(v reflect.Value, depth int) value {
 		if shared(v.Type()) {
 			return note(v.Type().String() + " is shared between goroutines, and not read")
 		}
-		return p.printParts("struct", v.NumField(), depth, func(i int) (string, reflect.Value) { return v.Type().Field(i).Name, v.Field(i) })
+		fields := slices.DeleteFunc(slices.Collect(v.Type().Fields()), func(f reflect.StructField) bool { return f.Name == "_" })
+		return p.printParts("struct", len(fields), depth, func(i int) (string, reflect.Value) { return fields[i].Name, v.FieldByIndex(fields[i].Index) })
 	default:
 		return p.printParts("list", v.Len(), depth, func(i int) (string, reflect.Value) { return strconv.Itoa(i), v.Index(i) })
 	}

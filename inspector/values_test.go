@@ -43,6 +43,7 @@ func TestAnyValueIsShown(t *testing.T) {
 		{nil, "nil"},
 		{[]float32{float32(math.NaN()), float32(math.Inf(-1)), 0.1}, "[0:NaN 1:-Inf 2:0.1]"},
 		{uint64(math.MaxUint64), "18446744073709551615"},
+		{struct{ _, X int }{X: 1}, "[X:1]"},
 		{1 + 2i, "(1+2i)"},
 		{loop, "[next:cycle]"},
 		{list, "[0:cycle]"},
