@@ -13,5 +13,5 @@ export default defineConfig({
       { find: /^@orrery\/client\/(solid|wire)$/, replacement: source("$1/index.ts") },
     ],
   },
-  test: { environment: "node", include: ["{test,pages}/**/*.test.{ts,tsx}"] },
+  test: { environment: "node", testTimeout: 60_000, include: ["{test,pages}/**/*.test.{ts,tsx}"] },
 });

@@ -1,0 +1,77 @@
+import { guestToken } from "@orrery/client";
+import { encodeSchema, wireType } from "@orrery/client/wire";
+import { expect, test, vi } from "vitest";
+import { Heal, Health, Script, int, manifest, useFakeClock } from "./script.js";
+
+useFakeClock();
+
+test("the pause between attempts doubles up to a limit, and each has a fresh token", async () => {
+  let tokens = 0;
+  const s = new Script({ token: () => `t${++tokens}`, timing: { minBackoff: 100, maxBackoff: 400 } });
+  expect(s.client.state.status).toBe("connecting");
+  await vi.advanceTimersByTimeAsync(0);
+  for (const most of [100, 200, 400, 400]) {
+    const count = s.lines.length;
+    s.drop();
+    await vi.advanceTimersByTimeAsync(most / 2 - 1);
+    expect([s.lines.length, s.client.state.status]).toEqual([count, "reconnecting"]);
+    await vi.advanceTimersByTimeAsync(most / 2 + 1);
+    expect(s.lines.length).toBe(count + 1);
+  }
+  s.welcome();
+  expect(s.take()).toEqual([{ kind: "hello", token: "t5" }]);
+  expect((await s.client.ready()).player).toBe("ada");
+});
+
+test("heartbeats keep a connection, and silence breaks it", async () => {
+  const s = await Script.open();
+  for (let n = 0; n < 5; n++) {
+    await vi.advanceTimersByTimeAsync(15_000);
+    s.send({ kind: "heartbeat" });
+  }
+  expect([s.client.state.status, s.lines.length]).toEqual(["open", 1]);
+  await vi.advanceTimersByTimeAsync(35_300);
+  expect([s.client.state.status, s.lines.length]).toEqual(["reconnecting", 2]);
+  await vi.advanceTimersByTimeAsync(10_600);
+  expect([s.client.state.reason, s.lines.length]).toEqual(["the server did not answer", 3]);
+});
+
+test.each([[4000, "outdated"], [4001, "refused"], [4002, "removed"], [4003, "refused"]])("close code %i is final", async (code, status) => {
+  const s = await Script.open();
+  const sent = s.client.command(Heal, { By: 1 }, { sector: "a" });
+  s.drop(code, "why");
+  await expect(sent).rejects.toMatchObject({ status: "unknown" });
+  await expect(s.client.command(Heal, { By: 1 }, { sector: "a" })).rejects.toMatchObject({ status: "cancelled" });
+  await expect(s.client.ready()).rejects.toThrow("why");
+  expect([s.client.state, vi.getTimerCount()]).toEqual([{ status, reason: "why" }, 0]);
+});
+
+test("an upgrade that changes or drops a known type is outdated, and one that adds a type is not", async () => {
+  const rest = manifest.filter((type) => type.name !== Health.name);
+  for (const [next, status] of [
+    [[wireType("component", "t.New", encodeSchema(int)), ...manifest], "open"],
+    [[wireType("component", Health.name, encodeSchema(int)), ...rest], "outdated"],
+    [rest, "outdated"],
+  ] as const) {
+    const s = await Script.open();
+    await s.reconnect({ manifest: next });
+    expect(s.client.state.status).toBe(status);
+    s.client.close();
+  }
+});
+
+test("a message that cannot be read stops the client", async () => {
+  const s = await Script.open();
+  s.send(new Uint8Array([99]));
+  expect(s.client.state).toEqual({ status: "outdated", reason: "cannot read the server's message: 99 is no message" });
+});
+
+test("a guest keeps one token", () => {
+  const storage = () => {
+    const items = new Map<string, string>();
+    return { getItem: (name: string) => items.get(name) ?? null, setItem: (name: string, value: string) => void items.set(name, value) };
+  };
+  const tab = storage();
+  expect(guestToken(tab)).toBe(guestToken(tab));
+  expect(guestToken(tab)).not.toBe(guestToken(storage()));
+});

@@ -1,0 +1,104 @@
+// Plays against the Go host, over real sockets, with the module that web.Generate wrote.
+import { Client, type Handoff } from "@orrery/client";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import type * as ws from "ws";
+import { Boat, Echo, Lantern, Load, Loaded, Ping, PoseOf, Sail, Tows, Weather, types } from "./game.js";
+
+// The name alone would give the stub that ws has for browsers, since the tests use Solid's browser build.
+const { WebSocket } = createRequire(import.meta.url)("../node_modules/ws/index.js") as typeof ws;
+const eventually = (check: () => void) => vi.waitFor(check, { timeout: 30_000, interval: 5 });
+let program = "";
+
+beforeAll(async () => {
+  const folder = await mkdtemp(join(tmpdir(), "orrery-web-"));
+  program = join(folder, "testserver.exe");
+  await promisify(execFile)("go", ["build", "-o", program, "./internal/testserver"], { cwd: join(import.meta.dirname, "..") });
+  return () => rm(folder, { recursive: true });
+}, 300_000);
+
+/** Starts a host, and returns a function that connects a player who watches "west". */
+async function start() {
+  const server = spawn(program, { stdio: ["pipe", "pipe", "inherit"] });
+  onTestFinished(() => void server.stdin.end());
+  const [url] = (await once(createInterface(server.stdout), "line")) as [string];
+  return async (token: string) => {
+    const sockets: ws.WebSocket[] = [];
+    class Recorded extends WebSocket {
+      constructor(address: string, protocol: string) {
+        super(address, protocol);
+        sockets.push(this);
+      }
+    }
+    const client = new Client({ url, token, types, WebSocket: Recorded, timing: { minBackoff: 10, maxBackoff: 50, retry: 5 } });
+    onTestFinished(() => client.close());
+    const { mirror } = client.watch("west");
+    await eventually(() => expect([client.state, mirror.status]).toEqual([{ status: "open", reason: "" }, "live"]));
+    return { client, west: mirror, socket: () => sockets.at(-1) };
+  };
+}
+
+test("the mirror has the host's state, and computes poses with its bits", async () => {
+  const { client, west } = await (await start())("ada");
+  const ark = west.find("ark");
+  expect(west.query([Boat]).map(([, boat]) => boat.Name).sort()).toEqual(["Ark", "Skiff"]);
+  expect(west.edges(ark, Tows)).toEqual([{ target: west.find("skiff"), value: { Rope: 2.5 } }]);
+  expect(west.resource(Weather)).toEqual({ Wind: -3.25 });
+  const [lantern = 0] = west.select({ with: [Lantern] });
+  expect(west.children(ark)).toEqual([lantern]);
+  expect(west.pose(lantern)).toEqual(await client.request(PoseOf, { Entity: lantern }, "west"));
+  expect(client.session?.surfaces).toEqual([{ name: "sea.harbour", layout: "per-entity" }]);
+});
+
+test("every kind of value comes back from Go as it went", async () => {
+  const { client, west } = await (await start())("ada");
+  const value: Echo = {
+    Bool: true, Small: -128, Wide: 2 ** 32 - 1, Int: -(2n ** 63n), Huge: 2n ** 64n - 1n, Float: 0.5, Complex: { re: 1, im: -2 },
+    Entity: west.find("ark"), Time: { seconds: -5, nanos: 999_999_999, offset: -3600 }, Text: "å🚢", Address: new Uint8Array([127, 0, 0, 1]),
+    Bytes: new Uint8Array([0, 255]), Pair: [-1, 1], Long: Array.from({ length: 17 }, (_, n) => n % 3 === 0), Rows: [["a"], []],
+    Map: new Map([[256, "x"], [1, "y"]]), Maybe: [null, 1.5], Nothing: {}, Tree: { Below: [{ Below: [] }] }, Nest: new Map([["in", new Map()]]),
+  };
+  expect(await client.request(Echo, value, "west")).toEqual(value);
+  expect(await client.command(Ping, {}, { sector: "west" })).toBe("pong");
+  await expect(client.command(Load, { Key: "none" }, { sector: "west" })).rejects.toMatchObject({ status: "rejected", reason: "there is no such boat" });
+  await expect(client.locate("none")).rejects.toMatchObject({ status: "rejected" });
+});
+
+test("commands apply once, and events come once, when their answers are lost", async () => {
+  const { client, west, socket } = await (await start())("ada");
+  const numbers: number[] = [];
+  client.onEvent(Loaded, ({ number }) => numbers.push(number));
+  for (let round = 1; round <= 5; round++) {
+    const cut = socket();
+    if (cut) cut.onmessage = ({ data }) => { if (new Uint8Array(data as ArrayBuffer)[0] === 3) cut.terminate(); };
+    await client.command(Load, { Key: "ark" }, { key: "ark" });
+    expect(socket()).not.toBe(cut);
+    expect(west.get(west.find("ark"), Boat)?.Cargo).toBe(round);
+  }
+  expect([numbers.length, new Set(numbers).size]).toEqual([5, 5]);
+});
+
+test("a follower and commands keep up with a boat that changes sectors", async () => {
+  const { client, west } = await (await start())("ada");
+  const from = { sector: "west", entity: west.find("ark") };
+  const follower = client.follow(from);
+  const handoffs: Handoff[] = [];
+  client.onHandoff((handoff) => handoffs.push(handoff));
+  await client.command(Sail, { Key: "ark", To: "east" }, { key: "ark" });
+  await client.command(Load, { Key: "ark" }, { key: "ark", sector: "west" });
+  const east = client.mirror("east");
+  await eventually(() => {
+    const to = { sector: "east", entity: east.find("ark") };
+    expect(follower.state).toEqual({ status: "present", place: to });
+    expect(handoffs).toEqual([{ from, to }]);
+    expect(east.get(to.entity, Boat)).toEqual({ Name: "Ark", Cargo: 1 });
+  });
+  expect([west.find("ark"), await client.locate("ark")]).toEqual([0, "east"]);
+});
