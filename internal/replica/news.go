@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -15,13 +16,8 @@ const (
 	keptBytes  = 4 << 20
 )
 
-// Move is a step in a tree's handoff, as docs/protocol.md describes it.
-type Move struct {
-	Kind   byte
-	Root   Entity
-	Sector string
-	There  Entity
-}
+// Move is a step in a tree's handoff.
+type Move = protocol.Move
 
 // history is what has happened besides changes of state.
 type history struct {

@@ -54,6 +54,7 @@ type Tx struct {
 	roots    int           // how many of Emitted came from the cause
 	// replayed has the ids that a replay has yet to hand out.
 	replayed []Entity
+	writes   *[]Write // nil unless it is a rehearsal
 	err      error
 }
 

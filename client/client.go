@@ -1,0 +1,108 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// The reasons why a client stops for good, for errors.Is.
+var (
+	// ErrOutdated means that the server speaks another protocol, or that it lacks one of the game's types
+	// or has it in another form.
+	ErrOutdated = errors.New("the client is outdated")
+	// ErrUnauthorized means that the server has not accepted the token.
+	ErrUnauthorized = errors.New("not authenticated")
+	// ErrRemoved means that the game has removed the player.
+	ErrRemoved = errors.New("removed from the game")
+	// ErrProtocol means that either side has sent what the other cannot read.
+	ErrProtocol = errors.New("the protocol is broken")
+	// ErrClosed means that [Client.Close] was called.
+	ErrClosed = errors.New("the client is closed")
+)
+
+// ErrRefused is the cause of an error that has the server's reason for refusing a watch, a request or a locate.
+var ErrRefused = errors.New("refused")
+
+// Client is one player's connection to a host, through any number of breaks. One goroutine owns the
+// mirrors, and calls Watch, Unwatch and Update. Any may call the other methods.
+type Client struct {
+	config Config
+	game   *rules.Game
+	// ctx ends, with the reason, when the client stops for good. done is closed once its goroutines have.
+	ctx   context.Context
+	stop  context.CancelCauseFunc
+	done  chan struct{}
+	ready chan struct{}
+
+	mu sync.Mutex
+	// link is nil between connections. greeting is that of the last one.
+	link     *link
+	greeting *protocol.Greeting
+	sectors  map[string]*Sector
+	inbox    []delivery
+	calls    []*call // oldest first
+}
+
+// Dial connects, and returns the error if that first attempt fails. ctx bounds only the attempt.
+func Dial(ctx context.Context, config Config) (*Client, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{config: config, game: (*rules.Sealed[*rules.Game])(config.Game).Open(), sectors: map[string]*Sector{}}
+	c.done, c.ready = make(chan struct{}), make(chan struct{}, 1)
+	c.ctx, c.stop = context.WithCancelCause(context.Background())
+	first, err := c.connect(ctx)
+	if err != nil {
+		c.stop(err)
+		return nil, fmt.Errorf("client: connecting: %w", err)
+	}
+	go c.run(first)
+	return c, nil
+}
+
+// Close disconnects, and fails the calls that are waiting. The mirrors stay as they are. No goroutine
+// of the client outlives it.
+func (c *Client) Close() {
+	c.stop(ErrClosed)
+	<-c.done
+}
+
+// Connected reports whether there is a connection at this moment.
+func (c *Client) Connected() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.link != nil
+}
+
+// Player returns who the server takes the player to be.
+func (c *Client) Player() game.Player {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return game.Player{ID: c.greeting.Player, Roles: slices.Clone(c.greeting.Roles)}
+}
+
+// Sectors returns the names of the sectors that the server had when the client last connected.
+func (c *Client) Sectors() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.greeting.Sectors)
+}
+
+// Ready gives a value when [Client.Update] may have something to do or to report, or the connection has
+// come or gone.
+func (c *Client) Ready() <-chan struct{} { return c.ready }
+
+func signal(to chan struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}

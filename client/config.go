@@ -1,0 +1,104 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/protocol"
+)
+
+// Config is the settings of a client. URL and Game must be set.
+type Config struct {
+	// URL is where the host's handler is mounted, as in "wss://example.com/ws".
+	URL string
+	// Game has the shared plugins. The server may have more.
+	Game *game.Game
+	// Token is asked for each connection, on any goroutine. Nil means an empty token.
+	Token func(context.Context) (string, error)
+
+	// Update calls these. OnEvent gets each event once, in order, before the state that it led to.
+	OnEvent func(Event)
+	// OnGap is called where some of a sector's events have been missed.
+	OnGap func(sector string)
+	// OnMove hears of a departure while the mirror still has the tree, and of the other steps of a
+	// handoff once their frame is applied.
+	OnMove func(Move)
+
+	// Retry is the first pause before anything is tried again, which doubles up to MaxRetry. Zero
+	// means 100ms and 10s.
+	Retry, MaxRetry time.Duration
+	// Backlog is how many bytes of one sector's frames may wait for Update. Past it the client stops
+	// watching until the next Update, and then resumes. Zero means 16 MiB.
+	Backlog int
+	// EntityLimit is that of each mirror, and must be no less than the host's. Zero means the default
+	// of package ecs.
+	EntityLimit int
+	// Logger gets lost connections, and the failures of hooks and shared reactors. Nil means slog's default.
+	Logger *slog.Logger
+}
+
+func (c Config) complete() (Config, error) {
+	switch {
+	case c.Game == nil:
+		return c, errors.New("client: the config has no Game")
+	case min(c.Retry, c.MaxRetry) < 0 || min(c.Backlog, c.EntityLimit) < 0:
+		return c, errors.New("client: a number in the config is negative")
+	case c.EntityLimit > entity.MaxLimit:
+		return c, fmt.Errorf("client: the EntityLimit is over %d", entity.MaxLimit)
+	}
+	c.Retry, c.MaxRetry = cmp.Or(c.Retry, 100*time.Millisecond), cmp.Or(c.MaxRetry, 10*time.Second)
+	c.Backlog, c.Logger = cmp.Or(c.Backlog, 16<<20), cmp.Or(c.Logger, slog.Default())
+	return c, nil
+}
+
+// backOff returns the pause after some failures in a row. It is random, so that the players of a
+// server that restarts do not all come back at once.
+func (c *Config) backOff(failures int) time.Duration {
+	pause := min(c.Retry, c.MaxRetry)
+	for ; failures > 0 && pause < c.MaxRetry; failures-- {
+		pause += min(pause, c.MaxRetry-pause)
+	}
+	return pause - rand.N(pause/2+1)
+}
+
+// Event is an event that the player may hear of.
+type Event struct {
+	Sector string
+	// Number is its number in the sector, or 0 if it is transient.
+	Number uint64
+	// Payload is a value of the event's type.
+	Payload game.Event
+}
+
+// Move is a step in the handoff of the tree under Root, as Sector tells of it.
+type Move struct {
+	Kind   MoveKind
+	Sector string
+	Root   ecs.Entity
+	// Other is the sector at the other end. There is the root's id in it, for Arrived and Completed.
+	Other string
+	There ecs.Entity
+}
+
+// MoveKind says which step a [Move] is.
+type MoveKind byte
+
+// The steps. To follow a tree, watch Other when it has Departed, and take There when that is Completed.
+const (
+	// Departed means that the tree has left for Other.
+	Departed = MoveKind(protocol.Departed)
+	// Arrived means that it has come from Other.
+	Arrived = MoveKind(protocol.Arrived)
+	// Completed means that the tree that left has arrived in Other.
+	Completed = MoveKind(protocol.Completed)
+	// Returned means that the tree that left was refused, and is back with its ids.
+	Returned = MoveKind(protocol.Returned)
+)

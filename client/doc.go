@@ -1,0 +1,9 @@
+// Package client connects a Go program to a host as a player. It also builds for js/wasm.
+//
+//   - Connect with [Dial]. The client reconnects by itself from then on.
+//   - [Client.Watch] gives a sector's mirror, an ordinary ecs.World with the server's ids.
+//   - Call [Client.Update] from the goroutine that owns the mirrors, in each turn of the game's loop
+//     or whenever [Client.Ready] says so. It applies frames, runs shared reactors, and calls the
+//     functions of the [Config] with events, gaps and handoffs.
+//   - Act with [Client.Command] and [Client.CommandFor], and ask with [Ask] and [Client.Locate].
+package client

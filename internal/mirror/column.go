@@ -1,0 +1,83 @@
+package mirror
+
+import (
+	"bytes"
+	"reflect"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// column is the truth about one replicated type.
+type column struct {
+	*protocol.Type
+	// At most one of these is set, and none for keys.
+	component *core.Component
+	relation  *core.Relation
+	resource  *core.Resource
+
+	// rows has values, or for a relation all of a source's edges. None is nil.
+	rows map[uint32][]byte
+	// Touched has the slots where the world may differ from rows.
+	core.Watcher
+
+	mem     *mem.Type
+	encoder *codec.Encoder
+	decoder *codec.Decoder
+	value   mem.Ptr // what was last decoded
+}
+
+func newColumn(w *core.World, r *rules.Replica) *column {
+	c := &column{Type: r.Type, rows: map[uint32][]byte{}, mem: mem.TypeOf(r.Go), encoder: r.Encoder}
+	c.decoder, _ = codec.NewDecoder(r.Schema, r.Go) // the schema is the type's own
+	switch c.value = c.mem.New(); r.Kind {
+	case protocol.KindComponent:
+		c.component = w.FindComponent(r.Go)
+		c.component.Watch(&c.Watcher)
+	case protocol.KindRelation:
+		c.relation = w.FindRelation(r.Go)
+		c.relation.Watch(&c.Watcher)
+	default:
+		c.resource = w.RegisterResource(r.Go, "")
+	}
+	return c
+}
+
+// newKeyColumn serves whether or not the client's own plugins ask for keys.
+func newKeyColumn(w *core.World) *column {
+	c := &column{rows: map[uint32][]byte{}, mem: mem.TypeOf(reflect.TypeFor[string]())}
+	c.Type, _ = protocol.NewType(protocol.KindKey, "", change.KeyType().Schema) // it has one leaf
+	c.decoder, _ = codec.NewDecoder(c.Schema, c.mem.Go)                         // which is a string
+	c.value = c.mem.New()
+	w.ListenToKeys(func(i uint32, _ string) { c.Touched.Add(i) })
+	return c
+}
+
+// decode puts a value in c.value.
+func (c *column) decode(data []byte) error {
+	c.mem.Clear(c.value)
+	r := wire.NewReader(data)
+	return persist.Protect(func() error { c.decoder.Read(r, c.value); return r.End() })
+}
+
+// decoded returns a value that Prepare has checked. It is good until the next.
+func (c *column) decoded(data []byte) mem.Ptr {
+	_ = c.decode(data)
+	return c.value
+}
+
+// holds reports whether the world has a value at p, and that is the given one.
+func (m *Mirror) holds(c *column, p mem.Ptr, data []byte) bool {
+	if p.IsNil() {
+		return false
+	}
+	var err error
+	m.scratch, err = c.encoder.Append(m.scratch[:0], p)
+	return err == nil && bytes.Equal(m.scratch, data)
+}

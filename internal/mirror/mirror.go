@@ -1,0 +1,167 @@
+package mirror
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/bitset"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/rules"
+)
+
+// Entity is an entity id.
+type Entity = core.Entity
+
+// Mirror is a world that follows a sector.
+type Mirror struct {
+	Engine *rules.Engine
+	world  *core.World
+	// maxIndex keeps a frame from costing more memory than a full world would.
+	maxIndex uint32
+
+	columns []*column
+	// ids has the server's entities, and spawned those of them that the world has been given.
+	ids, spawned map[uint32]Entity
+	// unsettled has the slots where the two may differ.
+	unsettled bitset.Set
+	scratch   []byte
+}
+
+// New returns an empty mirror, with the game installed in its world.
+func New(g *rules.Game, sector string, config core.Config) *Mirror {
+	limit := cmp.Or(config.EntityLimit, entity.DefaultLimit)
+	w := core.NewWorld(config)
+	// A server's indexes pass its limit by the slots that it has retired.
+	m := &Mirror{Engine: g.Install(w, sector), world: w, maxIndex: uint32(limit + limit/16), ids: map[uint32]Entity{}, spawned: map[uint32]Entity{}}
+	for _, r := range g.Replicas {
+		if r.Kind != protocol.KindKey {
+			m.columns = append(m.columns, newColumn(w, r))
+		}
+	}
+	m.columns = append(m.columns, newKeyColumn(w))
+	w.AddMourner(func(e Entity) {
+		delete(m.spawned, e.Index())
+		m.unsettled.Add(e.Index())
+	})
+	return m
+}
+
+// Fits returns an error unless a manifest has each of a game's types as the game has it.
+func Fits(g *rules.Game, manifest []*protocol.Type) error {
+	for _, own := range g.Manifest {
+		found := false
+		for _, t := range manifest {
+			// Every one of the name is checked, as frames are matched to types by it.
+			if t.Kind != own.Kind || t.Name != own.Name {
+				continue
+			}
+			if found = true; t.Fingerprint() != own.Fingerprint() {
+				return fmt.Errorf("%s has changed on the server", cmp.Or(own.Name, "the type of keys"))
+			}
+		}
+		if !found {
+			return fmt.Errorf("the server does not have %s", cmp.Or(own.Name, "keys replicated"))
+		}
+	}
+	return nil
+}
+
+// Event is an event of a frame, as a value of its Go type.
+type Event struct {
+	Number uint64
+	Value  any
+}
+
+// Step is a frame that has been checked against a mirror, and is good until that changes.
+type Step struct {
+	// Events leaves out those of types that the game does not define.
+	Events []Event
+
+	mirror  *Mirror
+	emitted []rules.Emitted
+	// born has the new entities, and gone the slots whose rows are void.
+	born map[uint32]Entity
+	gone map[uint32]bool
+	// rows has nil for one that is lost.
+	rows map[*column]map[uint32][]byte
+}
+
+// Prepare checks a frame whose manifest [Fits], and changes nothing. It fails with wire.ErrDamaged
+// or what a type's own unmarshalling returns.
+func (m *Mirror) Prepare(d *protocol.Delta) (*Step, error) {
+	s := &Step{mirror: m, born: map[uint32]Entity{}, gone: map[uint32]bool{}, rows: map[*column]map[uint32][]byte{}}
+	for _, e := range d.Events {
+		definition := m.Engine.Game.Defined(e.Type.Name)
+		if definition == nil || definition.Sort != rules.Event {
+			continue
+		}
+		value := record.Value{Type: definition.Type, Data: e.Value}
+		pointer, err := definition.Decode(value)
+		if err != nil {
+			return nil, err
+		}
+		s.Events = append(s.Events, Event{e.Number, reflect.ValueOf(pointer).Elem().Interface()})
+		s.emitted = append(s.emitted, rules.Emitted{Event: record.Event{Value: value, Number: e.Number}, Definition: definition})
+	}
+	if err := s.stageEntities(d); err != nil {
+		return nil, err
+	}
+	for _, section := range d.Sections {
+		if err := s.stageSection(section); err != nil {
+			return nil, fmt.Errorf("%s: %w", cmp.Or(section.Type.Name, "keys"), err)
+		}
+	}
+	return s, nil
+}
+
+// Apply runs the shared reactors, and brings the world, which must not be deferred, to the frame's state.
+func (s *Step) Apply() {
+	m := s.mirror
+	m.Engine.Requests = nil // no host serves what local systems ask for
+	writes, failures := m.Engine.Rehearse(s.emitted)
+	for _, err := range failures {
+		// An entity that the player does not see is dead here, which is no fault of the reactor.
+		if !errors.Is(err, core.ErrDead) {
+			m.world.Report(err)
+		}
+	}
+	writes = m.keep(slices.DeleteFunc(writes, m.replicates), false)
+	s.commit()
+	m.settle()
+	m.keep(writes, true)
+}
+
+func (m *Mirror) replicates(w rules.Write) bool {
+	return slices.ContainsFunc(m.columns, func(c *column) bool {
+		return w.Component != nil && c.component == w.Component || w.Resource != nil && c.resource == w.Resource
+	})
+}
+
+// keep makes the reactors' writes to local types. It returns those that must wait for the frame's state:
+// their entity is yet to come, or has a replicated component of the same group. Unless this is the
+// last try, the later writes to such an entity wait too, to stay in order.
+func (m *Mirror) keep(writes []rules.Write, last bool) (waiting []rules.Write) {
+	m.world.Enter()
+	defer m.world.Leave()
+	waits := map[Entity]bool{}
+	for _, w := range writes {
+		inTheWay := func(rival *core.Component) bool {
+			return !w.Value.IsNil() && !rival.Get(w.Entity).IsNil() && m.replicates(rules.Write{Component: rival})
+		}
+		switch {
+		case w.Resource != nil:
+			w.Resource.Type().Copy(w.Resource.Ensure(), w.Value)
+		case waits[w.Entity] || !m.world.Alive(w.Entity) || slices.ContainsFunc(w.Component.Rivals(), inTheWay):
+			waiting, waits[w.Entity] = append(waiting, w), !last
+		default:
+			w.Component.PutNow(w.Entity, w.Value)
+		}
+	}
+	return waiting
+}

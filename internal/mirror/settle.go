@@ -1,0 +1,192 @@
+package mirror
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// settle brings the world to the truth. All that goes, goes first, while remove hooks can read the old
+// state. Add and set hooks run once all of the new one is in place.
+func (m *Mirror) settle() {
+	w := m.world
+	w.Enter()
+	defer w.Leave()
+	// Free slots are taken before any hook runs, as that may spawn.
+	coming := m.claim(nil)
+	m.destroy()
+	coming = m.claim(coming)
+	for _, c := range m.columns {
+		m.takeAway(c)
+	}
+	w.Atomically(func() {
+		for _, e := range coming {
+			m.spawn(e)
+		}
+		for _, c := range m.columns {
+			m.give(c)
+		}
+	})
+}
+
+// claim reserves the ids of the server's entities whose slots are vacant, and appends them.
+func (m *Mirror) claim(coming []Entity) []Entity {
+	index := m.world.Index()
+	for _, i := range slices.Collect(m.unsettled.All()) {
+		e, state := m.ids[i], entity.Free
+		if int(i) < len(index.Slots()) {
+			state = index.StateOf(i).State
+		}
+		switch {
+		case m.spawned[i] == e:
+			m.unsettled.Remove(i)
+		case state != entity.Alive && state != entity.Pending:
+			index.Force(entity.SlotState{ID: e, State: entity.Alive})
+			m.unsettled.Remove(i)
+			coming = append(coming, e)
+		}
+	}
+	return coming
+}
+
+// destroy removes the entities that are gone, and the local ones whose slots the server needs.
+func (m *Mirror) destroy() {
+	w := m.world
+	var doomed []Entity
+	for i := range m.unsettled.All() {
+		if e := w.Index().At(i); w.Alive(e) {
+			doomed = append(doomed, e)
+		}
+	}
+	// An entity that stays must not die with one that goes, nor be compensated for it.
+	for _, e := range doomed {
+		for _, r := range w.Relations() {
+			for _, source := range r.AppendSources(nil, e.Index()) {
+				if m.present(source) != 0 {
+					r.PartNow(source, e.Index())
+				}
+			}
+		}
+	}
+	w.DestroyNow(doomed...)
+}
+
+// present returns the server's entity in a slot if the world has it, and otherwise zero.
+func (m *Mirror) present(i uint32) Entity {
+	if e := m.spawned[i]; e == m.ids[i] {
+		return e
+	}
+	return 0
+}
+
+func (m *Mirror) spawn(e Entity) {
+	i := e.Index()
+	var components []*core.Component
+	var values []mem.Ptr
+	for _, c := range m.columns {
+		switch row := c.rows[i]; {
+		case row == nil:
+		case c.component == nil:
+			c.Touched.Add(i)
+		case c.rivalled(components):
+			delete(c.rows, i) // no server sends two of one group
+		default:
+			components, values = append(components, c.component), append(values, c.decoded(row))
+		}
+	}
+	m.world.SpawnNow(e, components, values)
+	m.world.Mourn(e)
+	m.spawned[i] = e
+}
+
+func (c *column) rivalled(others []*core.Component) bool {
+	return slices.ContainsFunc(c.component.Rivals(), func(rival *core.Component) bool { return slices.Contains(others, rival) })
+}
+
+// edges returns a source's true edges. Those to entities that are gone have gone with them.
+func (m *Mirror) edges(c *column, i uint32) []protocol.Edge {
+	if c.rows[i] == nil {
+		return nil
+	}
+	return slices.DeleteFunc(c.ReadEdges(wire.NewReader(c.rows[i])), func(e protocol.Edge) bool { return m.ids[e.Target.Index()] != e.Target })
+}
+
+// takeAway removes what the world has of a type and should not.
+func (m *Mirror) takeAway(c *column) {
+	if c.resource != nil {
+		return
+	}
+	for _, i := range slices.Collect(c.Touched.All()) {
+		switch e := m.present(i); {
+		case e == 0:
+		case c.relation != nil:
+			// The edges that stay are the first of the true ones, so that the order is the server's.
+			want := m.edges(c, i)
+			for _, target := range slices.Collect(c.relation.Targets(i)) {
+				if len(want) > 0 && want[0].Target.Index() == target {
+					want = want[1:]
+				} else {
+					c.relation.PartNow(i, target)
+				}
+			}
+		case c.component == nil:
+			_ = m.world.SetKeyNow(e, "") // no key is always free
+		case c.rows[i] == nil:
+			c.component.PutNow(e, mem.Ptr{})
+		default:
+			for _, rival := range c.component.Rivals() {
+				rival.PutNow(e, mem.Ptr{})
+			}
+		}
+	}
+}
+
+// give adds what the world lacks of a type, and overwrites what differs.
+func (m *Mirror) give(c *column) {
+	if c.resource != nil {
+		if row := c.rows[0]; row == nil {
+			c.resource.Remove()
+		} else if !m.holds(c, c.resource.Get(), row) {
+			c.mem.Copy(c.resource.Ensure(), c.decoded(row))
+		}
+		return
+	}
+	for _, i := range slices.Collect(c.Touched.All()) {
+		switch e, row := m.present(i), c.rows[i]; {
+		case e == 0 || row == nil:
+		case c.relation != nil:
+			m.link(c, e)
+		case c.component == nil:
+			key := *mem.As[string](c.decoded(row))
+			if holder := m.world.Lookup(key); holder != 0 {
+				_ = m.world.SetKeyNow(holder, "") // which is a local entity
+			}
+			_ = m.world.SetKeyNow(e, key) // it is free
+		case !m.holds(c, c.component.Get(e), row):
+			c.component.PutNow(e, c.decoded(row))
+		}
+	}
+	c.Touched.Clear()
+}
+
+func (m *Mirror) link(c *column, e Entity) {
+	r, source := c.relation, e.Index()
+	for _, edge := range m.edges(c, source) {
+		switch target := edge.Target.Index(); {
+		case m.present(target) == 0:
+		case r.Find(source, target) != 0:
+			if !m.holds(c, r.Data(source, target), edge.Value) {
+				c.mem.Copy(r.Mut(e, edge.Target), c.decoded(edge.Value))
+			}
+		case r.Rules()&core.Acyclic != 0 && r.Reaches(target, source):
+			// No server sends this, and walks rely on the rule.
+			m.world.Report(&core.Error{Op: "mirroring", Entity: e, Component: c.Name, Err: core.ErrCycle})
+		default:
+			r.JoinNow(source, target, c.decoded(edge.Value))
+		}
+	}
+}

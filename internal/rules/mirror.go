@@ -1,0 +1,111 @@
+package rules
+
+import (
+	"encoding/binary"
+	"reflect"
+	"slices"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// This file is what a client needs of a game.
+
+// Write is a value that a reactor has given an entity's Component, or a Resource. A nil one removes.
+type Write struct {
+	Entity    Entity
+	Component *core.Component
+	Resource  *core.Resource
+	Value     mem.Ptr
+	old       mem.Ptr
+}
+
+// Put is the overlay's, and notes the write for Rehearse.
+func (tx *Tx) Put(c *core.Component, e Entity, value mem.Ptr) {
+	if tx.writes != nil {
+		old, _ := tx.Get(c, e)
+		*tx.writes = append(*tx.writes, Write{Entity: e, Component: c, Value: value, old: old})
+	}
+	tx.Overlay.Put(c, e, value)
+}
+
+// PutResource is Put for a resource.
+func (tx *Tx) PutResource(r *core.Resource, value mem.Ptr) {
+	if tx.writes != nil {
+		*tx.writes = append(*tx.writes, Write{Resource: r, Value: value, old: tx.Resource(r)})
+	}
+	tx.Overlay.PutResource(r, value)
+}
+
+// Rehearse runs the shared reactors of some events, each of which sees the work of those before it,
+// and changes nothing. It returns the values that they wrote, in order, without those of the ones
+// that failed. What they emit is dropped.
+func (e *Engine) Rehearse(events []Emitted) (writes []Write, failures []error) {
+	tx := e.begin(record.Cause{})
+	tx.writes = &writes
+	for _, event := range events {
+		for _, r := range event.Definition.reactors {
+			if !r.Shared {
+				continue
+			}
+			kept := len(writes)
+			if err := tx.rehearse(r, event); err != nil {
+				tx.takeBack(writes[kept:])
+				writes, failures = writes[:kept], append(failures, err)
+			}
+		}
+	}
+	return writes, failures
+}
+
+func (tx *Tx) rehearse(r *Reactor, event Emitted) error {
+	tx.err, tx.Emitted = nil, nil
+	// The server has chosen the ids, so any that the event carries may be spawned at.
+	for _, at := range event.Type.Schema.Entities(wire.NewReader(event.Data)) {
+		if id := Entity(binary.LittleEndian.Uint64(event.Data[at:])); id != 0 && !tx.Alive(id) {
+			tx.Adopt(id)
+		}
+	}
+	tx.run(&Scope{plugin: r.plugin, reactor: r, event: event}, "reactor ", r.Name, func(s *Scope) error {
+		own, err := event.Definition.Decode(event.Value)
+		if err != nil {
+			return err
+		}
+		return r.Run(s, own)
+	})
+	return tx.err
+}
+
+func (tx *Tx) takeBack(writes []Write) {
+	for _, w := range slices.Backward(writes) {
+		if w.Resource != nil {
+			tx.Overlay.PutResource(w.Resource, w.old)
+		} else {
+			tx.Overlay.Put(w.Component, w.Entity, w.old)
+		}
+	}
+}
+
+// Defined returns what has a name today, or nil.
+func (g *Game) Defined(name string) *Definition { return g.byName[name] }
+
+// NewQuestion is NewCommand for a request.
+func (g *Game) NewQuestion(payload any) (v record.Value, err error) {
+	d, err := g.find(nil, reflect.TypeOf(payload), Question)
+	if err != nil {
+		return v, err
+	}
+	err = persist.Protect(func() (err error) { v, err = d.encode(payload, MaxCommand); return err })
+	return v, err
+}
+
+// WithReply returns a result with a reply.
+func WithReply(r Result, schema *codec.Schema, value []byte) Result {
+	r.reply = record.Value{Type: change.NewType(change.Component, "reply", 1, schema), Data: value}
+	return r
+}
