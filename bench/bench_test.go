@@ -35,7 +35,7 @@ func TestGoBaselinesAgree(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if ran, want := r.Baseline != nil, w.against != "" && w.against != againstEnTT; ran != want {
+			if ran, want := r.Baseline != nil, w.against != "" && w.against != againstEnTT && w.against != againstColyseus; ran != want {
 				t.Errorf("baseline ran: %v, want %v", ran, want)
 			}
 		})
@@ -179,5 +179,15 @@ func TestBadFlagsAreClearErrors(t *testing.T) {
 		if err := run(args, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want an error with %q", args, err, want)
 		}
+	}
+}
+
+func TestColyseusAgrees(t *testing.T) {
+	folder := os.Getenv("ORRERY_COLYSEUS_DIR")
+	if folder == "" {
+		t.Skip("set ORRERY_COLYSEUS_DIR to a folder that holds node_modules/@colyseus/schema")
+	}
+	if out := output(t, "--colyseus", folder, "--only", "replicate-bytes,replicate-fanout"); strings.Contains(out, "needs") {
+		t.Errorf("a baseline has not run:\n%s", out)
 	}
 }

@@ -1,11 +1,12 @@
 // Bench measures Orrery through its public API, beside a baseline for each workload.
 //
-//	go run ./bench [--only a,b] [--json] [--entt DIR] [--rounds N] [--size N] [--cpuprofile FILE]
+//	go run ./bench [--only a,b] [--json] [--entt DIR] [--colyseus DIR] [--rounds N] [--size N] [--cpuprofile FILE]
 //
 // A workload and its baseline take turns, a round at a time, and each keeps its best
 // round. After every round both must give the same checksum of what they computed.
 // The ratio is Orrery's figure over the baseline's, so lower is better. Rows whose
 // baseline is EnTT need g++ and --entt; without the flag they give Orrery's figure alone.
+// Those of Colyseus likewise need Node and --colyseus.
 //
 // # Adding a row
 //

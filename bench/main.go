@@ -14,6 +14,7 @@ type options struct {
 	Only       []string `placeholder:"NAME" help:"Run only these workloads."`
 	JSON       bool     `help:"Print the results as JSON."`
 	EnTT       string   `name:"entt" placeholder:"DIR" help:"A prefix that holds include/entt, for the EnTT baselines."`
+	Colyseus   string   `placeholder:"DIR" help:"A folder that holds node_modules/@colyseus/schema, for the Colyseus baselines."`
 	Rounds     int      `placeholder:"N" help:"Rounds for each workload, at least 5. By default short workloads get more."`
 	Size       int      `default:"100000" help:"Entities in each workload: a multiple of 10, at least 100."`
 	CPUProfile string   `name:"cpuprofile" placeholder:"FILE" help:"Write a CPU profile of the whole run, set-up included."`
@@ -51,11 +52,17 @@ func run(args []string, stdout io.Writer) (err error) {
 		return err
 	}
 	b := bench{size: o.Size, rounds: o.Rounds}
-	if o.EnTT != "" && needEnTT(chosen) {
+	if o.EnTT != "" && need(againstEnTT, chosen) {
 		if b.entt, err = startEnTT(o.EnTT); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, b.entt.close()) }()
+	}
+	if o.Colyseus != "" && need(againstColyseus, chosen) {
+		if b.colyseus, err = startColyseus(o.Colyseus); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, b.colyseus.close()) }()
 	}
 	if o.CPUProfile != "" {
 		var file *os.File

@@ -37,8 +37,9 @@ func (s *sample) try(work func() error) (err error) {
 // bench holds what the workloads of one run share.
 type bench struct {
 	size   int
-	rounds int          // zero leaves it to each workload
-	entt   *enttProcess // nil leaves out the EnTT baselines
+	rounds int // zero leaves it to each workload
+	// A nil peer leaves out its baselines.
+	entt, colyseus *peer
 }
 
 // measure runs the sides of w in turn, and keeps the best round of each.
@@ -49,6 +50,8 @@ func (b bench) measure(w workload) (result, error) {
 		setups = append(setups, w.baseline)
 	case w.against == againstEnTT && b.entt != nil:
 		setups = append(setups, b.entt.baseline(w.name))
+	case w.against == againstColyseus && b.colyseus != nil:
+		setups = append(setups, b.colyseus.baseline(w.name))
 	}
 	sides := make([]round, len(setups))
 	for i, ready := range setups {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // A result is a measured workload. Baseline and Ratio are nil if no baseline ran.
@@ -53,15 +54,15 @@ func (t *tableReport) add(r result) {
 	switch {
 	case against == "":
 		against, target = "-", fmt.Sprint(r.target)
-	case against == againstEnTT && r.Baseline == nil:
-		against += " (needs --entt)"
+	case r.Baseline == nil:
+		against += " (needs --" + strings.ToLower(against) + ")"
 	}
 	t.line(r.Workload, figure("%.2f", &r.Orrery), figure("%.2f", r.Baseline), r.Unit, figure("%.3f", r.Ratio), target, against)
 }
 
 func (t *tableReport) line(cells ...any) {
 	if t.err == nil {
-		_, t.err = fmt.Fprintf(t.out, "%-17s %9s %9s  %-11s %7s %7s  %s\n", cells...)
+		_, t.err = fmt.Fprintf(t.out, "%-17s %9s %9s  %-12s %7s %7s  %s\n", cells...)
 	}
 }
 

@@ -14,7 +14,7 @@ type workload struct {
 	rounds   int
 	orrery   setup
 	against  string // what the baseline is; empty if there is none
-	baseline setup  // nil if there is none, or if EnTT runs it
+	baseline setup  // nil if there is none, or if a peer runs it
 }
 
 const (
@@ -24,6 +24,8 @@ const (
 	againstPropagate = "propagate"
 	againstOneWorker = "1 worker"
 	againstGob       = "gob"
+	againstColyseus  = "Colyseus"
+	againstEcho      = "bare echo"
 	againstBare      = "bare worlds"
 )
 
@@ -43,11 +45,14 @@ type unit struct {
 func wholeSize(size int) int { return size }
 
 var (
-	nsPerEntity   = unit{"ns/entity", wholeSize}
-	nsPerReparent = unit{"ns/reparent", reparentCount}
-	usPerPass     = unit{"us/pass", func(int) int { return 1000 }}
-	usPerTick     = unit{"us/tick", func(size int) int { return 1000 * fleetTicks(size) }}
-	bytesPerNode  = unit{"bytes/node", wholeSize}
+	nsPerEntity    = unit{"ns/entity", wholeSize}
+	nsPerReparent  = unit{"ns/reparent", reparentCount}
+	usPerPass      = unit{"us/pass", func(int) int { return 1000 }}
+	usPerTick      = unit{"us/tick", func(size int) int { return 1000 * fleetTicks(size) }}
+	bytesPerChange = unit{"bytes/entity", func(size int) int { return unitCount(size) / 10 }}
+	usPerFrame     = unit{"us/tick", usPerPass.divisor}
+	nsPerCommand   = unit{"ns/command", func(size int) int { return commandPlayers * commandsEach(size) }}
+	bytesPerNode   = unit{"bytes/node", wholeSize}
 )
 
 func workloads() []workload {
@@ -75,6 +80,9 @@ func workloads() []workload {
 		{"save", nsPerEntity, 0.3, someRounds, saving(orreryFormat), againstGob, saving(gobFormat)},
 		{"load", nsPerEntity, 1.0, someRounds, loading(orreryFormat), againstGob, loading(gobFormat)},
 		{"hosted-tick", usPerTick, 1.5, minRounds, flying(startHosted), againstBare, flying(startBare)},
+		{"replicate-bytes", bytesPerChange, 0.72, minRounds, replicateBytes, againstColyseus, nil},
+		{"replicate-fanout", usPerFrame, 0.1, someRounds, replicateFanout, againstColyseus, nil},
+		{"commands", nsPerCommand, 4, minRounds, commanding(serveCommands), againstEcho, commanding(serveEcho)},
 	}
 }
 
@@ -96,6 +104,6 @@ func choose(all []workload, only []string) ([]workload, error) {
 	return chosen, nil
 }
 
-func needEnTT(chosen []workload) bool {
-	return slices.ContainsFunc(chosen, func(w workload) bool { return w.against == againstEnTT })
+func need(peer string, chosen []workload) bool {
+	return slices.ContainsFunc(chosen, func(w workload) bool { return w.against == peer })
 }

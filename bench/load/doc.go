@@ -1,0 +1,8 @@
+// Load runs a durable host with many WebSocket players for a while, and prints how it coped.
+//
+//	go run ./bench/load [--players N] [--entities N] [--sectors N] [--for DURATION]
+//
+// The world is ships of ten entities that circle at 20 ticks a second. Each player owns one, sees
+// those within its sight, and steers it once a second. The players run in a second process, and
+// read their frames without decoding them.
+package main

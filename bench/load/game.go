@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/transform"
+)
+
+const (
+	shipSize = 10
+	// Ships lie this far apart on average, so a player sees about 30 of them.
+	spacing, sight = 100, 310
+)
+
+type (
+	course  struct{ Heading float64 }
+	steer   struct{ Heading float64 }
+	steered struct {
+		Ship    ecs.Entity
+		Player  string
+		Heading float64
+	}
+)
+
+func (s steered) Audience() game.Audience { return game.Players(s.Player) }
+
+// newGame returns the game. watch adds to the systems of each sector.
+func newGame(watch func(*schedule.Schedule)) (*game.Game, error) {
+	p := game.NewPlugin("load", "1.0.0")
+	game.DefineComponent[course](p, "Course", game.Checkpointed())
+	game.Configure[transform.Local](p, game.Checkpointed(), game.Replicated(), game.Quantized("", 0.01))
+	game.Restrict[course](p, game.Nearby())
+	game.DefineCommand[steer](p, "Steer")
+	game.DefineEvent[steered](p, "Steered")
+	game.Handle(p, func(c *game.Check, _ steer) (ecs.Entity, error) {
+		if ship, ok := c.Lookup(c.Player().ID); ok {
+			return ship, nil
+		}
+		return 0, errors.New("you have no ship")
+	}, func(d *game.Decision, s steer, ship ecs.Entity) error {
+		d.Emit(steered{ship, d.Player().ID, s.Heading})
+		return nil
+	})
+	game.React(p, "Turn", func(r *game.Reaction, s steered) error {
+		game.Set(r, s.Ship, course{s.Heading})
+		return nil
+	}, game.Writes[course]())
+	p.Load(transform.Module(), schedule.Module{Name: "load", Setup: func(s *schedule.Schedule) {
+		ships := ecs.NewQuery2[transform.Local, course](s.World())
+		s.Add("load.Fly").Run(func(t schedule.Tick) {
+			for _, row := range ships.All() {
+				pose, c := row.Get()
+				c.Heading += 0.2 * t.Delta.Seconds()
+				pose.Rotation = geom.Heading(c.Heading)
+				pose.Position = pose.Position.Add(pose.Rotation.Rotate(geom.XY(40*t.Delta.Seconds(), 0)))
+			}
+		})
+		watch(s)
+	}})
+	return game.New(p)
+}
+
+// seed spawns a sector's ships. Player n owns one in sector n modulo their number.
+func (o options) seed(w *ecs.World, sector int) (err error) {
+	random, ships := rand.New(rand.NewPCG(1, uint64(sector))), o.Entities/shipSize/o.Sectors
+	side := spacing * math.Sqrt(float64(ships))
+	for n := 0; n < ships && err == nil; n++ {
+		ship := w.Spawn(transform.At(side*random.Float64(), side*random.Float64(), 0), course{2 * math.Pi * random.Float64()})
+		for part := 1; part < shipSize; part++ {
+			err = errors.Join(err, transform.Of(w).Reparent(w.Spawn(transform.At(float64(part), 0, 0)), ship, transform.KeepLocal))
+		}
+		if player := n*o.Sectors + sector; player < o.Players {
+			id := fmt.Sprint(player)
+			err = errors.Join(err, w.SetKey(ship, id),
+				ecs.Of[game.Owner](w).Set(ship, game.Owner{Player: id}), ecs.Of[game.Sight](w).Set(ship, game.Sight{Range: sight}))
+		}
+	}
+	return err
+}
