@@ -107,6 +107,7 @@ func (in *instance) seal() {
 	if in.cut(); in.crash != nil {
 		return
 	}
+	in.warnOfNewTypes(true)
 	in.planFrames()
 	next := batch{waiters: c.waiters}
 	if len(c.keys) > 0 {

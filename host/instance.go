@@ -43,6 +43,8 @@ type instance struct {
 	// background counts the goroutines that use the store.
 	background sync.WaitGroup
 
+	// kinds counts the components, relations and resources that it has warned of, or need not.
+	kinds        [3]int
 	systemClocks map[*schedule.System]systemClock
 
 	nextTick time.Time // zero while there is nothing to tick
@@ -58,6 +60,7 @@ func (s *sector) newInstance() *instance {
 	in.engine = s.host.game.Install(in.world, s.name)
 	in.schedule = schedule.Of((*ecs.World)(in.world))
 	in.commits.writer.instance = in
+	in.warnOfNewTypes(false)
 	return in
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -100,7 +101,14 @@ func (d *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the game is full or closed", http.StatusServiceUnavailable)
 		return
 	}
-	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{protocol.Subprotocol}, OriginPatterns: d.access.Origins})
+	// A browser drops a handshake that agrees on nothing, and would never hear that it must reload.
+	versions := []string{protocol.Subprotocol}
+	for offered := range strings.SplitSeq(r.Header.Get("Sec-WebSocket-Protocol"), ",") {
+		if offered = strings.TrimSpace(offered); strings.HasPrefix(offered, "orrery.") {
+			versions = append(versions, offered)
+		}
+	}
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: versions, OriginPatterns: d.access.Origins})
 	if err != nil {
 		return // Accept has answered
 	}

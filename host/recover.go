@@ -106,6 +106,22 @@ func (s *sector) build(state *record.State) (in *instance, err error) {
 	return in, nil
 }
 
+// warnOfNewTypes notes the stored types that have been registered since the last call. A new world
+// will not have those, so the next load would fail on their values.
+func (in *instance) warnOfNewTypes(warn bool) {
+	w, catalog := in.world, in.engine.Catalog
+	now := [...]int{change.Component: len(w.Components()), change.Relation: len(w.Relations()), change.Resource: len(w.Resources())}
+	for role := 0; warn && now != in.kinds && role < len(now); role++ {
+		for _, k := range catalog.Kinds(change.Role(role))[in.kinds[role]:] {
+			if catalog.Stores(k.Type().Go) {
+				in.warn("a type is in use that the game does not register", fmt.Errorf(
+					"the sector will not load with values of %v; define it in a plugin, or register it in a module's Setup", k.Type().Go))
+			}
+		}
+	}
+	in.kinds = now
+}
+
 func (in *instance) readLedger() (err error) {
 	timing := handoff.Timing{Repeat: time.Second, GiveUp: in.config.HandoffTimeout}
 	in.handoffs, err = handoff.New(in.sector.name, in.ledger, customs{in}, timing, in.engine.Now)

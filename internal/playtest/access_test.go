@@ -77,7 +77,10 @@ func TestHandshakesAreChecked(t *testing.T) {
 			_ = socket.CloseNow()
 		}
 	}
-	s.dial("orrery.0").closedWith(protocol.CloseVersion)
+	old := s.dial("orrery.0")
+	if old.closedWith(protocol.CloseVersion); old.socket.Subprotocol() != "orrery.0" {
+		t.Error("a browser would drop the handshake, and not see the close code")
+	}
 	s.hello("").closedWith(protocol.CloseUnauthorized)
 	s.join("ada")
 	s.join("ada")
