@@ -6,7 +6,7 @@
 //   - start a game, or resume it: [Start], [Host.Add]
 //   - give a command: [Host.Submit]
 //   - let players connect: [Host.Handler]
-//   - look at a world: [Host.Do]
+//   - look at a world: [Host.Do], or from a tool [Host.Peek] and [Host.Recent]
 //   - feed the events to a database: [Host.Follow]
 //   - find a player's ship: [Host.Locate]
 //   - run a test or a simulation tick by tick: [Config], [Host.Step]

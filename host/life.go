@@ -43,6 +43,7 @@ func (s *sector) live() {
 // rest ends a run that did not fail, and reports whether more work has come meanwhile.
 func (s *sector) rest(in *instance) (busy bool) {
 	s.mu.Lock()
+	s.refuseLooks()
 	if busy = len(s.jobs) > 0; !busy && s.closed {
 		s.awake, s.state = false, Stopped
 	} else if !busy {

@@ -19,8 +19,7 @@ var ErrUnloaded = errors.New("the sector is unloaded")
 // causes no record or checkpoint, and does not wait for a commit, so f may see what a crash would
 // undo. A panic in f is returned, and the sector goes on.
 //
-// It fails with [ErrUnloaded] rather than load a sector, but like any call it keeps one loaded if
-// it comes during [Host.Unload]. If it returns early, f may yet be running.
+// It fails with [ErrUnloaded] rather than load a sector. If it returns early, f may yet be running.
 func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error) error {
 	s, err := h.sector(sector)
 	if err != nil {
@@ -36,7 +35,7 @@ func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error
 		<-s.calls
 		done <- err
 	}
-	err = s.postIfLoaded(job{fail: answer, run: func(in *instance) {
+	err = s.postIfLoaded(job{looks: true, fail: answer, run: func(in *instance) {
 		err := ctx.Err()
 		if err == nil {
 			err = persist.Protect(func() error { return f((*ecs.World)(in.world)) })
@@ -65,6 +64,14 @@ func (s *sector) postIfLoaded(j job) error {
 	s.jobs = append(s.jobs, j)
 	s.signal()
 	return nil
+}
+
+// refuseLooks fails the jobs that are waiting if all of them only look. The caller holds the lock.
+func (s *sector) refuseLooks() {
+	if !s.closed && !slices.ContainsFunc(s.jobs, func(j job) bool { return !j.looks }) {
+		failAll(s.jobs, fmt.Errorf("sector %q: %w", s.name, ErrUnloaded))
+		s.jobs = nil
+	}
 }
 
 // One call of Recent reads no further record once it has read this many, or this many bytes.

@@ -17,6 +17,8 @@ const maxCalls = 4096
 type job struct {
 	run  func(*instance)
 	fail func(error) // may be nil
+	// looks means that it is no reason to load the sector.
+	looks bool
 }
 
 // sector is the part of a sector that other goroutines see, and that outlives its world.

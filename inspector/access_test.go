@@ -151,3 +151,25 @@ func TestBadParametersAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestWatchingDoesNotUndoAnUnload(t *testing.T) {
+	r := start(t, host.Config{Manual: true}, fleet(100))
+	for range 20 {
+		r.say("load")
+		ended := make(chan error, 1)
+		go func() {
+			var err error
+			for err == nil {
+				err = r.Peek(t.Context(), "alpha", func(*ecs.World) error { return nil })
+			}
+			ended <- err
+		}()
+		must(t, r.Unload(t.Context(), "alpha"))
+		if state := r.Sectors()[0].State; state != host.Unloaded {
+			t.Fatalf("the sector is %s", state)
+		}
+		if err := <-ended; !errors.Is(err, host.ErrUnloaded) {
+			t.Fatal(err)
+		}
+	}
+}
