@@ -46,6 +46,3 @@ func (c *Component) Rivals() []*Component { return c.rivals }
 
 // OneOf returns the parent that the rule of that name asks of targets.
 func (r *Relation) OneOf() Parent { return r.oneOf }
-
-// DiscardQueue is DiscardQueued.
-func (w *World) DiscardQueue() { w.DiscardQueued() }
