@@ -17,6 +17,8 @@ export interface MotionOptions {
   readonly delay?: number;
   /** Where a sector's origin lies, for a game whose sectors have coordinates of their own. */
   readonly origin?: (sector: string) => Vec3;
+  /** The size of a map that wraps at its edges, with 0 for an axis that does not. A root glides across them the short way. */
+  readonly period?: Vec3;
   /** A local position that changes by more than this jumps, and does not glide. */
   readonly teleport?: number;
   /** The clock, in milliseconds. The default is `performance.now`. */
@@ -50,6 +52,13 @@ class Stage {
 /** How many milliseconds a tree is drawn for while it is in no sector. */
 const patience = 2000;
 const zero: Vec3 = { X: 0, Y: 0, Z: 0 };
+
+/** Moves a track by whole periods, so that it ends as near to a position as it can. */
+function unwrap(track: Track, to: Vec3, period: Vec3): Track {
+  const laps = (axis: keyof Vec3) => period[axis] && period[axis] * Math.round((to[axis] - track.latest.Position[axis]) / period[axis]);
+  const x = laps("X"), y = laps("Y"), z = laps("Z");
+  return x || y || z ? track.map(({ Position: p, ...rest }) => ({ ...rest, Position: { X: p.X + x, Y: p.Y + y, Z: p.Z + z } })) : track;
+}
 
 /** A move names only the root, so what is attached below that is recognised by being the one part mounted at its position. */
 function carryParts(source: Traveller, oldRoot: Entity, world: World, root: Entity, carried: Map<Entity, Track>): void {
@@ -166,7 +175,8 @@ export class Motion {
     for (const [root, { until }] of travellers) if (until <= now || mirror.alive(root)) travellers.delete(root);
     for (const entity of frame.snapshot ? mirror.select({ with: [Local] }) : changes.of(Local)) {
       const pose = mirror.get(entity, Local);
-      const track = carried.get(entity) ?? tracks.get(entity);
+      let track = carried.get(entity) ?? tracks.get(entity);
+      if (pose && track && this.options.period && !mirror.has(entity, AttachedTo)) track = unwrap(track, pose.Position, this.options.period);
       if (!pose) tracks.delete(entity);
       else if (!track || this.jumps(track.latest, pose)) tracks.set(entity, new Track(clock.at, pose));
       else {
