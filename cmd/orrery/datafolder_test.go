@@ -70,7 +70,7 @@ func TestBadFlagsMakeNoFolder(t *testing.T) {
 
 func TestTheToolsWorkWhileAGameRuns(t *testing.T) {
 	dir, copied := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "copy")
-	p := startProcess(t, "demo", "--ships=200", "--json", "--data", dir)
+	p := startProcess(t, "demo", anyPort, "--ships=200", "--json", "--data", dir)
 	p.await(t, func() bool { return recordsIn(dir) > 60 }) // of which the first few are pruned
 	fail(t, "another writer has the folder open", "demo", "--data", dir)
 	succeed(t, "backup", dir, copied)
@@ -99,7 +99,7 @@ func TestTheToolsWorkWhileAGameRuns(t *testing.T) {
 	}
 	must(t, p.Process.Signal(os.Interrupt))
 	<-p.ended
-	if s := decode[summary](t, p.stdout.String()); !p.ProcessState.Success() || s.Ships != 200 || s.Entities != 2200 || p.stderr.Len() > 0 {
+	if s := decode[summary](t, p.stdout.String()); !p.ProcessState.Success() || s.Ships != 200 || s.Entities != 2200 || besidesAddress(&p.stderr) != "" {
 		t.Errorf("an interrupt gave %v, %+v, %q", p.ProcessState, s, &p.stderr)
 	}
 }

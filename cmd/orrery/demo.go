@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"strings"
 
 	"github.com/orrery/orrery/examples/fleet"
@@ -25,7 +26,8 @@ type demoCommand struct {
 	Model   *string `placeholder:"FILE" help:"Build each ship from this scene file, or .gltf or .glb file."`
 	Seed    *uint64 `placeholder:"N" help:"Decides the ships' places and courses (default: 1)."`
 	Data    *string `placeholder:"DIR" help:"Keep the fleet in this folder, and resume the one that is there."`
-	Ticks   *int    `placeholder:"N" help:"Step this many more ticks at full speed, in place of running until interrupted."`
+	Listen  *string `placeholder:"ADDR" help:"Serve on this host and port (default: 127.0.0.1:8080, or another port if that is taken)."`
+	Ticks   *int    `placeholder:"N" help:"Step this many more ticks at full speed, in place of serving until interrupted."`
 	JSON    bool    `help:"Print the summary as JSON."`
 	loadFlags
 }
@@ -35,6 +37,15 @@ func (d *demoCommand) Run(c *console) (err error) {
 	config, err := d.config(c)
 	if err != nil {
 		return err
+	}
+	var listener net.Listener
+	if d.Ticks == nil {
+		if listener, err = listen(d.Listen, usualAddress, c.listen); err != nil {
+			return err
+		}
+		defer func() { _ = listener.Close() }() // serving closes it too
+	} else if d.Listen != nil {
+		fmt.Fprintln(c.stderr, "orrery: ignoring --listen, as --ticks starts no server")
 	}
 	ctx, stop := c.catchInterrupt()
 	defer stop()
@@ -63,7 +74,8 @@ func (d *demoCommand) Run(c *console) (err error) {
 	if d.Ticks != nil {
 		err = flight.atFullSpeed(ctx, *d.Ticks)
 	} else {
-		err = flight.inRealTime(ctx)
+		d.announce(c, listener.Addr())
+		err = flight.inRealTime(ctx, listener, options.Logger)
 	}
 	result, err := flight.land(context.WithoutCancel(ctx), err)
 	if err != nil {
@@ -76,6 +88,15 @@ func (d *demoCommand) Run(c *console) (err error) {
 		return fmt.Errorf("%w after %d of %d ticks", errInterrupted, flight.steps, *d.Ticks)
 	}
 	return nil
+}
+
+// announce prints the page's address, where it does not spoil the JSON.
+func (d *demoCommand) announce(c *console, listening net.Addr) {
+	out := c.stdout
+	if d.JSON {
+		out = c.stderr
+	}
+	fmt.Fprintf(out, "The fleet is at %s\n", pageAddress(listening))
 }
 
 func flagOr[T any](given *T, otherwise T) T {

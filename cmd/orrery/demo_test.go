@@ -46,10 +46,10 @@ func TestDemoOfNoTicksOnlyLaunches(t *testing.T) {
 func TestDemoWithoutTicksRunsUntilInterrupted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // the clock in here is simulated
 		var stdout, stderr strings.Builder
-		status := run([]string{"demo", "--ships=40", "--json"}, &console{stdout: &stdout, stderr: &stderr, catchInterrupt: func() (context.Context, context.CancelFunc) {
+		status := run([]string{"demo", "--ships=40", "--json"}, &console{stdout: &stdout, stderr: &stderr, listen: listenUnvisited, catchInterrupt: func() (context.Context, context.CancelFunc) {
 			return context.WithTimeout(context.Background(), 5*time.Second-time.Millisecond)
 		}})
-		if s := decode[summary](t, stdout.String()); status != 0 || stderr.Len() > 0 || s.Ticks != 300 || s.Ships != 40 || s.Entities != 440 || s.Handoffs == 0 {
+		if s := decode[summary](t, stdout.String()); status != 0 || stderr.String() != "The fleet is at http://127.0.0.1:1/\n" || s.Ticks != 100 || s.Ships != 40 || s.Entities != 440 || s.Handoffs == 0 {
 			t.Errorf("after five seconds: status %d, %+v, %q", status, s, &stderr)
 		}
 	})
@@ -69,6 +69,7 @@ func interruptAt(text string, args ...string) outcome {
 			return nil
 		}),
 		terminal:       true,
+		listen:         listenUnvisited,
 		catchInterrupt: func() (context.Context, context.CancelFunc) { return ctx, cancel },
 	})
 	return outcome{stdout.String(), stderr.String(), status}

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"log/slog"
+	"net"
 	"time"
 
 	"github.com/orrery/orrery/examples/fleet"
@@ -33,12 +35,10 @@ func (f *flight) atFullSpeed(ctx context.Context, ticks int) error {
 	return nil
 }
 
-// inRealTime lasts as long as the host runs by its own clock. Whatever serves f.fleet.Host() to
-// others starts and stops in here.
-func (f *flight) inRealTime(ctx context.Context) error {
+// inRealTime serves the fleet for as long as the host runs by its own clock.
+func (f *flight) inRealTime(ctx context.Context, listener net.Listener, logger *slog.Logger) error {
 	f.status.show("flying; Ctrl-C stops")
-	<-ctx.Done()
-	return nil
+	return serve(ctx, listener, f.fleet.Host(), logger)
 }
 
 // stopwatch times the systems of each sector's ticks, for a host that nobody steps.

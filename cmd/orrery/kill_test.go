@@ -180,7 +180,7 @@ func TestKillingTheDemoLosesAndDoublesNoShip(t *testing.T) {
 		if round%5 == 0 {
 			dir = filepath.Join(t.TempDir(), "data")
 		}
-		args, goal, delay := demo(dir), recordsIn(dir), 20*time.Millisecond
+		args, goal, delay := demo(dir, anyPort), recordsIn(dir), 20*time.Millisecond
 		if random.IntN(2) == 0 {
 			args = demo(dir, "--ticks=1000000")
 		}
@@ -200,7 +200,7 @@ func TestKillingTheDemoLosesAndDoublesNoShip(t *testing.T) {
 			return missing == nil && (goal == 0 || recordsIn(dir) >= goal)
 		})
 		time.Sleep(time.Duration(random.Int64N(int64(delay))))
-		if p.kill(); p.stdout.Len()+p.stderr.Len() > 0 {
+		if p.kill(); p.stdout.Len() > 0 || besidesAddress(&p.stderr) != "" {
 			t.Fatalf("kill %d: the demo printed %q and %q", round, &p.stdout, &p.stderr)
 		}
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"reflect"
@@ -27,7 +28,7 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 type commandLine struct {
-	Demo    demoCommand    `cmd:"" help:"Fly ships made of entity trees across sectors, and print a summary."`
+	Demo    demoCommand    `cmd:"" help:"Fly ships made of entity trees across sectors, and serve a page on which to steer one."`
 	Scene   sceneCommand   `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
 	Inspect inspectCommand `cmd:"" help:"Show what a save file or data folder holds, without the game's code."`
 	Log     logCommand     `cmd:"" help:"Print a data folder's events as JSON Lines."`
@@ -42,6 +43,8 @@ type console struct {
 	terminal bool
 	// catchInterrupt makes an interrupt end the context in place of the process.
 	catchInterrupt func() (context.Context, context.CancelFunc)
+	// listen is net.Listen.
+	listen func(network, address string) (net.Listener, error)
 }
 
 func main() {
@@ -50,6 +53,7 @@ func main() {
 		stderr:         os.Stderr,
 		terminal:       term.IsTerminal(int(os.Stderr.Fd())),
 		catchInterrupt: catchInterrupt,
+		listen:         net.Listen,
 	}))
 }
 

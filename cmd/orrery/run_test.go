@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,7 +22,7 @@ func noInterrupt() (context.Context, context.CancelFunc) {
 
 func orrery(args ...string) outcome {
 	var stdout, stderr strings.Builder
-	status := run(args, &console{stdout: &stdout, stderr: &stderr, catchInterrupt: noInterrupt})
+	status := run(args, &console{stdout: &stdout, stderr: &stderr, catchInterrupt: noInterrupt, listen: net.Listen})
 	return outcome{stdout.String(), stderr.String(), status}
 }
 

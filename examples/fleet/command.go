@@ -24,6 +24,14 @@ func (f *Fleet) Submit(ctx context.Context, command host.Command) (game.Result, 
 	return f.host.Submit(ctx, sector, command)
 }
 
+func (d design) survey(c *game.Check, _ shared.Survey) (shared.Chart, error) {
+	here, _ := game.GetResource[shared.Place](c)
+	return shared.Chart{
+		Columns: int32(here.Grid.Columns), Rows: int32(here.Grid.Rows), SectorSize: shared.SectorSize, MaxSpeed: shared.MaxSpeed,
+		Home: here.Grid.Home(c.Player().ID).Name(), ShipKey: shared.ShipKey(c.Player().ID), BuiltIn: d.builtIn,
+	}, nil
+}
+
 func validateLaunch(c *game.Check, _ shared.Launch) (none struct{}, err error) {
 	here, _ := game.GetResource[shared.Place](c)
 	if home := here.Grid.Home(c.Player().ID); home != here {

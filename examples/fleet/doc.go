@@ -7,6 +7,7 @@
 //   - make a fleet, or resume one from a store: [Start]
 //   - fly a scene file or a glTF model in place of the built-in ship: [Config]
 //   - launch and steer a player's ship: [Fleet.Submit]
+//   - show it in a browser: [Page]
 //   - step it by hand, or look at a sector: [Fleet.Host]
 //   - count what is in it, and compare two runs: [Fleet.Halt], [Fleet.Census]
 //

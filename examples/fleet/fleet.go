@@ -22,7 +22,7 @@ type Options struct {
 	// Store makes the fleet durable. The config must be the one that [Config.Fix] has returned for
 	// it. The caller closes it, after the fleet.
 	Store store.Store
-	// Manual has the fleet tick only in host.Host.Step.
+	// Manual has the fleet tick only in host.Host.Step, and at [TickRate] in place of [LiveTickRate].
 	Manual bool
 	// Plugins join the fleet's own, whose name is "fleet".
 	Plugins []*game.Plugin
@@ -47,13 +47,17 @@ func Start(ctx context.Context, config Config, options Options) (*Fleet, error) 
 	if err != nil {
 		return nil, err
 	}
-	rules, err := game.New(append([]*game.Plugin{plugin(d)}, options.Plugins...)...)
+	rate := LiveTickRate
+	if options.Manual {
+		rate = TickRate
+	}
+	rules, err := game.New(append([]*game.Plugin{plugin(d, rate)}, options.Plugins...)...)
 	if err != nil {
 		return nil, err
 	}
 	f := &Fleet{grid: shared.NewGrid(config.Sectors), hosting: host.Config{
 		Game: rules, Store: options.Store, Logger: options.Logger,
-		Interval: time.Second / TickRate, EntityLimit: maxEntities, KeepEvents: keepEvents,
+		Interval: time.Second / time.Duration(rate), EntityLimit: maxEntities, KeepEvents: keepEvents,
 	}}
 	if options.Store == nil {
 		f.hosting.Store, f.hosting.KeepEvents = store.NewMemory(), time.Nanosecond

@@ -11,37 +11,41 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
-// TickRate is how many ticks make a second of the fleet's time.
-const TickRate = 60
-
-// tickSeconds stands in for Tick.Delta, which cannot hold a sixtieth exactly.
-const tickSeconds = 1.0 / TickRate
+const (
+	// TickRate is how many ticks make a second of the fleet's time when it is stepped by hand.
+	TickRate = 60
+	// LiveTickRate is that in real time, where each tick is also a frame for every player to decode.
+	LiveTickRate = 20
+)
 
 // plugin adds the server's rules to the shared definitions.
-func plugin(d design) *game.Plugin {
+func plugin(d design, rate int) *game.Plugin {
 	p := shared.Plugin()
-	p.Load(flight(), shipyard(d))
+	p.Load(flight(rate), shipyard(d))
 	addBorders(p)
 	game.Handle(p, validateLaunch, applyLaunch)
 	game.Handle(p, validateSteer, applySteer)
+	game.Answer(p, d.survey)
+	game.Locatable(p, func(player game.Player, key string) bool { return key == shared.ShipKey(player.ID) })
 	return p
 }
 
 // flight is the systems that need no host.
-func flight() schedule.Module {
+func flight(rate int) schedule.Module {
+	tickSeconds := 1 / float64(rate) // Tick.Delta cannot hold a sixtieth exactly
 	return schedule.Module{
 		Name:     "fleet",
 		Requires: []schedule.Module{transform.Module()},
 		Setup: func(s *schedule.Schedule) {
 			w := s.World()
-			s.Add("fleet.TurnTurrets").Run(turnTurrets(w))
-			s.Add("fleet.Fly").Run(fly(w))
+			s.Add("fleet.TurnTurrets").Run(turnTurrets(w, tickSeconds))
+			s.Add("fleet.Fly").Run(fly(w, tickSeconds))
 		},
 	}
 }
 
 // fly moves each ship along its course.
-func fly(w *ecs.World) func(schedule.Tick) {
+func fly(w *ecs.World, tickSeconds float64) func(schedule.Tick) {
 	ships := ecs.NewQuery2[transform.Local, shared.Velocity](w, ecs.ReadOnly[shared.Velocity]())
 	return func(schedule.Tick) {
 		for _, row := range ships.All() {
@@ -53,7 +57,7 @@ func fly(w *ecs.World) func(schedule.Tick) {
 
 // turnTurrets turns each turret that has a gunner. The gunners lie all over memory,
 // and looking them up in a short loop of its own lets the cache misses overlap.
-func turnTurrets(w *ecs.World) func(schedule.Tick) {
+func turnTurrets(w *ecs.World, tickSeconds float64) func(schedule.Tick) {
 	turrets, crews := ecs.NewQuery1[shared.Turret](w), ecs.Of[shared.Crew](w)
 	mounts := ecs.NewQuery2[transform.Local, shared.Turret](w, ecs.ReadOnly[shared.Turret]())
 	return func(schedule.Tick) {

@@ -6,5 +6,5 @@
 //   - put the definitions in a game: [Plugin]
 //   - launch a ship and steer it: [Launch], [Steer]
 //   - find a player's ship: [ShipKey]
-//   - draw all sectors on one map: [Place.Origin]
+//   - draw all sectors on one map: [Place.Origin], [Survey]
 package shared

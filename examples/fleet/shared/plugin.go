@@ -9,25 +9,31 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
+//go:generate go run generate.go ../../../web/pages/fleet/game.ts
+
 // Plugin returns the plugin "fleet", with its definitions and the reactors that clients can run too.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("fleet", "1.0.0")
 	p.Load(transform.Module(), schedule.Module{Name: "scene", Setup: func(s *schedule.Schedule) { scene.Register(s.World()) }})
 
 	game.DefineResource[Place](p, "Place")
-	game.DefineComponent[Ship](p, "Ship")
-	game.DefineComponent[Velocity](p, "Velocity")
+	game.DefineComponent[Ship](p, "Ship", game.Replicated())
+	game.DefineComponent[Velocity](p, "Velocity", game.Replicated(), game.Quantized("", 1.0/16))
 	game.DefineComponent[Unfitted](p, "Unfitted")
 	game.DefineComponent[Crew](p, "Crew")
 	game.DefineRelation[ReportsTo](p, "ReportsTo", game.Registered(ecs.Exclusive()))
-	game.DefineTrait[Owner](p, "Owner")
+	game.DefineTrait[Owner](p, "Owner", game.Replicated())
 	game.DefineTrait[Berth](p, "Berth")
-	// These two change in every tick.
+	// These two change in every tick. A turret's pose has its angle, so players need only that.
 	game.DefineComponent[Turret](p, "Turret", game.Checkpointed())
-	game.Configure[transform.Local](p, game.Checkpointed())
+	game.Configure[transform.Local](p, game.Checkpointed(), game.Replicated(),
+		game.Quantized("Position", 1.0/64), game.Quantized("Rotation", 1.0/512), game.Quantized("Scale", 1.0/(1<<20)))
+	game.Restrict[Crew](p) // nobody sees below decks
+	p.ReplicateKeys()
 
 	game.DefineCommand[Launch](p, "Launch")
 	game.DefineCommand[Steer](p, "Steer")
+	game.DefineRequest[Survey, Chart](p, "Survey")
 	game.DefineEvent[Launched](p, "Launched")
 	game.DefineEvent[Steered](p, "Steered")
 
