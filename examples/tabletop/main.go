@@ -1,94 +1,67 @@
-// Tabletop plays a scripted round of a small tabletop game on a host, and prints each event
-// with who may hear of it. The game's definitions are under shared/, and its rules in server/.
+// Tabletop serves a small tabletop game until it is interrupted, and prints a link for the game
+// master and one for a player. The game's definitions are under shared/, its rules in server/, and
+// the source of its page in web/pages/tabletop.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"net"
+	"net/http"
 	"os"
-	"strings"
+	"os/signal"
+	"syscall"
+	"time"
 
-	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/examples/tabletop/server"
 	"github.com/orrery/orrery/examples/tabletop/shared/board"
-	"github.com/orrery/orrery/examples/tabletop/shared/combat"
-	"github.com/orrery/orrery/game"
-	"github.com/orrery/orrery/host"
 )
 
+//go:generate go run ./internal/pagetypes ../../web/pages/tabletop/game.ts
+
 func main() {
-	if err := run(context.Background(), os.Stdout); err != nil {
+	address := flag.String("listen", "127.0.0.1:0", "the `address` to serve on; port 0 is any free one")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, *address, os.Stdout)
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "tabletop:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, out io.Writer) error {
-	g, err := server.Game()
+func run(ctx context.Context, address string, out io.Writer) (err error) {
+	t, err := openTable(ctx, 0)
 	if err != nil {
 		return err
 	}
-	var log []host.Event
-	h, err := host.Start(ctx, host.Config{Game: g, Seed: 4, OnEvent: func(e host.Event) { log = append(log, e) }})
+	defer func() { err = errors.Join(err, t.host.Close(context.WithoutCancel(ctx))) }()
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return err
 	}
-	t := table{host: h, err: h.Add(ctx, "table", nil)}
-	t.play(ctx)
-	if err := errors.Join(t.err, h.Close(ctx)); err != nil {
+	server := &http.Server{Handler: t.handler, ReadHeaderTimeout: 10 * time.Second}
+	defer func() { err = errors.Join(err, server.Close()) }()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+
+	origin := "http://" + listener.Addr().String()
+	master, masterErr := t.link(origin, "master", board.GM)
+	player, playerErr := t.link(origin, "player")
+	if err := errors.Join(masterErr, playerErr); err != nil {
 		return err
 	}
-	for _, e := range log {
-		audience := strings.Join(append(e.Audience.Players, e.Audience.Roles...), ",")
-		if e.Audience.Everyone {
-			audience = "all"
-		}
-		if _, err := fmt.Fprintf(out, "%2d %-6s %s %v\n", e.Number, audience, e.Name, e.Payload); err != nil {
-			return err
-		}
+	if _, err := fmt.Fprintf(out, "Game master:\n  %s\n\nPlayer:\n  %s\n", master, player); err != nil {
+		return err
 	}
-	return nil
-}
-
-// table gives commands until one goes wrong.
-type table struct {
-	host *host.Host
-	last uint64
-	err  error
-}
-
-// do returns the id that the command replies with, if any.
-func (t *table) do(ctx context.Context, player game.Player, command any) ecs.Entity {
-	if t.err != nil {
-		return 0
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return nil
 	}
-	t.last++
-	result, err := t.host.Submit(ctx, "table", host.Command{Player: player, ID: t.last, Payload: command})
-	if t.err = err; err == nil && result.Status != game.Applied {
-		t.err = fmt.Errorf("%T is %v: %s", command, result.Status, result.Reason)
-	}
-	id, _ := game.ReplyOf[ecs.Entity](result)
-	return id
-}
-
-// play is written for the dice that the seed gives.
-func (t *table) play(ctx context.Context) {
-	gm, ada := game.Player{ID: "gil", Roles: []string{board.GM}}, game.Player{ID: "ada"}
-	t.do(ctx, gm, board.Join{Name: "Gil"})
-	t.do(ctx, ada, board.Join{Name: "Ada"})
-	knight := t.do(ctx, ada, board.Place{Name: "knight", At: board.Square{X: 1, Y: 1}})
-	ogre := t.do(ctx, gm, combat.Summon{Kind: "ogre", At: board.Square{X: 5, Y: 2}, Hidden: true})
-	t.do(ctx, ada, board.Say{Text: "Is anyone there?"})
-	t.do(ctx, ada, board.Roll{Dice: board.Dice{Count: 1, Sides: 20}, Secret: true})
-	t.do(ctx, gm, combat.RollInitiative{})
-
-	t.do(ctx, ada, board.Move{Token: knight, To: board.Square{X: 4, Y: 2}})
-	t.do(ctx, ada, combat.EndTurn{})
-
-	attack := t.do(ctx, gm, combat.Strike{Attacker: ogre, Target: knight})
-	t.do(ctx, ada, combat.Defend{Attack: attack})
-	t.do(ctx, gm, combat.RollDamage{Attack: attack})
-	t.do(ctx, gm, combat.EndTurn{})
 }

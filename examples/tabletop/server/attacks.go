@@ -79,12 +79,13 @@ func attackRules(p *game.Plugin) {
 	game.Handle(p, func(c *game.Check, defend combat.Defend) (bout, error) {
 		return canContinue(c, defend.Attack, false)
 	}, func(d *game.Decision, defend combat.Defend, b bout) error {
-		defense := b.fighter.Armor
+		defense, dodge := b.fighter.Armor, 0
 		if defend.Dodge {
 			face, _ := roll(d.Rand(), d20)
-			defense = face + b.fighter.Bonus
+			dodge = face + b.fighter.Bonus
+			defense = dodge
 		}
-		d.Emit(combat.Defended{Attack: defend.Attack, Name: b.target.Name, Defense: defense, Hit: b.attack.Roll >= defense})
+		d.Emit(combat.Defended{Attack: defend.Attack, Name: b.target.Name, Dodge: dodge, Hit: b.attack.Roll >= defense})
 		return nil
 	})
 	game.React(p, "defend", func(r *game.Reaction, e combat.Defended) error {

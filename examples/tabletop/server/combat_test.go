@@ -50,7 +50,7 @@ func TestAnAttackSpansThreeCommands(t *testing.T) {
 	s.When(gm, combat.Strike{Attacker: ogre, Target: knight}).ThenRejected("has attacked")
 	s.When(gm, combat.EndTurn{}).ThenRejected("under way")
 	s.When(gm, combat.RollDamage{Attack: attack}).ThenRejected("waits for a defense")
-	s.When(ada, combat.Defend{Attack: attack}).Then(combat.Defended{Attack: attack, Name: "knight", Defense: 13, Hit: true})
+	s.When(ada, combat.Defend{Attack: attack}).Then(combat.Defended{Attack: attack, Name: "knight", Hit: true})
 	s.When(ada, combat.RollDamage{Attack: attack}).ThenRejected("not yours")
 	s.When(gm, combat.RollDamage{Attack: attack}).Then(
 		combat.Damaged{Token: knight, Name: "knight", Amount: 20},
@@ -66,7 +66,7 @@ func TestAnAttackSpansThreeCommands(t *testing.T) {
 func TestAMissEndsAnAttack(t *testing.T) {
 	s, _, _, attack := ambush(t, -100)
 	s.When(ada, combat.Defend{Attack: attack}).Then(
-		combat.Defended{Attack: attack, Name: "knight", Defense: 13},
+		combat.Defended{Attack: attack, Name: "knight"},
 		combat.AttackEnded{Attack: attack, Outcome: "missed"},
 	)
 }

@@ -27,7 +27,21 @@ func monster(kind string, health board.Dice, armor, bonus int, damage board.Dice
 	}}
 }
 
+func kinds(c *game.Check) (all []string) {
+	for _, m := range game.Fills[combat.Monster](c.Game()) {
+		all = append(all, m.Kind)
+	}
+	return all
+}
+
 func monsterRules(p *game.Plugin) {
+	game.Answer(p, func(c *game.Check, _ combat.Bestiary) ([]string, error) {
+		if err := mustBeGM(c); err != nil {
+			return nil, err
+		}
+		return kinds(c), nil
+	})
+
 	game.React(p, "arm", func(r *game.Reaction, e board.Placed) error {
 		game.Set(r, e.Token, combat.Fighter{Health: 20, MaxHealth: 20, Armor: 13, Bonus: 4, Damage: board.Dice{Count: 1, Sides: 8}})
 		return nil
@@ -37,13 +51,12 @@ func monsterRules(p *game.Plugin) {
 		if err := mustBeGM(c); err != nil {
 			return combat.Monster{}, err
 		}
-		var kinds []string
 		for _, m := range game.Fills[combat.Monster](c.Game()) {
-			if kinds = append(kinds, m.Kind); m.Kind == summon.Kind {
+			if m.Kind == summon.Kind {
 				return m, nil
 			}
 		}
-		return combat.Monster{}, fmt.Errorf("there is no such monster; try %s", strings.Join(kinds, ", "))
+		return combat.Monster{}, fmt.Errorf("there is no such monster; try %s", strings.Join(kinds(c), ", "))
 	}, func(d *game.Decision, summon combat.Summon, m combat.Monster) error {
 		id := d.NewID()
 		d.Emit(board.Placed{Token: id, Name: m.Kind, Owner: d.Player().ID, At: summon.At, Hidden: summon.Hidden})

@@ -57,6 +57,10 @@ func tokenRules(p *game.Plugin) {
 		d.Reply(id)
 		return nil
 	})
+	game.React(p, "own", func(r *game.Reaction, e board.Placed) error {
+		game.Set(r, e.Token, game.Owner{Player: e.Owner})
+		return nil
+	}, game.Writes[game.Owner]())
 
 	game.Handle(p, func(c *game.Check, move board.Move) (piece, error) {
 		return commanded(c, move.Token)

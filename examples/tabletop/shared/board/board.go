@@ -12,6 +12,7 @@ func Plugin() *game.Plugin {
 	p := game.NewPlugin("board", "1.0.0")
 	p.DefineSurface("grid", game.PerEntity)
 	p.DefineSurface("side", game.Stack)
+	p.DefineSurface("selection", game.Stack)
 	p.DefineSurface("log", game.One)
 	defineSeats(p)
 	defineDice(p)

@@ -53,7 +53,7 @@ func checkText(what, text string, most int) error {
 }
 
 func defineSeats(p *game.Plugin) {
-	game.DefineTrait[Seat](p, "Seat")
+	game.DefineTrait[Seat](p, "Seat", game.Replicated())
 	game.DefineCommand[Join](p, "Join")
 	game.DefineEvent[Joined](p, "Joined")
 	game.DefineCommand[Say](p, "Say")

@@ -112,9 +112,10 @@ type Removed struct {
 func (e Removed) Audience() game.Audience { return Witnesses(e.Hidden) }
 
 func defineTokens(p *game.Plugin) {
-	game.DefineTrait[Token](p, "Token")
-	game.DefineTrait[Square](p, "Square")
-	game.DefineTrait[Hidden](p, "Hidden")
+	game.DefineTrait[Token](p, "Token", game.Replicated())
+	game.DefineTrait[Square](p, "Square", game.Replicated())
+	game.DefineTrait[Hidden](p, "Hidden", game.Replicated())
+	game.Restrict[Hidden](p, game.WithRole(GM))
 	game.DefineCommand[Place](p, "Place")
 	game.DefineEvent[Placed](p, "Placed")
 	game.DefineCommand[Move](p, "Move")

@@ -42,12 +42,13 @@ type Defend struct {
 	Dodge  bool
 }
 
-// Defended says whether an attack hits.
+// Defended says whether an attack hits. It leaves out the armor, which is private.
 type Defended struct {
-	Attack  ecs.Entity
-	Name    string
-	Defense int
-	Hit     bool
+	Attack ecs.Entity
+	Name   string
+	// Dodge is the target's d20 and bonus, or 0 if it has trusted its armor.
+	Dodge int
+	Hit   bool
 }
 
 // Audience is everyone.
@@ -83,7 +84,7 @@ type AttackEnded struct {
 func (AttackEnded) Audience() game.Audience { return game.Everyone() }
 
 func defineAttacks(p *game.Plugin) {
-	game.DefineTrait[Attack](p, "Attack")
+	game.DefineTrait[Attack](p, "Attack", game.Replicated())
 	game.DefineCommand[Strike](p, "Strike")
 	game.DefineEvent[AttackDeclared](p, "AttackDeclared")
 	game.DefineCommand[Defend](p, "Defend")
@@ -100,9 +101,11 @@ func defineAttacks(p *game.Plugin) {
 	}, game.Spawns(), game.Writes[Attack](), game.Writes[Active]())
 
 	game.ReactShared(p, "wound", func(r *game.SharedReaction, e Damaged) error {
-		fighter, _ := game.Get[Fighter](r, e.Token)
-		fighter.Health = max(0, fighter.Health-e.Amount)
-		game.Set(r, e.Token, fighter)
+		// A player's mirror has only their own fighters.
+		if fighter, ok := game.Get[Fighter](r, e.Token); ok {
+			fighter.Health = max(0, fighter.Health-e.Amount)
+			game.Set(r, e.Token, fighter)
+		}
 		return nil
 	}, game.Writes[Fighter]())
 }

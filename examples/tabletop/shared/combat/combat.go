@@ -13,8 +13,10 @@ import (
 // Plugin returns the definitions and the shared reactors.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("combat", "1.0.0", game.Needs("board", "1.0.0"))
-	game.DefineTrait[Fighter](p, "Fighter")
+	p.DefineSurface("prompt", game.One)
+	game.DefineTrait[Fighter](p, "Fighter", game.Replicated(game.ItsOwner(), game.WithRole(board.GM)))
 	game.DefineSlot[Monster](p, "Monster")
+	game.DefineRequest[Bestiary, []string](p, "Bestiary")
 	game.DefineCommand[Summon](p, "Summon")
 	game.DefineEvent[Summoned](p, "Summoned")
 	defineInitiative(p)
@@ -23,6 +25,7 @@ func Plugin() *game.Plugin {
 }
 
 // Fighter is the trait that every token has for fighting. Bonus is added to its d20 rolls.
+// Only the token's owner and the game master are sent it.
 type Fighter struct {
 	Health, MaxHealth int
 	Armor, Bonus      int
@@ -34,6 +37,9 @@ type Monster struct {
 	Kind string
 	Make func(*rand.Rand) Fighter
 }
+
+// Bestiary is the game master asking which kinds can be summoned.
+type Bestiary struct{}
 
 // Summon is the game master placing a monster. The reply is its id, an ecs.Entity.
 type Summon struct {

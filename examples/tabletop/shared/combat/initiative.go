@@ -41,8 +41,8 @@ type TurnStarted struct {
 func (e TurnStarted) Audience() game.Audience { return board.Witnesses(e.Hidden) }
 
 func defineInitiative(p *game.Plugin) {
-	game.DefineTrait[Initiative](p, "Initiative")
-	game.DefineTrait[Active](p, "Active")
+	game.DefineTrait[Initiative](p, "Initiative", game.Replicated())
+	game.DefineTrait[Active](p, "Active", game.Replicated())
 	game.DefineCommand[RollInitiative](p, "RollInitiative")
 	game.DefineEvent[InitiativeRolled](p, "InitiativeRolled")
 	game.DefineCommand[EndTurn](p, "EndTurn")
