@@ -42,7 +42,10 @@ type channel struct {
 	// of its own gate, and wasForeign is that for the frame before.
 	refers              bool
 	foreign, wasForeign dense
-	touched             bool // some row has changed in this frame
+	// If it refers, formers has what the rows that have changed or gone in this frame were before.
+	formers  []byte
+	formerAt []span
+	touched  bool // some row has changed in this frame
 }
 
 type span struct{ start, end uint32 }
@@ -53,6 +56,9 @@ func (c *channel) cover(slots int) {
 	}
 	if c.resource != nil {
 		slots = 1
+	}
+	if c.refers {
+		c.formerAt = lengthen(c.formerAt, slots)
 	}
 	if c.changedAt, c.patchAt = lengthen(c.changedAt, slots), lengthen(c.patchAt, slots); c.fixed {
 		c.flat = lengthen(c.flat, slots*c.size)
@@ -66,6 +72,14 @@ func (c *channel) row(i uint32) []byte {
 		return c.flat[int(i)*c.size:][:c.size]
 	}
 	return c.rows[i]
+}
+
+// former returns a row that there was in the last frame, of a channel that refers.
+func (c *channel) former(i uint32) []byte {
+	if c.changed.has(i) || c.toggled.has(i) {
+		return c.formers[c.formerAt[i].start:c.formerAt[i].end]
+	}
+	return c.row(i)
 }
 
 // encode appends what the entity e, or the world for zero, has of the type.
@@ -104,7 +118,7 @@ func (c *channel) update(p *Planner) {
 		clear(c.changed)
 		clear(c.toggled)
 	}
-	if c.touched, c.patches = false, c.patches[:0]; c.resource != nil {
+	if c.touched, c.patches, c.formers = false, c.patches[:0], c.formers[:0]; c.resource != nil {
 		c.Touched.Add(0)
 	}
 	for i := range c.Touched.All() {
@@ -141,6 +155,10 @@ func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
 			c.changed.add(i)
 			c.patchAt[i] = span{uint32(start), uint32(len(c.patches))}
 		}
+	}
+	if start := len(c.formers); c.refers && differs {
+		c.formers = append(c.formers, c.row(i)...)
+		c.formerAt[i] = span{uint32(start), uint32(len(c.formers))}
 	}
 	switch {
 	case c.fixed && has:

@@ -176,7 +176,10 @@ func (e *encoder) section(c *channel) {
 		for rest := send | lost; rest != 0; rest &= rest - 1 {
 			switch i, bit := lowest(at, rest), rest&-rest; {
 			case lost&bit != 0:
-				e.lost.add(i)
+				// Edges that all led to hidden entities were never sent.
+				if e.merged || c.relation == nil || suspect&bit == 0 || c.masked(c.former(i), e.saw) != nil {
+					e.lost.add(i)
+				}
 			case suspect&bit != 0:
 				e.suspectRow(c, i, whole&bit != 0, changed&bit != 0, was&bit != 0)
 			case whole&bit != 0:
@@ -206,22 +209,35 @@ func (e *encoder) whole(c *channel, i uint32, row []byte) {
 
 func (e *encoder) sees(id Entity) bool { return e.shows(id) && e.now.has(id.Index()) }
 
-// suspectRow sends, if need be, a row that may name an entity which is hidden or was.
+// saw is sees for the last frame.
+func (e *encoder) saw(id Entity) bool { return e.showed(id) && e.old.has(id.Index()) }
+
+// suspectRow sends, if need be, a row that may name an entity which is hidden or was. A change that
+// lies wholly in what is masked sends nothing, or a player could time the deeds of hidden entities.
 func (e *encoder) suspectRow(c *channel, i uint32, whole, changed, known bool) {
-	row := c.row(i)
-	e.references = c.appendReferences(e.references[:0], row)
-	whole = whole || slices.ContainsFunc(e.references, func(id Entity) bool { return e.flipped.has(id.Index()) })
-	switch hides := slices.ContainsFunc(e.references, func(id Entity) bool { return !e.sees(id) }); {
-	case !whole && !changed:
-	case !hides && !whole:
-		e.patches(c, i>>6, 1<<(i&63))
-	case !hides:
+	if !whole && !changed {
+		e.references = c.appendReferences(e.references[:0], c.row(i))
+		if !slices.ContainsFunc(e.references, func(id Entity) bool { return e.flipped.has(id.Index()) }) {
+			return
+		}
+	}
+	var old []byte // what the player has, if that is known
+	if known && !e.merged {
+		old = c.masked(c.former(i), e.saw)
+	}
+	switch row := c.masked(c.row(i), e.sees); {
+	case row == nil:
+		if old != nil || known && e.merged {
+			e.lost.add(i)
+		}
+	case bytes.Equal(row, old):
+	case old == nil || c.relation != nil:
 		e.whole(c, i, row)
 	default:
-		if row = c.masked(row, e.sees); row != nil {
-			e.whole(c, i, row)
-		} else if known {
-			e.lost.add(i)
+		var differs bool
+		if e.scratch, differs = c.AppendPatch(e.scratch[:0], old, row); differs {
+			e.rows.add(i)
+			e.rows.data = append(e.rows.data, e.scratch...)
 		}
 	}
 }

@@ -20,7 +20,7 @@ type gates struct {
 	// those whose ancestors go round in a cycle, which nobody passes.
 	list []gate
 	of   []uint32 // each entity's position in list
-	// Each is the owner of an entity that has been asked about.
+	// Each is the owner of an entity that has been asked about in this frame.
 	owners map[uint32]string
 	eyes   map[string][]eye
 	round  uint32
@@ -64,13 +64,14 @@ func (g *gates) setUp(p *Planner) {
 }
 
 // update reports whether the gates, their members or their owners may have changed.
-func (g *gates) update(p *Planner) bool {
-	changed := g.list == nil || len(p.previous) > 0 || !g.shape.Touched.IsEmpty() || len(g.of) < len(p.ids)
+func (g *gates) update(p *Planner, recast bool) bool {
+	changed := g.list == nil || recast || !g.shape.Touched.IsEmpty() || len(g.of) < len(p.ids)
 	for _, a := range g.audiences {
 		changed = a.holdersChanged(p.world) || changed
 	}
+	// An eye that is not shown can die, and leave its slot to another, with no other sign.
+	clear(g.owners)
 	if g.shape.Touched.Clear(); changed {
-		clear(g.owners)
 		g.regroup(p)
 		for _, a := range g.audiences {
 			a.findHolders(g)

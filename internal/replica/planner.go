@@ -88,6 +88,14 @@ func (p *Planner) shows(e Entity) bool {
 	return e != 0 && int64(e.Index()) < int64(len(p.ids)) && p.ids[e.Index()] == e
 }
 
+// showed is shows for the last frame.
+func (p *Planner) showed(e Entity) bool {
+	if p.reborn.has(e.Index()) {
+		return e != 0 && p.previous[e.Index()] == e
+	}
+	return p.shows(e)
+}
+
 // advance starts a frame: it takes in what has changed since the last.
 func (p *Planner) advance() {
 	p.frame++
@@ -98,12 +106,12 @@ func (p *Planner) advance() {
 		clear(p.previous)
 	}
 	clear(p.bodies)
-	p.findBirths()
+	recast := p.findBirths()
 	for _, c := range p.channels {
 		c.cover(slots)
 		c.update(p)
 	}
-	regated := p.gates.update(p)
+	regated := p.gates.update(p, recast)
 	for _, c := range p.channels {
 		if c.refers {
 			c.findForeign(p, regated)
@@ -115,7 +123,8 @@ func (p *Planner) advance() {
 }
 
 // findBirths brings ids up to date, and has every channel look at the slots that have changed hands.
-func (p *Planner) findBirths() {
+// It reports whether there are any.
+func (p *Planner) findBirths() (found bool) {
 	index := p.world.Index()
 	for _, c := range p.channels {
 		if c.component == nil {
@@ -133,7 +142,8 @@ func (p *Planner) findBirths() {
 			e = index.At(i)
 			p.world.Mourn(e)
 		}
-		if e != 0 || p.ids[i] != 0 {
+		// One that has gone and come back with its id is the same to players, and keeps the edges to it.
+		if found = found || e != 0 || p.ids[i] != 0; e != p.ids[i] {
 			p.previous[i], p.ids[i], p.bornAt[i] = p.ids[i], e, p.frame
 			p.reborn.add(i)
 		}
@@ -144,6 +154,7 @@ func (p *Planner) findBirths() {
 		}
 	}
 	p.died.Clear()
+	return found
 }
 
 func (p *Planner) shown(table uint32) bool {

@@ -62,8 +62,7 @@ func (p *Planner) Sees(v *Viewer, e Entity) bool {
 	if v.now != nil && p.shows(e) && v.now.entities.has(i) {
 		return true
 	}
-	was, reborn := p.previous[i]
-	return v.before != nil && v.before.entities.has(i) && (reborn && was == e && e != 0 || !reborn && p.shows(e))
+	return v.before != nil && v.before.entities.has(i) && p.showed(e)
 }
 
 // Frame returns a viewer's message for this frame in two parts, or nils if there is none. Other

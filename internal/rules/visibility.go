@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -50,20 +51,25 @@ type Replica struct {
 	Viewers  *Viewers // nil for whoever sees the entity
 }
 
-// Permits reports whether a player passes a predicate for each of some entities. One that fails
-// admits nobody, and is reported.
-func (e *Engine) Permits(v *Viewers, player Player, entities []Entity, admit func(Entity)) error {
-	tx := e.begin(record.Cause{Player: player.ID})
-	tx.player = player
-	tx.run(&Scope{plugin: v.Plugin}, "a visibility rule of ", v.Plugin.Name, func(s *Scope) error {
-		for _, id := range entities {
-			if slices.ContainsFunc(v.Predicates, func(f func(*Scope, Entity) bool) bool { return f(s, id) }) {
-				admit(id)
+// Permits calls admit for each of some entities for which a player passes a predicate. One that fails
+// does not admit that entity, and the first such failure is returned.
+func (e *Engine) Permits(v *Viewers, player Player, entities []Entity, admit func(Entity)) (err error) {
+	for len(entities) > 0 {
+		tx := e.begin(record.Cause{Player: player.ID})
+		tx.player = player
+		tx.run(&Scope{plugin: v.Plugin}, "a visibility rule of ", v.Plugin.Name, func(s *Scope) error {
+			for len(entities) > 0 && s.err == nil {
+				id := entities[0]
+				entities = entities[1:]
+				if slices.ContainsFunc(v.Predicates, func(f func(*Scope, Entity) bool) bool { return f(s, id) }) && s.err == nil {
+					admit(id)
+				}
 			}
-		}
-		return nil
-	})
-	return tx.err
+			return nil
+		})
+		err = cmp.Or(err, tx.err)
+	}
+	return err
 }
 
 // publishTypes makes the manifest, from a world that has been set up.
