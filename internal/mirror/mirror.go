@@ -126,8 +126,7 @@ func (s *Step) Apply() {
 	m.Engine.Requests = nil // no host serves what local systems ask for
 	writes, failures := m.Engine.Rehearse(s.emitted)
 	for _, err := range failures {
-		// An entity that the player does not see is dead here, which is no fault of the reactor.
-		if !errors.Is(err, core.ErrDead) {
+		if !fromHiding(err) {
 			m.world.Report(err)
 		}
 	}
@@ -135,6 +134,13 @@ func (s *Step) Apply() {
 	s.commit()
 	m.settle()
 	m.keep(writes, true)
+}
+
+// fromHiding reports whether a reactor has failed on an entity that the player does not see, which is
+// dead here, or none. That is no fault of the reactor.
+func fromHiding(err error) bool {
+	var failed *core.Error
+	return errors.Is(err, core.ErrDead) || errors.As(err, &failed) && failed.Op == "SpawnAt" && failed.Entity == 0
 }
 
 func (m *Mirror) replicates(w rules.Write) bool {

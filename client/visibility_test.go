@@ -1,0 +1,92 @@
+package client_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/replica"
+	"github.com/orrery/orrery/transform"
+)
+
+func TestHiddenTreeComesWholeInOneFrame(t *testing.T) {
+	s := newStage(t, restricted)
+	ada := s.seat("ada")
+	ship, gun, spy := s.w.Spawn(Label{"ship"}, Secret{}), s.w.Spawn(Label{"gun"}, Stats{HP: 3}), s.w.Spawn(Label{"spy"}, Private{})
+	must(t, errors.Join(s.w.SetParent(gun, ship), s.w.SetParent(spy, ship), ecs.RelationOf[Likes](s.w).Add(gun, ship), s.w.SetKey(gun, "gun")))
+	s.agree()
+	for range 2 {
+		must(t, ecs.Of[Secret](s.w).Remove(ship))
+		if s.agree(); !slices.Equal(ada.frame.Born, []ecs.Entity{ship, gun}) {
+			t.Errorf("the frame brings %v", ada.frame.Born)
+		}
+		must(t, ecs.Of[Secret](s.w).Set(ship, Secret{}))
+		if s.agree(); ada.w.Len() != 0 {
+			t.Errorf("%d entities stay", ada.w.Len())
+		}
+	}
+}
+
+func TestNothingIsSentOfHiddenEntities(t *testing.T) {
+	s := newStage(t, restricted)
+	ada := s.seat("ada")
+	first, second := s.w.Spawn(Label{}, Secret{}), s.w.Spawn(Label{}, Secret{})
+	hunter := s.w.Spawn(Refs{One: first})
+	must(t, ecs.RelationOf[Likes](s.w).Add(hunter, first))
+	s.agree()
+	for n, change := range []func() error{
+		func() error { return ecs.Of[Refs](s.w).Set(hunter, Refs{One: second}) },
+		func() error { return s.w.Destroy(first) },
+		func() error { return ecs.Of[Refs](s.w).Set(hunter, Refs{}) },
+	} {
+		must(t, change())
+		if s.agree(); ada.bytes != nil {
+			t.Errorf("change %d sends %x", n, ada.bytes)
+		}
+	}
+}
+
+func TestEyeDoesNotInheritTheOwnerOfItsSlot(t *testing.T) {
+	s := newStage(t, restricted)
+	s.seat("ada")
+	s.w.Spawn(transform.At(0, 0, 0), Fog{})
+	// With no pose this eye is not shown, so its death changes no entity that is.
+	owner, eye := s.w.Spawn(game.Owner{Player: "ada"}), s.w.Spawn(game.Sight{Range: 5})
+	must(t, s.w.SetParent(eye, owner))
+	s.agree()
+	must(t, s.w.Destroy(eye))
+	s.w.Spawn(game.Sight{Range: 5}, transform.At(0, 0, 0))
+	s.agree()
+}
+
+func TestEntityThatComesBackWithItsIDKeepsTheEdgesToIt(t *testing.T) {
+	s := newStage(t, restricted)
+	s.seat("ada")
+	fan, star := s.w.Spawn(Label{"fan"}), s.w.Spawn(Label{"star"})
+	must(t, ecs.RelationOf[Likes](s.w).Add(fan, star))
+	s.agree()
+	must(t, s.w.Destroy(star))
+	must(t, errors.Join(s.w.ReserveIDs(star), s.w.SpawnAt(star, Stats{}), ecs.RelationOf[Likes](s.w).Add(fan, star)))
+	s.agree()
+}
+
+func TestFailingPredicateHidesOnlyItsEntity(t *testing.T) {
+	p := game.NewPlugin("arena", "1.0.0")
+	game.DefineComponent[Label](p, "Label", game.Replicated())
+	game.Restrict[Label](p, game.Where(func(c *game.Check, e ecs.Entity) bool {
+		label, _ := game.Get[Label](c, e)
+		return label.Text[0] == 'y'
+	}))
+	s := &stage{t: t, w: ecs.NewWorld()}
+	s.engine = rulesOf(newGame(t, p)).Install((*core.World)(s.w), "north")
+	var failure error
+	s.planner = replica.New(s.engine, func(err error) { failure = err })
+	before, _, after := s.w.Spawn(Label{"yes"}), s.w.Spawn(Label{}), s.w.Spawn(Label{"yes"})
+	ada := s.seat("ada")
+	if s.frame(); failure == nil || !slices.Equal(entitiesOf(ada.w), []ecs.Entity{before, after}) {
+		t.Errorf("the mirror has %v, and the failure is %v", entitiesOf(ada.w), failure)
+	}
+}
