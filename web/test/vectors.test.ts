@@ -1,0 +1,86 @@
+// The Go decoder passes the same vectors, in internal/protocol.
+import { readFileSync } from "node:fs";
+import { decodeCall, decodeMessage, decodeSchema, decodeValue, encodeCall, encodeMessage } from "@orrery/client/wire";
+import type { Edge, Manifest, Message, Schema, Section, WireType } from "@orrery/client/wire";
+import { expect, test } from "vitest";
+import { Store } from "../src/store.js";
+
+interface Vector {
+  name: string;
+  hex: string;
+  decoded: unknown;
+  mirror?: unknown;
+}
+
+const vectors = JSON.parse(readFileSync(new URL("../../internal/protocol/testdata/vectors.json", import.meta.url), "utf8")) as Record<"server" | "client", Vector[]>;
+const bytesOf = (hex: string) => new Uint8Array(Buffer.from(hex, "hex"));
+const hexOf = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
+
+/** Returns a value as the vectors write it. */
+function plain(schema: Schema, value: unknown): unknown {
+  switch (schema.kind) {
+    case "struct":
+      return Object.fromEntries(schema.fields.map((f) => [f.name, plain(f.schema, (value as Record<string, unknown>)[f.name])]));
+    case "array":
+    case "slice":
+      return value instanceof Uint8Array ? Buffer.from(value).toString("base64") : (value as unknown[]).map((item) => plain(schema.element, item));
+    case "map": {
+      const pairs = [...(value as Map<unknown, unknown>)].map(([key, item]) => [plain(schema.key, key), plain(schema.element, item)]);
+      return schema.key.kind === "string" ? Object.fromEntries(pairs) : pairs;
+    }
+    case "pointer":
+      return value === null ? null : plain(schema.element, value);
+    default:
+      return typeof value === "bigint" ? Number(value) : value === -Infinity ? "-Inf" : value;
+  }
+}
+
+const plainEdges = (type: WireType, edges: readonly Edge[]) => edges.map((edge) => [edge.target, plain(type.schema, edge.value)]);
+
+function plainSection({ type, lost, patches, edges }: Section): unknown {
+  const leaves = (patch: readonly unknown[]) => Object.fromEntries(type.leaves.flatMap((leaf, n) => (patch[n] === undefined ? [] : [[n, plain(leaf.schema, patch[n])] as const])));
+  return { type: type.name, lost, rows: [...patches.map(([index, patch]) => [index, leaves(patch)]), ...edges.map(([index, row]) => [index, plainEdges(type, row)])] };
+}
+
+function plainMessage(m: Message): unknown {
+  if (m.kind === "welcome") {
+    // Only state is sent by leaves.
+    const steps = (t: WireType) => (["component", "resource", "key"].includes(t.kind) ? t.leaves.map((leaf) => leaf.step) : []);
+    return { ...m, manifest: m.manifest.map((t) => ({ kind: t.kind, name: t.name, fingerprint: t.fingerprint, steps: steps(t) })) };
+  }
+  if (m.kind === "frame") {
+    return { ...m, events: m.events.map((e) => ({ ...e, type: e.type.name, value: plain(e.type.schema, e.value) })), sections: m.sections.map(plainSection) };
+  }
+  if (!("payload" in m) || !m.payload) return m;
+  const schema = decodeSchema(m.payload.schema);
+  return { ...m, payload: plain(schema, decodeValue(schema, m.payload.value)) };
+}
+
+function plainStore(store: Store, manifest: Manifest): unknown {
+  const valuesOf = (entity: number) => manifest.flatMap((type) => {
+    const value = store.columns.get(type)?.get(entity);
+    return value === undefined ? [] : [[type.name, type.kind === "relation" ? plainEdges(type, value as Edge[]) : plain(type.schema, value)] as const];
+  });
+  return Object.fromEntries([0, ...store.ids.values()].map((entity) => [entity, Object.fromEntries(valuesOf(entity))]));
+}
+
+test("the server's messages decode as in Go, and make the same mirror", () => {
+  let manifest: Manifest = [];
+  const store = new Store();
+  expect(vectors.server.some((v) => v.mirror !== undefined)).toBe(true);
+  for (const { name, hex, decoded, mirror } of vectors.server) {
+    const message = decodeMessage(bytesOf(hex), manifest);
+    expect(plainMessage(message), name).toEqual(decoded);
+    expect(hexOf(encodeMessage(message, manifest)), name).toBe(hex);
+    if (message.kind === "welcome") manifest = message.manifest;
+    if (message.kind !== "frame") continue;
+    store.prepare(message)();
+    expect(plainStore(store, manifest), name).toEqual(mirror);
+  }
+});
+
+test.each(vectors.client)("a client's $name has the bytes that Go reads", ({ hex, decoded }) => {
+  const call = decodeCall(bytesOf(hex));
+  expect("value" in call ? { ...call, value: hexOf(call.value) } : call).toEqual(decoded);
+  expect(hexOf(encodeCall(call))).toBe(hex);
+});
