@@ -180,7 +180,7 @@ export class Motion {
       if (!pose) tracks.delete(entity);
       else if (!track || this.jumps(track.latest, pose)) tracks.set(entity, new Track(clock.at, pose));
       else {
-        track.add(clock.at, pose, carried.has(entity) ? playhead : clock.before, playhead);
+        track.add(clock.at, pose, carried.has(entity) ? playhead : clock.before, playhead, carried.has(entity));
         tracks.set(entity, track);
       }
     }
