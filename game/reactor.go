@@ -36,14 +36,14 @@ func Destroys() Access { return Access{func(r *rules.Reactor) { r.Destroys = tru
 // It must depend on nothing but its event and its [Reaction], or a replay will differ.
 func React[E Event](p *Plugin, name string, react func(*Reaction, E) error, access ...Access) {
 	addReactor[E](p, rules.Reactor{Name: name, Incomplete: react == nil, Run: func(s *rules.Scope, event any) error {
-		return react(&Reaction{SharedReaction{view{s}}}, *event.(*E))
+		return react(&Reaction{SharedReaction{view: view{s}}}, *event.(*E))
 	}}, access)
 }
 
 // ReactShared is [React] for a reactor that can also run on clients.
 func ReactShared[E Event](p *Plugin, name string, react func(*SharedReaction, E) error, access ...Access) {
 	addReactor[E](p, rules.Reactor{Name: name, Shared: true, Incomplete: react == nil, Run: func(s *rules.Scope, event any) error {
-		return react(&SharedReaction{view{s}}, *event.(*E))
+		return react(&SharedReaction{view: view{s}}, *event.(*E))
 	}}, access)
 }
 
@@ -63,7 +63,10 @@ type Editor interface {
 }
 
 // SharedReaction is the [Editor] of a shared reactor.
-type SharedReaction struct{ view }
+type SharedReaction struct {
+	view
+	_ struct{} // so that a Check cannot be converted to one
+}
 
 func (r *SharedReaction) edits() {}
 

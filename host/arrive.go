@@ -2,6 +2,8 @@ package host
 
 import (
 	"cmp"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
@@ -24,9 +26,13 @@ func (h *Host) deliver(m handoff.Message) {
 }
 
 func (in *instance) receive(m handoff.Message) {
-	if in.crash == nil {
-		in.handoffs.Receive(m)
-		in.serveRequests()
+	type mail struct {
+		from            string
+		number          uint64
+		refuse, verdict bool
+	}
+	if in.crash == nil && !in.attempt(mail{m.From, m.Number, m.Refuse, m.Verdict != nil}, func() { in.handoffs.Receive(m) }) {
+		in.warn("a handoff is held up", fmt.Errorf("number %d with sector %q: %w", m.Number, m.From, errStruckOut))
 	}
 }
 
@@ -92,6 +98,12 @@ func (in *instance) takeIn(from string, tree handoff.Contents) (root ecs.Entity,
 		}
 	}
 	in.beginOutsideChange()
+	e := in.engine
+	defer func(requests int, timers uint64, random rand.ChaCha8) {
+		if err != nil { // what its hooks have asked for goes with the tree
+			e.Requests, e.Timers, e.Random = e.Requests[:requests], timers, random
+		}
+	}(len(e.Requests), e.Timers, e.Random)
 	in.world.Enter()
 	defer in.world.Leave()
 	ids := make([]ecs.Entity, tree.Members)

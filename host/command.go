@@ -81,8 +81,9 @@ func (in *instance) command(player game.Player, id uint64, subject string, paylo
 }
 
 // Do calls f with a sector's world, between two ticks, and returns its error once all that f has
-// seen is durable. f must not keep the world. What it changes is logged like the work of a system,
-// and is kept even if it returns an error. If it panics, the sector is reloaded.
+// seen is durable, but for writes to checkpointed types. f must not keep the world.
+// What f changes is logged like the work of a system, and is kept even if it returns an error. If it
+// panics, the sector is reloaded.
 //
 // If Do returns early, because ctx has ended or with [ErrUnavailable], f may yet be running.
 func (h *Host) Do(ctx context.Context, sector string, f func(*ecs.World) error) error {

@@ -76,11 +76,12 @@ func (in *instance) commit(tx *rules.Tx) {
 		}
 	}
 	in.world.Enter()
+	hooks := in.world.HooksRun()
 	if in.fail(tx.Commit()); len(tx.Events) > 0 {
 		c.transactions = append(c.transactions, tx.Transaction)
 	}
-	if in.world.Queued() {
-		in.beginOutsideChange() // what hooks have queued is no reactor's work
+	if in.world.Queued() || in.world.HooksRun() != hooks {
+		in.beginOutsideChange() // what hooks have written or queued is no reactor's work
 	}
 	in.world.Leave()
 	in.publish(tx)

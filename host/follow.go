@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"time"
 
@@ -105,12 +107,14 @@ func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Ev
 		durable, more := s.progress()
 		err := s.readEvents(ctx, &at, min(durable, at.record+idleRecords), handle)
 		if next := at; at.event != saved.event || at.record >= saved.record+idleRecords {
-			// If this fails the events only come again, and it is tried again with the next.
-			if s.call(context.WithoutCancel(ctx), func(in *instance) error { in.moveCursor(cursor, next); return nil }) == nil {
+			// If this is lost the events only come again, and the next move makes up for it.
+			if s.post(job{run: func(in *instance) { in.moveCursor(cursor, next) }}) == nil {
 				saved = at
 			}
 		}
-		if err != nil {
+		if errors.Is(err, wire.ErrDamaged) && s.dropped(ctx, cursor) {
+			return fmt.Errorf("%w: the cursor %q has been dropped, and its events pruned", ErrInvalid, cursor)
+		} else if err != nil {
 			return err
 		}
 		if at.record <= durable {
@@ -124,6 +128,11 @@ func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Ev
 			return ErrClosed
 		}
 	}
+}
+
+func (s *sector) dropped(ctx context.Context, cursor string) bool {
+	var gone bool
+	return s.call(ctx, func(in *instance) error { gone = in.ledger.Get(cursorPrefix+cursor) == nil; return nil }) == nil && gone
 }
 
 // moveCursor leaves a cursor that has been dropped as it is.

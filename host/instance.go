@@ -84,6 +84,11 @@ func (in *instance) fail(err error) { in.crash = cmp.Or(in.crash, err) }
 // run serves the sector until it is unloaded or closed, or fails.
 func (in *instance) run() error {
 	var jobs []job
+	exited := errExited
+	defer func() {
+		in.fail(exited)
+		in.abandon(jobs)
+	}()
 	in.fail(persist.Protect(func() error {
 		alarm := time.NewTimer(time.Hour)
 		defer alarm.Stop()
@@ -111,7 +116,7 @@ func (in *instance) run() error {
 		in.finish()
 		return nil
 	}))
-	in.abandon(jobs)
+	exited = nil
 	return in.crash
 }
 

@@ -14,9 +14,21 @@ const (
 	longestPause  = 30 * time.Second
 )
 
+var errExited = errors.New("game code has called runtime.Goexit, as testing.T.Fatal does")
+
 // live is a sector's goroutine. It loads the world and runs it, until it is unloaded or closed.
 func (s *sector) live() {
-	for pause := shortestPause; ; {
+	returned := false
+	defer func() {
+		if !returned {
+			s.host.running.Go(func() {
+				if !s.forsake(errExited) && s.recoverFrom(errExited, shortestPause) {
+					s.live()
+				}
+			})
+		}
+	}()
+	for pause := shortestPause; !returned; {
 		in, err := s.load()
 		started := time.Now()
 		if err == nil {
@@ -34,9 +46,7 @@ func (s *sector) live() {
 			}
 			goOn, pause = s.recoverFrom(err, pause), min(2*pause, longestPause)
 		}
-		if !goOn {
-			return
-		}
+		returned = !goOn
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
@@ -106,6 +107,8 @@ func (s *sector) build(state *record.State) (in *instance, err error) {
 	return in, nil
 }
 
+const registerIt = "define it in a plugin, or register it in a module's Setup"
+
 // warnOfNewTypes notes the stored types that have been registered since the last call. A new world
 // will not have those, so the next load would fail on their values.
 func (in *instance) warnOfNewTypes(warn bool) {
@@ -115,7 +118,7 @@ func (in *instance) warnOfNewTypes(warn bool) {
 		for _, k := range catalog.Kinds(change.Role(role))[in.kinds[role]:] {
 			if catalog.Stores(k.Type().Go) {
 				in.warn("a type is in use that the game does not register", fmt.Errorf(
-					"the sector will not load with values of %v; define it in a plugin, or register it in a module's Setup", k.Type().Go))
+					"the sector will not load with values of %v; %s", k.Type().Go, registerIt))
 			}
 		}
 	}
@@ -155,6 +158,15 @@ func (in *instance) sow() (err error) {
 	whole, err := in.engine.Catalog.Capture("seeding")
 	if err != nil {
 		return err
+	}
+	for _, column := range whole.Columns {
+		role := column.Type.Role
+		if int(role) >= len(in.kinds) {
+			continue
+		}
+		if k := in.engine.Catalog.Find(column.Type); k != nil && slices.Contains(in.engine.Catalog.Kinds(role)[in.kinds[role]:], k) {
+			return fmt.Errorf("seeding: %v is %w until the seed uses it; %s", k.Type().Go, ecs.ErrUnknown, registerIt)
+		}
 	}
 	in.startJournal()
 	for _, key := range whole.Keys() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -184,6 +185,9 @@ func (r *replay) run(entry *record.Entry, expected map[traitAt]*traitValues, d *
 	for n := range entry.Transactions {
 		t := &entry.Transactions[n]
 		tx, err := r.engine.Replay(t)
+		if err != nil && !entry.Reacted && strings.HasPrefix(t.Events[0].Type.Name, rules.Builtin+".") {
+			continue // one of the engine's own events, which are logged even if their reactors fail
+		}
 		if err == nil {
 			for _, e := range tx.Affected() {
 				if r.engine.World.Alive(e) {

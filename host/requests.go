@@ -62,12 +62,16 @@ func (in *instance) transact(from string, event rules.Emitted) error {
 	return err
 }
 
-// announce emits one of the engine's own events.
+// announce emits one of the engine's own events. It has happened, so it is logged whatever its reactors say.
 func (in *instance) announce(event game.Event) {
 	emitted, err := in.engine.Game.NewEvent(nil, event)
 	if err != nil {
 		in.warn("an event has failed", err)
 		return
 	}
-	in.emit(emitted)
+	if err := in.transact("", emitted); err != nil {
+		in.warn("an event's reactors have failed", err)
+		in.beginOutsideChange() // which keeps it from the reactors' work, for a replay
+		in.commit(in.engine.Unheard(emitted))
+	}
 }

@@ -29,6 +29,8 @@ type sector struct {
 	registered bool
 	seed       func(*ecs.World) error
 	recovered  *instance // by Start, until the goroutine takes it
+	// strikes, which only its goroutine uses, counts the failures that a timer or a parcel has caused.
+	strikes map[any]int
 
 	wake  chan struct{}
 	calls chan struct{}

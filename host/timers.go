@@ -111,25 +111,28 @@ func (in *instance) cancelTimer(id uint64) {
 	}
 }
 
-// fireTimers emits the events that are due. One that they schedule waits for the next call.
+// fireTimers emits the events that are due. So that it ends, one that they schedule for this very
+// moment waits for the next call, as do those past maxRounds that they schedule for before it.
 func (in *instance) fireTimers() {
-	var due []timer
-	for in.timers.Len() > 0 && !in.timers.heap[0].at.After(in.engine.Now) {
-		due = append(due, heap.Pop(&in.timers).(timer))
-	}
-	if len(due) > 0 {
-		in.commits.ticks++
-	}
-	for _, t := range due {
-		stored := in.ledger.Get(timerKey(t.id))
-		if stored == nil || in.crash != nil {
-			continue // an earlier one has cancelled it
+	now, existing := in.engine.Now, in.engine.Timers
+	for fired, added := 0, 0; in.timers.Len() > 0 && !in.timers.heap[0].at.After(now) && in.crash == nil; fired++ {
+		if t := in.timers.heap[0]; t.id > existing {
+			if added++; t.at.Equal(now) || added > maxRounds {
+				return
+			}
 		}
-		in.ledger.Put(timerKey(t.id), nil)
-		event, err := timedEvent(in.engine.Game, &in.types, stored)
-		if in.fail(err); err == nil {
-			in.emit(event)
-			in.serveRequests()
+		if fired == 0 {
+			in.commits.ticks++
 		}
+		in.fire(heap.Pop(&in.timers).(timer).id)
+	}
+}
+
+func (in *instance) fire(id uint64) {
+	key := timerKey(id)
+	event, err := timedEvent(in.engine.Game, &in.types, in.ledger.Get(key))
+	in.ledger.Put(key, nil)
+	if in.fail(err); err == nil && !in.attempt(key, func() { in.emit(event) }) {
+		in.warn("a timer is dropped", fmt.Errorf("timer %d, for %s: %w", id, event.Definition.Name, errStruckOut))
 	}
 }

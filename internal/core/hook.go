@@ -62,6 +62,7 @@ func (w *World) fire(hooks []*hook, e Entity) {
 		return
 	}
 	for _, h := range hooks {
+		w.scope.hooksRun++
 		w.scope.loans = append(w.scope.loans, loan{h.component, e.Index()})
 		err := w.Guard(func() { h.run(e, h.component.Get(e)) })
 		w.scope.loans = w.scope.loans[:len(w.scope.loans)-1]
@@ -75,6 +76,9 @@ func (w *World) fire(hooks []*hook, e Entity) {
 		}
 	}
 }
+
+// HooksRun returns how many times a hook has been called.
+func (w *World) HooksRun() uint64 { return w.scope.hooksRun }
 
 // EdgeHook gets the ends of an edge and the address of its data.
 type EdgeHook func(source, target Entity, data mem.Ptr)
@@ -103,6 +107,7 @@ func (r *Relation) fire(kind HookKind, source, target uint32) {
 		return
 	}
 	for _, run := range r.hooks[kind] {
+		w.scope.hooksRun++
 		s, t := w.index.At(source), w.index.At(target)
 		if err := w.Guard(func() { run(s, t, r.Data(source, target)) }); err != nil {
 			w.Report(failure(kind.String(), s, &r.Kind, err))

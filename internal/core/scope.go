@@ -17,6 +17,8 @@ type scope struct {
 
 	// loans has what the hooks on the stack were given.
 	loans []loan
+	// hooksRun counts the calls of hooks.
+	hooksRun uint64
 
 	// frozen is set while the workers of a parallel loop run. lock guards the
 	// little that they may change.

@@ -20,6 +20,8 @@ func (s *Scope) use(op string, t reflect.Type, sort Sort, write bool) *handle {
 	switch r, d := s.reactor, e.Game.byType[t]; {
 	case sort == Component && h.component == nil, sort == Relation && h.relation == nil, sort == Resource && h.resource == nil:
 		err = fmt.Errorf("%w: it is no %s", core.ErrValue, sort)
+	case r == nil && write:
+		err = fmt.Errorf("%w: only a reactor may write", ErrUndeclared)
 	case r == nil && d != nil && !s.plugin.sees(d):
 		err = hidden(d)
 	case r == nil || slices.Contains(r.Writes, t):

@@ -63,6 +63,12 @@ func (s *Scope) mustLast(op string) {
 	}
 }
 
+func (s *Scope) mustBeServer(op string) {
+	if s.reactor != nil && s.reactor.Shared {
+		s.Must(op, 0, "", fmt.Errorf("%w: a shared reactor cannot do this", ErrUndeclared))
+	}
+}
+
 func (s *Scope) newEvent(op string, event any) Emitted {
 	e, err := s.Engine().Game.NewEvent(s.plugin, event)
 	s.Must(op, 0, "", err)
@@ -88,6 +94,7 @@ func (s *Scope) mustHaveRoom(op string) {
 // Request asks something of the host, for when the transaction has committed. It encodes
 // event unless that is nil, and returns the id of a new timer.
 func (s *Scope) Request(op string, r Request, event any) (timer uint64) {
+	s.mustBeServer(op)
 	s.mustLast(op)
 	s.mustHaveRoom(op)
 	if r.Kind == EmitAt || r.Kind == Send {
@@ -174,6 +181,7 @@ func newReply(t reflect.Type) (*Definition, error) {
 
 // NewID reserves an id for a reactor of this transaction to spawn.
 func (s *Scope) NewID() Entity {
+	s.mustBeServer("NewID")
 	s.mustLast("NewID")
 	e, err := s.Tx().allocate()
 	s.Must("NewID", 0, "", err)

@@ -133,6 +133,13 @@ func (e *Engine) React(from string, event Emitted, ids ...Entity) (*Tx, error) {
 	return tx.cascade()
 }
 
+// Unheard returns a transaction that has an event, and none of its reactors' work.
+func (e *Engine) Unheard(event Emitted) *Tx {
+	tx := e.begin(record.Cause{})
+	tx.Emitted, tx.roots, tx.Timer = []Emitted{event}, 1, tx.timers
+	return tx
+}
+
 // Replay works out a logged transaction again, from the events of its cause.
 func (e *Engine) Replay(t *record.Transaction) (*Tx, error) {
 	e.Now, e.Timers = t.At, t.Timer
