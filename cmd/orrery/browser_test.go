@@ -34,7 +34,7 @@ const goldAtCentre = `(c => c.getContext('2d').getImageData(c.width/2 - 20, c.he
 func TestSteeringAShipOverABorder(t *testing.T) {
 	browser := browsertest.Start(t)
 	tab := browser.Open(serveDemo(t, anyPort, "--ships=12").url)
-	tab.Wait(figure("ships") + " === '12' && " + figure("entities") + " >= 12 * 7")
+	tab.Wait(figure("ships") + " === '12' && " + figure("entities") + " == 12 * 7") // the crew is not sent
 	launch(tab)
 	tab.Wait(goldAtCentre)
 
@@ -68,11 +68,11 @@ func TestThePageRidesOutARestart(t *testing.T) {
 		t.Fatalf("an interrupt gave %+v", got)
 	}
 	tab.WaitText("[data-connection=reconnecting]", "Disconnected")
-	tab.Wait(figure("ships") + " === '0'")
+	tab.Wait(figure("sectors") + " === '0 of 4'")
 	tab.Screenshot("fleet-disconnected")
 
 	serveDemo(t, data, "--listen", strings.Trim(strings.TrimPrefix(demo.url, "http:"), "/"))
-	tab.Wait("!document.querySelector('[data-connection]') && " + figure("ships") + " === '13'")
+	tab.Wait("!document.querySelector('[data-connection]') && parseInt(" + figure("sectors") + ") > 0")
 	if after := browsertest.Eval[string](tab, "window.kept && "+ship); after != before {
 		t.Errorf("the ship was %s, and is %s", before, after)
 	}

@@ -49,7 +49,7 @@ func TestDemoWithoutTicksRunsUntilInterrupted(t *testing.T) {
 		status := run([]string{"demo", "--ships=40", "--json"}, &console{stdout: &stdout, stderr: &stderr, listen: listenUnvisited, catchInterrupt: func() (context.Context, context.CancelFunc) {
 			return context.WithTimeout(context.Background(), 5*time.Second-time.Millisecond)
 		}})
-		if s := decode[summary](t, stdout.String()); status != 0 || stderr.String() != "The fleet is at http://127.0.0.1:1/\n" || s.Ticks != 100 || s.Ships != 40 || s.Entities != 440 || s.Handoffs == 0 {
+		if s := decode[summary](t, stdout.String()); status != 0 || stderr.String() != "The fleet is at http://127.0.0.1:1/\n" || s.Ticks != 60 || s.Ships != 40 || s.Entities != 440 || s.Handoffs == 0 {
 			t.Errorf("after five seconds: status %d, %+v, %q", status, s, &stderr)
 		}
 	})

@@ -15,7 +15,7 @@ const (
 	// TickRate is how many ticks make a second of the fleet's time when it is stepped by hand.
 	TickRate = 60
 	// LiveTickRate is that in real time, where each tick is also a frame for every player to decode.
-	LiveTickRate = 20
+	LiveTickRate = 12
 )
 
 // plugin adds the server's rules to the shared definitions.

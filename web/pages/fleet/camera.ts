@@ -1,3 +1,4 @@
+import type { Vec3 } from "@orrery/client";
 import type { SurveyAnswer as Chart } from "./game.js";
 
 export interface Point {
@@ -18,9 +19,8 @@ export function sectorAt(chart: Chart, column: number, row: number): string {
   return `${modulo(column, chart.Columns)}-${modulo(row, chart.Rows)}`;
 }
 
-export function cellOf(sector: string): { column: number; row: number } {
-  const [column = 0, row = 0] = sector.split("-").map(Number);
-  return { column, row };
+export function originOf(chart: Chart, sector: string): Vec3 {
+  return { X: parseInt(sector) * chart.SectorSize, Y: parseInt(sector.slice(sector.indexOf("-") + 1)) * chart.SectorSize, Z: 0 };
 }
 
 const maxScale = 12;
@@ -41,7 +41,7 @@ export class Camera {
   constructor(private readonly chart: Chart) {
     this.x = Math.floor(chart.Columns / 2) * chart.SectorSize;
     this.y = Math.floor(chart.Rows / 2) * chart.SectorSize;
-    this.span = 1.1 * chart.SectorSize;
+    this.span = 1.25 * chart.SectorSize;
   }
 
   /** Pixels to a unit. */

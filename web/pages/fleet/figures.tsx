@@ -1,6 +1,6 @@
 import type { Client } from "@orrery/client";
 import { Index, createSignal, onCleanup, type JSX } from "solid-js";
-import { Ship, type SurveyAnswer as Chart } from "./game.js";
+import type { SurveyAnswer as Chart } from "./game.js";
 import type { FleetMap } from "./map.js";
 
 let received = 0;
@@ -32,7 +32,7 @@ export function Figures(props: { client: Client; map: FleetMap; chart: Chart }):
   const count = () => ({ at: performance.now(), handoffs, received, paintings: map.paintings });
   const survey = () => {
     const mirrors = client.mirrors().filter((mirror) => mirror.status === "live");
-    return { sectors: mirrors.length, ships: mirrors.reduce((sum, m) => sum + m.select({ with: [Ship] }).length, 0), entities: mirrors.reduce((sum, m) => sum + m.size, 0) };
+    return { sectors: mirrors.length, ships: map.population, roundTrip: map.lag.roundTrip, entities: mirrors.reduce((sum, m) => sum + m.size, 0) };
   };
   const [page, setPage] = createSignal({ ...survey(), handoffs: NaN, bytes: NaN, paintings: NaN });
   const [server, setServer] = createSignal({ players: NaN, tick: NaN });
@@ -57,6 +57,7 @@ export function Figures(props: { client: Client; map: FleetMap; chart: Chart }):
     { id: "handoffs", label: "Handoffs", text: format(page().handoffs, 0, " /s") },
     { id: "tick", label: "Sector tick", text: format(server().tick * 1000, 2, " ms") },
     { id: "bytes", label: "Received", text: format(page().bytes / 1000, 0, " kB/s") },
+    { id: "round-trip", label: "Round trip", text: format(page().roundTrip, 0, " ms") },
     { id: "paintings", label: "Drawing", text: format(page().paintings, 0, " fps") },
     { id: "players", label: "Players", text: format(server().players) },
   ];

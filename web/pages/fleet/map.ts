@@ -1,20 +1,28 @@
 import { Motion, translation, type Client, type Stop } from "@orrery/client";
 import { createSignal } from "solid-js";
-import { drawSectors } from "./backdrop.js";
-import { Camera, cellOf, type Point, type Tile } from "./camera.js";
+import { drawNames, drawSectors } from "./backdrop.js";
+import { Camera, originOf, type Point, type Tile } from "./camera.js";
 import { Owner, Ship, type SurveyAnswer as Chart } from "./game.js";
+import { Lag } from "./lag.js";
 import { ShipPainter } from "./ships.js";
 
 /** How many milliseconds the camera takes to close most of the gap to the ship that it follows. */
 const cameraLag = 160;
+/** How many ticks the poses lag the frames by. */
+const delayTicks = 2.4;
+/** How many milliseconds pass between paintings while the page needs its time to catch up with the server. */
+const catchUpPause = 400;
 
 /** Paints the fleet on a canvas, and watches the sectors that are in view. */
 export class FleetMap {
   readonly camera: Camera;
+  readonly lag: Lag;
   readonly following: () => boolean;
   readonly setFollowing: (on: boolean) => void;
   /** How many times it has been painted. */
   paintings = 0;
+  /** How many ships were in the watched sectors, or between them, at the last painting. */
+  population = 0;
   /** Where the player's ship was last drawn. */
   private own: Point | undefined;
   private readonly motion: Motion;
@@ -31,8 +39,10 @@ export class FleetMap {
     [this.following, this.setFollowing] = createSignal(true);
     this.pen = pen;
     this.camera = new Camera(chart);
+    this.lag = new Lag(client);
     this.motion = new Motion(client, {
-      origin: (sector) => ({ X: cellOf(sector).column * size, Y: cellOf(sector).row * size, Z: 0 }),
+      delay: (delayTicks * (client.session?.tickNanos ?? 0)) / 1e6,
+      origin: (sector) => originOf(chart, sector),
       period: { X: chart.Columns * size, Y: chart.Rows * size, Z: 0 },
     });
     this.ships = new ShipPainter(pen, this.camera, chart, this.motion);
@@ -42,6 +52,7 @@ export class FleetMap {
   stop(): void {
     cancelAnimationFrame(this.request);
     this.motion.stop();
+    this.lag.stop();
     this.watch([]);
   }
 
@@ -59,7 +70,7 @@ export class FleetMap {
   private schedule(): void {
     this.request = requestAnimationFrame((now) => {
       this.schedule();
-      this.paint(now);
+      if (!this.lag.behind || now - this.painted > catchUpPause) this.paint(now);
     });
   }
 
@@ -71,6 +82,7 @@ export class FleetMap {
     if (this.own && this.following()) camera.approach(this.own, 1 - Math.exp(Math.min(0, this.painted - now) / cameraLag));
     this.painted = now;
     this.paintings++;
+    this.population = bodies.length;
 
     this.fitCanvas();
     const tiles = camera.tiles();
@@ -78,6 +90,7 @@ export class FleetMap {
     drawSectors(this.pen, camera, this.chart, tiles);
     for (const body of bodies) if (body !== mine) this.ships.draw(body, false, now);
     if (mine) this.ships.draw(mine, true, now);
+    drawNames(this.pen, camera, this.chart, tiles);
   }
 
   private fitCanvas(): void {

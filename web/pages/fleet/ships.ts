@@ -1,22 +1,20 @@
 import { heading, translation, type Affine, type Body, type Entity, type Motion } from "@orrery/client";
-import { hueAt } from "./backdrop.js";
 import { modulo, type Camera, type Point } from "./camera.js";
 import { AttachedTo, Owner, Velocity, type SurveyAnswer as Chart, type Ship } from "./game.js";
+import { gold, liveryAt, type Livery } from "./livery.js";
 
 // These shapes are in a ship's own units, with the bow toward X.
 const hull = new Path2D("M9.5 0 L4.5 2.3 L-2 2.7 L-5 4 L-6.6 4 L-5.8 1.6 L-6.6 1.1 L-6.6 -1.1 L-5.8 -1.6 L-6.6 -4 L-5 -4 L-2 -2.7 L4.5 -2.3 Z");
 const dart = new Path2D("M9 0 L-6 4 L-4 0 L-6 -4 Z");
-const turret = new Path2D("M1.05 .3 A1.1 1.1 0 1 1 1.05 -.3 L3.7 -.3 L3.7 .3 Z");
+const turret = new Path2D("M.95 .3 A1 1 0 1 1 .95 -.3 L3.7 -.3 L3.7 .3 Z");
 const stern = -6.6;
 
 /** Ships are drawn this much larger than life. */
 const magnification = 1.35;
-/** Below this many pixels to a ship's unit, its parts are left out. */
+/** Below this many pixels to a ship's unit, it is only a dart. */
 const detailed = 1.1;
 /** The most parts of a model that are drawn, and the size that they are fitted to. */
 const maxParts = 48, modelRadius = 7;
-
-export const gold = 43;
 
 interface Part {
   readonly parent: Entity;
@@ -36,7 +34,7 @@ export class ShipPainter {
     const across = chart.Columns * chart.SectorSize * camera.scale, up = chart.Rows * chart.SectorSize * camera.scale;
     const unit = Math.max(camera.scale * magnification, 0.5) * (mine ? 1.5 : 1), reach = 40 * unit;
     const at = camera.toScreen(X, Y);
-    const hue = body.world.has(body.entity, Owner) ? gold : hueAt(chart, Math.floor(X / chart.SectorSize), Math.floor(Y / chart.SectorSize));
+    const livery = body.world.has(body.entity, Owner) ? gold : liveryAt(chart, Math.floor(X / chart.SectorSize), Math.floor(Y / chart.SectorSize));
     let parts: Map<Entity, Part> | undefined;
     for (let x = modulo(at.x + reach, across) - reach; x < camera.width + reach; x += across) {
       for (let y = modulo(at.y + reach, up) - reach; y < camera.height + reach; y += up) {
@@ -45,13 +43,13 @@ export class ShipPainter {
         if (mine) this.mark(unit);
         pen.scale(unit, -unit);
         pen.rotate(heading(body.pose));
-        this.wake(body, hue);
         if (unit < detailed) {
-          pen.fillStyle = `hsl(${hue} 80% 68%)`;
+          pen.fillStyle = livery.bright;
           pen.fill(dart);
         } else {
           parts ??= this.partsOf(body, now);
-          this.hull(hue, unit);
+          this.wake(body, livery);
+          this.hull(livery, unit);
           if (chart.BuiltIn) this.turrets(parts);
           else this.skeleton(parts, unit);
         }
@@ -73,10 +71,10 @@ export class ShipPainter {
     return parts;
   }
 
-  private wake({ world, entity }: Body<Ship>, hue: number): void {
+  private wake({ world, entity }: Body<Ship>, livery: Livery): void {
     const { pen } = this, v = world.get(entity, Velocity)?.Vec3;
     const length = v ? (30 * Math.hypot(v.X, v.Y)) / this.chart.MaxSpeed : 0;
-    pen.fillStyle = `hsl(${hue} 90% 65% / 0.2)`;
+    pen.fillStyle = livery.wake;
     pen.beginPath();
     pen.moveTo(stern, 1.2);
     pen.lineTo(stern - length, 0);
@@ -84,10 +82,10 @@ export class ShipPainter {
     pen.fill();
   }
 
-  private hull(hue: number, unit: number): void {
+  private hull(livery: Livery, unit: number): void {
     const { pen } = this;
-    pen.fillStyle = `hsl(${hue} 55% ${hue === gold ? 36 : 26}%)`;
-    pen.strokeStyle = `hsl(${hue} 85% 66%)`;
+    pen.fillStyle = livery.hull;
+    pen.strokeStyle = livery.bright;
     pen.lineWidth = 1 / unit;
     pen.fill(hull);
     pen.stroke(hull);
@@ -123,7 +121,7 @@ export class ShipPainter {
 
   private mark(unit: number): void {
     const { pen } = this, radius = 13 * unit + 6;
-    pen.strokeStyle = `hsl(${gold} 100% 70%)`;
+    pen.strokeStyle = gold.bright;
     pen.lineWidth = 2;
     for (let quarter = 0; quarter < 4; quarter++) {
       pen.beginPath();
