@@ -7,6 +7,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/replica"
 	"github.com/orrery/orrery/transform"
@@ -49,17 +50,52 @@ func TestNothingIsSentOfHiddenEntities(t *testing.T) {
 	}
 }
 
-func TestEyeDoesNotInheritTheOwnerOfItsSlot(t *testing.T) {
+func TestWorldPoseStandsInWhileTheSpatialParentIsHidden(t *testing.T) {
 	s := newStage(t, restricted)
-	s.seat("ada")
-	s.w.Spawn(transform.At(0, 0, 0), Fog{})
-	// With no pose this eye is not shown, so its death changes no entity that is.
-	owner, eye := s.w.Spawn(game.Owner{Player: "ada"}), s.w.Spawn(game.Sight{Range: 5})
+	ada := s.seat("ada")
+	stretched, turned := transform.At(5, 0, 0), transform.At(1, 1, 0)
+	stretched.Scale.X, turned.Rotation = 2, geom.Heading(1)
+	ship := s.w.Spawn(stretched, transform.Sockets{"top": transform.At(0, 3, 0)})
+	gun := s.w.Spawn(turned)
+	must(t, transform.Of(s.w).AttachToSocket(gun, ship, "top", transform.KeepLocal))
+	must(t, s.w.SetParent(gun, 0))
+	for range 2 {
+		must(t, ecs.Of[Secret](s.w).Set(ship, Secret{}))
+		if s.agree(); !has[transform.Offset](ada.w, gun) || has[transform.Socket](ada.w, gun) {
+			t.Error("the gun lacks its shear, or is in a hidden socket")
+		}
+		ecs.Of[transform.Local](s.w).Mut(ship).Position.Y++
+		s.agree()
+		must(t, ecs.Of[Secret](s.w).Remove(ship))
+		s.agree()
+	}
+}
+
+// labelled returns a stage on which only labels are replicated, and only to some viewers.
+func labelled(t *testing.T, viewers game.Viewers) *stage {
+	p := game.NewPlugin("arena", "1.0.0")
+	p.Load(transform.Module())
+	game.DefineComponent[Label](p, "Label", game.Replicated())
+	game.Restrict[Label](p, viewers)
+	s := &stage{t: t, w: ecs.NewWorld()}
+	s.engine = rulesOf(newGame(t, p)).Install((*core.World)(s.w), "north")
+	return s
+}
+
+func TestEyeDoesNotInheritTheOwnerOfItsSlot(t *testing.T) {
+	s := labelled(t, game.Nearby())
+	ada := s.seat("ada")
+	s.w.Spawn(transform.At(0, 0, 0), Label{})
+	// The eye is not shown, so its death changes no entity that is.
+	owner, eye := s.w.Spawn(game.Owner{Player: "ada"}), s.w.Spawn(game.Sight{Range: 5}, transform.At(0, 0, 0))
 	must(t, s.w.SetParent(eye, owner))
-	s.agree()
+	s.frame()
+	before := ada.w.Len()
 	must(t, s.w.Destroy(eye))
 	s.w.Spawn(game.Sight{Range: 5}, transform.At(0, 0, 0))
-	s.agree()
+	if s.frame(); before != 1 || ada.w.Len() != 0 {
+		t.Errorf("the player sees %d entities with an eye, and %d without", before, ada.w.Len())
+	}
 }
 
 func TestEntityThatComesBackWithItsIDKeepsTheEdgesToIt(t *testing.T) {
@@ -74,14 +110,10 @@ func TestEntityThatComesBackWithItsIDKeepsTheEdgesToIt(t *testing.T) {
 }
 
 func TestFailingPredicateHidesOnlyItsEntity(t *testing.T) {
-	p := game.NewPlugin("arena", "1.0.0")
-	game.DefineComponent[Label](p, "Label", game.Replicated())
-	game.Restrict[Label](p, game.Where(func(c *game.Check, e ecs.Entity) bool {
+	s := labelled(t, game.Where(func(c *game.Check, e ecs.Entity) bool {
 		label, _ := game.Get[Label](c, e)
 		return label.Text[0] == 'y'
 	}))
-	s := &stage{t: t, w: ecs.NewWorld()}
-	s.engine = rulesOf(newGame(t, p)).Install((*core.World)(s.w), "north")
 	var failure error
 	s.planner = replica.New(s.engine, func(err error) { failure = err })
 	before, _, after := s.w.Spawn(Label{"yes"}), s.w.Spawn(Label{}), s.w.Spawn(Label{"yes"})
