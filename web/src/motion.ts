@@ -92,7 +92,10 @@ export class Motion {
   constructor(private readonly client: Client, private readonly options: MotionOptions = {}) {
     this.now = options.now ?? (() => performance.now());
     this.stops = [
-      client.watches.moves.add(({ mirror, move }) => { if (move.kind === "left") this.depart(mirror, move); }),
+      client.watches.moves.add(({ mirror, move }) => {
+        if (move.kind === "left") this.depart(mirror, move);
+        else if (move.kind === "delivered") this.deliver(mirror, move);
+      }),
       client.watches.frames.add(({ mirror, frame, changes }) => { this.record(mirror, frame, changes); }),
     ];
   }
@@ -156,6 +159,12 @@ export class Motion {
     }
     const awaited = this.client.mirror(other).status !== "unwatched";
     stage.travellers.set(root, { world: new World(mirror.store.copy(tree)), tracks, until: this.now() + (awaited ? patience : this.delay) });
+  }
+
+  /** A tree that has been delivered and does not show soon is hidden, or has passed through in one frame. */
+  private deliver(mirror: Mirror, { entity: root }: Move): void {
+    const { travellers } = this.stage(mirror.sector), traveller = travellers.get(root);
+    if (traveller) travellers.set(root, { ...traveller, until: Math.min(traveller.until, this.now() + this.delay) });
   }
 
   private record(mirror: Mirror, frame: Frame, changes: Changes): void {

@@ -50,3 +50,16 @@ test("a ship glides over the wrap of a map of one sector", async () => {
   });
   for (const step of steps) expect(step).toBeCloseTo(1);
 });
+
+test("a ship that cuts a corner unseen does not linger where it left", async () => {
+  const s = await Script.open();
+  let now = 0;
+  const motion = new Motion(s.client, { now: () => now, delay: 100 });
+  for (const sector of ["a", "b"]) s.client.watch(sector);
+  s.frame("a", { ...ship(old, 0), snapshot: true });
+  s.frame("b", { snapshot: true });
+  s.frame("a", { gone: [1], moves: [{ kind: "left", entity: old, other: "b", there: 0 }] });
+  now = 500;
+  s.frame("a", { moves: [{ kind: "delivered", entity: old, other: "b", there: next }] });
+  expect([599, 600].map((time) => motion.bodies(Name, time).length)).toEqual([1, 0]);
+});
