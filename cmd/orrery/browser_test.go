@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -39,7 +40,10 @@ func TestSteeringAShipOverABorder(t *testing.T) {
 	tab.Wait(goldAtCentre)
 
 	// The camera closes in on the ship for a moment more, so click until the bearing is due east.
-	for browsertest.Eval[string](tab, figure("bearing")) != "90°" {
+	for deadline := time.Now().Add(browser.Patience); tab.Text("#bearing") != "90°"; {
+		if time.Now().After(deadline) {
+			t.Fatalf("clicks to the east give the bearing %s", tab.Text("#bearing"))
+		}
 		tab.Do(chromedp.MouseClickXY(1400, 450))
 		tab.Wait("Math.abs(parseInt(" + figure("bearing") + ") - 90) < 5")
 	}
@@ -51,8 +55,9 @@ func TestSteeringAShipOverABorder(t *testing.T) {
 	setSpeed(tab, "0")
 	tab.Wait(goldAtCentre)
 
+	bearing := strings.TrimSuffix(tab.Text("#bearing"), "°")
 	tab.Do(chromedp.KeyEvent("a"))
-	tab.Wait(figure("bearing") + " === '75°'")
+	tab.Wait("parseInt(" + figure("bearing") + ") === " + bearing + " - 15")
 	tab.Screenshot("fleet-steered")
 }
 
