@@ -130,3 +130,9 @@ func hasCode(err error, code int) bool {
 	cause, ok := errors.AsType[*driver.Error](err)
 	return ok && cause.Code()&0xff == code
 }
+
+// needsRollback reports whether a read-only connection has met a journal that it cannot roll back.
+func needsRollback(err error) bool {
+	cause, ok := errors.AsType[*driver.Error](err)
+	return ok && cause.Code() == codes.SQLITE_READONLY_ROLLBACK
+}

@@ -54,7 +54,8 @@ func beginReading(ctx context.Context, dir string) (connection, error) {
 	if err = conn.exec("BEGIN"); err == nil {
 		blank, err = checkFormat(conn)
 	}
-	if blank {
+	// There is a journal to roll back only if a writer was killed as it turned a new file to WAL mode.
+	if blank || needsRollback(err) {
 		err = fmt.Errorf("not a data folder: %s is blank: %w", databaseName, fs.ErrNotExist)
 	}
 	if err != nil {
