@@ -31,10 +31,11 @@ const unavailable = game.Status(protocol.Unavailable)
 // lastID is shared by a program's clients, which may be one player.
 var lastID atomic.Uint64
 
-func nextID() uint64 {
+// nextID goes by the server's clock, which is lead ahead, so that a player's devices agree.
+func nextID(lead time.Duration) uint64 {
 	for {
 		last := lastID.Load()
-		if id := max(last+1, uint64(time.Now().UnixMicro())); lastID.CompareAndSwap(last, id) {
+		if id := max(last+1, uint64(time.Now().Add(lead).UnixMicro())); lastID.CompareAndSwap(last, id) {
 			return id
 		}
 	}
@@ -148,7 +149,7 @@ func (c *Client) post(k *call) {
 	case c.link == nil:
 		return
 	case k.ID == 0:
-		k.ID, k.player = nextID(), c.greeting.Player
+		k.ID, k.player = nextID(c.lead), c.greeting.Player
 	case k.Kind == protocol.Command && k.player != c.greeting.Player:
 		// A sector knows a repeat only by its player and id.
 		c.conclude(k, game.Result{Status: game.Unknown, Reason: "the client has reconnected as another player"})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/protocol"
@@ -45,6 +46,7 @@ type Client struct {
 	// link is nil between connections. greeting is that of the last one.
 	link     *link
 	greeting *protocol.Greeting
+	lead     time.Duration // of the server's clock
 	sectors  map[string]*Sector
 	inbox    []delivery
 	calls    []*call // oldest first

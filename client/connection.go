@@ -64,6 +64,7 @@ func (c *Client) connect(ctx context.Context) (*link, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.link, c.greeting, l.manifest = l, greeting, greeting.Manifest
+	c.lead = time.Until(time.UnixMicro(int64(greeting.Clock)))
 	for _, s := range c.sectors {
 		c.ask(s)
 	}

@@ -16,40 +16,75 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 )
 
-// maxUnanswered is how many of one connection's calls may be under way. Further ones are not read.
-const maxUnanswered = 256
+// So many of one connection's calls may be under way, and so many of those may be requests, whose
+// answers can be large. Further ones are not read.
+const maxUnanswered, maxRequests = 256, 16
+
+// Each watch costs its sector a snapshot, so a connection's watches of one sector are slowed to this.
+const watchesPerSecond, watchBurst = 2, 8
 
 // listen serves a player's messages until the connection ends.
 func (c *connection) listen(ctx context.Context) {
 	limiter := rate.NewLimiter(rate.Limit(c.access.Rate), int(min(math.Ceil(c.access.Rate), 1<<30)))
-	unanswered := make(chan struct{}, maxUnanswered)
+	unanswered, requests := make(chan struct{}, maxUnanswered), make(chan struct{}, maxRequests)
+	watched := map[*sector]*rate.Limiter{}
 	for {
 		call, ok := c.read(ctx)
-		if !ok || !c.pause(limiter.Reserve().Delay()) {
+		if !ok || !c.pause(max(limiter.Reserve().Delay(), c.watchDelay(call, watched))) {
 			return
 		}
 		// A player who does not take answers is given no more to leave lying.
-		for c.behind() && c.queued() > 16*maxUnanswered {
+		for c.clogged() {
 			if !c.pause(10 * time.Millisecond) {
 				return
 			}
 		}
-		select {
-		case unanswered <- struct{}{}:
-		case <-c.ending:
+		done := func() { <-unanswered }
+		if call.Kind == protocol.Request {
+			if !c.take(requests) {
+				return
+			}
+			done = func() { <-unanswered; <-requests }
+		}
+		if !c.take(unanswered) {
 			return
 		}
-		if err := c.dispatch(call, func() { <-unanswered }); err != nil {
+		if err := c.dispatch(call, done); err != nil {
 			c.close(protocol.CloseMalformed, err.Error())
 			return
 		}
 	}
 }
 
-func (c *connection) queued() int {
+// take waits for a place, and reports whether it got one before the connection ended.
+func (c *connection) take(places chan<- struct{}) bool {
+	select {
+	case places <- struct{}{}:
+		return true
+	case <-c.ending:
+		return false
+	}
+}
+
+func (c *connection) watchDelay(call protocol.Call, watched map[*sector]*rate.Limiter) time.Duration {
+	if call.Kind != protocol.Watch {
+		return 0
+	}
+	s, err := c.host.sector(call.Sector)
+	if err != nil {
+		return 0
+	}
+	if watched[s] == nil {
+		watched[s] = rate.NewLimiter(watchesPerSecond, watchBurst)
+	}
+	return watched[s].Reserve().Delay()
+}
+
+// clogged reports whether the player has too much waiting apart from frames, which are merged.
+func (c *connection) clogged() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(c.queue)
+	return c.replies > c.access.Backlog || c.backlog > c.access.Backlog && len(c.queue) > 16*maxUnanswered
 }
 
 // pause waits, and reports whether the connection is still open.

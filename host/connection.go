@@ -27,6 +27,7 @@ type connection struct {
 	mu      sync.Mutex
 	queue   []message
 	backlog int // the bytes that are queued or being written
+	replies int // those of them that are not frames
 	watches map[string]*watch
 	code    websocket.StatusCode
 	reason  string
@@ -34,6 +35,13 @@ type connection struct {
 
 // message is sent as its two parts together. The body may be shared with other connections.
 type message struct{ head, body []byte }
+
+func (m message) replyBytes() int {
+	if m.head[0] == protocol.Frame {
+		return 0
+	}
+	return len(m.head) + len(m.body)
+}
 
 func newConnection(h *Host, access *Access, socket *websocket.Conn) *connection {
 	socket.SetReadLimit(-1) // read has its own, to say why it closes
@@ -51,6 +59,7 @@ func (c *connection) sendLocked(head, body []byte) {
 		return
 	}
 	c.queue, c.backlog = append(c.queue, message{head, body}), c.backlog+len(head)+len(body)
+	c.replies += message{head, body}.replyBytes()
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -133,7 +142,8 @@ func (c *connection) ping(ctx context.Context) {
 		pings.Go(func() {
 			limited, cancel := context.WithTimeout(ctx, c.access.Idle)
 			defer cancel()
-			if c.socket.Ping(limited) != nil {
+			// The library gives up sooner on a ping that is stuck behind a long write, which has its own limit.
+			if c.socket.Ping(limited) != nil && limited.Err() != nil {
 				c.close(websocket.StatusPolicyViolation, "no answer to a ping")
 			}
 		})
@@ -153,13 +163,17 @@ func (c *connection) write(ctx context.Context) {
 		c.mu.Unlock()
 		size, err := c.writeAll(ctx, batch)
 		c.host.metrics.sent.Add(float64(size))
+		replies := 0
+		for _, m := range batch {
+			replies += m.replyBytes()
+		}
 		if clear(batch); err != nil {
 			c.close(websocket.StatusPolicyViolation, "too slow")
 			return
 		}
 		c.mu.Lock()
 		wasBehind := c.backlog > c.access.Backlog
-		c.backlog -= size
+		c.backlog, c.replies = c.backlog-size, c.replies-replies
 		c.mu.Unlock()
 		if wasBehind {
 			c.nudge()

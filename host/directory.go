@@ -67,11 +67,15 @@ func (in *instance) directoryUpdate() func(error) {
 // Locate finds the sector that has the entity with a key, loaded or not, as of the last commits.
 // If several have, it gives the first by name. The entity may have moved on by the time that a
 // command reaches it.
-func (h *Host) Locate(key string) (found Location, ok bool) {
-	d := &h.directory
+func (h *Host) Locate(key string) (found Location, ok bool) { return h.directory.locate(key, "") }
+
+func (d *directory) locate(key, except string) (found Location, ok bool) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	for _, l := range d.byKey[key] {
+		if l.Sector == except {
+			continue
+		}
 		if !ok || found.InTransit && !l.InTransit || found.InTransit == l.InTransit && l.Sector < found.Sector {
 			found, ok = l, true
 		}

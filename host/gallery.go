@@ -35,10 +35,10 @@ func (in *instance) admits(w *watch) bool {
 	w.admitted = w.connection.player.Load()
 	err := in.engine.MayWatch(*w.admitted)
 	if rejection := (*rules.Rejection)(nil); errors.As(err, &rejection) {
-		w.end(false, rules.Summary(err))
+		w.refuse(rules.Summary(err))
 	} else if err != nil {
 		in.warn("admitting a player has failed", err)
-		w.end(false, "the server has failed")
+		w.refuse("the server has failed")
 	}
 	w.viewer.SetPlayer(*w.admitted)
 	return err == nil
@@ -110,6 +110,9 @@ func (in *instance) planFrames() {
 		g.planner.Advance()
 	}
 	for _, w := range g.watches {
+		if w.ended.Load() || w.admitted != w.connection.player.Load() && !in.admits(w) {
+			continue
+		}
 		w.viewer.Paused, viewers[w.connection] = w.connection.behind(), &w.viewer
 		if head, body := g.planner.Frame(&w.viewer); head != nil {
 			deliveries = append(deliveries, func(err error) {
@@ -159,7 +162,7 @@ func outcomeOf(result game.Result, sees func(ecs.Entity) bool) protocol.Outcome 
 // emptyGallery tells everyone that the instance has ended. They may come back to the next.
 func (in *instance) emptyGallery() {
 	for _, w := range in.gallery.watches {
-		w.end(true, ErrUnavailable.Error())
+		w.interrupt()
 	}
 	for _, a := range in.gallery.answers {
 		a.fail(ErrUnavailable)
@@ -171,8 +174,8 @@ func (in *instance) elsewhere(key string) (sector string, moved bool) {
 	if key == "" || in.world.Lookup(key) != 0 {
 		return "", false
 	}
-	at, found := in.sector.host.Locate(key)
-	if found && at.Sector != in.sector.name {
+	// The directory's word on this sector may be a commit behind.
+	if at, found := in.sector.host.directory.locate(key, in.sector.name); found {
 		return at.Sector, true
 	}
 	return in.sector.name, in.world.KeyAway(key)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -147,6 +148,7 @@ func (d *handler) greet(ctx context.Context, c *connection, r *http.Request) (id
 	}
 	c.player.Store(&player)
 	greeting := protocol.Greeting{Player: player.ID, Roles: player.Roles, Interval: h.config.Interval, Manifest: h.game.Manifest}
+	greeting.Clock = uint64(time.Now().UnixMicro())
 	for _, s := range h.all() {
 		greeting.Sectors = append(greeting.Sectors, s.name)
 	}

@@ -39,7 +39,7 @@ func (c *connection) watch(name string, resume uint64, done func()) {
 		return
 	}
 	fail := func(error) {
-		w.end(true, ErrUnavailable.Error())
+		w.interrupt()
 		done()
 	}
 	if err := s.post(job{fail: fail, run: func(in *instance) { done(); in.seat(w) }}); err != nil {
@@ -70,11 +70,22 @@ func (c *connection) unwatchAll() {
 	}
 }
 
-// end ends a watch from the server's side, and tells the player.
-func (w *watch) end(again bool, reason string) {
+// interrupt ends a watch from the server's side, and tells the player to ask again.
+func (w *watch) interrupt() {
+	w.connection.mu.Lock()
+	defer w.connection.mu.Unlock()
+	w.endLocked(true, ErrUnavailable.Error())
+}
+
+// refuse ends a watch for good, unless the player's roles have changed since the game was asked.
+func (w *watch) refuse(reason string) {
+	w.connection.mu.Lock()
+	defer w.connection.mu.Unlock()
+	w.endLocked(w.admitted != w.connection.player.Load(), reason)
+}
+
+func (w *watch) endLocked(again bool, reason string) {
 	c := w.connection
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	if !w.ended.Load() {
 		c.unwatchLocked(w.sector.name)
 		c.sendLocked(protocol.AppendUnwatched(nil, w.sector.name, again, reason), nil)

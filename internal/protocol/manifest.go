@@ -124,6 +124,8 @@ type Greeting struct {
 	Player   string
 	Roles    []string
 	Interval time.Duration
+	// Clock is the server's, in microseconds since 1970. Clients take their ids from it.
+	Clock    uint64
 	Sectors  []string
 	Surfaces []Surface
 	Manifest []*Type
@@ -132,7 +134,8 @@ type Greeting struct {
 // Append appends the message.
 func (g *Greeting) Append(dst []byte) []byte {
 	dst = AppendStrings(wire.AppendString(append(dst, Welcome), g.Player), g.Roles)
-	dst = wire.AppendCount(AppendStrings(wire.AppendUvarint(dst, uint64(g.Interval)), g.Sectors), len(g.Surfaces))
+	dst = wire.AppendUvarint(wire.AppendUvarint(dst, uint64(g.Interval)), g.Clock)
+	dst = wire.AppendCount(AppendStrings(dst, g.Sectors), len(g.Surfaces))
 	for _, s := range g.Surfaces {
 		dst = wire.AppendString(wire.AppendString(dst, s.Name), s.Layout)
 	}
@@ -161,7 +164,8 @@ func ReadStrings(r *wire.Reader) (list []string) {
 
 // ReadGreeting reads what follows the first byte. The caller checks r.End.
 func ReadGreeting(r *wire.Reader) *Greeting {
-	g := &Greeting{Player: r.Text(), Roles: ReadStrings(r), Interval: time.Duration(r.UpTo(MaxNumber)), Sectors: ReadStrings(r)}
+	g := &Greeting{Player: r.Text(), Roles: ReadStrings(r), Interval: time.Duration(r.UpTo(MaxNumber))}
+	g.Clock, g.Sectors = r.UpTo(MaxNumber), ReadStrings(r)
 	for range r.Count(2) {
 		g.Surfaces = append(g.Surfaces, Surface{r.Text(), r.Text()})
 	}

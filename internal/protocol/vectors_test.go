@@ -144,7 +144,7 @@ func (d *decoder) welcome(g *protocol.Greeting) object {
 	d.manifest = g.Manifest
 	must(d.t, mirror.Fits(d.mirror.Engine.Game, g.Manifest))
 	return object{
-		"kind": "welcome", "player": g.Player, "roles": g.Roles, "tickNanos": g.Interval, "sectors": g.Sectors,
+		"kind": "welcome", "player": g.Player, "roles": g.Roles, "tickNanos": g.Interval, "clockMicros": g.Clock, "sectors": g.Sectors,
 		"surfaces": each(g.Surfaces, func(s protocol.Surface) any { return object{"name": s.Name, "layout": s.Layout} }),
 		"manifest": each(g.Manifest, func(t *protocol.Type) any {
 			kind := []string{"", "component", "relation", "resource", "key", "event", "command", "request"}[t.Kind]

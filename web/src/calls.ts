@@ -54,9 +54,12 @@ interface Pending {
 /** Is shared by a page's clients, which may be one player. */
 let lastId = 0;
 
-function nextId(): number {
+/** The largest value that a server takes, in bytes. */
+const maxValue = 64 * 1024;
+
+function nextId(lead: number): number {
   // The microseconds set apart two tabs that send in one millisecond.
-  lastId = Math.max(lastId + 1, Date.now() * 1000 + (Math.floor(performance.now() * 1000) % 1000));
+  lastId = Math.max(lastId + 1, Date.now() * 1000 + lead + (Math.floor(performance.now() * 1000) % 1000));
   return lastId;
 }
 
@@ -64,6 +67,8 @@ function nextId(): number {
 export class Calls {
   private readonly pending = new Set<Pending>();
   private readonly byId = new Map<number, Pending>();
+  /** How far the server's clock is ahead, in microseconds. Ids go by it, so that a player's devices agree. */
+  lead = 0;
 
   constructor(private readonly connection: Connection) {}
 
@@ -116,11 +121,14 @@ export class Calls {
     }
     try {
       call.bytes ??= schema ? encodeValue(schema, value, type?.name) : new Uint8Array();
+      if (call.bytes.length > maxValue) {
+        throw new CallError("rejected", `it takes ${String(call.bytes.length)} bytes, and the limit is ${String(maxValue)}`);
+      }
     } catch (error) {
       call.finish(error as Error);
       return;
     }
-    call.id ||= nextId();
+    call.id ||= nextId(this.lead);
     this.byId.set(call.id, call);
     const { id, sector } = call;
     this.connection.send(type ? { kind: type.kind, id, sector, key, type: position, value: call.bytes } : { kind: "locate", id, key });

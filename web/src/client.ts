@@ -186,6 +186,7 @@ export class Client {
     // A sector knows a repeated command by its player and id, so under another name it would apply twice.
     if (this.current?.player !== welcome.player) this.calls.abandonAll("the client has reconnected as another player", "in doubt");
     this.current = welcome;
+    this.calls.lead = welcome.clockMicros - Date.now() * 1000;
     this.connection.opened();
     this.sessions.emit(welcome);
   }

@@ -137,10 +137,12 @@ export class Watches {
     const commit = mirror.store.prepare(frame);
     clearTimeout(w.timer);
     w.retries = 0;
+    // Two watches in a row may resume at one event. Numbers go back only if the server has lost its store.
+    const events = frame.events.filter((e) => e.number === 0 || e.number >= w.resume || frame.lastEvent + 1 < w.resume);
     w.resume = frame.lastEvent + 1;
 
     if (frame.gap) this.entries.emit({ kind: "gap", sector });
-    for (const { number, type, value } of frame.events) this.entries.emit({ kind: "event", name: type.name, value, sector, number, tick });
+    for (const { number, type, value } of events) this.entries.emit({ kind: "event", name: type.name, value, sector, number, tick });
     for (const move of frame.moves) this.moves.emit({ mirror, move });
     // A listener may have ended the watch, which empties the mirror and forgets where to resume.
     if (w.resume !== 0) {

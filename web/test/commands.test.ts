@@ -68,3 +68,11 @@ test("an answer of another type is never misread", async () => {
   await expect(done).rejects.toThrow("the answer to t.Count has changed");
   expect(s.client.state.status).toBe("outdated");
 });
+
+test("ids go by the server's clock, not the page's", async () => {
+  const s = await Script.open();
+  const clockMicros = (Date.now() + 3_600_000) * 1000;
+  await s.reconnect({ clockMicros });
+  void s.client.command(Heal, { By: 1 }, { sector: "a" });
+  expect(s.take().map((call) => "id" in call && call.id >= clockMicros)).toEqual([true]);
+});

@@ -95,7 +95,7 @@ export class Script {
     this.manifest = rest.manifest ?? manifest;
     const surfaces = ["one", "stack", "per-entity"].map((layout) => ({ name: `t.${layout}`, layout }));
     this.lines.at(-1)?.onopen?.();
-    this.send({ kind: "welcome", player: "ada", roles: [], tickNanos: 50e6, sectors: ["a", "b"], surfaces, manifest, ...rest });
+    this.send({ kind: "welcome", player: "ada", roles: [], tickNanos: 50e6, clockMicros: Date.now() * 1000, sectors: ["a", "b"], surfaces, manifest, ...rest });
   }
 
   send(message: Message | Uint8Array): void {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { ChildOf, Local, at, id, int, link, manifest, rolled, set, struct } from "./script.js";
 
 const messages: Message[] = [
-  { kind: "welcome", player: "ada", roles: ["gm"], tickNanos: 5e7, sectors: ["a"], surfaces: [{ name: "s", layout: "one" }], manifest },
+  { kind: "welcome", player: "ada", roles: ["gm"], tickNanos: 5e7, clockMicros: 1798e12, sectors: ["a"], surfaces: [{ name: "s", layout: "one" }], manifest },
   {
     kind: "frame", sector: "\ufeffå", snapshot: true, gap: true, tick: 2 ** 53 - 1, time: 1, lastEvent: 2, events: [rolled(2, -6)],
     moves: [{ kind: "arrived", entity: id(1), other: "b", there: 2 ** 53 - 1 }], gone: [3, 9], born: [id(1), 2 ** 53 - 1],

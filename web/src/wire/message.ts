@@ -13,6 +13,8 @@ export interface Welcome {
   readonly player: string;
   readonly roles: readonly string[];
   readonly tickNanos: number;
+  /** The server's clock as it sent the welcome, since 1970. */
+  readonly clockMicros: number;
   readonly sectors: readonly string[];
   readonly surfaces: readonly { readonly name: string; readonly layout: string }[];
   readonly manifest: Manifest;
@@ -50,7 +52,7 @@ function readMessage(r: Reader, manifest: Manifest): Message {
   switch (kind) {
     case "welcome":
       return {
-        kind, player: r.string(), roles: strings(), tickNanos: r.uvarint(), sectors: strings(),
+        kind, player: r.string(), roles: strings(), tickNanos: r.uvarint(), clockMicros: r.uvarint(), sectors: strings(),
         surfaces: r.list(() => ({ name: r.string(), layout: r.string() })),
         manifest: r.list(() => readType(r)),
       };
@@ -75,7 +77,7 @@ export function encodeMessage(m: Message, manifest: Manifest = []): Uint8Array {
   const string = (text: string) => w.string(text);
   switch (m.kind) {
     case "welcome":
-      w.string(m.player).list(m.roles, string).uvarint(m.tickNanos).list(m.sectors, string);
+      w.string(m.player).list(m.roles, string).uvarint(m.tickNanos).uvarint(m.clockMicros).list(m.sectors, string);
       return w.list(m.surfaces, (s) => w.string(s.name).string(s.layout)).list(m.manifest, (type) => { writeType(w, type); }).finish();
     case "frame":
       return writeFrame(w, m, manifest).finish();
