@@ -21,19 +21,37 @@ import (
 type players struct {
 	mu   sync.Mutex
 	byID map[string][]*connection
+	// arriving has the connections that are being authenticated, with the players changed meanwhile.
+	arriving map[*connection][]string
 }
 
-func (p *players) add(id string, c *connection, limit int) bool {
+// expect notes a connection that is about to be authenticated, until the result is called.
+func (p *players) expect(c *connection) (done func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.byID == nil {
-		p.byID = map[string][]*connection{}
+		p.byID, p.arriving = map[string][]*connection{}, map[*connection][]string{}
 	}
-	if len(p.byID[id]) >= limit {
-		return false
+	p.arriving[c] = nil
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.arriving, c)
+	}
+}
+
+// add takes an expected connection, or says why it must try again.
+func (p *players) add(id string, c *connection, limit int) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case slices.Contains(p.arriving[c], id):
+		return errors.New("the player's permissions have just changed")
+	case len(p.byID[id]) >= limit:
+		return errors.New("too many connections of this player")
 	}
 	p.byID[id] = append(p.byID[id], c)
-	return true
+	return nil
 }
 
 func (p *players) remove(id string, c *connection) {
@@ -44,9 +62,13 @@ func (p *players) remove(id string, c *connection) {
 	}
 }
 
-func (p *players) of(id string) []*connection {
+// changing returns the connections of a player whose permissions are about to change.
+func (p *players) changing(id string) []*connection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for c, changed := range p.arriving {
+		p.arriving[c] = append(changed, id)
+	}
 	return slices.Clone(p.byID[id])
 }
 
@@ -62,7 +84,7 @@ func (p *players) count() (players, connections int) {
 // SetRoles changes the roles of a player's open connections. Commands that have yet to run, and the next
 // frames, go by the new ones. A later connection gets what the authenticator says.
 func (h *Host) SetRoles(player string, roles ...string) {
-	for _, c := range h.players.of(player) {
+	for _, c := range h.players.changing(player) {
 		c.player.Store(&game.Player{ID: player, Roles: slices.Clone(roles)})
 		c.send(protocol.AppendStrings([]byte{protocol.Roles}, roles), nil)
 		c.nudge()
@@ -71,7 +93,7 @@ func (h *Host) SetRoles(player string, roles ...string) {
 
 // RemovePlayer closes a player's connections, with a reason, and tells the clients not to come back.
 func (h *Host) RemovePlayer(player, reason string) {
-	for _, c := range h.players.of(player) {
+	for _, c := range h.players.changing(player) {
 		c.close(protocol.CloseRemoved, reason)
 	}
 }
@@ -136,6 +158,7 @@ func (d *handler) greet(ctx context.Context, c *connection, r *http.Request) (id
 	} else if !ok {
 		return "", false
 	}
+	defer h.players.expect(c)()
 	var player game.Player
 	err := persist.Protect(func() (err error) { player, err = d.access.Authenticate(r, hello.Token); return err })
 	if err == nil {
@@ -158,8 +181,8 @@ func (d *handler) greet(ctx context.Context, c *connection, r *http.Request) (id
 	// The welcome must be the first message, and is sent only if the player gets in.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !h.players.add(player.ID, c, d.access.MaxPerPlayer) {
-		c.closeLocked(websocket.StatusTryAgainLater, "too many connections of this player")
+	if err := h.players.add(player.ID, c, d.access.MaxPerPlayer); err != nil {
+		c.closeLocked(websocket.StatusTryAgainLater, err.Error())
 		return "", false
 	}
 	c.sendLocked(greeting.Append(nil), nil)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
@@ -160,5 +162,21 @@ func TestACommandFollowsATreeOnItsSecondHop(t *testing.T) {
 	time.AfterFunc(200*time.Millisecond, func() { data.armed.Store(false); close(data.release) })
 	if got := must(h.Submit(t.Context(), "a", host.Command{Player: ada, ID: 2, Payload: Write{}, Subject: "ship"}))(t); got.Status != game.Moved {
 		t.Errorf("the ship has left a, and its command got %v there", got.Status)
+	}
+}
+
+func TestADemotionDuringAuthenticationHasItRepeated(t *testing.T) {
+	asked, release := make(chan struct{}), make(chan struct{})
+	s := serve(t, nil, host.Access{Authenticate: func(r *http.Request, token string) (game.Player, error) {
+		close(asked)
+		<-release
+		return byToken(r, token)
+	}})
+	p := s.hello("ada,spy")
+	<-asked
+	s.SetRoles("ada")
+	close(release)
+	if _, _, err := p.socket.Read(p.ctx); websocket.CloseStatus(err) != websocket.StatusTryAgainLater {
+		t.Errorf("the connection got %v", err)
 	}
 }
