@@ -17,7 +17,7 @@ import (
 func Move(from, to *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) {
 	source := (*core.World)(from)
 	settings := settingsOf(source, cargo.Settings{Along: source.ChildOf(), Keys: true}, options)
-	return carry(moving, source, (*core.World)(to), roots, &settings)
+	return carry(moving, source, (*core.World)(to), roots, settings)
 }
 
 // Clone copies the trees under the roots within their world. The copies of the
@@ -26,7 +26,7 @@ func Move(from, to *ecs.World, roots []ecs.Entity, options ...Option) (Result, e
 func Clone(w *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) {
 	source := (*core.World)(w)
 	settings := settingsOf(source, cargo.Settings{Along: source.ChildOf()}, options)
-	return carry(cloning, source, source, roots, &settings)
+	return carry(cloning, source, source, roots, settings)
 }
 
 // Transfer copies the listed entities, and not their subtrees, to another world with
@@ -41,7 +41,7 @@ func Clone(w *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) 
 func Transfer(from, to *ecs.World, entities []ecs.Entity, options ...Option) (Result, error) {
 	source := (*core.World)(from)
 	settings := settingsOf(source, cargo.Settings{For: (*core.World)(to), Keys: true}, options)
-	return carry(transferring, source, (*core.World)(to), entities, &settings)
+	return carry(transferring, source, (*core.World)(to), entities, settings)
 }
 
 const (
@@ -51,7 +51,7 @@ const (
 )
 
 // carry builds in one world what it gathers in the other, with nothing in between.
-func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.Settings) (_ Result, err error) {
+func carry(op string, from, to *core.World, roots []ecs.Entity, settings cargo.Settings) (_ Result, err error) {
 	if from == to && op != cloning {
 		return Result{}, &ecs.Error{Op: op, Err: ErrSameWorld}
 	}
@@ -64,11 +64,13 @@ func carry(op string, from, to *core.World, roots []ecs.Entity, settings *cargo.
 	defer to.Leave()
 	source := cargo.Of(from)
 	defer func() {
+		source.Settings = cargo.Settings{}
 		if source.Finish(); err != nil {
 			from.DiscardQueued() // by a policy's function, or by a hook of the destination
 		}
 	}()
-	load, err := source.Gather(op, roots, settings)
+	source.Settings = settings
+	load, err := source.Gather(op, roots, &source.Settings)
 	if err != nil {
 		return Result{}, err
 	}

@@ -33,7 +33,7 @@ func (d *Dock) Gather(op string, roots []Entity, settings *Settings) (*Load, err
 	if err := s.gather(op, settings.Along, roots); err != nil {
 		return nil, err
 	}
-	l.source, l.Roots, l.IDs = s, len(roots), make([]Entity, len(s.members), 2*len(s.members))
+	l.source, l.Roots, l.IDs = s, len(roots), d.newIDs(len(s.members))
 	g := gatherer{Dock: d, op: op, settings: settings}
 	flags, err := g.places()
 	if err == nil {
@@ -54,6 +54,19 @@ func (d *Dock) Gather(op string, roots []Entity, settings *Settings) (*Load, err
 		}
 	}
 	return l, err
+}
+
+// newIDs returns n ids of the caller's own, with room for as many again.
+func (d *Dock) newIDs(n int) []Entity {
+	const block = 128
+	if 2*n > len(d.spareIDs) {
+		d.spareIDs = make([]Entity, max(2*n, block))
+	}
+	ids := d.spareIDs[: n : 2*n]
+	if d.spareIDs = d.spareIDs[2*n:]; len(d.spareIDs) == 0 {
+		d.spareIDs = nil // or it could keep a large block alive
+	}
+	return ids
 }
 
 // Finish ends a Gather. The load keeps its memory for the next.

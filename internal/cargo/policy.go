@@ -44,15 +44,21 @@ type Dock struct {
 
 	// These caches follow from the policies.
 	kinds map[*core.Kind]*Kind
+	// childOf is the one of them that nearly every load has.
+	childOf *Kind
 	// By table id: the shapes for taking every component, and every stored one.
 	shapes, storedShapes []*Shape
 	routes               routeCache
 
 	// One operation at a time uses these, with the world deferred.
+	Settings  Settings // for a caller who would rather not allocate them
 	selection selection
 	load      Load
 	copier    copier
 	builder   builder
+
+	// spareIDs is the rest of a block that small loads take their IDs from.
+	spareIDs []Entity
 }
 
 // Of returns the dock of a world.
@@ -71,7 +77,7 @@ func (d *Dock) SetPolicy(t reflect.Type, p Policy) {
 	}
 	d.policies[t] = &p
 	clear(d.kinds)
-	d.shapes, d.storedShapes, d.routes = nil, nil, routeCache{}
+	d.shapes, d.storedShapes, d.routes, d.childOf = nil, nil, routeCache{}, nil
 }
 
 // Policy returns the policy of a type.
@@ -88,6 +94,10 @@ func (d *Dock) forbids(t reflect.Type) bool {
 
 // KindOf returns how a type of the dock's world travels, or why it cannot.
 func (d *Dock) KindOf(k *core.Kind) (*Kind, error) {
+	isChildOf := k == &d.world.ChildOf().Kind
+	if isChildOf && d.childOf != nil {
+		return d.childOf, nil
+	}
 	if kind := d.kinds[k]; kind != nil {
 		return kind, nil
 	}
@@ -99,6 +109,8 @@ func (d *Dock) KindOf(k *core.Kind) (*Kind, error) {
 	if kind.Plan, err = clone.Compile(kind.Type.Go, policy.Mode == Shallow); err != nil {
 		return nil, err
 	}
-	d.kinds[k] = kind
+	if d.kinds[k] = kind; isChildOf {
+		d.childOf = kind
+	}
 	return kind, nil
 }
