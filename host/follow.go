@@ -107,8 +107,8 @@ func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Ev
 		durable, more := s.progress()
 		err := s.readEvents(ctx, &at, min(durable, at.record+idleRecords), handle)
 		if next := at; at.event != saved.event || at.record >= saved.record+idleRecords {
-			// If this is lost the events only come again, and the next move makes up for it.
-			if s.post(job{run: func(in *instance) { in.moveCursor(cursor, next) }}) == nil {
+			// If this fails the events only come again, and it is tried again with the next.
+			if s.saveCursor(ctx, cursor, next) == nil {
 				saved = at
 			}
 		}
@@ -128,6 +128,13 @@ func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Ev
 			return ErrClosed
 		}
 	}
+}
+
+// saveCursor moves a cursor even if ctx has ended, but does not wait long for a store that hangs.
+func (s *sector) saveCursor(ctx context.Context, name string, p position) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	return s.call(ctx, func(in *instance) error { in.moveCursor(name, p); return nil })
 }
 
 func (s *sector) dropped(ctx context.Context, cursor string) bool {
