@@ -25,31 +25,12 @@ func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error
 	if err != nil {
 		return err
 	}
-	select {
-	case s.calls <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	done := make(chan error, 1)
-	answer := func(err error) {
-		<-s.calls
-		done <- err
-	}
-	err = s.postIfLoaded(job{looks: true, fail: answer, run: func(in *instance) {
-		err := ctx.Err()
-		if err == nil {
-			err = persist.Protect(func() error { return f((*ecs.World)(in.world)) })
-		}
-		answer(err)
-	}})
-	if err != nil {
-		<-s.calls
-		return err
-	}
-	return s.await(ctx, done)
+	return s.ask(ctx, s.postIfLoaded, func(in *instance, answer func(error)) {
+		answer(persist.Protect(func() error { return f((*ecs.World)(in.world)) }))
+	})
 }
 
-// postIfLoaded is post that leaves a sector with no goroutine as it is.
+// postIfLoaded is post for a job that only looks. It leaves a sector with no goroutine as it is.
 func (s *sector) postIfLoaded(j job) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -61,6 +42,7 @@ func (s *sector) postIfLoaded(j job) error {
 	case !s.awake:
 		return fmt.Errorf("sector %q: %w", s.name, ErrUnloaded)
 	}
+	j.looks = true
 	s.jobs = append(s.jobs, j)
 	s.signal()
 	return nil

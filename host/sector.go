@@ -172,6 +172,16 @@ func (s *sector) setState(state State, cause error) {
 // call runs f on the sector's goroutine, and waits until all that it has done or seen is
 // durable. If it returns early, f may yet be running.
 func (s *sector) call(ctx context.Context, f func(*instance) error) error {
+	return s.ask(ctx, s.post, func(in *instance, answer func(error)) {
+		var outcome error
+		// Last, even after a panic, so that the call's events are given out before its answer.
+		defer in.whenDurable(func(err error) { answer(cmp.Or(err, outcome)) })
+		outcome = f(in)
+	})
+}
+
+// ask takes one of the places for calls, has post queue f, and waits for the answer that f gives.
+func (s *sector) ask(ctx context.Context, post func(job) error, f func(in *instance, answer func(error))) error {
 	select {
 	case s.calls <- struct{}{}:
 	case <-ctx.Done():
@@ -182,15 +192,12 @@ func (s *sector) call(ctx context.Context, f func(*instance) error) error {
 		<-s.calls
 		done <- err
 	}
-	err := s.post(job{fail: answer, run: func(in *instance) {
+	err := post(job{fail: answer, run: func(in *instance) {
 		if err := ctx.Err(); err != nil {
 			answer(err)
 			return
 		}
-		var outcome error
-		// Last, even after a panic, so that the call's events are given out before its answer.
-		defer in.whenDurable(func(err error) { answer(cmp.Or(err, outcome)) })
-		outcome = f(in)
+		f(in, answer)
 	}})
 	if err != nil {
 		<-s.calls

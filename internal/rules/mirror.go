@@ -2,14 +2,12 @@ package rules
 
 import (
 	"encoding/binary"
-	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/mem"
-	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -93,16 +91,6 @@ func (tx *Tx) takeBack(writes []Write) {
 
 // Defined returns what has a name today, or nil.
 func (g *Game) Defined(name string) *Definition { return g.byName[name] }
-
-// NewQuestion is NewCommand for a request.
-func (g *Game) NewQuestion(payload any) (v record.Value, err error) {
-	d, err := g.find(nil, reflect.TypeOf(payload), Question)
-	if err != nil {
-		return v, err
-	}
-	err = persist.Protect(func() (err error) { v, err = d.encode(payload, MaxCommand); return err })
-	return v, err
-}
 
 // WithReply returns a result with a reply.
 func WithReply(r Result, schema *codec.Schema, value []byte) Result {

@@ -151,8 +151,13 @@ func (g *Game) Revive(v record.Value) (Emitted, error) {
 }
 
 // NewCommand encodes a command's payload.
-func (g *Game) NewCommand(payload any) (v record.Value, err error) {
-	d, err := g.find(nil, reflect.TypeOf(payload), Command)
+func (g *Game) NewCommand(payload any) (record.Value, error) { return g.newPayload(payload, Command) }
+
+// NewQuestion is NewCommand for a request.
+func (g *Game) NewQuestion(payload any) (record.Value, error) { return g.newPayload(payload, Question) }
+
+func (g *Game) newPayload(payload any, sort Sort) (v record.Value, err error) {
+	d, err := g.find(nil, reflect.TypeOf(payload), sort)
 	if err != nil {
 		return v, err
 	}
