@@ -87,10 +87,22 @@ func (m *memory) Read(ctx context.Context, log string, from uint64) iter.Seq2[Re
 }
 
 func (m *memory) Append(ctx context.Context, log string, sequence uint64, data []byte) error {
+	return m.append(ctx, log, sequence, data, false)
+}
+
+func (m *memory) Begin(ctx context.Context, log string, sequence uint64, data []byte) error {
+	return m.append(ctx, log, sequence, data, true)
+}
+
+func (m *memory) append(ctx context.Context, log string, sequence uint64, data []byte, first bool) error {
 	data = bytes.Clone(data)
 	return m.locked(ctx, func() error {
-		l := m.logs[log]
-		if sequence == l.last()+1 {
+		l, exists := m.logs[log]
+		if first && !exists && sequence >= 1 && sequence <= MaxSequence {
+			m.logs[log] = memoryLog{pruned: sequence - 1, records: [][]byte{data}}
+			return nil
+		}
+		if !first && sequence == l.last()+1 {
 			l.records = append(l.records, data)
 			m.logs[log] = l
 			return nil

@@ -10,6 +10,9 @@ import (
 // any valid UTF-8 that is not empty.
 const MaxName = 200
 
+// MaxSequence is the highest number that a log may begin with.
+const MaxSequence = 1 << 62
+
 // The causes of errors, for errors.Is.
 var (
 	// ErrConflict means that an append was not made, because another record has its
@@ -60,6 +63,10 @@ type Store interface {
 	// Repeating an append is safe, and is how to learn an unknown outcome: it returns nil
 	// if the log has the same bytes under that number.
 	Append(ctx context.Context, log string, sequence uint64, data []byte) error
+	// Begin is Append for the first record of a log, which may have any number from 1 to
+	// [MaxSequence], as in a copy of a log that has been pruned. If the log has records, it is
+	// a repeat or a conflict. Nothing else may be writing to the log.
+	Begin(ctx context.Context, log string, sequence uint64, data []byte) error
 	// Prune removes the records numbered below before. It always keeps the last.
 	Prune(ctx context.Context, log string, before uint64) error
 

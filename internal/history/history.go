@@ -17,6 +17,10 @@ import (
 // SettingPrefix starts the name of each log that is no sector's.
 const SettingPrefix = "@"
 
+// GameLog is the log of the engine's own facts about a whole game, whose records are the releases
+// that have run it on a cluster. Each is encoded as a setting's is.
+const GameLog = SettingPrefix
+
 // Sectors returns the names of the sectors in a store, sorted.
 func Sectors(ctx context.Context, from store.Reader) (sectors []string, err error) {
 	logs, err := from.Logs(ctx)

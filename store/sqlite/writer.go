@@ -28,10 +28,14 @@ type writer struct {
 func (w *writer) Close() error { return during(w.shut(w.held.Close), "close the data folder") }
 
 func (w *writer) Append(ctx context.Context, log string, sequence uint64, data []byte) error {
-	return during(w.append(ctx, log, sequence, data), "append record %d to log %q", sequence, log)
+	return during(w.append(ctx, log, sequence, data, false), "append record %d to log %q", sequence, log)
 }
 
-func (w *writer) append(ctx context.Context, log string, sequence uint64, data []byte) error {
+func (w *writer) Begin(ctx context.Context, log string, sequence uint64, data []byte) error {
+	return during(w.append(ctx, log, sequence, data, true), "begin log %q with record %d", log, sequence)
+}
+
+func (w *writer) append(ctx context.Context, log string, sequence uint64, data []byte, first bool) error {
 	if err := w.admit(ctx, log); err != nil {
 		return err
 	}
@@ -45,7 +49,7 @@ func (w *writer) append(ctx context.Context, log string, sequence uint64, data [
 	made, err := w.put(ctx, w.commits.appends, data, func(_ connection, v value) (bool, error) {
 		var last uint64
 		err := w.lastRecord.QueryRow(log).Scan(&last)
-		if err != nil || sequence != last+1 {
+		if err != nil || !first && sequence != last+1 || first && (last != 0 || sequence == 0 || sequence > store.MaxSequence) {
 			return false, err
 		}
 		_, err = w.addRecord.Exec(log, sequence, v.size, v.blob, v.data)

@@ -144,3 +144,20 @@ func checkPrune(s *subject) {
 	s.must(s.settle("a", 7, nil))
 	s.wantLog("a", 6, [][]byte{a[5], nil})
 }
+
+func checkBegin(s *subject) {
+	records := [][]byte{noise(s.backend.Large), []byte("next")}
+	s.wantError("Begin at 0", s.Begin(s.ctx, "copy", 0, nil), store.ErrConflict)
+	s.wantError("Begin past the limit", s.Begin(s.ctx, "copy", store.MaxSequence+1, nil), store.ErrConflict)
+	s.must(s.Begin(s.ctx, "copy", 1000, records[0]))
+	s.must(s.Begin(s.ctx, "copy", 1000, records[0]))
+	s.wantError("Begin with other bytes", s.Begin(s.ctx, "copy", 1000, nil), store.ErrConflict)
+	s.wantError("Begin as the next record", s.Begin(s.ctx, "copy", 1001, nil), store.ErrConflict)
+	s.wantError("Begin before the first record", s.Begin(s.ctx, "copy", 5, nil), store.ErrConflict)
+	s.must(s.settle("copy", 1001, records[1]))
+	s.must(s.Begin(s.ctx, "whole", 1, records[1]))
+	s.lasting(func() {
+		s.wantLog("copy", 1000, records)
+		s.wantLog("whole", 1, records[1:])
+	})
+}

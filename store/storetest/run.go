@@ -40,6 +40,7 @@ func Run(t *testing.T, backend Backend) {
 		{"Append", checkAppend},
 		{"Conflict", checkConflict},
 		{"Repeat", checkRepeat},
+		{"Begin", checkBegin},
 		{"Read", checkRead},
 		{"ReadLoopUsesStore", checkReadLoop},
 		{"ReadDuringPrune", checkReadDuringPrune},
