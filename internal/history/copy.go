@@ -2,10 +2,13 @@ package history
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/store"
 )
 
@@ -15,6 +18,9 @@ const CopyMark = "copying-"
 
 // ErrUnfinished means that a store holds only part of a game.
 var ErrUnfinished = errors.New("the store holds an unfinished copy of a game")
+
+// ErrRunning means that a game which had to be stopped is not.
+var ErrRunning = errors.New("the game is running")
 
 // CopyMarks returns the ids of a store's marks, sorted.
 func CopyMarks(ctx context.Context, from store.Reader) (marks []string, err error) {
@@ -34,4 +40,42 @@ func CheckWhole(ctx context.Context, from store.Reader) error {
 		return fmt.Errorf("%w; let that copy end, or repeat it if it has stopped", ErrUnfinished)
 	}
 	return err
+}
+
+// CheckStopped fails with [ErrRunning] if the store is a cluster on which a host has a lease.
+func CheckStopped(ctx context.Context, from store.Reader) error {
+	cluster, ok := from.(store.Cluster)
+	if !ok {
+		return nil
+	}
+	leases, err := cluster.Leases(ctx)
+	for _, lease := range leases {
+		if strings.HasPrefix(lease.Name, "host/") {
+			return fmt.Errorf("%w; stop its hosts, or wait up to %v for the lease of one that has crashed to lapse", ErrRunning, cluster.LeaseTime())
+		}
+	}
+	return err
+}
+
+// VerifySetting checks a log that is no sector's: a setting's one record, or all of [GameLog].
+func VerifySetting(ctx context.Context, from store.Reader, log string) error {
+	what := fmt.Sprintf("setting %q", strings.TrimPrefix(log, SettingPrefix))
+	if log == GameLog {
+		what = "the game's own log"
+	}
+	next := uint64(1)
+	for stored, err := range from.Read(ctx, log, 1) {
+		switch data := stored.Data; {
+		case err != nil:
+			return fmt.Errorf("%s: %w", what, err)
+		case stored.Sequence != next:
+			return fmt.Errorf("%s: %w: record %d is missing", what, wire.ErrDamaged, next)
+		case next > 1 && log != GameLog:
+			return fmt.Errorf("%s: %w: it must have only record 1", what, wire.ErrDamaged)
+		case len(data) < sha256.Size || record.Hash(data) != sha256.Sum256(data[sha256.Size:]):
+			return fmt.Errorf("%s: %w: record %d does not match its hash", what, wire.ErrDamaged, next)
+		}
+		next++
+	}
+	return nil
 }
