@@ -18,11 +18,19 @@ import (
 // customs is an instance as the handoff protocol sees it.
 type customs struct{ instance *instance }
 
-// deliver takes a message to a sector of this host. One that cannot take it will be asked again.
+// deliver takes a message to its sector. One that cannot take it will be asked again.
 func (h *Host) deliver(m handoff.Message) {
-	if s, err := h.sector(m.To); err == nil {
+	if !h.deliverHere(m) && h.cluster != nil {
+		h.cluster.mail(m)
+	}
+}
+
+func (h *Host) deliverHere(m handoff.Message) (here bool) {
+	s, err := h.sector(m.To)
+	if err == nil {
 		_ = s.post(job{run: func(in *instance) { in.receive(m) }})
 	}
+	return err == nil
 }
 
 func (in *instance) receive(m handoff.Message) {

@@ -27,7 +27,7 @@ const watchesPerSecond, watchBurst = 2, 8
 func (c *connection) listen(ctx context.Context) {
 	limiter := rate.NewLimiter(rate.Limit(c.access.Rate), int(min(math.Ceil(c.access.Rate), 1<<30)))
 	unanswered, requests := make(chan struct{}, maxUnanswered), make(chan struct{}, maxRequests)
-	watched := map[*sector]*rate.Limiter{}
+	watched := map[string]*rate.Limiter{}
 	for {
 		call, ok := c.read(ctx)
 		if !ok || !c.pause(max(limiter.Reserve().Delay(), c.watchDelay(call, watched))) {
@@ -66,18 +66,17 @@ func (c *connection) take(places chan<- struct{}) bool {
 	}
 }
 
-func (c *connection) watchDelay(call protocol.Call, watched map[*sector]*rate.Limiter) time.Duration {
+func (c *connection) watchDelay(call protocol.Call, watched map[string]*rate.Limiter) time.Duration {
 	if call.Kind != protocol.Watch {
 		return 0
 	}
-	s, err := c.host.sector(call.Sector)
-	if err != nil {
+	if _, err := c.host.sector(call.Sector); err != nil && !errors.Is(err, ErrElsewhere) {
 		return 0
 	}
-	if watched[s] == nil {
-		watched[s] = rate.NewLimiter(watchesPerSecond, watchBurst)
+	if watched[call.Sector] == nil {
+		watched[call.Sector] = rate.NewLimiter(watchesPerSecond, watchBurst)
 	}
-	return watched[s].Reserve().Delay()
+	return watched[call.Sector].Reserve().Delay()
 }
 
 // clogged reports whether the player has too much waiting apart from frames, which are merged.
@@ -127,9 +126,9 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 }
 
 func (c *connection) submit(call protocol.Call, done func()) error {
-	a, sort := &answer{connection: c, kind: protocol.Result, id: call.ID, done: done}, rules.Command
+	a, sort := c.newAnswer(call, done), rules.Command
 	if call.Kind == protocol.Request {
-		a.kind, sort = protocol.Answer, rules.Question
+		sort = rules.Question
 	}
 	d := c.host.game.Sent(call.Type)
 	if d == nil || d.Sort != sort || call.ID == 0 {
@@ -140,10 +139,16 @@ func (c *connection) submit(call protocol.Call, done func()) error {
 		return fmt.Errorf("a %s: %w", d.Name, r.Err())
 	}
 	s, err := c.host.sector(call.Sector)
-	if err == nil && len(call.Value) > rules.MaxCommand {
+	if len(call.Value) > rules.MaxCommand {
 		err = fmt.Errorf("it takes %d bytes, and the limit is %d", len(call.Value), rules.MaxCommand)
 	}
-	if err != nil {
+	if there, ok := errors.AsType[*elsewhereError](err); ok && c.socket != nil {
+		c.forward(there.id, a, d.Type.Encoded(), call)
+		return nil
+	} else if c.isPassing(err) {
+		a.fail(err)
+		return nil
+	} else if err != nil {
 		a.send(protocol.Outcome{Status: protocol.Rejected, Reason: rules.Summary(err)})
 		return nil
 	}
@@ -173,6 +178,13 @@ type answer struct {
 	id         uint64
 	result     game.Result
 	done       func()
+}
+
+func (c *connection) newAnswer(call protocol.Call, done func()) *answer {
+	if call.Kind == protocol.Request {
+		return &answer{connection: c, kind: protocol.Answer, id: call.ID, done: done}
+	}
+	return &answer{connection: c, kind: protocol.Result, id: call.ID, done: done}
 }
 
 func (a *answer) send(outcome protocol.Outcome) {

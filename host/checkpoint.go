@@ -9,17 +9,21 @@ import (
 	"github.com/orrery/orrery/internal/record"
 )
 
-// logPerCheckpoint is how much log brings a checkpoint forward, which bounds recovery.
-const logPerCheckpoint = 64 << 20
+const (
+	// logPerCheckpoint is how much log brings a checkpoint forward, which bounds recovery.
+	logPerCheckpoint = 64 << 20
+	// idlePerCheckpoint is how many heartbeats count as a change.
+	idlePerCheckpoint = 360
+)
 
 // checkpoints is what an instance knows of its checkpoints.
 type checkpoints struct {
 	kept []record.Kept
 	// last is when one was last started. Since then the sector has changed if stale is set, and
-	// has logged that many bytes.
-	last  time.Time
-	stale bool
-	bytes int
+	// has logged that many bytes and records.
+	last           time.Time
+	stale          bool
+	bytes, records int
 	// writing gives the outcome of the one that is being written, and is nil if there is none.
 	writing chan written
 }
@@ -36,11 +40,15 @@ func (c *checkpoints) read(ledger *record.Ledger) (err error) {
 
 func (c *checkpoints) newest() record.Ref { return c.kept[len(c.kept)-1].Ref }
 
-// logged counts a record, unless all that it does is to name a checkpoint.
+// logged counts a record. One that only names a checkpoint or the owner is no change, but enough
+// of those call for a checkpoint, behind which they can be pruned.
 func (c *checkpoints) logged(rec *record.Record, size int) {
-	c.bytes += size
-	c.stale = c.stale || slices.ContainsFunc(rec.Entries, func(e record.Entry) bool {
-		return !e.Change.IsEmpty() || len(e.Transactions) > 0 || len(e.Postings) != 1 || e.Postings[0].Key != record.KeptKey
+	news := func(p record.Posting) bool {
+		return p.Key != record.KeptKey && p.Key != ownerKey && p.Key != releaseKey
+	}
+	c.bytes, c.records = c.bytes+size, c.records+1
+	c.stale = c.stale || c.records >= idlePerCheckpoint || slices.ContainsFunc(rec.Entries, func(e record.Entry) bool {
+		return !e.Change.IsEmpty() || len(e.Transactions) > 0 || slices.ContainsFunc(e.Postings, news)
 	})
 }
 
@@ -84,11 +92,11 @@ func (in *instance) startCheckpoint() {
 	}
 	s, c := in.sector, &in.checkpoints
 	state, done := record.State{Head: in.head(), World: world, Ledger: in.ledger.Clone()}, make(chan written, 1)
-	c.last, c.stale, c.bytes, c.writing = in.checkpointClock(), false, 0, done
+	c.last, c.stale, c.bytes, c.records, c.writing = in.checkpointClock(), false, 0, 0, done
 	in.background.Go(func() {
 		ref, data, err := state.Encode()
 		if err == nil {
-			err = in.config.Store.PutCheckpoint(s.host.ctx, s.name, ref.ID(), data)
+			err = in.config.Store.PutCheckpoint(s.ctx, s.name, ref.ID(), data)
 		}
 		done <- written{record.Kept{Ref: ref, At: state.At}, err}
 		s.signal()
@@ -138,7 +146,7 @@ func thin(kept []record.Kept, keepEvents time.Duration, needed uint64) []record.
 
 // prune removes what lies behind the kept checkpoints, and any that never came to count.
 func (in *instance) prune(kept []record.Kept) {
-	from, ctx, name := in.config.Store, in.sector.host.ctx, in.sector.name
+	from, ctx, name := in.config.Store, in.sector.ctx, in.sector.name
 	ids, err := from.Checkpoints(ctx, name)
 	for _, id := range ids {
 		if id < kept[len(kept)-1].ID() && !slices.ContainsFunc(kept, func(k record.Kept) bool { return k.ID() == id }) {

@@ -7,9 +7,11 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // Command is a player's intent.
@@ -33,7 +35,7 @@ type Command struct {
 // it again, with the same id. It also fails with [ErrNoSector], [ErrClosed], [ErrInvalid],
 // game.ErrUndeclared, or ecs.ErrValue for a payload that is too large.
 func (h *Host) Submit(ctx context.Context, sector string, command Command) (game.Result, error) {
-	s, err := h.sector(sector)
+	s, id, err := h.reach(ctx, sector)
 	if err != nil {
 		return game.Result{}, err
 	}
@@ -48,9 +50,21 @@ func (h *Host) Submit(ctx context.Context, sector string, command Command) (game
 		return game.Result{}, err
 	}
 	player := game.Player{ID: command.Player.ID, Roles: slices.Clone(command.Player.Roles)}
+	if s != nil {
+		return s.submit(ctx, player, command.ID, command.Subject, payload)
+	}
+	var result game.Result
+	arguments := payload.Append(wire.AppendString(wire.AppendUvarint(appendPlayer(nil, player), command.ID), command.Subject))
+	if err := h.cluster.sendErrand(ctx, id, errandCommand, sector, arguments, func(r *wire.Reader) { result = rules.ReadResult(&change.Types{}, r) }); err != nil {
+		return game.Result{}, err
+	}
+	return result, nil
+}
+
+func (s *sector) submit(ctx context.Context, player game.Player, id uint64, subject string, payload record.Value) (game.Result, error) {
 	var result game.Result
 	if err := s.call(ctx, func(in *instance) error {
-		result = in.command(player, command.ID, command.Subject, payload)
+		result = in.command(player, id, subject, payload)
 		return nil
 	}); err != nil {
 		return game.Result{}, err
@@ -86,6 +100,7 @@ func (in *instance) command(player game.Player, id uint64, subject string, paylo
 // panics, the sector is reloaded.
 //
 // If Do returns early, because ctx has ended or with [ErrUnavailable], f may yet be running.
+// On a cluster it fails with [ErrElsewhere] unless this host has the sector.
 func (h *Host) Do(ctx context.Context, sector string, f func(*ecs.World) error) error {
 	s, err := h.sector(sector)
 	if err != nil {

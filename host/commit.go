@@ -1,6 +1,8 @@
 package host
 
 import (
+	"time"
+
 	"github.com/orrery/orrery/internal/bitset"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/record"
@@ -15,7 +17,9 @@ const maxWaiters = 1 << 16
 type commits struct {
 	journal *persist.Journal
 	writer  writer
-	head    record.Head // of the last record that was sealed
+	// head is that of the last record that was sealed, and sealed is when.
+	head   record.Head
+	sealed time.Time
 
 	entries []record.Entry
 	waiters []func(error)
@@ -118,7 +122,7 @@ func (in *instance) seal() {
 		rec := record.Record{Head: in.head(), Previous: c.head.Hash, Entries: c.entries}
 		rec.Sequence++
 		next.sequence, next.data = rec.Sequence, rec.Encode()
-		c.head = rec.Head
+		c.head, c.sealed = rec.Head, time.Now()
 		in.checkpoints.logged(&rec, len(next.data))
 	}
 	// A checkpoint seals behind an unfinished commit, which gives no leave to run further ahead.

@@ -19,8 +19,11 @@ import (
 type Config struct {
 	Game *game.Game
 	// Store is where sectors are kept. The caller closes it, after the host. With none,
-	// nothing outlives the host.
+	// nothing outlives the host. With a store.Cluster, the host shares them with the others there.
 	Store store.Store
+	// Name is what the other hosts of a cluster call this one, in [Status] and in their logs.
+	// Empty means the machine's name and the process's number.
+	Name string
 
 	// Interval is the length of a tick. Zero means a twentieth of a second.
 	Interval time.Duration

@@ -18,17 +18,19 @@ import (
 type connection struct {
 	host   *Host
 	access *Access
-	socket *websocket.Conn
+	socket *websocket.Conn // nil for a visitor
 	player atomic.Pointer[game.Player]
 	wake   chan struct{}
 	// ending is closed once it is to be closed, with code and reason.
-	ending chan struct{}
+	ending   chan struct{}
+	relaying sync.WaitGroup
 
 	mu      sync.Mutex
 	queue   []message
 	backlog int // the bytes that are queued or being written
 	replies int // those of them that are not frames
 	watches map[string]*watch
+	relays  map[string]*relay // by the id of the other host
 	code    websocket.StatusCode
 	reason  string
 }
@@ -43,9 +45,8 @@ func (m message) replyBytes() int {
 	return len(m.head) + len(m.body)
 }
 
-func newConnection(h *Host, access *Access, socket *websocket.Conn) *connection {
-	socket.SetReadLimit(-1) // read has its own, to say why it closes
-	return &connection{host: h, access: access, socket: socket, wake: make(chan struct{}, 1), ending: make(chan struct{}), watches: map[string]*watch{}}
+func newConnection(h *Host, access *Access) *connection {
+	return &connection{host: h, access: access, wake: make(chan struct{}, 1), ending: make(chan struct{}), watches: map[string]*watch{}}
 }
 
 func (c *connection) send(head, body []byte) {
@@ -78,7 +79,9 @@ func (c *connection) nudge() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range c.watches {
-		w.sector.signal()
+		if w.sector != nil {
+			w.sector.signal()
+		}
 	}
 }
 
@@ -108,7 +111,7 @@ func (c *connection) serve(talk func(context.Context)) {
 		talk(ctx)
 		c.close(websocket.StatusNormalClosure, "")
 	})
-	group.Go(func() { c.write(ctx) })
+	group.Go(func() { c.write(ctx, c.writeAll) })
 	group.Go(func() { c.ping(ctx) })
 	select {
 	case <-c.ending:
@@ -123,6 +126,7 @@ func (c *connection) serve(talk func(context.Context)) {
 	cancel()
 	group.Wait()
 	c.unwatchAll()
+	c.closeRelays()
 }
 
 func (c *connection) ping(ctx context.Context) {
@@ -150,7 +154,8 @@ func (c *connection) ping(ctx context.Context) {
 	}
 }
 
-func (c *connection) write(ctx context.Context) {
+// write gives all that is queued to transmit, until ctx ends or that fails.
+func (c *connection) write(ctx context.Context, transmit func(context.Context, []message) error) {
 	var batch []message
 	for {
 		select {
@@ -161,11 +166,10 @@ func (c *connection) write(ctx context.Context) {
 		c.mu.Lock()
 		batch, c.queue = c.queue, batch[:0]
 		c.mu.Unlock()
-		size, err := c.writeAll(ctx, batch)
-		c.host.metrics.sent.Add(float64(size))
-		replies := 0
+		err := transmit(ctx, batch)
+		size, replies := 0, 0
 		for _, m := range batch {
-			replies += m.replyBytes()
+			size, replies = size+len(m.head)+len(m.body), replies+m.replyBytes()
 		}
 		if clear(batch); err != nil {
 			c.close(websocket.StatusPolicyViolation, "too slow")
@@ -181,7 +185,9 @@ func (c *connection) write(ctx context.Context) {
 	}
 }
 
-func (c *connection) writeAll(ctx context.Context, batch []message) (size int, err error) {
+func (c *connection) writeAll(ctx context.Context, batch []message) error {
+	size := 0
+	defer func() { c.host.metrics.sent.Add(float64(size)) }()
 	ctx, cancel := context.WithTimeout(ctx, c.access.Idle)
 	defer cancel()
 	var whole []byte
@@ -192,11 +198,11 @@ func (c *connection) writeAll(ctx context.Context, batch []message) (size int, e
 			data = whole
 		}
 		if err := c.socket.Write(ctx, websocket.MessageBinary, data); err != nil {
-			return size, err
+			return err
 		}
 		size += len(data)
 	}
-	return size, nil
+	return nil
 }
 
 // read returns the next message, or false if the connection is ending.

@@ -21,8 +21,10 @@ func (in *instance) checkDestination(to string) error {
 	if to == in.sector.name {
 		return errors.New("the destination is this sector")
 	}
-	_, err := in.sector.host.sector(to)
-	return err
+	if _, err := in.sector.host.sector(to); errors.Is(err, ErrNoSector) {
+		return err
+	}
+	return nil
 }
 
 func (in *instance) send(event rules.Emitted, to string) {

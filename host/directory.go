@@ -1,8 +1,10 @@
 package host
 
 import (
+	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 // place is where a sector has a key.
@@ -26,6 +28,24 @@ type Location struct {
 type directory struct {
 	mu    sync.RWMutex
 	byKey map[string][]Location
+	// trails, which is nil unless the host is on a cluster, has the keys that have just left their last
+	// sector. The word that one has arrived is from another host, and may come after that.
+	trails map[string]trail
+}
+
+type trail struct {
+	Location
+	fades time.Time
+}
+
+const trailTime = 2 * time.Second
+
+// sweep forgets the trails that have faded.
+func (d *directory) sweep() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	now := time.Now()
+	maps.DeleteFunc(d.trails, func(_ string, t trail) bool { return now.After(t.fades) })
 }
 
 func (d *directory) update(sector string, places map[string]place) {
@@ -35,6 +55,11 @@ func (d *directory) update(sector string, places map[string]place) {
 		d.byKey = map[string][]Location{}
 	}
 	for key, at := range places {
+		if left := (Location{sector, true}); d.trails != nil && at == gone && slices.Equal(d.byKey[key], []Location{left}) {
+			d.trails[key] = trail{left, time.Now().Add(trailTime)}
+		} else if at != gone {
+			delete(d.trails, key)
+		}
 		holders := slices.DeleteFunc(d.byKey[key], func(l Location) bool { return l.Sector == sector })
 		if at != gone {
 			holders = append(holders, Location{sector, at == away})
@@ -59,7 +84,7 @@ func (in *instance) directoryUpdate() func(error) {
 	}
 	return func(err error) {
 		if err == nil {
-			in.sector.host.directory.update(in.sector.name, places)
+			in.sector.keysMoved(places, false)
 		}
 	}
 }
@@ -79,6 +104,9 @@ func (d *directory) locate(key, except string) (found Location, ok bool) {
 		if !ok || found.InTransit && !l.InTransit || found.InTransit == l.InTransit && l.Sector < found.Sector {
 			found, ok = l, true
 		}
+	}
+	if t, left := d.trails[key]; !ok && left && t.Sector != except {
+		return t.Location, true
 	}
 	return found, ok
 }

@@ -1,10 +1,10 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/orrery/orrery/game"
@@ -28,9 +28,9 @@ type Event struct {
 	Payload game.Event
 }
 
-func (s *sector) event(t *record.Transaction, e record.Event) Event {
-	event := Event{Sector: s.name, Number: e.Number, Time: t.At, Player: t.Player, Name: e.Type.Name, Audience: e.Audience}
-	if payload, err := s.host.game.Payload(e.Value); err == nil {
+func (h *Host) event(sector string, t *record.Transaction, e record.Event) Event {
+	event := Event{Sector: sector, Number: e.Number, Time: t.At, Player: t.Player, Name: e.Type.Name, Audience: e.Audience}
+	if payload, err := h.game.Payload(e.Value); err == nil {
 		event.Payload = payload.(game.Event)
 	}
 	return event
@@ -43,35 +43,12 @@ func (in *instance) publish(tx *rules.Tx) {
 	}
 	in.whenDurable(func(err error) {
 		for n := 0; n < len(tx.Emitted) && err == nil; n++ {
-			event := in.sector.event(&tx.Transaction, tx.Emitted[n].Event)
+			event := in.sector.host.event(in.sector.name, &tx.Transaction, tx.Emitted[n].Event)
 			if panicked := persist.Protect(func() error { in.config.OnEvent(event); return nil }); panicked != nil {
 				in.warn("OnEvent has failed", panicked)
 			}
 		}
 	})
-}
-
-// Under cursorPrefix and a name are the next record that the cursor reads, and the last event that
-// it has handled.
-const cursorPrefix = "cursor/"
-
-type position struct{ record, event uint64 }
-
-func readPosition(stored []byte) position {
-	r := wire.NewReader(stored)
-	return position{r.Uvarint(), r.Uvarint()}
-}
-
-func (in *instance) setCursor(name string, p position) {
-	in.ledger.Put(cursorPrefix+name, wire.AppendUvarint(wire.AppendUvarint(nil, p.record), p.event))
-}
-
-func (in *instance) lowestCursor() uint64 {
-	lowest := uint64(math.MaxUint64)
-	for _, p := range in.ledger.Under(cursorPrefix) {
-		lowest = min(lowest, readPosition(p.Value).record)
-	}
-	return lowest
 }
 
 // idleRecords is how many records with no events a cursor passes before it says so, which is itself
@@ -85,34 +62,24 @@ const idleRecords = 64
 // [Host.DropCursor]. A new one starts at the oldest kept event. After a crash the last few events
 // come again, so handle should go by their numbers. Give a cursor one Follow at a time.
 func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Event) error) error {
-	s, err := h.sector(sector)
-	if err == nil {
-		err = checkName("a cursor's name", cursor)
+	if err := checkName("a cursor's name", cursor); err != nil {
+		return err
 	}
+	stored, err := h.stepCursor(ctx, sector, openCursor, cursor, nil)
 	if err != nil {
 		return err
 	}
-	var saved position
-	err = s.call(ctx, func(in *instance) error {
-		if in.ledger.Get(cursorPrefix+cursor) == nil {
-			in.setCursor(cursor, position{record: in.checkpoints.kept[0].Sequence + 1})
-		}
-		saved = readPosition(in.ledger.Get(cursorPrefix + cursor))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+	saved := readPosition(stored)
 	for at := saved; ; {
-		durable, more := s.progress()
-		err := s.readEvents(ctx, &at, min(durable, at.record+idleRecords), handle)
-		if next := at; at.event != saved.event || at.record >= saved.record+idleRecords {
-			// If this fails the events only come again, and it is tried again with the next.
-			if s.saveCursor(ctx, cursor, next) == nil {
-				saved = at
-			}
+		durable, more, err := h.progress(ctx, sector)
+		if err == nil {
+			err = h.readEvents(ctx, sector, &at, min(durable, at.record+idleRecords), handle)
 		}
-		if errors.Is(err, wire.ErrDamaged) && s.dropped(ctx, cursor) {
+		// If this fails the events only come again, and it is tried again with the next.
+		if (at.event != saved.event || at.record >= saved.record+idleRecords) && h.saveCursor(ctx, sector, cursor, at) == nil {
+			saved = at
+		}
+		if errors.Is(err, wire.ErrDamaged) && h.dropped(ctx, sector, cursor) {
 			return fmt.Errorf("%w: the cursor %q has been dropped, and its events pruned", ErrInvalid, cursor)
 		} else if err != nil {
 			return err
@@ -120,8 +87,13 @@ func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Ev
 		if at.record <= durable {
 			continue
 		}
+		var poll <-chan time.Time
+		if h.cluster != nil {
+			poll = time.After(pollPause)
+		}
 		select {
 		case <-more:
+		case <-poll:
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-h.closing:
@@ -130,28 +102,28 @@ func (h *Host) Follow(ctx context.Context, sector, cursor string, handle func(Ev
 	}
 }
 
-// saveCursor moves a cursor even if ctx has ended, but does not wait long for a store that hangs.
-func (s *sector) saveCursor(ctx context.Context, name string, p position) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	return s.call(ctx, func(in *instance) error { in.moveCursor(name, p); return nil })
-}
+// pollPause is how often Follow looks at a log that another host may be writing.
+const pollPause = 250 * time.Millisecond
 
-func (s *sector) dropped(ctx context.Context, cursor string) bool {
-	var gone bool
-	return s.call(ctx, func(in *instance) error { gone = in.ledger.Get(cursorPrefix+cursor) == nil; return nil }) == nil && gone
-}
-
-// moveCursor leaves a cursor that has been dropped as it is.
-func (in *instance) moveCursor(name string, p position) {
-	if in.ledger.Get(cursorPrefix+name) != nil {
-		in.setCursor(name, p)
+// progress is sector.progress for any sector. There is no channel unless this host has it.
+func (h *Host) progress(ctx context.Context, sector string) (last uint64, more <-chan struct{}, err error) {
+	if s, err := h.sector(sector); err == nil {
+		last, more = s.progress()
+		return last, more, nil
+	} else if h.cluster == nil {
+		return 0, nil, err
+	} else if exists, failure := h.cluster.exists(ctx, sector); !exists {
+		return 0, nil, cmp.Or(failure, err)
 	}
+	if _, last, err = h.config.Store.Bounds(ctx, sector); err != nil {
+		return 0, nil, fmt.Errorf("sector %q: %w: %w", sector, ErrUnavailable, err)
+	}
+	return last, nil, nil
 }
 
 // readEvents moves a position up to and past a record.
-func (s *sector) readEvents(ctx context.Context, at *position, to uint64, handle func(Event) error) error {
-	for rec, err := range s.log().Records(ctx, at.record, to, nil) {
+func (h *Host) readEvents(ctx context.Context, sector string, at *position, to uint64, handle func(Event) error) error {
+	for rec, err := range h.log(sector).Records(ctx, at.record, to, nil) {
 		if err != nil {
 			return err
 		}
@@ -159,7 +131,7 @@ func (s *sector) readEvents(ctx context.Context, at *position, to uint64, handle
 			if e.Number <= at.event {
 				continue
 			}
-			if err := handle(s.event(t, e)); err != nil {
+			if err := handle(h.event(sector, t, e)); err != nil {
 				return err
 			}
 			at.event = e.Number
@@ -167,16 +139,4 @@ func (s *sector) readEvents(ctx context.Context, at *position, to uint64, handle
 		at.record++
 	}
 	return nil
-}
-
-// DropCursor forgets a cursor of [Host.Follow], if it exists, so that it holds nothing back.
-func (h *Host) DropCursor(ctx context.Context, sector, cursor string) error {
-	s, err := h.sector(sector)
-	if err != nil {
-		return err
-	}
-	return s.call(ctx, func(in *instance) error {
-		in.ledger.Put(cursorPrefix+cursor, nil)
-		return nil
-	})
 }

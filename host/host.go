@@ -16,6 +16,7 @@ import (
 	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/spell"
+	"github.com/orrery/orrery/store"
 )
 
 // Host runs the sectors of one game. Any goroutine may call its methods, but game code must
@@ -23,12 +24,10 @@ import (
 type Host struct {
 	config Config
 	game   *rules.Game
-	// ctx ends when the host gives up waiting for its store.
-	ctx    context.Context
+	lifetime
 	cancel context.CancelFunc
-	// closing is closed by Close, and running counts the sectors' goroutines.
-	closing chan struct{}
-	running sync.WaitGroup
+	// cluster is nil unless other processes share the store.
+	cluster *cluster
 
 	players   players
 	metrics   *metrics
@@ -42,6 +41,15 @@ type Host struct {
 	closed  bool
 }
 
+// lifetime is that of a host's sectors or, on a cluster, of one.
+type lifetime struct {
+	// ctx ends when they give up waiting for the store.
+	ctx context.Context
+	// closing is closed when they are to finish, and running counts their goroutines.
+	closing chan struct{}
+	running sync.WaitGroup
+}
+
 func rulesOf(g *game.Game) *rules.Game { return (*rules.Sealed[*rules.Game])(g).Open() }
 
 // Start recovers every sector in the store, and runs those that were not unloaded. It runs
@@ -49,6 +57,9 @@ func rulesOf(g *game.Game) *rules.Game { return (*rules.Sealed[*rules.Game])(g).
 //
 // It fails, naming the sector, if a log has a gap or is damaged (save.ErrDamaged), or holds
 // what the game's types cannot take (as save.File.Load does). ctx bounds only the start.
+//
+// With a store.Cluster it joins the other hosts and runs its share of the sectors. One that it
+// cannot load is left to them, and [Host.Sectors] says why. A manual host waits until it has them all.
 func Start(ctx context.Context, config Config) (*Host, error) {
 	h, err := newHost(config)
 	if err != nil {
@@ -65,7 +76,7 @@ func newHost(config Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{config: config, game: rulesOf(config.Game), closing: make(chan struct{}), sectors: map[string]*sector{}}
+	h := &Host{config: config, game: rulesOf(config.Game), lifetime: lifetime{closing: make(chan struct{})}, sectors: map[string]*sector{}}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.route, h.metrics = h.deliver, newMetrics(h)
 	return h, nil
@@ -75,7 +86,17 @@ func newHost(config Config) (*Host, error) {
 const startingAtOnce = 32
 
 func (h *Host) start(ctx context.Context) error {
+	if shared, ok := h.config.Store.(store.Cluster); ok {
+		err := h.join(ctx, shared)
+		if err != nil {
+			h.cancel()
+		}
+		return err
+	}
 	names, err := history.Sectors(ctx, h.config.Store)
+	if err == nil {
+		err = history.CheckWhole(ctx, h.config.Store)
+	}
 	if err != nil {
 		h.cancel()
 		return err
@@ -125,17 +146,33 @@ func (h *Host) now() time.Time {
 	return time.Now().UTC().Round(0)
 }
 
-// sector returns a sector whose first record is durable.
+// sector returns a sector of this host whose first record is durable.
 func (h *Host) sector(name string) (*sector, error) {
 	h.mu.RLock()
-	defer h.mu.RUnlock()
-	if s := h.sectors[name]; s != nil && s.registered {
+	s := h.sectors[name]
+	found := s != nil && s.registered
+	h.mu.RUnlock()
+	switch {
+	case found:
 		return s, nil
+	case h.cluster != nil:
+		return nil, h.cluster.absence(name)
 	}
-	return nil, fmt.Errorf("%w: %.200q%s", ErrNoSector, name, spell.Hint(name, maps.Keys(h.sectors)))
+	return nil, fmt.Errorf("%w: %.200q%s", ErrNoSector, name, spell.Hint(name, slices.Values(h.names())))
 }
 
-// all returns the registered sectors, by name.
+// names returns the name of every sector, whichever host has it, sorted.
+func (h *Host) names() (names []string) {
+	if h.cluster != nil {
+		return h.cluster.names()
+	}
+	for _, s := range h.all() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// all returns this host's registered sectors, by name.
 func (h *Host) all() (sectors []*sector) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
@@ -156,6 +193,8 @@ func (h *Host) all() (sectors []*sector) {
 func (h *Host) Add(ctx context.Context, name string, seed func(*ecs.World) error) error {
 	if err := cmp.Or(checkSectorName(name), ctx.Err()); err != nil {
 		return err
+	} else if h.cluster != nil {
+		return h.cluster.add(ctx, name, seed)
 	}
 	h.mu.Lock()
 	s := h.sectors[name]
@@ -175,9 +214,18 @@ func (h *Host) Add(ctx context.Context, name string, seed func(*ecs.World) error
 // while it is unloaded. A call, an offer, a timer or a handoff of its own that is unsettled
 // loads it again.
 func (h *Host) Unload(ctx context.Context, sector string) error {
-	s, err := h.sector(sector)
-	if err != nil || s.status().State == Unloaded {
+	s, id, err := h.reach(ctx, sector)
+	if err != nil {
 		return err
+	} else if s == nil {
+		return h.cluster.sendErrand(ctx, id, errandUnload, sector, nil, nil)
+	}
+	return s.unload(ctx)
+}
+
+func (s *sector) unload(ctx context.Context) error {
+	if s.status().State == Unloaded {
+		return nil
 	}
 	done := make(chan error, 1)
 	answer := func(err error) { done <- err }
@@ -190,7 +238,14 @@ func (h *Host) Unload(ctx context.Context, sector string) error {
 // Close refuses new calls, finishes those that are waiting, and checkpoints every sector. If
 // ctx ends or the store fails it gives up on that, which loses nothing acknowledged, and
 // returns the reason. No goroutine of the host outlives it.
+//
+// On a cluster it first hands its sectors over, and its players play on until it has.
 func (h *Host) Close(ctx context.Context) error {
+	defer context.AfterFunc(ctx, h.cancel)()
+	var failures []error
+	if h.cluster != nil {
+		failures = append(failures, h.cluster.leave())
+	}
 	h.mu.Lock()
 	again := h.closed
 	if h.closed = true; !again {
@@ -201,11 +256,10 @@ func (h *Host) Close(ctx context.Context) error {
 	for _, s := range sectors {
 		s.close()
 	}
-	stop := context.AfterFunc(ctx, h.cancel)
-	h.running.Wait()
-	stop()
+	if h.running.Wait(); h.cluster != nil {
+		h.cluster.disband()
+	}
 	h.cancel()
-	var failures []error
 	for _, s := range h.all() {
 		failures = append(failures, s.status().Err)
 	}

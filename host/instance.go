@@ -129,6 +129,7 @@ func (in *instance) turn(alarm *time.Timer) {
 	}
 	in.unseat()
 	in.checkpointIfDue()
+	in.beatIfDue()
 	if in.commits.writer.idle() {
 		in.seal()
 	}
@@ -169,7 +170,7 @@ func earliest(a, b time.Time) time.Time {
 // untilDue is at most a minute, in case the wall clock jumps.
 func (in *instance) untilDue() time.Duration {
 	wait := time.Minute
-	for _, due := range []time.Time{in.nextDue(), in.checkpointDue(), in.nextTick} {
+	for _, due := range []time.Time{in.nextDue(), in.checkpointDue(), in.heartbeatDue(), in.nextTick} {
 		if !due.IsZero() {
 			wait = min(wait, time.Until(due))
 		}

@@ -21,7 +21,7 @@ func (s *sector) live() {
 	returned := false
 	defer func() {
 		if !returned {
-			s.host.running.Go(func() {
+			s.running.Go(func() {
 				if !s.forsake(errExited) && s.recoverFrom(errExited, shortestPause) {
 					s.live()
 				}
@@ -71,7 +71,7 @@ func (s *sector) rest(in *instance) (busy bool) {
 func (s *sector) forsake(cause error) bool {
 	h := s.host
 	h.mu.Lock()
-	unborn := !s.registered
+	unborn := !s.registered && s.tenure == nil
 	if unborn {
 		delete(h.sectors, s.name)
 	}
@@ -91,9 +91,9 @@ func (s *sector) recoverFrom(cause error, pause time.Duration) bool {
 	h := s.host
 	h.config.Logger.Error("orrery: a sector has failed", "sector", s.name, "error", cause)
 	select {
-	case <-h.closing:
+	case <-s.closing:
 	default:
-		if errors.Is(cause, store.ErrConflict) {
+		if s.tenure != nil && s.tenure.forfeits(cause) || errors.Is(cause, store.ErrConflict) {
 			break
 		}
 		if h.config.Manual {
@@ -103,7 +103,7 @@ func (s *sector) recoverFrom(cause error, pause time.Duration) bool {
 		select {
 		case <-time.After(pause):
 			return true
-		case <-h.closing:
+		case <-s.closing:
 		}
 	}
 	s.setState(Stopped, cause)

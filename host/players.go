@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/persist"
 	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // players is the connections of a host, by player.
@@ -84,15 +85,26 @@ func (p *players) count() (players, connections int) {
 // SetRoles changes the roles of a player's open connections. Commands that have yet to run, and the next
 // frames, go by the new ones. A later connection gets what the authenticator says.
 func (h *Host) SetRoles(player string, roles ...string) {
+	h.setRoles(player, roles)
+	h.tellOfPlayer(protocol.AppendStrings(about(newsRoles, player), roles))
+}
+
+func (h *Host) setRoles(player string, roles []string) {
 	for _, c := range h.players.changing(player) {
 		c.player.Store(&game.Player{ID: player, Roles: slices.Clone(roles)})
 		c.send(protocol.AppendStrings([]byte{protocol.Roles}, roles), nil)
+		c.relayPlayer()
 		c.nudge()
 	}
 }
 
 // RemovePlayer closes a player's connections, with a reason, and tells the clients not to come back.
 func (h *Host) RemovePlayer(player, reason string) {
+	h.removePlayer(player, reason)
+	h.tellOfPlayer(wire.AppendString(about(newsRemoved, player), reason))
+}
+
+func (h *Host) removePlayer(player, reason string) {
 	for _, c := range h.players.changing(player) {
 		c.close(protocol.CloseRemoved, reason)
 	}
@@ -135,7 +147,9 @@ func (d *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // Accept has answered
 	}
-	c := newConnection(h, &d.access, socket)
+	socket.SetReadLimit(-1) // read has its own, to say why it closes
+	c := newConnection(h, &d.access)
+	c.socket = socket
 	c.serve(func(ctx context.Context) {
 		if socket.Subprotocol() != protocol.Subprotocol {
 			c.close(protocol.CloseVersion, "this server speaks "+protocol.Subprotocol+"; reload")
@@ -171,10 +185,7 @@ func (d *handler) greet(ctx context.Context, c *connection, r *http.Request) (id
 	}
 	c.player.Store(&player)
 	greeting := protocol.Greeting{Player: player.ID, Roles: player.Roles, Interval: h.config.Interval, Manifest: h.game.Manifest}
-	greeting.Clock = uint64(time.Now().UnixMicro())
-	for _, s := range h.all() {
-		greeting.Sectors = append(greeting.Sectors, s.name)
-	}
+	greeting.Clock, greeting.Sectors = uint64(time.Now().UnixMicro()), h.names()
 	for _, s := range h.game.Surfaces {
 		greeting.Surfaces = append(greeting.Surfaces, protocol.Surface(s))
 	}

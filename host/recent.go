@@ -19,7 +19,8 @@ var ErrUnloaded = errors.New("the sector is unloaded")
 // causes no record or checkpoint, and does not wait for a commit, so f may see what a crash would
 // undo. A panic in f is returned, and the sector goes on.
 //
-// It fails with [ErrUnloaded] rather than load a sector. If it returns early, f may yet be running.
+// It fails with [ErrUnloaded] rather than load a sector, and with [ErrElsewhere]. If it returns
+// early, f may yet be running.
 func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error) error {
 	s, err := h.sector(sector)
 	if err != nil {
@@ -38,7 +39,7 @@ func (s *sector) postIfLoaded(j job) error {
 	case s.failure != nil:
 		return s.failure
 	case s.closed:
-		return ErrClosed
+		return s.closure()
 	case !s.awake:
 		return fmt.Errorf("sector %q: %w", s.name, ErrUnloaded)
 	}
@@ -69,7 +70,7 @@ const (
 // It skips stretches of the log that have no events, and reads about 4,096 records or 64 MiB at
 // most. So it may stop short of the limit, as it does where the log has been pruned.
 func (h *Host) Recent(ctx context.Context, sector string, after uint64, limit int) ([]Event, error) {
-	s, err := h.sector(sector)
+	last, _, err := h.progress(ctx, sector)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +78,7 @@ func (h *Host) Recent(ctx context.Context, sector string, after uint64, limit in
 	if err != nil {
 		return nil, fmt.Errorf("sector %q: %w", sector, err)
 	}
-	last, _ := s.progress()
-	log := backwards{Log: s.log(), first: max(first, 1)}
+	log := backwards{Log: h.log(sector), first: max(first, 1)}
 	var events []Event
 	for len(events) < limit {
 		rec, err := log.latestWithEvents(ctx, last, after)
@@ -87,17 +87,17 @@ func (h *Host) Recent(ctx context.Context, sector string, after uint64, limit in
 		} else if rec == nil {
 			break
 		}
-		events, last = s.appendNewestFirst(events, rec, after, limit), rec.Sequence-1
+		events, last = h.appendNewestFirst(events, sector, rec, after, limit), rec.Sequence-1
 	}
 	slices.Reverse(events)
 	return events, nil
 }
 
-func (s *sector) appendNewestFirst(events []Event, rec *record.Record, after uint64, limit int) []Event {
+func (h *Host) appendNewestFirst(events []Event, sector string, rec *record.Record, after uint64, limit int) []Event {
 	start, room := len(events), uint64(limit-len(events))
 	for t, e := range rec.AllEvents() {
 		if e.Number > after && rec.Events-e.Number < room {
-			events = append(events, s.event(t, e))
+			events = append(events, h.event(sector, t, e))
 		}
 	}
 	slices.Reverse(events[start:])

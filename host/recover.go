@@ -24,17 +24,28 @@ type loadError struct{ error }
 
 func (e *loadError) Unwrap() error { return e.error }
 
-func (s *sector) log() *history.Log {
-	return &history.Log{Store: s.host.config.Store, Sector: s.name}
+func (h *Host) log(sector string) *history.Log {
+	return &history.Log{Store: h.config.Store, Sector: sector}
+}
+
+// latest returns the sector's last state, unless this host may not run that.
+func (s *sector) latest() (*record.State, error) {
+	state, err := s.host.log(s.name).Latest(s.ctx)
+	if err != nil {
+		return nil, err
+	} else if err := s.mayClaim(state); err != nil {
+		return nil, fmt.Errorf("sector %q: %w", s.name, err)
+	}
+	return state, nil
 }
 
 // start is Start for one sector. It returns no instance for one that stays unloaded.
 func (s *sector) start() (*instance, error) {
-	state, err := s.log().Latest(s.host.ctx)
+	state, err := s.latest()
 	if err != nil {
 		return nil, err
 	}
-	s.durable = state.Sequence
+	s.setDurable(state.Sequence)
 	s.host.stepper.catchUp(state.At)
 	waiting, err := s.index(state)
 	if err == nil && !waiting && state.Ledger.Get(unloadedKey) != nil {
@@ -65,7 +76,7 @@ func (s *sector) index(state *record.State) (waiting bool, err error) {
 			return nil
 		})
 	}
-	s.host.directory.update(s.name, places)
+	s.keysMoved(places, true)
 	return books.Waiting() > 0, err
 }
 
@@ -74,7 +85,7 @@ func (s *sector) load() (in *instance, err error) {
 	if in, s.recovered = s.recovered, nil; in != nil {
 		return in, nil
 	}
-	state, err := s.log().Latest(s.host.ctx)
+	state, err := s.latest()
 	if err == nil {
 		in, err = s.build(state)
 	}
@@ -86,6 +97,11 @@ func (s *sector) load() (in *instance, err error) {
 
 func (s *sector) build(state *record.State) (in *instance, err error) {
 	err = persist.Protect(func() error {
+		if s.tenure != nil && state.Sequence > 0 {
+			if err := s.claim(state); err != nil {
+				return err
+			}
+		}
 		in = s.newInstance()
 		in.ledger, in.commits.head = state.Ledger, state.Head
 		in.engine.Now, in.engine.Events, in.engine.Timers = state.At, state.Events, state.Timers
@@ -180,6 +196,7 @@ func (in *instance) sow() (err error) {
 			s.registered, s.seed = true, nil
 		}
 	})
+	in.stamp()
 	in.serveRequests()
 	in.seal()
 	return nil
@@ -209,6 +226,7 @@ func (in *instance) restore(state *record.State) error {
 	if in.ledger.Get(unloadedKey) != nil {
 		in.ledger.Put(unloadedKey, nil)
 	}
+	in.stamp()
 	in.beginOutsideChange()
 	return nil
 }

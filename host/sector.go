@@ -25,6 +25,8 @@ type job struct {
 type sector struct {
 	host *Host
 	name string
+	*lifetime
+	tenure *tenure // nil unless the host is on a cluster
 	// registered, which the host's lock guards, means that its first record is durable.
 	registered bool
 	seed       func(*ecs.World) error
@@ -54,7 +56,7 @@ type sector struct {
 
 func (h *Host) newSector(name string) *sector {
 	return &sector{
-		host: h, name: name, state: Unloaded,
+		host: h, name: name, lifetime: &h.lifetime, state: Unloaded,
 		wake: make(chan struct{}, 1), calls: make(chan struct{}, maxCalls), trouble: make(chan struct{}),
 	}
 }
@@ -74,24 +76,32 @@ func (s *sector) post(j job) error {
 		return s.failure
 	}
 	if !s.rouse() {
-		return ErrClosed
+		return s.closure()
 	}
 	s.jobs = append(s.jobs, j)
 	s.signal()
 	return nil
 }
 
+// closure is the error of a sector that takes no more jobs.
+func (s *sector) closure() error {
+	if s.tenure != nil {
+		return s.unavailable(errMoving)
+	}
+	return ErrClosed
+}
+
 // rouse gives the sector a goroutine unless it is closed. The caller holds the lock.
 func (s *sector) rouse() bool {
 	select {
-	case <-s.host.closing:
+	case <-s.closing:
 		return false
 	default:
 	}
 	if !s.awake && !s.closed {
 		s.awake, s.state = true, Running
 		s.setAlarm(time.Time{})
-		s.host.running.Go(s.live)
+		s.running.Go(s.live)
 	}
 	return !s.closed
 }

@@ -15,6 +15,10 @@ const (
 	Reloading State = "reloading"
 	// Stopped is one whose host is closed, or whose log something else has written to.
 	Stopped State = "stopped"
+	// Elsewhere is one that another host of the cluster has.
+	Elsewhere State = "elsewhere"
+	// Unplaced is one that no host of the cluster is heard to have.
+	Unplaced State = "unplaced"
 )
 
 // Status is how one sector is.
@@ -23,10 +27,15 @@ type Status struct {
 	State State
 	// Err is why it is not Running, if that is a failure.
 	Err error
+	// Host is the Config.Name of the host that has it, on a cluster.
+	Host string
 }
 
 // Sectors returns the status of each sector, by name.
 func (h *Host) Sectors() []Status {
+	if h.cluster != nil {
+		return h.cluster.statuses()
+	}
 	var all []Status
 	for _, s := range h.all() {
 		all = append(all, s.status())
@@ -37,5 +46,5 @@ func (h *Host) Sectors() []Status {
 func (s *sector) status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Status{s.name, s.state, s.failure}
+	return Status{Name: s.name, State: s.state, Err: s.failure}
 }

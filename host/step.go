@@ -87,6 +87,11 @@ func (h *Host) lockStepper() error {
 	if !h.config.Manual {
 		return fmt.Errorf("%w: only a manual host can be stepped", ErrInvalid)
 	}
+	if h.cluster != nil {
+		if err := h.cluster.holdsAll(); err != nil {
+			return err
+		}
+	}
 	h.stepper.mu.Lock()
 	return nil
 }

@@ -13,11 +13,15 @@ import (
 // watch is one connection's view of one sector, for as long as that stays loaded.
 type watch struct {
 	connection *connection
-	sector     *sector
+	name       string
+	// It has a sector of this host, or a relay to another.
+	sector *sector
+	relay  *relay
 	// ended is set, under the connection's lock, once nothing more may be sent for it.
 	ended atomic.Bool
 
-	// The sector's goroutine has the rest. admitted is the player as the game last let it watch.
+	// The sector's goroutine has the rest. admitted is the player as the game last let it watch, or
+	// with a relay as it asked.
 	viewer   replica.Viewer
 	admitted *game.Player
 }
@@ -25,17 +29,33 @@ type watch struct {
 func (c *connection) watch(name string, resume uint64, done func()) {
 	c.unwatch(name)
 	s, err := c.host.sector(name)
-	w := &watch{connection: c, sector: s, viewer: replica.Viewer{Resume: resume, Backlog: c.access.Backlog}}
+	there, relayed := errors.AsType[*elsewhereError](err)
+	if relayed = relayed && c.socket != nil; relayed {
+		err = nil
+	}
+	w := &watch{connection: c, name: name, sector: s, viewer: replica.Viewer{Resume: resume, Backlog: c.access.Backlog}}
 	c.mu.Lock()
 	if err == nil && len(c.watches) >= c.access.MaxWatches {
 		err = errors.New("too many sectors are watched")
 	} else if err == nil {
 		c.watches[name] = w
 	}
+	if err == nil && relayed {
+		w.relay, w.admitted = c.relayTo(there.id), c.player.Load()
+		w.relay.asked = append(w.relay.asked, askedWatch{w, done})
+		w.relay.send(nil, protocol.Call{Kind: protocol.Watch, Sector: name, Resume: resume})
+	}
 	c.mu.Unlock()
-	if err != nil {
+	switch {
+	case c.isPassing(err):
+		c.send(protocol.AppendUnwatched(nil, name, true, ErrUnavailable.Error()), nil)
+		done()
+		return
+	case err != nil:
 		c.send(protocol.AppendUnwatched(nil, name, false, rules.Summary(err)), nil)
 		done()
+		return
+	case relayed:
 		return
 	}
 	fail := func(error) {
@@ -45,6 +65,12 @@ func (c *connection) watch(name string, resume uint64, done func()) {
 	if err := s.post(job{fail: fail, run: func(in *instance) { done(); in.seat(w) }}); err != nil {
 		fail(err)
 	}
+}
+
+// isPassing reports whether a failure to find a sector may be over when the player asks again. A visitor's
+// sector exists, or it would not have come.
+func (c *connection) isPassing(err error) bool {
+	return err != nil && c.socket == nil || errors.Is(err, ErrUnavailable)
 }
 
 // unwatch ends a watch at the player's wish. Its sector notices at its next turn.
@@ -57,8 +83,11 @@ func (c *connection) unwatch(name string) {
 func (c *connection) unwatchLocked(name string) {
 	if w := c.watches[name]; w != nil {
 		delete(c.watches, name)
-		w.ended.Store(true)
-		w.sector.signal()
+		if w.ended.Store(true); w.relay != nil {
+			w.relay.send(nil, protocol.Call{Kind: protocol.Unwatch, Sector: name})
+		} else {
+			w.sector.signal()
+		}
 	}
 }
 
@@ -87,8 +116,8 @@ func (w *watch) refuse(reason string) {
 func (w *watch) endLocked(again bool, reason string) {
 	c := w.connection
 	if !w.ended.Load() {
-		c.unwatchLocked(w.sector.name)
-		c.sendLocked(protocol.AppendUnwatched(nil, w.sector.name, again, reason), nil)
+		c.unwatchLocked(w.name)
+		c.sendLocked(protocol.AppendUnwatched(nil, w.name, again, reason), nil)
 	}
 }
 

@@ -91,29 +91,36 @@ func (w *writer) drain() {
 	}
 }
 
-// append repeats an append until its outcome is known, or the host is closing.
 func (w *writer) append(b batch) error {
-	s, h := w.instance.sector, w.instance.sector.host
-	for pause, stalled := 10*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
-		err := h.config.Store.Append(h.ctx, s.name, b.sequence, b.data)
-		if err == nil {
-			if stalled {
-				h.config.Logger.Info("orrery: a sector commits again", "sector", s.name)
-				s.setState(Running, nil)
-			}
-			return nil
-		}
-		if err = fmt.Errorf("committing record %d: %w", b.sequence, err); errors.Is(err, store.ErrConflict) {
-			return err
-		}
+	s, logger, stalled := w.instance.sector, w.instance.config.Logger, false
+	err := s.append(b.sequence, b.data, func(err error) {
 		if !stalled {
-			h.config.Logger.Error("orrery: a sector cannot commit, and takes no commands", "sector", s.name, "error", err)
+			logger.Error("orrery: a sector cannot commit, and takes no commands", "sector", s.name, "error", err)
 		}
 		stalled = true
 		s.setState(Stalled, err)
+	})
+	if err == nil && stalled {
+		logger.Info("orrery: a sector commits again", "sector", s.name)
+		s.setState(Running, nil)
+	}
+	return err
+}
+
+// append repeats an append until its outcome is known, or the sector is closing.
+func (s *sector) append(sequence uint64, data []byte, failed func(error)) error {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := s.host.config.Store.Append(s.ctx, s.name, sequence, data)
+		if err == nil {
+			return nil
+		}
+		if err = fmt.Errorf("committing record %d: %w", sequence, err); errors.Is(err, store.ErrConflict) || s.ctx.Err() != nil {
+			return err
+		}
+		failed(err)
 		select {
 		case <-time.After(pause):
-		case <-h.closing:
+		case <-s.closing:
 			return err
 		}
 	}

@@ -155,7 +155,7 @@ func explain(err error) (status int, p problem) {
 		status = http.StatusBadRequest
 	case errors.Is(err, host.ErrNoSector), errors.Is(err, ecs.ErrDead):
 		status = http.StatusNotFound
-	case errors.Is(err, host.ErrUnloaded):
+	case errors.Is(err, host.ErrUnloaded), errors.Is(err, host.ErrElsewhere):
 		status = http.StatusConflict
 	default:
 		status = http.StatusInternalServerError

@@ -93,11 +93,6 @@ func IsParcelKey(key string) bool { return strings.HasPrefix(key, parcelPrefix) 
 
 func encodeNumber(n uint64) []byte { return wire.AppendUvarint(nil, n) }
 
-// Append appends the verdict's encoding.
-func (v Verdict) Append(dst []byte) []byte {
-	return wire.AppendString(wire.AppendUvarint(wire.AppendBool(dst, v.Accepted), v.Became), v.Reason)
-}
-
 // ReadBooks reads the books that a ledger holds.
 func ReadBooks(ledger *record.Ledger) (Books, error) {
 	b := Books{map[string]*Outbox{}, map[string]*Inbox{}}
@@ -121,7 +116,7 @@ func ReadBooks(ledger *record.Ledger) (Books, error) {
 		b.outbox(to).Waiting = append(b.outbox(to).Waiting, &Outgoing{Number: number, Parcel: r.Take(r.Len())})
 	})
 	each(verdictPrefix, 8, func(from string, number uint64, r *wire.Reader) {
-		b.inbox(from).Verdicts[number] = Verdict{r.Bool(), r.Uvarint(), r.Text()}
+		b.inbox(from).Verdicts[number] = readVerdict(r)
 	})
 	return b, failure
 }

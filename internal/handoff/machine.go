@@ -1,33 +1,13 @@
 package handoff
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/record"
 )
-
-// Message is an offer or, if Verdict is set, the answer to one.
-type Message struct {
-	From, To string
-	Number   uint64
-
-	Floor  uint64
-	Parcel []byte
-	// Refuse asks for a refusal, unless the parcel has been accepted already.
-	Refuse bool
-
-	Verdict *Verdict
-}
-
-// Verdict is what a destination has decided.
-type Verdict struct {
-	Accepted bool
-	// Became is the id that an accepted tree's root has. Reason is why it was refused.
-	Became uint64
-	Reason string
-}
 
 // Handler is the sector's part in the protocol.
 type Handler interface {
@@ -133,7 +113,7 @@ func (m *Machine) judge(offer Message) {
 	verdict, judged := in.Verdicts[offer.Number]
 	if !judged {
 		if offer.Refuse {
-			verdict = Verdict{Reason: "the handoff timed out"}
+			verdict = Verdict{Reason: cmp.Or(offer.Reason, "the handoff timed out")}
 			m.handler.Expire(offer.From, verdict)
 		} else if verdict, judged = m.handler.Judge(offer.From, offer.Parcel); !judged {
 			return

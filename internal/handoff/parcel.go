@@ -39,6 +39,17 @@ func (c Contents) Encode() []byte {
 	return c.Abroad.Append(wire.AppendCount(c.Home.Append([]byte{treeWithAbroad}), c.Members))
 }
 
+// Types returns the types of the values in the parcel.
+func (c Contents) Types() (types []*change.Type) {
+	if c.Home == nil {
+		return []*change.Type{c.Message.Type}
+	}
+	for _, column := range c.Home.Change.Columns {
+		types = append(types, column.Type)
+	}
+	return types
+}
+
 // IsTree reports whether a parcel holds a tree.
 func IsTree(parcel []byte) bool { return len(parcel) > 0 && parcel[0] != message }
 

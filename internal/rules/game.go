@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/spell"
 )
@@ -26,6 +27,8 @@ type Game struct {
 	Plugins     []*Plugin
 	Definitions []*Definition
 	Surfaces    []Surface
+	// Stored has the type of each component, relation, resource and event that a log may hold.
+	Stored []*change.Type
 
 	// Manifest has all that is sent to or from players, and Replicas those of it that are state.
 	Manifest     []*protocol.Type

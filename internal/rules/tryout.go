@@ -53,7 +53,14 @@ func (l *linker) tryOut() {
 		for _, k := range e.Catalog.Kinds(role) {
 			if err := e.Catalog.CanStore(role, k); err != nil {
 				l.problems = append(l.problems, &core.Error{Op: "storing the " + role.String(), Component: k.Name(), Err: err})
+			} else if layout, err := e.Catalog.LayoutOf(role, k); err == nil && e.Catalog.Stores(k.Type().Go) {
+				l.Stored = append(l.Stored, layout.Type)
 			}
+		}
+	}
+	for _, d := range l.Definitions {
+		if d.Sort == Event && d.Type != nil {
+			l.Stored = append(l.Stored, d.Type)
 		}
 	}
 }

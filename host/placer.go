@@ -1,0 +1,241 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/orrery/orrery/internal/history"
+	"github.com/orrery/orrery/internal/placement"
+	"github.com/orrery/orrery/store"
+)
+
+// The placer looks at the leases roundsPerLease times in a lease's time. After news, which may be
+// ahead of them, it takes hurriedRounds looks that are each hurriedPause apart.
+const (
+	roundsPerLease = 20
+	hurriedRounds  = 10
+	hurriedPause   = 50 * time.Millisecond
+)
+
+// placer carries out this host's part of the plan. One goroutine at a time uses it, but for hurry.
+type placer struct {
+	*cluster
+	hurried *atomic.Int32
+	wake    chan struct{}
+	cancel  context.CancelFunc
+	running *sync.WaitGroup
+
+	// lease is the host's own, and has the value described.
+	lease     *placement.Lease
+	described []byte
+	// free has since when each sector has had no lease.
+	free map[string]time.Time
+}
+
+func newPlacer(c *cluster) placer {
+	return placer{cluster: c, hurried: new(atomic.Int32), wake: make(chan struct{}, 1), cancel: func() {}, running: new(sync.WaitGroup)}
+}
+
+func (p *placer) hurry() {
+	p.hurried.Store(hurriedRounds)
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// start returns when the sectors that the host could take at once have been loaded, or have failed to.
+func (p *placer) start(ctx context.Context) error {
+	if err := p.enrol(); err != nil {
+		return fmt.Errorf("joining the cluster: %w", err)
+	}
+	// A copy looks for hosts after it has marked the store, so one of the two sees the other.
+	if err := history.CheckWhole(ctx, p.store); err != nil {
+		return err
+	}
+	if p.host.config.Manual {
+		if err := p.takeAll(ctx); err != nil {
+			return err
+		}
+	} else if err := p.list(ctx); err != nil {
+		return err
+	} else if taken, err := p.round(ctx); err != nil {
+		return err
+	} else if awaitAll(ctx, taken) != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	running, cancel := context.WithCancel(p.host.ctx)
+	p.cancel = cancel
+	p.running.Go(func() { p.run(running) })
+	// Peers tell of their sectors. This finds one whose host has died before it could.
+	p.running.Go(func() {
+		for sleep(running, p.store.LeaseTime()/2) {
+			_ = p.list(running) // the next may do better
+		}
+	})
+	return p.awaitPeers(ctx)
+}
+
+// awaitPeers gives the other hosts a moment to tell which sectors they have.
+func (p *placer) awaitPeers(ctx context.Context) error {
+	unplaced := func(s Status) bool { return s.State == Unplaced }
+	for n := 0; n < 20 && slices.ContainsFunc(p.statuses(), unplaced); n++ {
+		if !sleep(ctx, hurriedPause) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// sleep reports whether the time has passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func awaitAll(ctx context.Context, tenures []*tenure) (err error) {
+	for _, t := range tenures {
+		err = errors.Join(err, t.await(ctx))
+	}
+	return err
+}
+
+// takeAll waits until the host has every sector. It has none while it waits, so two that both want
+// them all do not wait for each other.
+func (p *placer) takeAll(ctx context.Context) error {
+	for told := false; ; told = true {
+		_, holders, err := placement.Survey(ctx, p.store)
+		if err = errors.Join(err, p.list(ctx)); err != nil {
+			return err
+		}
+		if maps.DeleteFunc(holders, func(_, id string) bool { return id == p.id }); len(holders) == 0 {
+			var taken []*tenure
+			for _, name := range p.names() {
+				t, _ := p.take(name, nil)
+				taken = append(taken, t)
+			}
+			if err := awaitAll(ctx, taken); !errors.Is(err, store.ErrLeased) {
+				return err
+			}
+			for _, t := range taken {
+				t.giveUp()
+			}
+			p.holding.Wait()
+		}
+		if !told {
+			p.host.config.Logger.Info("orrery: waiting for other hosts to give up their sectors")
+		}
+		if pause := p.store.LeaseTime() / roundsPerLease; !sleep(ctx, pause/2+rand.N(pause)) {
+			return ctx.Err()
+		}
+	}
+}
+
+func (p *placer) run(ctx context.Context) {
+	for failing := false; ; {
+		pause := p.store.LeaseTime() / roundsPerLease
+		if p.hurried.Load() > 0 {
+			p.hurried.Add(-1)
+			pause = min(pause, hurriedPause)
+		}
+		select {
+		case <-time.After(pause):
+		case <-p.wake:
+		case <-ctx.Done():
+			return
+		}
+		_, err := p.round(ctx)
+		if logger := p.host.config.Logger; err != nil && !failing && ctx.Err() == nil {
+			logger.Error("orrery: the leases cannot be reached, so no sector is taken", "error", err)
+		} else if err == nil && failing {
+			logger.Info("orrery: the leases can be reached again")
+		}
+		failing = err != nil
+	}
+}
+
+// enrol sees to it that the host has its own lease, with what it has to say of itself.
+func (p *placer) enrol() (err error) {
+	if p.lease != nil && p.lease.Context().Err() != nil {
+		p.resign()
+	}
+	switch value := p.describe(); {
+	case p.lease == nil:
+		if p.lease, err = placement.Take(p.host.ctx, p.store, placement.MemberPrefix+p.id, value); err == nil {
+			p.described = value
+		}
+	case !slices.Equal(value, p.described):
+		p.lease.Set(value)
+		p.described = value
+	}
+	return err
+}
+
+// stop ends the rounds, and tells the others to count on this host no more.
+func (p *placer) stop() {
+	p.cancel()
+	if p.running.Wait(); p.lease != nil {
+		p.lease.Set(p.describe())
+	}
+}
+
+func (p *placer) resign() {
+	if p.lease != nil {
+		p.lease.Drop()
+		p.lease = nil
+	}
+}
+
+// round returns the tenures that it has begun.
+func (p *placer) round(ctx context.Context) (taken []*tenure, err error) {
+	if err := p.enrol(); err != nil {
+		return nil, err
+	}
+	members, holders, err := placement.Survey(ctx, p.store)
+	if err != nil {
+		return nil, err
+	}
+	members = slices.DeleteFunc(members, func(m placement.Member) bool { return m.ID == p.id })
+	p.meet(members)
+	p.host.directory.sweep()
+
+	// What the host knows of itself is newer than the leases.
+	maps.DeleteFunc(holders, func(_, id string) bool { return id == p.id })
+	p.mu.RLock()
+	self, tenures, names := p.member, maps.Clone(p.tenures), slices.Collect(maps.Keys(p.holders))
+	p.mu.RUnlock()
+	for name := range tenures {
+		holders[name] = p.id
+	}
+	plan, free := placement.Plan(append(members, self), names, holders), map[string]time.Time{}
+	for _, name := range names {
+		if t := tenures[name]; t != nil && plan[name] != p.id {
+			t.giveUp()
+		} else if holders[name] != "" {
+			continue
+		} else if free[name] = p.free[name]; free[name].IsZero() {
+			free[name] = time.Now()
+		}
+	}
+	p.free = free
+	for name, since := range free {
+		// The one that should have taken it may be failing, or gone with its lease yet to lapse.
+		overdue := time.Since(since) > p.store.LeaseTime()/4
+		if (plan[name] == p.id || overdue || p.host.config.Manual) && self.Fits(name) && p.mayTry(name) {
+			t, _ := p.take(name, nil)
+			taken = append(taken, t)
+		}
+	}
+	return taken, nil
+}

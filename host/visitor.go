@@ -1,0 +1,79 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/coder/websocket"
+
+	"github.com/orrery/orrery/internal/line"
+	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
+)
+
+// seatVisitor serves a connection that another host relays, and has authenticated and limited.
+func (c *cluster) seatVisitor(l *line.Line, hello []byte) {
+	r := wire.NewReader(hello)
+	// Frames are in the terms of this host's manifest, and the player has the other's.
+	mayWatch := bytes.Equal(r.Bytes(), c.manifest)
+	v := newConnection(c.host, &Access{Backlog: int(r.UpTo(math.MaxInt)), MaxWatches: math.MaxInt})
+	if v.player.Store(new(readPlayer(r))); r.Err() != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(c.host.ctx)
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		v.write(ctx, func(ctx context.Context, batch []message) error {
+			for _, m := range batch {
+				l.Send(m.head, m.body)
+			}
+			return l.Flush(ctx)
+		})
+	})
+	for {
+		if data, err := l.Receive(ctx); err != nil || v.visit(wire.NewReader(data), mayWatch) != nil {
+			break
+		}
+	}
+	v.close(websocket.StatusNormalClosure, "")
+	v.unwatchAll()
+	cancel()
+	writer.Wait()
+}
+
+// visit carries out one message of a relay.
+func (c *connection) visit(r *wire.Reader, mayWatch bool) error {
+	note := r.Bytes()
+	call, err := protocol.ReadCall(r.Take(r.Len()))
+	if err != nil {
+		return err
+	}
+	switch call.Kind {
+	case protocol.Hello:
+		from := wire.NewReader(note)
+		if player := readPlayer(from); from.Err() == nil {
+			c.player.Store(&player)
+			c.nudge()
+		}
+		return from.Err()
+	case protocol.Watch:
+		c.unwatch(call.Sector)
+		if c.send([]byte{watchBegun}, nil); !mayWatch {
+			c.send(protocol.AppendUnwatched(nil, call.Sector, true, "its host runs another release of the game"), nil)
+			return nil
+		}
+	case protocol.Command, protocol.Request:
+		definitions := c.host.game.Definitions
+		at := slices.IndexFunc(definitions, func(d *rules.Definition) bool { return d.Type != nil && d.Type.Encoded() == string(note) })
+		if at < 0 {
+			c.newAnswer(call, func() {}).fail(errOtherType)
+			return nil
+		}
+		call.Type = definitions[at].Position
+	}
+	return c.dispatch(call, func() {})
+}

@@ -1,0 +1,52 @@
+package handoff
+
+import "github.com/orrery/orrery/internal/wire"
+
+// Message is an offer or, if Verdict is set, the answer to one.
+type Message struct {
+	From, To string
+	Number   uint64
+
+	Floor  uint64
+	Parcel []byte
+	// Refuse asks for a refusal, unless the parcel has been accepted already. Reason, which the
+	// destination's host may set and is never sent, says why if that is not a time-out.
+	Refuse bool
+	Reason string
+
+	Verdict *Verdict
+}
+
+// Verdict is what a destination has decided.
+type Verdict struct {
+	Accepted bool
+	// Became is the id that an accepted tree's root has. Reason is why it was refused.
+	Became uint64
+	Reason string
+}
+
+// Append appends the verdict's encoding.
+func (v Verdict) Append(dst []byte) []byte {
+	return wire.AppendString(wire.AppendUvarint(wire.AppendBool(dst, v.Accepted), v.Became), v.Reason)
+}
+
+func readVerdict(r *wire.Reader) Verdict { return Verdict{r.Bool(), r.Uvarint(), r.Text()} }
+
+// Append appends the message, but for its destination.
+func (m Message) Append(dst []byte) []byte {
+	if dst = wire.AppendBool(wire.AppendUvarint(wire.AppendString(dst, m.From), m.Number), m.Verdict != nil); m.Verdict != nil {
+		return m.Verdict.Append(dst)
+	}
+	return wire.AppendString(wire.AppendBool(wire.AppendUvarint(dst, m.Floor), m.Refuse), m.Parcel)
+}
+
+// ReadMessage reads what Message.Append wrote. The caller checks r.Err.
+func ReadMessage(r *wire.Reader, to string) Message {
+	m := Message{From: r.Text(), To: to, Number: r.Uvarint()}
+	if r.Bool() {
+		m.Verdict = new(readVerdict(r))
+	} else {
+		m.Floor, m.Refuse, m.Parcel = r.Uvarint(), r.Bool(), r.Bytes()
+	}
+	return m
+}
