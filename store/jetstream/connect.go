@@ -1,0 +1,131 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const (
+	minPayload = 64 << 10
+	maxPart    = 256 << 10 // small enough that an append does not wait long behind one
+	headerRoom = 4 << 10
+)
+
+// parseURLs returns the URLs for the client, and their hosts for errors. Its own errors quote
+// nothing, because in a malformed URL any part may be the secret.
+func parseURLs(list string) (urls []string, hosts string, err error) {
+	var shown []string
+	bare := false // whether an earlier entry had no login
+	for i, entry := range strings.Split(list, ",") {
+		entry = strings.TrimSpace(entry)
+		if !strings.Contains(entry, "://") {
+			if bare && strings.Contains(entry, "@") {
+				return nil, "", errors.New("a password or token in the URL seems to hold a comma; write that as %2C")
+			}
+			entry = "nats://" + entry
+		}
+		u, err := url.Parse(entry)
+		if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || strings.ContainsAny(entry, "?#") ||
+			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
+			return nil, "", fmt.Errorf("URL %d is not of the form nats://[user:password@]host[:port], with any punctuation in the password percent-encoded", i+1)
+		}
+		bare = bare || u.User == nil
+		urls, shown = append(urls, entry), append(shown, u.Host)
+	}
+	return urls, strings.Join(shown, ","), nil
+}
+
+// refusal is the last time that NATS refused a login or a subject, which it does not tell the
+// request that was refused.
+type refusal struct {
+	cause error
+	at    time.Time
+}
+
+func (c *cluster) connect(ctx context.Context, urls []string, extra []nats.Option) error {
+	o := nats.GetDefaultOptions()
+	o.Servers, o.Name = urls, "orrery "+string(c.layout)
+	o.MaxReconnect, o.IgnoreAuthErrorAbort = -1, true
+	o.ReconnectWait, o.ReconnectJitter, o.ReconnectJitterTLS = 100*time.Millisecond, 100*time.Millisecond, 200*time.Millisecond
+	o.PingInterval, o.MaxPingsOut = time.Second, 2
+	o.FlusherTimeout, o.ReconnectOnFlusherError = 3*time.Second, true
+	for _, option := range extra {
+		if option == nil {
+			continue
+		}
+		if err := option(&o); err != nil {
+			return err
+		}
+	}
+	o.ReconnectBufSize, o.NoEcho, o.RetryOnFailedConnect = -1, false, false
+	c.watch(&o)
+
+	c.connected.Store(true)
+	conn, err := detach(ctx, nil, func() (*nats.Conn, error) {
+		conn, err := o.Connect()
+		if err == nil {
+			go func() { // the caller may have left
+				<-c.closed
+				if c.conn != conn {
+					conn.Close()
+				}
+			}()
+		}
+		return conn, err
+	})
+	if err != nil {
+		close(c.closed)
+		return explainConnect(err)
+	}
+	limit := conn.MaxPayload()
+	if limit < minPayload {
+		close(c.closed)
+		return fmt.Errorf("the server's max_payload is %d bytes, and must be at least %d", limit, minPayload)
+	}
+	c.conn, c.part = conn, int(min(maxPart, limit-headerRoom))
+	return nil
+}
+
+func explainConnect(err error) error {
+	switch {
+	case errors.Is(err, nats.ErrAuthorization):
+		return fmt.Errorf("the server refused the credentials, or their absence: %w", err)
+	case errors.Is(err, nats.ErrNoServers):
+		return fmt.Errorf("no server can be reached: %w", err)
+	}
+	return fmt.Errorf("cannot connect: %w", err)
+}
+
+// watch puts the store's handlers in front of any that the caller gave.
+func (c *cluster) watch(o *nats.Options) {
+	given := *o
+	o.DisconnectedErrCB = func(conn *nats.Conn, err error) {
+		c.connected.Store(false)
+		if given.DisconnectedErrCB != nil {
+			given.DisconnectedErrCB(conn, err)
+		}
+	}
+	o.ReconnectedCB = func(conn *nats.Conn) {
+		c.connected.Store(true)
+		if given.ReconnectedCB != nil {
+			given.ReconnectedCB(conn)
+		}
+	}
+	o.AsyncErrorCB = func(conn *nats.Conn, sub *nats.Subscription, err error) {
+		for _, cause := range []error{nats.ErrPermissionViolation, nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrAccountAuthExpired} {
+			if errors.Is(err, cause) {
+				c.refusal.Store(&refusal{err, time.Now()})
+			}
+		}
+		if given.AsyncErrorCB != nil {
+			given.AsyncErrorCB(conn, sub, err)
+		}
+	}
+}

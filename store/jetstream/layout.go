@@ -1,0 +1,97 @@
+package jetstream
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	js "github.com/nats-io/nats.go/jetstream"
+)
+
+// format is the version of everything in this file, and of what the messages hold.
+const format = 1
+
+const (
+	formatKey   = "orrery.format" // in the metadata of the index
+	logKey      = "orrery.log"    // in the metadata of a log's stream
+	spillHeader = "Orrery-Object" // on a record whose data is an object: the hash of that
+	partHeader  = "Orrery-Part"   // on a chunk of an object: its number, from 0
+)
+
+// layout is a game's name, and gives the names of what the game has in NATS. It holds no
+// underscore or dot, so two games share no name.
+type layout string
+
+// keyOf returns what stands for a log in names and subjects. It is safe as the name of a folder,
+// and begins with a hint for people.
+func keyOf(log string) string {
+	hint := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(log))
+	sum := sha256.Sum256([]byte(log))
+	return fmt.Sprintf("%.24s-%x", hint, sum[:16])
+}
+
+// token makes any text one token of a subject.
+func token(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
+
+func parseToken(token string) (text string, ok bool) {
+	data, err := base64.RawURLEncoding.DecodeString(token)
+	return string(data), err == nil
+}
+
+func (l layout) indexStream() string               { return string(l) + "_index" }
+func (l layout) indexSubject(key string) string    { return string(l) + ".index." + key }
+func (l layout) logStream(key string) string       { return string(l) + "_log_" + key }
+func (l layout) logSubject(key string) string      { return string(l) + ".log." + key }
+func (l layout) postSubject(address string) string { return string(l) + ".post." + address }
+func (l layout) leaseStream() string               { return "KV_" + string(l) + "_leases" }
+func (l layout) leaseSubject(key string) string    { return "$KV." + string(l) + "_leases." + key }
+func (l layout) objectBucket() string              { return string(l) + "_objects" }
+func (l layout) objectStream() string              { return "OBJ_" + l.objectBucket() }
+func (l layout) chunkSubject(upload string) string { return "$O." + l.objectBucket() + ".C." + upload }
+
+func (l layout) metaSubject(object string) string {
+	return "$O." + l.objectBucket() + ".M." + base64.URLEncoding.EncodeToString([]byte(object))
+}
+
+// streamConfig has no limit of age or size. If an account's limit is reached, writes fail.
+func streamConfig(name string, replicas int, subjects ...string) js.StreamConfig {
+	return js.StreamConfig{
+		Name: name, Subjects: subjects, Replicas: replicas, Storage: js.FileStorage, Discard: js.DiscardNew,
+		MaxMsgs: -1, MaxBytes: -1, MaxMsgsPerSubject: -1, MaxConsumers: -1, AllowDirect: true, DenyDelete: true,
+	}
+}
+
+func (l layout) indexConfig(replicas int) js.StreamConfig {
+	config := streamConfig(l.indexStream(), replicas, l.indexSubject("*"))
+	config.Metadata = map[string]string{formatKey: strconv.Itoa(format)}
+	return config
+}
+
+func (l layout) logConfig(log string, replicas int, first uint64) js.StreamConfig {
+	config := streamConfig(l.logStream(keyOf(log)), replicas, l.logSubject(keyOf(log)))
+	config.Metadata = map[string]string{logKey: log}
+	if first > 1 {
+		config.FirstSeq = first
+	}
+	return config
+}
+
+func (l layout) leaseConfig(replicas int, leaseTime time.Duration) js.StreamConfig {
+	config := streamConfig(l.leaseStream(), replicas, l.leaseSubject(">"))
+	config.MaxMsgsPerSubject, config.MaxAge, config.AllowRollup = 1, leaseTime, true
+	return config
+}
+
+func (l layout) objectConfig(replicas int) js.StreamConfig {
+	config := streamConfig(l.objectStream(), replicas, l.chunkSubject(">"), l.metaSubject("")+">")
+	config.AllowRollup = true
+	return config
+}

@@ -1,0 +1,237 @@
+package jetstream
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	js "github.com/nats-io/nats.go/jetstream"
+)
+
+// Objects are laid out as NATS's object store has them: an upload of chunks on a subject of its
+// own, and then a description that names the upload. The client's own calls do not serve, because
+// they believe any replica, and a second Put removes the chunks of the first from under a reader.
+// Here a name always has the same bytes, so the first description stays.
+//
+// An object's name is three tokens: the log's key, a kind, and an id. An upload adds a fourth, so
+// that a filter on the chunks' subjects finds a log's objects without reading those of other logs.
+
+const (
+	checkpointKind = "c"
+	spillKind      = "r"
+	maxObject      = 1 << 30
+)
+
+var errNoObject = errors.New("its object is missing")
+
+func checkpointObject(log, id string) string {
+	return keyOf(log) + "." + checkpointKind + "." + token(id)
+}
+
+func spillObject(log string, sequence uint64, hash string) string {
+	return fmt.Sprintf("%s.%s.%d-%s", keyOf(log), spillKind, sequence, hash)
+}
+
+func digestOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return "SHA-256=" + base64.URLEncoding.EncodeToString(sum[:])
+}
+
+// description is an object's, and is empty if there is no such object.
+type description struct {
+	js.ObjectInfo
+	revision uint64
+}
+
+func (c *cluster) describe(ctx context.Context, object string) (d description, err error) {
+	err = c.retry(ctx, patience, func(ctx context.Context) error {
+		d = description{}
+		m, err := c.latest(ctx, c.objectStream(), c.metaSubject(object))
+		if m == nil || err != nil {
+			return err
+		}
+		if err := json.Unmarshal(m.data, &d.ObjectInfo); err != nil || !d.Deleted && (d.Size > maxObject || !isUploadOf(d.NUID, object)) {
+			return final{fmt.Errorf("the description of object %s is damaged", object)}
+		}
+		if d.revision = m.sequence; d.Deleted { // by another client
+			d.ObjectInfo = js.ObjectInfo{}
+		}
+		return nil
+	})
+	return d, err
+}
+
+func isUploadOf(upload, object string) bool {
+	last, ok := strings.CutPrefix(upload, object+".")
+	return ok && isAlphanumeric(last)
+}
+
+// uploads returns the number of chunks of each upload that matches filter.
+func (c *cluster) uploads(ctx context.Context, filter string) (chunks map[string]uint64, err error) {
+	err = c.retry(ctx, patience, func(ctx context.Context) error {
+		info, err := c.info(ctx, c.objectStream(), c.chunkSubject(filter))
+		if err != nil {
+			return err
+		}
+		chunks = map[string]uint64{}
+		for subject, n := range info.State.Subjects {
+			chunks[strings.TrimPrefix(subject, c.chunkSubject(""))] = n
+		}
+		return nil
+	})
+	return chunks, err
+}
+
+func (c *cluster) isWhole(ctx context.Context, d description) (bool, error) {
+	if d.NUID == "" {
+		return false, nil
+	}
+	chunks, err := c.uploads(ctx, d.NUID)
+	return err == nil && chunks[d.NUID] == uint64(d.Chunks), err
+}
+
+// putObject returns nil once it has seen the object whole, whoever put it.
+func (c *cluster) putObject(ctx context.Context, object string, data []byte) error {
+	if len(data) > maxObject {
+		return fmt.Errorf("it has %d bytes, and the most is %d", len(data), maxObject)
+	}
+	own := js.ObjectInfo{ObjectMeta: js.ObjectMeta{Name: object}, Bucket: c.objectBucket(), Size: uint64(len(data)), Digest: digestOf(data)}
+	for range 5 {
+		d, err := c.describe(ctx, object)
+		if err != nil {
+			return err
+		}
+		whole, err := c.isWhole(ctx, d)
+		if err != nil {
+			return err
+		}
+		if own.NUID != "" && own.NUID != d.NUID && whole {
+			_ = c.dropUpload(ctx, own.NUID) // it lost a race; if this fails, Prune removes it
+		}
+		if whole && d.Digest != own.Digest {
+			return errors.New("other bytes are stored under that id")
+		} else if whole {
+			return nil
+		}
+		own.NUID = object + "." + rand.Text()
+		if own.Chunks, err = c.upload(ctx, own.NUID, data); err != nil {
+			return err
+		}
+		text, err := json.Marshal(own)
+		if err != nil {
+			return err
+		}
+		err = c.retry(ctx, patience, func(ctx context.Context) error {
+			_, err := c.publish(ctx, c.metaSubject(object), text, js.ExpectedLastSubjSeqHeader, d.revision, js.MsgRollup, js.MsgRollupSubject)
+			if hasCode(err, codeWrongSequence) {
+				return nil // an earlier try or another process was first
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return errors.New("it is deleted as fast as it is put")
+}
+
+// upload writes at least one chunk. Each expects the one before, so a repeat adds none.
+func (c *cluster) upload(ctx context.Context, upload string, data []byte) (chunks uint32, err error) {
+	subject := c.chunkSubject(upload)
+	for previous := uint64(0); err == nil && (chunks == 0 || len(data) > 0); chunks++ {
+		chunk, number := data[:min(len(data), c.part)], strconv.Itoa(int(chunks))
+		data = data[len(chunk):]
+		err = c.retry(ctx, patience, func(ctx context.Context) error {
+			stored, err := c.publish(ctx, subject, chunk, js.ExpectedLastSubjSeqHeader, previous, partHeader, number)
+			if hasCode(err, codeWrongSequence) {
+				var m *message
+				if m, err = c.latest(ctx, c.objectStream(), subject); err != nil {
+					return err
+				} else if m == nil {
+					return final{errors.New("its upload was removed")}
+				} else if m.header.Get(partHeader) != number {
+					return errUnsettled
+				}
+				stored = m.sequence
+			}
+			if err == nil {
+				previous = stored
+			}
+			return err
+		})
+	}
+	return chunks, err
+}
+
+// getObject fails with errNoObject if there is none.
+func (c *cluster) getObject(ctx context.Context, object string) ([]byte, error) {
+	for tried := ""; ; {
+		d, err := c.describe(ctx, object)
+		switch {
+		case err != nil:
+			return nil, err
+		case d.NUID == "":
+			return nil, errNoObject
+		case d.NUID == tried:
+			return nil, fmt.Errorf("the object %s is damaged", object)
+		}
+		data, err := c.download(ctx, d)
+		if err != nil || digestOf(data) == d.Digest {
+			return data, err
+		}
+		tried = d.NUID // it may have been deleted meanwhile, and even put again
+	}
+}
+
+// download returns the chunks that there are.
+func (c *cluster) download(ctx context.Context, d description) (data []byte, err error) {
+	data = make([]byte, 0, d.Size)
+	for from, gone := uint64(1), false; err == nil && !gone && uint64(len(data)) < d.Size; {
+		err = c.retry(ctx, patience, func(ctx context.Context) error {
+			found, err := c.fetch(ctx, c.objectStream(), c.chunkSubject(d.NUID), from, int(d.Chunks))
+			for _, m := range found {
+				data, from = append(data, m.data...), m.sequence+1
+			}
+			if err != nil || len(found) > 0 {
+				return err
+			}
+			m, err := c.latest(ctx, c.objectStream(), c.chunkSubject(d.NUID))
+			if gone = m == nil || m.sequence < from; err == nil && !gone {
+				return errUnsettled
+			}
+			return err
+		})
+	}
+	return data, err
+}
+
+// deleteObject removes the description first, so that the object goes all at once.
+func (c *cluster) deleteObject(ctx context.Context, object string) error {
+	d, err := c.describe(ctx, object)
+	if err != nil || d.revision == 0 {
+		return err
+	}
+	err = c.retry(ctx, patience, func(ctx context.Context) error {
+		return c.purge(ctx, c.objectStream(), c.metaSubject(object), d.revision+1)
+	})
+	if err != nil || d.NUID == "" {
+		return err
+	}
+	return c.dropUpload(ctx, d.NUID)
+}
+
+func (c *cluster) dropUpload(ctx context.Context, upload string) error {
+	return c.retry(ctx, patience, func(ctx context.Context) error { return c.purge(ctx, c.objectStream(), c.chunkSubject(upload), 0) })
+}
+
+// splitUpload returns an upload's object, and that object's kind and id.
+func splitUpload(upload string) (object, kind, id string) {
+	tokens := strings.Split(upload, ".")
+	return strings.Join(tokens[:3], "."), tokens[1], tokens[2]
+}

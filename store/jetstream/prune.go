@@ -1,0 +1,78 @@
+package jetstream
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// abandonedAfter is the age of its last chunk at which an upload that nothing names is removed.
+// A live process gives up on an upload within seconds.
+const abandonedAfter = 10 * time.Minute
+
+func (c *cluster) Prune(ctx context.Context, log string, before uint64) (err error) {
+	defer explain(&err, "prune log %q", log)
+	at, err := c.bounds(ctx, log)
+	if err != nil {
+		return err
+	}
+	if before = min(before, at.last); before > at.first {
+		err = c.retry(ctx, patience, func(ctx context.Context) error { return c.purge(ctx, c.logStream(keyOf(log)), "", before) })
+		if err != nil {
+			return err
+		}
+	}
+	return c.sweep(ctx, log, max(before, at.first), abandonedAfter)
+}
+
+// sweep removes the objects of a log's records below first, whether or not they were ever
+// committed, and the uploads of its checkpoints that a crash or a lost race left behind.
+func (c *cluster) sweep(ctx context.Context, log string, first uint64, age time.Duration) error {
+	uploads, err := c.uploads(ctx, keyOf(log)+".*.*.*")
+	if err != nil {
+		return err
+	}
+	for upload := range uploads {
+		object, kind, id := splitUpload(upload)
+		var dead bool
+		switch kind {
+		case spillKind:
+			number, _, _ := strings.Cut(id, "-")
+			if sequence, failure := strconv.ParseUint(number, 10, 64); failure == nil && sequence < first {
+				dead = true
+				err = c.retry(ctx, patience, func(ctx context.Context) error { return c.purge(ctx, c.objectStream(), c.metaSubject(object), 0) })
+			}
+		case checkpointKind:
+			dead, err = c.isAbandoned(ctx, object, upload, age)
+		}
+		if dead && err == nil {
+			err = c.dropUpload(ctx, upload)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isAbandoned goes by NATS's clock.
+func (c *cluster) isAbandoned(ctx context.Context, object, upload string, age time.Duration) (abandoned bool, err error) {
+	if d, err := c.describe(ctx, object); err != nil || d.NUID == upload {
+		return false, err
+	}
+	err = c.retry(ctx, patience, func(ctx context.Context) error {
+		info, err := c.info(ctx, c.objectStream(), "")
+		if err != nil {
+			return err
+		}
+		m, err := c.get(ctx, c.objectStream(), query{Last: c.chunkSubject(upload)})
+		abandoned = m != nil && info.TimeStamp.Sub(m.at) >= age
+		return err
+	})
+	if !abandoned || err != nil {
+		return false, err
+	}
+	d, err := c.describe(ctx, object) // again, in case this process was paused
+	return d.NUID != upload, err
+}
