@@ -112,8 +112,13 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 		done()
 	case protocol.Locate:
 		outcome := protocol.Outcome{ID: call.ID, Status: protocol.Rejected, Reason: "not found"}
-		if at, found := c.host.Locate(call.Key); found && c.host.game.MayLocate(*c.player.Load(), call.Key) {
+		unsure := c.host.missesKeys()
+		switch at, found := c.host.Locate(call.Key); {
+		case !found && !unsure || !c.host.game.MayLocate(*c.player.Load(), call.Key):
+		case found:
 			outcome.Status, outcome.Reason = protocol.Applied, at.Sector
+		default:
+			outcome.Status, outcome.Reason = protocol.Unavailable, ""
 		}
 		c.send(outcome.Append(nil, protocol.Answer), nil)
 		done()

@@ -179,6 +179,31 @@ func TestClusterMendsLinesThatHaveLostPosts(t *testing.T) {
 	})
 }
 
+func TestClusterTakesNoKeyForGoneWhileASectorIsUnheardOf(t *testing.T) {
+	a, b := twoHosts(t, 3*time.Second)
+	c, id := a.dial("ada", host.Access{}), uint64(0)
+	payFor := func(key string) game.Result {
+		id++
+		result, err := a.Submit(t.Context(), town, host.Command{Player: game.Player{ID: "ada"}, ID: id, Payload: Pay{N: 1}, Subject: key})
+		succeed(t, err)
+		return result
+	}
+	a.tap().mute.Store(true)
+	b.do("port", func(w *ecs.World) error { return w.SetKey(w.Spawn(cargo{}), "ship") })
+	a.sees(map[string]int{"a": 1, "": 1})
+	result := payFor("ship")
+	same(t, "the result", []any{result.Status, result.Reason}, []any{game.Moved, town})
+	time.AfterFunc(200*time.Millisecond, func() { a.tap().mute.Store(false) })
+	sector, err := c.Locate(t.Context(), "ship")
+	succeed(t, err)
+	same(t, "the ship's sector", []string{sector, payFor("ship").Reason}, []string{"port", "port"})
+
+	a.sees(map[string]int{"a": 1, "b": 1})
+	same(t, "the result for a key that no sector has", payFor("wreck").Status, game.Applied)
+	_, err = c.Locate(t.Context(), "wreck")
+	failsWith(t, err, client.ErrRefused)
+}
+
 func TestClusterRelaysCommandsButNoFramesBetweenManifests(t *testing.T) {
 	a, b := twoHosts(t, patient, func(p *game.Plugin) { game.DefineCommand[struct{ New int }](p, "New") }, func(p *game.Plugin) {
 		game.Handle(p, unchecked, func(*game.Decision, struct{ New int }, struct{}) error { return nil })

@@ -24,7 +24,8 @@ type Command struct {
 	// Payload is a value of a type that the game defines as a command.
 	Payload any
 	// Subject, unless it is empty, is the key of the entity that the command is for. If that has
-	// gone to another sector, or is on its way, the result is game.Moved.
+	// gone to another sector, or is on its way, the result is game.Moved. So it is for any key that
+	// cannot be found while a sector is [Unplaced].
 	Subject string
 }
 

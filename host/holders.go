@@ -82,6 +82,21 @@ func (c *cluster) holdsAll() error {
 	return nil
 }
 
+// missesKeys reports whether a key that the directory lacks may be in a sector that no host is heard to
+// run. Ask it before the directory.
+func (h *Host) missesKeys() bool {
+	if c := h.cluster; c != nil {
+		c.mu.RLock()
+		defer c.mu.RUnlock()
+		for _, word := range c.holders {
+			if word.id == "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // seat makes next the word on a sector, unless there has been later word. The caller holds the lock.
 func (c *cluster) seat(name string, next *holder) bool {
 	last := c.holders[name]
