@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/examples/fleet/shared"
+	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -27,9 +29,10 @@ type Census struct {
 }
 
 // Census visits every entity, one sector after another. It misses ships that are in transit, so
-// call [Fleet.Halt] first for an exact count.
+// call [Fleet.Halt] first for an exact count. In real time on a cluster it covers only the sectors
+// that this process is running.
 func (f *Fleet) Census(ctx context.Context) (Census, error) {
-	c, sum := Census{Sectors: f.grid.Len()}, sha256.New()
+	c, sum := Census{}, sha256.New()
 	for index := range f.grid.Len() {
 		err := f.host.Do(ctx, f.grid.Place(index).Name(), func(w *ecs.World) error {
 			for _, row := range ecs.NewQuery1[shared.Ship](w, ecs.ReadOnly[shared.Ship]()).All() {
@@ -37,13 +40,15 @@ func (f *Fleet) Census(ctx context.Context) (Census, error) {
 				c.Handoffs += row.Get().Crossings
 			}
 			c.Entities += w.Len() - ecs.NewQuery(w, ecs.With[shared.Berth]()).Count()
-			if ticks := int(schedule.Of(w).Now().Number); index == 0 || ticks < c.Ticks {
+			if ticks := int(schedule.Of(w).Now().Number); c.Sectors == 0 || ticks < c.Ticks {
 				c.Ticks = ticks
 			}
+			c.Sectors++
 			newDescriber(w).write(sum)
 			return nil
 		})
-		if err != nil {
+		absent := errors.Is(err, host.ErrElsewhere) || errors.Is(err, host.ErrUnavailable)
+		if err != nil && (!absent || f.hosting.Manual || !f.clustered()) {
 			return Census{}, err
 		}
 	}

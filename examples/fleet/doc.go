@@ -4,7 +4,7 @@
 //
 // How do I
 //
-//   - make a fleet, or resume one from a store: [Start]
+//   - make a fleet, or resume one from a store, or share one among processes: [Start]
 //   - fly a scene file or a glTF model in place of the built-in ship: [Config]
 //   - launch and steer a player's ship: [Fleet.Submit]
 //   - show it in a browser: [Page]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
@@ -20,7 +21,8 @@ const keepEvents = time.Minute
 // Options say how a fleet is run. The zero value runs it in real time and keeps nothing.
 type Options struct {
 	// Store makes the fleet durable. The config must be the one that [Config.Fix] has returned for
-	// it. The caller closes it, after the fleet.
+	// it. The caller closes it, after the fleet. On a store.Cluster any number of processes may run
+	// the fleet in real time, and a manual one waits in [Start] until it holds every sector.
 	Store store.Store
 	// Manual has the fleet tick only in host.Host.Step, and at [TickRate] in place of [LiveTickRate].
 	Manual bool
@@ -38,6 +40,8 @@ type Fleet struct {
 	grid    shared.Grid
 	hosting host.Config
 	host    *host.Host
+	// charted is set once every sector exists.
+	charted atomic.Bool
 }
 
 // Start resumes the sectors that the store has and seeds the rest, in time linear in their
@@ -51,14 +55,15 @@ func Start(ctx context.Context, config Config, options Options) (*Fleet, error) 
 	if options.Manual {
 		rate = TickRate
 	}
-	rules, err := game.New(append([]*game.Plugin{plugin(d, rate)}, options.Plugins...)...)
+	f := &Fleet{grid: shared.NewGrid(config.Sectors)}
+	rules, err := game.New(append([]*game.Plugin{plugin(d, rate, f.charted.Load)}, options.Plugins...)...)
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{grid: shared.NewGrid(config.Sectors), hosting: host.Config{
+	f.hosting = host.Config{
 		Game: rules, Store: options.Store, Logger: options.Logger,
 		Interval: time.Second / time.Duration(rate), EntityLimit: maxEntities, KeepEvents: keepEvents,
-	}}
+	}
 	if options.Store == nil {
 		f.hosting.Store, f.hosting.KeepEvents = store.NewMemory(), time.Nanosecond
 	}
@@ -69,18 +74,26 @@ func Start(ctx context.Context, config Config, options Options) (*Fleet, error) 
 	if err != nil {
 		return nil, err
 	}
-	// The clock stands still until the last sector exists, or ships would rebound from the gaps.
 	_, whole := slices.BinarySearch(seeded, f.grid.Place(config.Sectors-1).Name())
-	if err := f.restart(ctx, options.Manual || !whole); err != nil {
+	f.charted.Store(whole)
+	// The clock stands still until the last sector exists. On a cluster only the ships do, since a
+	// manual host would wait for the others to leave.
+	if err := f.restart(ctx, options.Manual || !whole && !f.clustered()); err != nil {
 		return nil, err
 	}
 	if err = f.seed(ctx, config, d, options.Progress); err == nil {
+		f.charted.Store(true)
 		err = f.restart(ctx, options.Manual)
 	}
 	if err != nil {
 		return nil, cmp.Or(err, f.Close(context.WithoutCancel(ctx)))
 	}
 	return f, nil
+}
+
+func (f *Fleet) clustered() bool {
+	_, ok := f.hosting.Store.(store.Cluster)
+	return ok
 }
 
 // seed adds the sectors in order. One that exists is left as it is.
@@ -127,7 +140,8 @@ func (f *Fleet) Host() *host.Host { return f.host }
 func (f *Fleet) Grid() shared.Grid { return f.grid }
 
 // Halt stops the clock and lets every handoff settle, so that each ship is in a world. A fleet in
-// real time has its host closed, and goes on with a manual one.
+// real time has its host closed, and goes on with a manual one, which on a cluster waits until
+// every other process has stopped.
 func (f *Fleet) Halt(ctx context.Context) error {
 	if err := f.restart(ctx, true); err != nil {
 		return err

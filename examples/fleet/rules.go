@@ -19,9 +19,9 @@ const (
 )
 
 // plugin adds the server's rules to the shared definitions.
-func plugin(d design, rate int) *game.Plugin {
+func plugin(d design, rate int, charted func() bool) *game.Plugin {
 	p := shared.Plugin()
-	p.Load(flight(rate), shipyard(d))
+	p.Load(flight(rate, charted), shipyard(d))
 	addBorders(p)
 	game.Handle(p, validateLaunch, applyLaunch)
 	game.Handle(p, validateSteer, applySteer)
@@ -30,8 +30,9 @@ func plugin(d design, rate int) *game.Plugin {
 	return p
 }
 
-// flight is the systems that need no host.
-func flight(rate int) schedule.Module {
+// flight is the systems that need no host. Ships stand still until charted reports that every
+// sector exists, or they would rebound from the gaps.
+func flight(rate int, charted func() bool) schedule.Module {
 	tickSeconds := 1 / float64(rate) // Tick.Delta cannot hold a sixtieth exactly
 	return schedule.Module{
 		Name:     "fleet",
@@ -39,7 +40,7 @@ func flight(rate int) schedule.Module {
 		Setup: func(s *schedule.Schedule) {
 			w := s.World()
 			s.Add("fleet.TurnTurrets").Run(turnTurrets(w, tickSeconds))
-			s.Add("fleet.Fly").Run(fly(w, tickSeconds))
+			s.Add("fleet.Fly", schedule.When(charted)).Run(fly(w, tickSeconds))
 		},
 	}
 }
