@@ -61,7 +61,7 @@ func Copy(ctx context.Context, to store.Store, from store.Reader) error {
 		return err
 	}
 	if err := sideBySide(ctx, len(want), func(ctx context.Context, n int) error { return c.copyLog(ctx, want[n]) }); err != nil {
-		return cmp.Or(c.changed(ctx), err)
+		return cmp.Or(c.changed(ctx), fmt.Errorf("%w; repeat the copy to finish it", err))
 	}
 	if err := c.checkSource(ctx); err != nil {
 		return err

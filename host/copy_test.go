@@ -119,7 +119,8 @@ func TestACopyThatFailsAtAnyWriteIsMarkedAndResumes(t *testing.T) {
 			failsWith(t, err, errBroken, "the destination")
 			if left := everything(t, to); !slices.Equal(left, want) {
 				if len(left) > 0 {
-					failsWith(t, history.CheckWhole(t.Context(), to), host.ErrUnfinished)
+					_, err := host.Start(t.Context(), host.Config{Game: handoffGame(t), Store: to})
+					failsWith(t, err, host.ErrUnfinished)
 					failsWith(t, host.Copy(t.Context(), store.NewMemory(), to), host.ErrUnfinished, "the source")
 				}
 				succeed(t, host.Copy(t.Context(), to, from))

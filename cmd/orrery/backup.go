@@ -19,8 +19,8 @@ func (b *backupCommand) Run(c *console) error {
 	if err := checkFolder(b.Dir); err != nil {
 		return err
 	}
-	if b.Out == "" {
-		return errNoFolderName
+	if err := checkFolderName(b.Out); err != nil {
+		return err
 	}
 	if err := checkFolder(filepath.Dir(filepath.Clean(b.Out))); err != nil {
 		return err

@@ -3,29 +3,20 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
-	"github.com/orrery/orrery/internal/change"
-	"github.com/orrery/orrery/internal/handoff"
-	"github.com/orrery/orrery/internal/history"
-	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/atomicfile"
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/sqlite"
 )
 
-var errNoFolderName = errors.New("the folder name is empty")
-
-// dataFolder is a data folder as it was at one moment, whether or not its game is running.
-type dataFolder struct {
-	store.Reader
-	sectors []string // sorted
-}
-
-// readFolder calls read with a data folder, which its errors then name.
-func readFolder(dir string, read func(context.Context, dataFolder) error) (err error) {
+// readFolder calls read with a data folder, which its errors then name. Its game may be running.
+func readFolder(dir string, read func(context.Context, storedGame) error) (err error) {
 	if err := checkFolder(dir); err != nil {
 		return err
 	}
@@ -34,21 +25,29 @@ func readFolder(dir string, read func(context.Context, dataFolder) error) (err e
 	if err != nil {
 		return err
 	}
-	sectors, err := history.Sectors(ctx, reader)
-	if err == nil {
-		err = read(ctx, dataFolder{reader, sectors})
-	}
-	if err = cmp.Or(err, reader.Close()); err != nil {
+	if err = cmp.Or(readStore(ctx, reader, read), reader.Close()); err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
+	}
+	return nil
+}
+
+// checkFolderName returns an error unless dir can name a folder.
+func checkFolderName(dir string) error {
+	switch {
+	case dir == "":
+		return errors.New("the folder name is empty")
+	case isURL(dir):
+		return fmt.Errorf("%s: this is a URL, and a data folder is needed", dir)
 	}
 	return nil
 }
 
 // checkFolder returns an error unless there is a folder at dir.
 func checkFolder(dir string) error {
+	if err := checkFolderName(dir); err != nil {
+		return err
+	}
 	switch info, err := os.Stat(dir); {
-	case dir == "":
-		return errNoFolderName
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s: there is no such folder", dir)
 	case err != nil:
@@ -59,44 +58,65 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-func (f dataFolder) history(sector string) *history.Log {
-	return &history.Log{Store: f.Reader, Sector: sector}
-}
-
-// transit is what has left one sector and has not been taken in by another.
-type transit struct {
-	trees    []handoff.Contents
-	entities int
-	messages int
-}
-
-// survey reads each sector's last state with latest, and then checks that their handoffs agree.
-// It goes on past a damaged sector, and its error names them all.
-func (f dataFolder) survey(latest func(*history.Log) (*record.State, error)) (between transit, err error) {
-	books := map[string]handoff.Books{}
-	for _, name := range f.sectors {
-		state, failure := latest(f.history(name))
-		if failure == nil {
-			if books[name], failure = handoff.ReadBooks(state.Ledger); failure != nil {
-				failure = fmt.Errorf("sector %q, its handoffs: %w", name, failure)
-			}
-		}
-		err = errors.Join(err, failure)
+// makeFolder makes a data folder whole or not at all, where there is nothing or an empty folder.
+// fill closes the store.
+func makeFolder(ctx context.Context, dir string, fill func(store.Store) error) (err error) {
+	if err := checkFolderName(dir); err != nil {
+		return err
+	}
+	// A folder that exists is filled from inside, as it may be a mount point.
+	_, err = os.Lstat(dir)
+	exists, within := err == nil, dir
+	if !exists {
+		within = filepath.Dir(filepath.Clean(dir))
+	}
+	if err := checkFolder(within); err != nil {
+		return err
+	}
+	temporary := filepath.Join(within, ".orrery-"+rand.Text())
+	if err := checkEmpty(dir, temporary); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
+	data, err := sqlite.Open(ctx, temporary)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(fill(data), checkEmpty(dir, temporary)); err != nil {
+		return err
+	}
+	if exists {
+		err = moveFiles(temporary, dir)
+	} else {
+		err = os.Rename(temporary, filepath.Clean(dir))
 	}
 	if err != nil {
-		return between, err
+		return err
 	}
-	parcels, err := handoff.Audit(books)
-	var types change.Types
-	for _, parcel := range parcels {
-		switch contents, failure := handoff.Open(&types, parcel); {
-		case failure != nil:
-			err = errors.Join(err, fmt.Errorf("a parcel in transit: %w", failure))
-		case contents.Home == nil:
-			between.messages++
-		default:
-			between.trees, between.entities = append(between.trees, contents), between.entities+contents.Members
+	return atomicfile.SyncFolder(within)
+}
+
+// checkEmpty returns an error if there is anything in dir but one path.
+func checkEmpty(dir, but string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if entry.Name() != filepath.Base(but) {
+			return fmt.Errorf("%s is not empty (it has %s), and a copy replaces nothing", dir, entry.Name())
 		}
 	}
-	return between, err
+	return err
+}
+
+// moveFiles moves a closed data folder's files, of which one has all the data.
+func moveFiles(from, to string) error {
+	entries, err := os.ReadDir(from)
+	for _, entry := range entries {
+		if err == nil {
+			err = os.Rename(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
+		}
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/orrery/orrery/examples/fleet"
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/scene"
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/sqlite"
@@ -25,11 +25,13 @@ type demoCommand struct {
 	Sectors *int    `placeholder:"N" help:"Sectors, each its own world (default: 4)."`
 	Model   *string `placeholder:"FILE" help:"Build each ship from this scene file, or .gltf or .glb file."`
 	Seed    *uint64 `placeholder:"N" help:"Decides the ships' places and courses (default: 1)."`
-	Data    *string `placeholder:"DIR" help:"Keep the fleet in this folder, and resume the one that is there."`
+	Data    *string `placeholder:"DIR" xor:"store" help:"Keep the fleet in this folder, and resume the one that is there."`
+	URL     *string `name:"nats" placeholder:"URL" xor:"store" help:"Keep the fleet on these NATS servers, and share its sectors with each process that does."`
 	Listen  *string `placeholder:"ADDR" help:"Serve on this host and port (default: 127.0.0.1:8080, or another port if that is taken)."`
 	Ticks   *int    `placeholder:"N" help:"Step this many more ticks at full speed, in place of serving until interrupted."`
 	JSON    bool    `help:"Print the summary as JSON."`
 	loadFlags
+	NATS natsFlags `embed:""`
 }
 
 // Run flies the fleet and prints its summary, even if an interrupt cuts the flight short.
@@ -56,18 +58,16 @@ func (d *demoCommand) Run(c *console) (err error) {
 	if d.Ticks == nil {
 		options.Plugins = []*game.Plugin{flight.stopwatch()}
 	}
-	if d.Data != nil {
-		if options.Store, config, err = d.openData(context.WithoutCancel(ctx), c, config); err != nil {
-			return err
+	if d.Data != nil || d.URL != nil {
+		if options.Store, config, err = d.openData(ctx, c, config); err != nil {
+			return unlessInterrupted(ctx, err)
 		}
 		defer func() { err = cmp.Or(err, options.Store.Close()) }()
 	}
 	options.Progress = func(launched int) { flight.status.show("launching ship %d of %d", launched+1, config.Ships) }
 	flight.status.show("launching %d ships", config.Ships)
-	if flight.fleet, err = fleet.Start(ctx, config, options); errors.Is(err, context.Canceled) {
-		return fmt.Errorf("%w before the first tick", errInterrupted)
-	} else if err != nil {
-		return d.blameData(err)
+	if flight.fleet, err = fleet.Start(ctx, config, options); err != nil {
+		return unlessInterrupted(ctx, d.blameData(err))
 	}
 	flight.status.clear()
 
@@ -77,7 +77,11 @@ func (d *demoCommand) Run(c *console) (err error) {
 		d.announce(c, listener.Addr())
 		err = flight.inRealTime(ctx, listener, options.Logger)
 	}
-	result, err := flight.land(context.WithoutCancel(ctx), err)
+	end := flight.land
+	if d.URL != nil && d.Ticks == nil {
+		end = flight.leave
+	}
+	result, err := end(context.WithoutCancel(ctx), err)
 	if err != nil {
 		return d.blameData(err)
 	}
@@ -88,6 +92,14 @@ func (d *demoCommand) Run(c *console) (err error) {
 		return fmt.Errorf("%w after %d of %d ticks", errInterrupted, flight.steps, *d.Ticks)
 	}
 	return nil
+}
+
+// unlessInterrupted returns the failure of a launch.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w before the first tick", errInterrupted)
+	}
+	return err
 }
 
 // announce prints the page's address, where it does not spoil the JSON.
@@ -111,6 +123,12 @@ func (d *demoCommand) config(c *console) (config fleet.Config, err error) {
 	if d.Ticks != nil && (*d.Ticks < 0 || *d.Ticks > maxTicks) {
 		return config, fmt.Errorf("the number of ticks must be from 0 to %d, not %d", maxTicks, *d.Ticks)
 	}
+	if d.URL != nil {
+		err = checkServers(*d.URL)
+	}
+	if err := cmp.Or(err, d.NATS.check(flagOr(d.URL, ""))); err != nil {
+		return config, err
+	}
 	config = fleet.Config{Ships: flagOr(d.Ships, 1000), Sectors: flagOr(d.Sectors, 4), Seed: flagOr(d.Seed, 1)}
 	if d.Model == nil {
 		return config, config.Check()
@@ -128,14 +146,15 @@ func (d *demoCommand) config(c *console) (config fleet.Config, err error) {
 	return config, nil
 }
 
-// openData opens the data folder, and returns the config that its first run has fixed.
+// openData opens the data folder or the cluster, and returns the config that its first run has fixed.
 func (d *demoCommand) openData(ctx context.Context, c *console, given fleet.Config) (store.Store, fleet.Config, error) {
-	if *d.Data == "" {
-		return nil, given, errNoFolderName
-	}
-	data, err := sqlite.Open(ctx, *d.Data)
+	data, err := d.openStore(ctx)
 	if err != nil {
 		return nil, given, err
+	}
+	// A setting of this run's would spoil a copy that has yet to bring its own.
+	if err := history.CheckWhole(ctx, data); err != nil {
+		return nil, given, cmp.Or(d.blameData(err), data.Close())
 	}
 	fixed, sameModel, err := given.Fix(ctx, data)
 	if err != nil {
@@ -152,14 +171,27 @@ func (d *demoCommand) openData(ctx context.Context, c *console, given fleet.Conf
 	ignore(d.Seed != nil && given.Seed != fixed.Seed, "--seed %d (it has %d)", given.Seed, fixed.Seed)
 	ignore(d.Model != nil && !sameModel, "--model %s (it has another)", flagOr(d.Model, ""))
 	if len(ignored) > 0 {
-		fmt.Fprintln(c.stderr, escapeText(fmt.Sprintf("orrery: resuming the fleet in %s as its first run fixed it, and ignoring %s", *d.Data, strings.Join(ignored, ", "))))
+		fmt.Fprintln(c.stderr, escapeText(fmt.Sprintf("orrery: resuming the fleet in %s as its first run fixed it, and ignoring %s", d.place(), strings.Join(ignored, ", "))))
 	}
 	return data, fixed, nil
 }
 
+func (d *demoCommand) openStore(ctx context.Context) (store.Store, error) {
+	if d.URL != nil {
+		return d.NATS.open(ctx, *d.URL)
+	}
+	if err := checkFolderName(*d.Data); err != nil {
+		return nil, err
+	}
+	return sqlite.Open(ctx, *d.Data)
+}
+
+// place is where the fleet is kept, if anywhere.
+func (d *demoCommand) place() string { return flagOr(cmp.Or(d.Data, d.URL), "") }
+
 func (d *demoCommand) blameData(err error) error {
-	if d.Data == nil {
+	if d.place() == "" {
 		return err
 	}
-	return fmt.Errorf("%s: %w", *d.Data, err)
+	return fmt.Errorf("%s: %w", d.place(), err)
 }

@@ -2,16 +2,22 @@
 //
 // Usage:
 //
-//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--data DIR] [--listen ADDR] [--ticks N] [--root DIR] [--size-limit SIZE] [--json]
+//	orrery demo [--ships N] [--sectors N] [--model FILE] [--seed N] [--data DIR | --nats URL] [--listen ADDR] [--ticks N] [--root DIR] [--size-limit SIZE] [--json]
 //	orrery scene FILE [--scene INDEX|NAME] [--root DIR] [--size-limit SIZE] [--json]
-//	orrery inspect PATH [--values] [--size-limit SIZE] [--json]
-//	orrery log DIR [--sector NAME]... [--type NAME]... [--from N] [--to N]
-//	orrery verify DIR [--json]
+//	orrery inspect PATH|URL [--values] [--size-limit SIZE] [--json]
+//	orrery log DIR|URL [--sector NAME]... [--type NAME]... [--from N] [--to N]
+//	orrery verify DIR|URL [--json]
 //	orrery backup DIR OUT
+//	orrery copy DIR|URL DIR|URL
+//
+// A command that is given a NATS URL also takes:
+//
+//	[--nats-name NAME] [--nats-creds FILE] [--nats-ca FILE] [--nats-cert FILE --nats-key FILE] [--nats-replicas N] [--nats-lease DURATION]
 //
 // The demo command flies the fleet example, serves its page and prints a summary. The scene command
 // loads a scene or glTF file into a world and prints its tree. The inspect command shows
-// a save file or a data folder, whose events log prints, and which verify checks and backup
-// copies. Results go to standard output, and progress and errors to standard error.
+// a save file or a stored game, whose events log prints, and which verify checks. The backup command
+// copies a data folder while its game runs, and copy moves a stopped game between a folder and NATS.
+// Results go to standard output, and progress and errors to standard error.
 // docs/command-line.md is the reference.
 package main

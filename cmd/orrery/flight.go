@@ -12,6 +12,10 @@ import (
 	"github.com/orrery/orrery/schedule"
 )
 
+// handingOver is how long a process that leaves a cluster waits for it. Giving up loses nothing
+// that was acknowledged.
+const handingOver = 20 * time.Second
+
 // flight runs a fleet and times its ticks. The end of a context stops it between two ticks, and
 // is no error.
 type flight struct {
@@ -50,6 +54,23 @@ func (f *flight) stopwatch() *game.Plugin {
 		s.Add("stopwatch.Stop", schedule.In(schedule.Store)).Run(func(schedule.Tick) { f.times.add(time.Since(start)) })
 	}})
 	return p
+}
+
+// leave sums up the sectors that this process holds, and hands them to the rest of its cluster.
+func (f *flight) leave(ctx context.Context, failure error) (summary, error) {
+	f.status.clear()
+	f.status.show("handing over")
+	defer f.status.clear()
+	ctx, cancel := context.WithTimeout(ctx, handingOver)
+	defer cancel()
+	var census fleet.Census
+	if failure == nil {
+		counting, cancel := context.WithTimeout(ctx, handingOver/2)
+		defer cancel()
+		census, failure = f.fleet.Census(counting)
+	}
+	failure = cmp.Or(failure, f.fleet.Close(ctx))
+	return summarize(census, &f.times), failure
 }
 
 // land lets the handoffs settle and sums the fleet up, unless the flight has failed, and closes it.

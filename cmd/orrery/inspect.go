@@ -15,17 +15,19 @@ import (
 )
 
 type inspectCommand struct {
-	Path      string   `arg:"" help:"A data folder, or a save file of a world or a snapshot."`
-	Values    bool     `help:"Also print each resource and entity, with its values."`
-	JSON      bool     `help:"Print one JSON object."`
-	SizeLimit byteSize `default:"1GiB" placeholder:"SIZE" help:"Refuse a larger save file, once decompressed: bytes, or a number of KiB, MiB or GiB (default: ${default})."`
+	Path      string    `arg:"" help:"A data folder, a NATS URL, or a save file of a world or a snapshot."`
+	Values    bool      `help:"Also print each resource and entity, with its values."`
+	JSON      bool      `help:"Print one JSON object."`
+	SizeLimit byteSize  `default:"1GiB" placeholder:"SIZE" help:"Refuse a larger save file, once decompressed: bytes, or a number of KiB, MiB or GiB (default: ${default})."`
+	NATS      natsFlags `embed:""`
 }
 
 // inspection is what a path holds.
 type inspection struct {
 	sectors []storedSector
-	// inTransit is nil for a save file.
+	// inTransit is nil for a save file, and for a game that is running on NATS.
 	inTransit *transit
+	running   bool
 }
 
 // storedSector is one stored world.
@@ -50,6 +52,9 @@ func (i *inspectCommand) Run(c *console) error {
 			return fmt.Errorf("%s: %w", i.Path, err)
 		}
 	}
+	if found.running {
+		fmt.Fprintln(c.stderr, "orrery: the game is running, so each sector is shown at a different moment, and a tree that crosses may be in none or two")
+	}
 	out := bufio.NewWriter(c.stdout)
 	if i.JSON {
 		found.writeJSON(out, i.Values)
@@ -63,23 +68,26 @@ func (i *inspectCommand) open() (inspection, error) {
 	if i.Path == "" {
 		return inspection{}, errors.New("the file name is empty")
 	}
-	if info, err := os.Stat(i.Path); err == nil && info.IsDir() {
+	if err := i.NATS.check(i.Path); err != nil {
+		return inspection{}, err
+	}
+	if info, err := os.Stat(i.Path); isURL(i.Path) || err == nil && info.IsDir() {
 		var found inspection
-		err := readFolder(i.Path, found.read)
+		err := readGame(i.Path, i.NATS, found.read)
 		return found, err
 	}
 	whole, parcel, err := persist.OpenSave(i.Path, int64(i.SizeLimit))
 	return inspection{sectors: []storedSector{{filepath.Base(i.Path), whole, parcel != nil}}}, err
 }
 
-func (in *inspection) read(ctx context.Context, f dataFolder) error {
-	between, err := f.survey(func(h *history.Log) (*record.State, error) {
+func (in *inspection) read(ctx context.Context, g storedGame) error {
+	between, err := g.survey(func(h *history.Log) (*record.State, error) {
 		state, err := h.Latest(ctx)
 		if err == nil {
 			in.sectors = append(in.sectors, storedSector{name: h.Sector, whole: state.World})
 		}
 		return state, err
 	})
-	in.inTransit = &between
+	in.inTransit, in.running = between, g.running
 	return err
 }

@@ -79,6 +79,8 @@ func (in inspection) writeJSON(out io.Writer, values bool) {
 	}
 	if t := in.inTransit; t != nil {
 		fmt.Fprintf(out, "\n"+`],"in_transit":%d,"entities_in_transit":%d,"messages_in_transit":%d}`+"\n", len(t.trees), t.entities, t.messages)
+	} else if in.running {
+		fmt.Fprint(out, "\n"+`],"in_transit":null}`+"\n")
 	} else {
 		fmt.Fprint(out, "\n"+`],"in_transit":0}`+"\n")
 	}

@@ -18,11 +18,12 @@ import (
 )
 
 type logCommand struct {
-	Dir    string   `arg:"" help:"A data folder."`
-	Sector []string `placeholder:"NAME" sep:"none" help:"Print only this sector's events. May be repeated."`
-	Type   []string `placeholder:"NAME" sep:"none" help:"Print only events of this type, such as orrery.Arrived. May be repeated."`
-	From   *uint64  `placeholder:"N" help:"Start at this event number. Each sector numbers its own, from 1."`
-	To     *uint64  `placeholder:"N" help:"End with this event number."`
+	Game   string    `arg:"" help:"A data folder or a NATS URL."`
+	Sector []string  `placeholder:"NAME" sep:"none" help:"Print only this sector's events. May be repeated."`
+	Type   []string  `placeholder:"NAME" sep:"none" help:"Print only events of this type, such as orrery.Arrived. May be repeated."`
+	From   *uint64   `placeholder:"N" help:"Start at this event number. Each sector numbers its own, from 1."`
+	To     *uint64   `placeholder:"N" help:"End with this event number."`
+	NATS   natsFlags `embed:""`
 }
 
 // loggedEvent is one line of the output. Scripts depend on the JSON names.
@@ -52,7 +53,7 @@ func (l *logCommand) Run(c *console) error {
 		return fmt.Errorf("--from %d is after --to %d", p.from, p.to)
 	}
 	p.out = bufio.NewWriter(c.stdout)
-	err := readFolder(l.Dir, p.printFolder)
+	err := readGame(l.Game, l.NATS, p.printGame)
 	if err = cmp.Or(p.out.Flush(), err); err != nil {
 		return err
 	}
@@ -76,17 +77,20 @@ func (p *eventPrinter) note(format string, args ...any) {
 	fmt.Fprintln(p.notes, "orrery:", escapeText(fmt.Sprintf(format, args...)))
 }
 
-func (p *eventPrinter) printFolder(ctx context.Context, f dataFolder) error {
+func (p *eventPrinter) printGame(ctx context.Context, g storedGame) error {
 	for _, name := range p.Sector {
-		if !slices.Contains(f.sectors, name) {
-			return fmt.Errorf("there is no sector %q%s", name, spell.Hint(name, slices.Values(f.sectors)))
+		if !slices.Contains(g.sectors, name) {
+			return fmt.Errorf("there is no sector %q%s", name, spell.Hint(name, slices.Values(g.sectors)))
 		}
 	}
-	for _, name := range f.sectors {
+	if g.running {
+		p.note("the game is running, so each sector's events end at a different moment")
+	}
+	for _, name := range g.sectors {
 		if len(p.Sector) > 0 && !slices.Contains(p.Sector, name) {
 			continue
 		}
-		if err := p.printSector(ctx, f.history(name)); err != nil {
+		if err := p.printSector(ctx, g.history(name)); err != nil {
 			return err
 		}
 	}
@@ -98,10 +102,15 @@ func (p *eventPrinter) printSector(ctx context.Context, h *history.Log) error {
 	if err != nil {
 		return err
 	}
+	next := first
 	for rec, err := range h.Records(ctx, first, last, nil) {
 		if err != nil {
+			if kept, _, failure := h.Store.Bounds(ctx, h.Sector); failure == nil && kept > next {
+				return fmt.Errorf("sector %q: the running game has pruned record %d before it was read; try again", h.Sector, next)
+			}
 			return err
 		}
+		next++
 		pruned := rec.Events
 		for cause, e := range rec.AllEvents() {
 			if pruned--; e.Number >= p.from && e.Number <= p.to {

@@ -30,10 +30,11 @@ var errInterrupted = errors.New("interrupted")
 type commandLine struct {
 	Demo    demoCommand    `cmd:"" help:"Fly ships made of entity trees across sectors, and serve a page on which to steer one."`
 	Scene   sceneCommand   `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
-	Inspect inspectCommand `cmd:"" help:"Show what a save file or data folder holds, without the game's code."`
-	Log     logCommand     `cmd:"" help:"Print a data folder's events as JSON Lines."`
-	Verify  verifyCommand  `cmd:"" help:"Check that a data folder is undamaged, and that no tree is lost between its sectors."`
+	Inspect inspectCommand `cmd:"" help:"Show what a save file or a stored game holds, without the game's code."`
+	Log     logCommand     `cmd:"" help:"Print a stored game's events as JSON Lines."`
+	Verify  verifyCommand  `cmd:"" help:"Check that a stored game is undamaged, and that no tree is lost between its sectors."`
 	Backup  backupCommand  `cmd:"" help:"Copy a data folder as it is at one moment, even while its game runs."`
+	Copy    copyCommand    `cmd:"" help:"Copy a stopped game from a data folder to NATS, or back."`
 }
 
 // console is how a command meets its user.
@@ -65,6 +66,8 @@ func catchInterrupt() (context.Context, context.CancelFunc) {
 
 // run carries out a command line and returns the exit status.
 func run(args []string, c *console) int {
+	hidden := *c
+	hidden.stderr, c = hideCredentials(c.stderr, args), &hidden
 	var helped bool
 	parser := kong.Must(new(commandLine),
 		kong.Name("orrery"),

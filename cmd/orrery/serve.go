@@ -92,16 +92,32 @@ func routes(h *host.Host) http.Handler {
 	mux.Handle("GET /inspector/", inspector.Handler(h, isLocal))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		for _, s := range h.Sectors() {
-			if s.State != host.Running && s.State != host.Unloaded {
-				// The cause may name files, so it is only in the log.
-				http.Error(w, fmt.Sprintf("sector %s is %s", s.Name, s.State), http.StatusServiceUnavailable)
-				return
-			}
+		if fault := unready(h.Sectors()); fault != "" {
+			http.Error(w, fault, http.StatusServiceUnavailable)
+			return
 		}
 		fmt.Fprintln(w, "ready")
 	})
 	return mux
+}
+
+// unready says why a process should be sent no players, or nothing. A sector that is between owners
+// is no better elsewhere, but a process that knows of no owner at all has lost its cluster.
+func unready(sectors []host.Status) string {
+	unplaced := 0
+	for _, s := range sectors {
+		switch s.State {
+		case host.Running, host.Unloaded, host.Elsewhere:
+		case host.Unplaced:
+			unplaced++
+		default:
+			return fmt.Sprintf("sector %s is %s", s.Name, s.State) // the cause may name files, so it is only in the log
+		}
+	}
+	if unplaced > 0 && unplaced == len(sectors) {
+		return "every sector is unplaced"
+	}
+	return ""
 }
 
 // isLocal reports whether a request is from this machine, and was meant for it. The Host header

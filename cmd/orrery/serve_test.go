@@ -53,6 +53,11 @@ type served struct {
 
 func serveDemo(t *testing.T, args ...string) served {
 	t.Helper()
+	return launchDemo(t, args...)()
+}
+
+// launchDemo is serveDemo with the wait for the address left to a function.
+func launchDemo(t *testing.T, args ...string) func() served {
 	ctx, cancel := context.WithCancel(context.Background())
 	var stdout, stderr strings.Builder
 	address, status := make(chan string, 1), make(chan int, 1)
@@ -69,16 +74,19 @@ func serveDemo(t *testing.T, args ...string) served {
 			catchInterrupt: func() (context.Context, context.CancelFunc) { return ctx, cancel },
 		})
 	}()
-	s := served{<-address, sync.OnceValue(func() outcome {
+	s := served{"", sync.OnceValue(func() outcome {
 		cancel()
 		code := <-status
 		return outcome{besidesAddress(&stdout), stderr.String(), code}
 	})}
 	t.Cleanup(func() { s.interrupt() })
-	if s.url == "" {
-		t.Fatalf("the demo has not started: %+v", s.interrupt())
+	return func() served {
+		t.Helper()
+		if s.url = <-address; s.url == "" {
+			t.Fatalf("the demo has not started: %+v", s.interrupt())
+		}
+		return s
 	}
-	return s
 }
 
 func TestTheDemoServesUntilInterrupted(t *testing.T) {

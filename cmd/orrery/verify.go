@@ -9,12 +9,12 @@ import (
 
 	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/record"
-	"github.com/orrery/orrery/internal/wire"
 )
 
 type verifyCommand struct {
-	Dir  string `arg:"" help:"A data folder."`
-	JSON bool   `help:"Print what was checked as JSON."`
+	Game string    `arg:"" help:"A data folder, or the NATS URL of a stopped game."`
+	JSON bool      `help:"Print what was checked as JSON."`
+	NATS natsFlags `embed:""`
 }
 
 // verified is what has been found sound. Scripts depend on the JSON names.
@@ -29,7 +29,7 @@ type verified struct {
 // Run prints what it has checked, or nothing if any of it is damaged.
 func (v *verifyCommand) Run(c *console) error {
 	var found verified
-	if err := readFolder(v.Dir, found.check); err != nil {
+	if err := readGame(v.Game, v.NATS, found.check); err != nil {
 		return err
 	}
 	if v.JSON {
@@ -40,8 +40,11 @@ func (v *verifyCommand) Run(c *console) error {
 	return err
 }
 
-func (v *verified) check(ctx context.Context, f dataFolder) error {
-	between, err := f.survey(func(h *history.Log) (*record.State, error) {
+func (v *verified) check(ctx context.Context, g storedGame) error {
+	if g.running {
+		return fmt.Errorf("%w, and NATS cannot show it at one moment; stop its hosts, and let the lease of any that has crashed lapse", history.ErrRunning)
+	}
+	between, err := g.survey(func(h *history.Log) (*record.State, error) {
 		state, records, err := h.Verify(ctx)
 		if err != nil {
 			return nil, err
@@ -55,24 +58,21 @@ func (v *verified) check(ctx context.Context, f dataFolder) error {
 		v.Records += records
 		return state, err
 	})
-	v.Sectors, v.InTransit = len(f.sectors), len(between.trees)
-	return errors.Join(v.checkSettings(ctx, f), err)
+	if err == nil {
+		v.Sectors, v.InTransit = len(g.sectors), len(between.trees)
+	}
+	return errors.Join(v.checkSettings(ctx, g), err)
 }
 
-func (v *verified) checkSettings(ctx context.Context, f dataFolder) error {
-	logs, err := f.Logs(ctx)
+func (v *verified) checkSettings(ctx context.Context, g storedGame) error {
+	logs, err := g.Logs(ctx)
 	for _, log := range logs {
-		name, isSetting := strings.CutPrefix(log, history.SettingPrefix)
-		if !isSetting {
+		if !strings.HasPrefix(log, history.SettingPrefix) {
 			continue
 		}
-		first, last, failure := f.Bounds(ctx, log)
-		if failure == nil && (first != 1 || last != 1) {
-			failure = fmt.Errorf("setting %q: %w: it has records %d to %d, and must have only record 1", name, wire.ErrDamaged, first, last)
-		} else if failure == nil {
-			_, failure = history.Setting(ctx, f, name)
+		if err = errors.Join(err, history.VerifySetting(ctx, g, log)); log != history.GameLog {
+			v.Settings++
 		}
-		v.Settings, err = v.Settings+1, errors.Join(err, failure)
 	}
 	return err
 }

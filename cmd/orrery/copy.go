@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/internal/history"
+	"github.com/orrery/orrery/store"
+	"github.com/orrery/orrery/store/sqlite"
+)
+
+type copyCommand struct {
+	From string    `arg:"" help:"The data folder or NATS URL of a stopped game."`
+	To   string    `arg:"" help:"A data folder to make, or a NATS URL where there is no game."`
+	NATS natsFlags `embed:""`
+}
+
+// Run prints one line, once the copy is whole.
+func (k *copyCommand) Run(c *console) error {
+	if err := k.NATS.check(k.From, k.To); err != nil {
+		return err
+	}
+	ctx, stop := c.catchInterrupt()
+	defer stop()
+	status := newProgress(c)
+	status.show("copying")
+	sum, err := k.copy(ctx)
+	switch status.clear(); {
+	case err == nil:
+		_, err = fmt.Fprintln(c.stdout, "copied:", sum)
+	case errors.Is(err, host.ErrNotEmpty):
+		err = fmt.Errorf("%w; choose another --nats-name, or delete that game's streams", err)
+	case ctx.Err() != nil && isURL(k.To):
+		err = fmt.Errorf("%w; the same command finishes the copy", errInterrupted)
+	case ctx.Err() != nil:
+		err = fmt.Errorf("%w, and no copy was made", errInterrupted)
+	}
+	return err
+}
+
+func (k *copyCommand) copy(ctx context.Context) (sum string, err error) {
+	from, err := k.openSource(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = cmp.Or(err, from.Close()) }()
+	fill := func(to store.Store) (err error) {
+		if sum, err = measure(ctx, from); err == nil {
+			err = host.Copy(ctx, to, from)
+		}
+		if err = cmp.Or(err, to.Close()); err != nil {
+			return fmt.Errorf("copying %s to %s: %w", k.From, k.To, err)
+		}
+		return nil
+	}
+	if !isURL(k.To) {
+		err = makeFolder(ctx, k.To, fill)
+		return sum, err
+	}
+	to, err := k.NATS.open(ctx, k.To)
+	if err == nil {
+		err = fill(to)
+	}
+	return sum, err
+}
+
+// openSource opens a folder as its writer, so that its game cannot run during the copy.
+func (k *copyCommand) openSource(ctx context.Context) (store.Store, error) {
+	if isURL(k.From) {
+		return k.NATS.openGame(ctx, k.From)
+	}
+	// A writer would make a data folder of anything else.
+	if err := readFolder(k.From, func(context.Context, storedGame) error { return nil }); err != nil {
+		return nil, err
+	}
+	from, err := sqlite.Open(ctx, k.From)
+	if errors.Is(err, sqlite.ErrLocked) {
+		err = fmt.Errorf("%w; stop the game, or copy a backup of it", err)
+	}
+	return from, err
+}
+
+// measure sums up what a store holds.
+func measure(ctx context.Context, from store.Reader) (string, error) {
+	sectors, err := history.Sectors(ctx, from)
+	if err != nil {
+		return "", err
+	}
+	var records uint64
+	for _, name := range sectors {
+		first, last, err := from.Bounds(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		records += last - first + 1
+	}
+	return fmt.Sprintf("sectors %d, records %d", len(sectors), records), nil
+}

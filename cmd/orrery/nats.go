@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/orrery/orrery/store"
+	"github.com/orrery/orrery/store/jetstream"
+)
+
+// natsFlags belong to each command that takes a NATS URL.
+type natsFlags struct {
+	Name     *string        `name:"nats-name" group:"NATS" placeholder:"NAME" help:"Which game of the NATS account (default: orrery)."`
+	Creds    *string        `name:"nats-creds" group:"NATS" placeholder:"FILE" help:"Log in with this credentials file."`
+	CA       *string        `name:"nats-ca" group:"NATS" placeholder:"FILE" help:"Use TLS, and trust only the authorities in this PEM file."`
+	Cert     *string        `name:"nats-cert" group:"NATS" placeholder:"FILE" help:"Use TLS, and present the certificate in this PEM file."`
+	Key      *string        `name:"nats-key" group:"NATS" placeholder:"FILE" help:"The PEM file with the key of --nats-cert."`
+	Replicas *int           `name:"nats-replicas" group:"NATS" placeholder:"N" help:"Keep a new game on this many servers (default: 3, or as many as there are)."`
+	Lease    *time.Duration `name:"nats-lease" group:"NATS" placeholder:"DURATION" help:"How long a dead process keeps its sectors, in a new game (default: 20s)."`
+}
+
+// check returns an error unless the flags suit the places that a command was given.
+func (n natsFlags) check(places ...string) error {
+	wanted := false
+	for _, place := range places {
+		if !isURL(place) {
+			continue
+		}
+		if err := checkServers(place); err != nil {
+			return err
+		}
+		wanted = true
+	}
+	if !wanted && n != (natsFlags{}) {
+		return errors.New("the --nats-* flags need a NATS URL")
+	}
+	return nil
+}
+
+func (n natsFlags) name() string { return flagOr(n.Name, "orrery") }
+
+// open connects to a game on NATS, which it makes if it is missing.
+func (n natsFlags) open(ctx context.Context, url string) (store.Cluster, error) {
+	login, err := n.login()
+	if err != nil {
+		return nil, err
+	}
+	options := []jetstream.Option{jetstream.Name(n.name()), jetstream.Connection(login...)}
+	if n.Replicas != nil {
+		options = append(options, jetstream.Replicas(*n.Replicas))
+	}
+	if n.Lease != nil {
+		options = append(options, jetstream.LeaseTime(*n.Lease))
+	}
+	return jetstream.Open(ctx, url, options...)
+}
+
+// openGame is open for a game that must exist.
+func (n natsFlags) openGame(ctx context.Context, url string) (store.Cluster, error) {
+	login, err := n.login()
+	if err != nil {
+		return nil, err
+	}
+	if err := findGame(ctx, url, n.name(), login); err != nil {
+		return nil, fmt.Errorf("%s: %w", url, err)
+	}
+	return n.open(ctx, url)
+}
+
+// findGame looks for the stream that every game has, for as long as an election may take.
+func findGame(ctx context.Context, url, name string, login []nats.Option) error {
+	conn, err := nats.Connect(url, login...)
+	if err != nil {
+		return fmt.Errorf("cannot connect: %w", err)
+	}
+	defer conn.Close()
+	api, err := js.New(conn, js.WithDefaultTimeout(time.Second))
+	if err != nil {
+		return err
+	}
+	for end := time.Now().Add(15 * time.Second); ; time.Sleep(100 * time.Millisecond) {
+		_, err := api.Stream(ctx, name+"_index")
+		answer, answered := errors.AsType[*js.APIError](err)
+		electing := errors.Is(err, context.DeadlineExceeded) || answered && answer.ErrorCode == codeNoLeader
+		switch {
+		case err == nil:
+			return nil
+		case errors.Is(err, js.ErrStreamNotFound):
+			return fmt.Errorf("there is no game named %q; --nats-name chooses another", name)
+		case errors.Is(err, js.ErrInvalidStreamName):
+			return fmt.Errorf("no game can be named %q", name)
+		case !electing || ctx.Err() != nil || time.Now().After(end):
+			return fmt.Errorf("JetStream is not enabled, or does not answer: %w", err)
+		}
+	}
+}
+
+// codeNoLeader is JetStream's "temporarily unavailable".
+const codeNoLeader js.ErrorCode = 10008
+
+func (n natsFlags) login() (options []nats.Option, err error) {
+	if n.Creds != nil {
+		if _, err := os.Stat(*n.Creds); err != nil {
+			return nil, fmt.Errorf("--nats-creds: %w", err)
+		}
+		options = append(options, nats.UserCredentials(*n.Creds))
+	}
+	if n.CA == nil && n.Cert == nil && n.Key == nil {
+		return options, nil
+	}
+	config, err := n.tls()
+	return append(options, nats.Secure(config)), err
+}
+
+func (n natsFlags) tls() (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if (n.Cert == nil) != (n.Key == nil) {
+		return nil, errors.New("--nats-cert and --nats-key must be given together")
+	}
+	if n.Cert != nil {
+		certificate, err := tls.LoadX509KeyPair(*n.Cert, *n.Key)
+		if err != nil {
+			return nil, fmt.Errorf("--nats-cert and --nats-key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	if n.CA != nil {
+		authorities, err := os.ReadFile(*n.CA)
+		if err != nil {
+			return nil, fmt.Errorf("--nats-ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("--nats-ca: %s has no certificate in PEM form", *n.CA)
+		}
+	}
+	return config, nil
+}
