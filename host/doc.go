@@ -4,6 +4,7 @@
 // How do I
 //
 //   - start a game, or resume it: [Start], [Host.Add]
+//   - run it on several machines: a store.Cluster as the [Config]'s Store
 //   - give a command: [Host.Submit]
 //   - let players connect: [Host.Handler]
 //   - look at a world: [Host.Do], or from a tool [Host.Peek] and [Host.Recent]
@@ -12,6 +13,7 @@
 //   - run a test or a simulation tick by tick: [Config], [Host.Step]
 //   - free an idle sector's memory: [Host.Unload]
 //   - check that today's reactors give yesterday's results: [Replay]
+//   - move a stopped game to another store: [Copy]
 //   - stop: [Host.Close]
 //
 // A sector is a world with its own goroutine and its own log. Commands run between its

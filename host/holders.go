@@ -100,11 +100,12 @@ func (h *Host) missesKeys() bool {
 // seat makes next the word on a sector, unless there has been later word. The caller holds the lock.
 func (c *cluster) seat(name string, next *holder) bool {
 	last := c.holders[name]
-	if last == nil {
+	switch {
+	case last == nil:
 		last = &holder{}
-	} else if last.epoch > next.epoch {
+	case last.epoch > next.epoch:
 		return false
-	} else if next.via != nil && unfit(last.setback.err) {
+	case next.via != nil && unfit(last.setback.err):
 		next.setback = last.setback
 	}
 	c.holders[name] = next
