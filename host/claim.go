@@ -1,6 +1,8 @@
 package host
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -27,43 +29,65 @@ func (c *cluster) canFollow(stamp []byte) error {
 	return c.release.CanFollow(last)
 }
 
-// mayClaim returns an error unless this host may run a sector in some state.
-func (s *sector) mayClaim(state *record.State) error {
+// claim makes a sector this host's, unless its types are newer, and returns its state after that.
+func (s *sector) claim(state *record.State) (*record.State, error) {
 	c := s.host.cluster
-	switch {
-	case c == nil:
-		return nil
-	case state.Sequence == 0 && s.seed == nil:
-		return errors.New("its log has gone from the store")
+	if state.Sequence == 0 && s.seed != nil {
+		return state, nil // its first record does for a claim
 	}
-	if err := c.canFollow(state.Ledger.Get(releaseKey)); err != nil {
-		return err
+	err := cmp.Or(c.canFollow(state.Ledger.Get(releaseKey)), c.release.CanRead(state.World))
+	if state.Sequence == 0 {
+		err = errors.New("its log has gone from the store")
 	}
-	return c.release.CanRead(state.World)
+	var claim *record.Record
+	if err == nil {
+		claim, err = s.appendClaim(state)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("sector %q: %w", s.name, err)
+	}
+	if s.tenure.holder.epoch = claim.Sequence; claim.Sequence == state.Sequence+1 {
+		state.Head = claim.Head
+		state.Ledger.Apply(claim.Entries[0].Postings)
+		return state, nil
+	}
+	// Another host has written meanwhile, perhaps a checkpoint.
+	if state, err = s.host.log(s.name).Latest(s.ctx); err != nil {
+		return nil, err
+	}
+	return state, s.checkOwner(state)
 }
 
-// claim appends a record that changes nothing but the owner, and brings the state up to it. Any
-// earlier owner expects that record's number for its own next one, so it can never append again.
-func (s *sector) claim(state *record.State) error {
-	c, log := s.host.cluster, s.host.log(s.name)
+// checkOwner returns an error if another host has claimed the log since this one did.
+func (s *sector) checkOwner(state *record.State) error {
+	if string(state.Ledger.Get(ownerKey)) != s.host.cluster.id {
+		return fmt.Errorf("sector %q: another host has claimed it: %w", s.name, store.ErrConflict)
+	}
+	return nil
+}
+
+// appendClaim appends a record that changes nothing but the owner, after any that have come since a state.
+// An earlier owner expects that record's number for its own next one, so it can never append again.
+func (s *sector) appendClaim(state *record.State) (*record.Record, error) {
+	c := s.host.cluster
+	ctx, cancel := context.WithTimeout(s.ctx, c.store.LeaseTime())
+	defer cancel()
 	head, clock := state.Head, change.Change{Tick: state.World.Tick, Time: state.World.Time}
 	for {
-		claim := record.Record{Head: head, Previous: head.Hash, Entries: []record.Entry{
+		claim := &record.Record{Head: head, Previous: head.Hash, Entries: []record.Entry{
 			{Change: &clock, Postings: []record.Posting{{Key: ownerKey, Value: []byte(c.id)}}},
 		}}
 		claim.Sequence++
-		if err := s.append(claim.Sequence, claim.Encode(), func(error) {}); err == nil {
-			return s.follow(state, &claim)
-		} else if !errors.Is(err, store.ErrConflict) {
-			return err
+		if err := s.append(ctx, claim.Sequence, claim.Encode(), func(error) {}); !errors.Is(err, store.ErrConflict) {
+			return claim, err
 		}
-		_, last, err := c.store.Bounds(s.ctx, s.name)
+		_, last, err := c.store.Bounds(ctx, s.name)
 		if err != nil {
-			return err
+			return nil, err
 		} else if last <= head.Sequence {
-			return fmt.Errorf("claiming: the log ends at record %d, and record %d conflicts", last, claim.Sequence)
+			return nil, fmt.Errorf("claiming: the log ends at record %d, and record %d conflicts", last, claim.Sequence)
 		}
-		for rec, err := range log.Records(s.ctx, head.Sequence+1, last, new(head.Hash)) {
+		for rec, err := range s.host.log(s.name).Records(ctx, head.Sequence+1, last, new(head.Hash)) {
 			for n := 0; err == nil && n < len(rec.Entries); n++ {
 				var posted record.Ledger
 				posted.Apply(rec.Entries[n].Postings)
@@ -71,26 +95,10 @@ func (s *sector) claim(state *record.State) error {
 				err = c.canFollow(posted.Get(releaseKey))
 			}
 			if err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-}
-
-// follow brings a state up to a claim that has been committed.
-func (s *sector) follow(state *record.State, claim *record.Record) error {
-	before, _ := s.progress()
-	if s.setDurable(claim.Sequence); claim.Sequence == state.Sequence+1 {
-		state.Head = claim.Head
-		state.Ledger.Apply(claim.Entries[0].Postings)
-	} else if err := s.host.log(s.name).Advance(s.ctx, state, claim.Sequence); err != nil {
-		return err
-	}
-	if claim.Sequence == before+1 {
-		return nil
-	}
-	_, err := s.index(state) // another host has written since this one last looked
-	return err
 }
 
 // stamp has the next record say whose the sector is, and in whose types. That is not left to the

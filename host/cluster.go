@@ -42,8 +42,9 @@ type cluster struct {
 	// mu also orders what the peers are told. It is taken before the host's lock.
 	mu sync.RWMutex
 	// holders has every sector that is known to exist, and tenures those that this host has or is taking.
-	holders map[string]*holder
-	tenures map[string]*tenure
+	holders  map[string]*holder
+	tenures  map[string]*tenure
+	setbacks map[string]setback
 	// speaking has the line on which each peer is told things, and hearing that on which it tells.
 	speaking, hearing map[string]*line.Line
 	member            placement.Member
@@ -64,10 +65,13 @@ func (h *Host) join(ctx context.Context, shared store.Cluster) (err error) {
 	manifest := sha256.Sum256((&protocol.Greeting{Manifest: h.game.Manifest}).Append([]byte(protocol.Subprotocol)))
 	c := &cluster{
 		host: h, store: shared, id: rand.Text(), release: release.New(h.game.Stored, plugins), manifest: manifest[:],
-		loading: make(chan struct{}, startingAtOnce), holders: map[string]*holder{}, tenures: map[string]*tenure{},
+		loading: make(chan struct{}, startingAtOnce), holders: map[string]*holder{}, tenures: map[string]*tenure{}, setbacks: map[string]setback{},
 		speaking: map[string]*line.Line{}, hearing: map[string]*line.Line{},
 	}
 	h.cluster, h.directory.trails, c.placer = c, map[string]trail{}, newPlacer(c)
+	if err := history.CheckWhole(ctx, shared); err != nil {
+		return err
+	}
 	if err := c.release.Register(ctx, shared); err != nil {
 		return fmt.Errorf("registering the program's types: %w", err)
 	}
@@ -108,11 +112,18 @@ func (c *cluster) accept(l *line.Line) {
 	}
 }
 
+// self returns what the host has to tell of itself. The caller holds the lock.
+func (c *cluster) self() placement.Member {
+	member := c.member
+	member.Avoid(c.unfitFor())
+	return member
+}
+
 // describe returns the value of the host's own lease.
 func (c *cluster) describe() []byte {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	value, _ := json.Marshal(c.member) // numbers and text cannot fail
+	value, _ := json.Marshal(c.self()) // numbers and text cannot fail
 	return value
 }
 

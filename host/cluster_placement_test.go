@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/save"
 )
 
@@ -104,6 +105,14 @@ func TestClusterLogFencesAHostThatLeasesDoNot(t *testing.T) {
 	verified(t, b.config.Store)
 }
 
+func TestClusterLogFencesAnUnloadedSectorToo(t *testing.T) {
+	a, b := displace(t, time.Second, func(a, _ *site) { succeed(t, a.Unload(t.Context(), town)) })
+	_, err := a.try("ada", 3, Pay{N: 99})
+	failsWith(t, err, host.ErrUnavailable)
+	same(t, "the state", b.state(), host.Unloaded)
+	b.pay("ada", 3, 3)
+}
+
 func TestClusterIdleHostLearnsThatItIsDisplaced(t *testing.T) {
 	a, b := displace(t, time.Second, func(_, _ *site) {})
 	eventually(t, "it drops the sector", func() bool { return a.state() == host.Unplaced })
@@ -190,4 +199,32 @@ func TestClusterHostThatCannotLoadASectorGivesItBack(t *testing.T) {
 	r.join("good", good.config.Game)
 	bad.sees(map[string]int{"good": 2})
 	bad.pay("ada", 1, 2)
+}
+
+func TestClusterKeepsItsSectorsFromAFailingHost(t *testing.T) {
+	r := newRing(t, patient)
+	good := r.join("good", withSail[sailV1](t))
+	for _, name := range []string{"port", town} {
+		succeed(t, good.Add(t.Context(), name, func(w *ecs.World) error { w.Spawn(sailV1{7}); return nil }))
+	}
+	var tries atomic.Int32
+	bad := r.join("bad", withSail[sailV2](t, game.Stored(save.Migrate(1, func(sailV1) (sailV2, error) { tries.Add(1); return sailV2{}, errBroken }))))
+	eventually(t, "it has tried both", func() bool { return tries.Load() >= 2 })
+	bad.sees(map[string]int{"good": 2})
+	for id := range uint64(20) {
+		bad.pay("ada", id+1, id+1)
+		time.Sleep(25 * time.Millisecond)
+	}
+}
+
+func TestClusterIsNotWrittenToDuringACopy(t *testing.T) {
+	shared := newRing(t, patient).connect()
+	succeed(t, shared.PutCheckpoint(t.Context(), history.GameLog, history.CopyMark+"x", []byte{1}))
+	_, err := host.Start(t.Context(), host.Config{Game: till(t), Store: shared})
+	failsWith(t, err, history.ErrUnfinished)
+	_, err = host.Fix(t.Context(), shared, "size", []byte{1})
+	failsWith(t, err, history.ErrUnfinished)
+	logs, err := shared.Logs(t.Context())
+	succeed(t, err)
+	same(t, "the logs", logs, nil)
 }

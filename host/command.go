@@ -25,7 +25,7 @@ type Command struct {
 	Payload any
 	// Subject, unless it is empty, is the key of the entity that the command is for. If that has
 	// gone to another sector, or is on its way, the result is game.Moved. So it is for any key that
-	// cannot be found while a sector is [Unplaced].
+	// cannot be found while the host of some sector has fallen silent.
 	Subject string
 }
 

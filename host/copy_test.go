@@ -141,7 +141,7 @@ func TestACopyFailsIfEitherStoreChanges(t *testing.T) {
 	same(t, "the destination", everything(t, to), left)
 
 	to = copyTarget{newFaulty()}
-	to.after("begin", func() { _, _ = host.Fix(ctx, to.Store, "stray", nil) })
+	to.after("begin", func() { _ = to.Store.Append(ctx, "@stray", 1, nil) })
 	failsWith(t, host.Copy(ctx, to, from), host.ErrNotEmpty, "something else has written")
 	failsWith(t, history.CheckWhole(ctx, to), host.ErrUnfinished)
 }

@@ -84,7 +84,7 @@ func (in *instance) directoryUpdate() func(error) {
 	}
 	return func(err error) {
 		if err == nil {
-			in.sector.keysMoved(places, false)
+			in.sector.keysMoved(places)
 		}
 	}
 }

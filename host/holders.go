@@ -7,19 +7,22 @@ import (
 
 	"github.com/orrery/orrery/internal/line"
 	"github.com/orrery/orrery/internal/spell"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // holder is the latest word on where a sector runs. It comes from the host that has loaded the sector,
 // and not from the leases, which may be stale and are taken before that. The cluster's lock guards it.
 type holder struct {
+	// epoch is the number of the record with which that host has claimed the log.
 	epoch uint64
 	// id and name are the host's, and id is empty once that has let go or fallen silent.
 	id, name string
 	// via is the line that the word came on, or nil for this host.
 	via *line.Line
-	// keys is the sector's part of the directory, which stays true while nobody runs it.
-	keys    map[string]place
-	setback setback
+	// keys is the sector's part of the directory. It is all there while a host is heard to run the sector,
+	// and after that if whole is set.
+	keys  map[string]place
+	whole bool
 }
 
 // elsewhereError is ErrElsewhere with the host to ask.
@@ -44,8 +47,8 @@ func (c *cluster) absenceLocked(name string) error {
 		return fmt.Errorf("%w: %.200q%s", ErrNoSector, name, spell.Hint(name, maps.Keys(c.holders)))
 	case h.id != "" && h.id != c.id:
 		return &elsewhereError{name, h.id, h.name}
-	case h.setback.err != nil:
-		return fmt.Errorf("sector %q: %w: no host runs it: %w", name, ErrUnavailable, h.setback.err)
+	case c.setbacks[name].err != nil:
+		return fmt.Errorf("sector %q: %w: no host runs it: %w", name, ErrUnavailable, c.setbacks[name].err)
 	}
 	return fmt.Errorf("sector %q: %w: no host runs it", name, ErrUnavailable)
 }
@@ -82,14 +85,14 @@ func (c *cluster) holdsAll() error {
 	return nil
 }
 
-// missesKeys reports whether a key that the directory lacks may be in a sector that no host is heard to
-// run. Ask it before the directory.
+// missesKeys reports whether a key that the directory lacks may be in a sector whose host has
+// fallen silent, or has yet to be heard. Ask it before the directory.
 func (h *Host) missesKeys() bool {
 	if c := h.cluster; c != nil {
 		c.mu.RLock()
 		defer c.mu.RUnlock()
 		for _, word := range c.holders {
-			if word.id == "" {
+			if word.id == "" && !word.whole {
 				return true
 			}
 		}
@@ -100,13 +103,10 @@ func (h *Host) missesKeys() bool {
 // seat makes next the word on a sector, unless there has been later word. The caller holds the lock.
 func (c *cluster) seat(name string, next *holder) bool {
 	last := c.holders[name]
-	switch {
-	case last == nil:
+	if last == nil {
 		last = &holder{}
-	case last.epoch > next.epoch:
+	} else if last.epoch > next.epoch {
 		return false
-	case next.via != nil && unfit(last.setback.err):
-		next.setback = last.setback
 	}
 	c.holders[name] = next
 	c.host.directory.update(name, last.changesTo(next.keys))
@@ -147,6 +147,7 @@ func (c *cluster) occupy(t *tenure, s *sector) {
 		t.giveUp()
 		return
 	}
+	delete(c.setbacks, t.name)
 	c.host.mu.Lock()
 	s.registered, s.seed, c.host.sectors[t.name] = true, nil, s
 	c.host.mu.Unlock()
@@ -158,14 +159,14 @@ func (c *cluster) vacate(t *tenure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if delete(c.tenures, t.name); t.holder != nil {
-		t.holder.id = ""
-		c.tellAll(about(newsVacated, t.name))
+		t.holder.id, t.holder.whole = "", t.whole
+		c.tellAll(wire.AppendBool(about(newsVacated, t.name), t.whole))
 		c.placer.hurry()
 	}
 }
 
-// keysMoved tells the directory of every host where some of a sector's keys are, or all of them.
-func (s *sector) keysMoved(places map[string]place, all bool) {
+// keysMoved tells the directory of every host where some of a sector's keys are.
+func (s *sector) keysMoved(places map[string]place) {
 	c := s.host.cluster
 	if c == nil {
 		s.host.directory.update(s.name, places)
@@ -173,9 +174,6 @@ func (s *sector) keysMoved(places map[string]place, all bool) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if all {
-		places = s.tenure.holder.changesTo(places)
-	}
 	if c.moveKeys(s.name, s.tenure.holder, places) && len(c.speaking) > 0 {
 		c.tellAll(appendPlaces(about(newsKeys, s.name), places))
 	}

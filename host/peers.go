@@ -19,7 +19,7 @@ import (
 const (
 	newsHolding byte = iota + 1 // the epoch, and every key
 	newsKeys                    // the keys that have moved
-	newsVacated                 // nothing
+	newsVacated                 // whether all its keys have been told
 	newsMail                    // a handoff's message
 	newsRoles                   // the player's roles
 	newsRemoved                 // the reason
@@ -186,7 +186,8 @@ func (p *peer) heed(r *wire.Reader) error {
 			p.amend(name, func(h *holder) { p.moveKeys(name, h, changes) })
 		}
 	case newsVacated:
-		p.amend(name, func(h *holder) { h.id, h.via = "", nil })
+		whole := r.Bool()
+		p.amend(name, func(h *holder) { h.id, h.via, h.whole = "", nil, whole })
 		p.placer.hurry()
 	case newsMail:
 		if m := handoff.ReadMessage(r, name); r.Err() == nil {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ type placer struct {
 	// lease is the host's own, and has the value described.
 	lease     *placement.Lease
 	described []byte
+	// others has the members that were last seen. settled means that they have had time to be heard.
+	others  []placement.Member
+	settled bool
 	// free has since when each sector has had no lease.
 	free map[string]time.Time
 }
@@ -53,24 +57,24 @@ func (p *placer) hurry() {
 
 // start returns when the sectors that the host could take at once have been loaded, or have failed to.
 func (p *placer) start(ctx context.Context) error {
-	if err := p.enrol(); err != nil {
+	if err := p.persist(ctx, p.enrol); err != nil {
 		return fmt.Errorf("joining the cluster: %w", err)
 	}
 	// A copy looks for hosts after it has marked the store, so one of the two sees the other.
 	if err := history.CheckWhole(ctx, p.store); err != nil {
 		return err
 	}
-	if p.host.config.Manual {
-		if err := p.takeAll(ctx); err != nil {
-			return err
-		}
-	} else if err := p.list(ctx); err != nil {
-		return err
-	} else if taken, err := p.round(ctx); err != nil {
-		return err
-	} else if awaitAll(ctx, taken) != nil && ctx.Err() != nil {
-		return ctx.Err()
+	var taken []*tenure
+	err := p.persist(ctx, func() error { return p.list(ctx) })
+	if err == nil && p.host.config.Manual {
+		err = p.takeAll(ctx)
+	} else if err == nil {
+		err = p.persist(ctx, func() (err error) { taken, err = p.round(ctx); return err })
 	}
+	if _ = awaitAll(ctx, taken); err != nil || ctx.Err() != nil { // a sector's own failure is in its status
+		return cmp.Or(err, ctx.Err())
+	}
+	p.settled = true
 	running, cancel := context.WithCancel(p.host.ctx)
 	p.cancel = cancel
 	p.running.Go(func() { p.run(running) })
@@ -81,6 +85,15 @@ func (p *placer) start(ctx context.Context) error {
 		}
 	})
 	return p.awaitPeers(ctx)
+}
+
+// persist repeats f while it fails, for long enough to outlast an election.
+func (p *placer) persist(ctx context.Context, f func() error) error {
+	for deadline := time.Now().Add(p.store.LeaseTime()); ; {
+		if err := f(); err == nil || errors.Is(err, store.ErrClosed) || time.Now().After(deadline) || !sleep(ctx, hurriedPause) {
+			return err
+		}
+	}
 }
 
 // awaitPeers gives the other hosts a moment to tell which sectors they have.
@@ -199,29 +212,39 @@ func (p *placer) resign() {
 
 // round returns the tenures that it has begun.
 func (p *placer) round(ctx context.Context) (taken []*tenure, err error) {
-	if err := p.enrol(); err != nil {
+	var members []placement.Member
+	var holders map[string]string
+	if err = p.enrol(); err == nil {
+		members, holders, err = placement.Survey(ctx, p.store)
+	}
+	if err == nil {
+		p.others = slices.DeleteFunc(members, func(m placement.Member) bool { return m.ID == p.id })
+	}
+	p.meet(p.others)
+	if p.host.directory.sweep(); err != nil {
 		return nil, err
 	}
-	members, holders, err := placement.Survey(ctx, p.store)
-	if err != nil {
-		return nil, err
-	}
-	members = slices.DeleteFunc(members, func(m placement.Member) bool { return m.ID == p.id })
-	p.meet(members)
-	p.host.directory.sweep()
 
-	// What the host knows of itself is newer than the leases.
+	// What the host knows of itself is newer than the leases, and a silent member may be dead.
 	maps.DeleteFunc(holders, func(_, id string) bool { return id == p.id })
 	p.mu.RLock()
-	self, tenures, names := p.member, maps.Clone(p.tenures), slices.Collect(maps.Keys(p.holders))
+	members = []placement.Member{p.self()}
+	for _, m := range p.others {
+		m.Apart = m.Apart || p.settled && p.hearing[m.ID] == nil
+		members = append(members, m)
+	}
+	tenures, names := maps.Clone(p.tenures), slices.Collect(maps.Keys(p.holders))
 	p.mu.RUnlock()
 	for name := range tenures {
 		holders[name] = p.id
 	}
-	plan, free := placement.Plan(append(members, self), names, holders), map[string]time.Time{}
+	plan, free := placement.Plan(members, names, holders), map[string]time.Time{}
 	for _, name := range names {
 		if t := tenures[name]; t != nil && plan[name] != p.id {
-			t.giveUp()
+			// One that cannot commit could not make its last checkpoint either.
+			if s, err := p.host.sector(name); err != nil || s.status().State != Stalled {
+				t.giveUp()
+			}
 		} else if holders[name] != "" {
 			continue
 		} else if free[name] = p.free[name]; free[name].IsZero() {
@@ -230,9 +253,9 @@ func (p *placer) round(ctx context.Context) (taken []*tenure, err error) {
 	}
 	p.free = free
 	for name, since := range free {
-		// The one that should have taken it may be failing, or gone with its lease yet to lapse.
+		// The one that should have taken it may be failing, or see other leases.
 		overdue := time.Since(since) > p.store.LeaseTime()/4
-		if (plan[name] == p.id || overdue || p.host.config.Manual) && self.Fits(name) && p.mayTry(name) {
+		if (plan[name] == p.id || plan[name] == "" || overdue) && p.mayTry(name) {
 			t, _ := p.take(name, nil)
 			taken = append(taken, t)
 		}

@@ -28,20 +28,12 @@ func (h *Host) log(sector string) *history.Log {
 	return &history.Log{Store: h.config.Store, Sector: sector}
 }
 
-// latest returns the sector's last state, unless this host may not run that.
-func (s *sector) latest() (*record.State, error) {
-	state, err := s.host.log(s.name).Latest(s.ctx)
-	if err != nil {
-		return nil, err
-	} else if err := s.mayClaim(state); err != nil {
-		return nil, fmt.Errorf("sector %q: %w", s.name, err)
-	}
-	return state, nil
-}
-
 // start is Start for one sector. It returns no instance for one that stays unloaded.
 func (s *sector) start() (*instance, error) {
-	state, err := s.latest()
+	state, err := s.host.log(s.name).Latest(s.ctx)
+	if err == nil && s.tenure != nil {
+		state, err = s.claim(state)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +68,7 @@ func (s *sector) index(state *record.State) (waiting bool, err error) {
 			return nil
 		})
 	}
-	s.keysMoved(places, true)
+	s.keysMoved(places)
 	return books.Waiting() > 0, err
 }
 
@@ -85,7 +77,10 @@ func (s *sector) load() (in *instance, err error) {
 	if in, s.recovered = s.recovered, nil; in != nil {
 		return in, nil
 	}
-	state, err := s.latest()
+	state, err := s.host.log(s.name).Latest(s.ctx)
+	if err == nil && s.tenure != nil {
+		err = s.checkOwner(state)
+	}
 	if err == nil {
 		in, err = s.build(state)
 	}
@@ -97,11 +92,6 @@ func (s *sector) load() (in *instance, err error) {
 
 func (s *sector) build(state *record.State) (in *instance, err error) {
 	err = persist.Protect(func() error {
-		if s.tenure != nil && state.Sequence > 0 {
-			if err := s.claim(state); err != nil {
-				return err
-			}
-		}
 		in = s.newInstance()
 		in.ledger, in.commits.head = state.Ledger, state.Head
 		in.engine.Now, in.engine.Events, in.engine.Timers = state.At, state.Events, state.Timers

@@ -16,6 +16,9 @@ func Fix(ctx context.Context, in store.Store, name string, value []byte) ([]byte
 	if err := checkName("a setting's name", name); err != nil {
 		return nil, err
 	}
+	if err := history.CheckWhole(ctx, in); err != nil {
+		return nil, err
+	}
 	if err := in.Append(ctx, history.SettingPrefix+name, 1, history.EncodeSetting(value)); err != nil && !errors.Is(err, store.ErrConflict) {
 		return nil, fmt.Errorf("setting %q: %w", name, err)
 	}

@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/placement"
-	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/store"
 )
 
@@ -28,6 +24,8 @@ type tenure struct {
 	err   error
 	// unfinished is why the sector could not make its last checkpoint.
 	unfinished error
+	// whole means that the sector has run, and ended with all its records known.
+	whole bool
 }
 
 // take begins a tenure, unless there is one. With a seed, the sector need not exist.
@@ -80,7 +78,7 @@ func (t *tenure) hold(seed func(*ecs.World) error) {
 	}
 	s := h.newSector(t.name)
 	s.lifetime, s.tenure, s.seed = &lifetime{ctx: lease.Context(), closing: t.ending}, t, seed
-	t.holder = &holder{epoch: lease.Epoch, id: c.id, keys: map[string]place{}}
+	t.holder = &holder{epoch: 1, id: c.id, keys: map[string]place{}}
 	if t.err = t.load(s); t.err != nil {
 		return
 	}
@@ -102,6 +100,7 @@ func (t *tenure) hold(seed func(*ecs.World) error) {
 	s.close()
 	s.running.Wait()
 	t.unfinished = s.status().Err
+	t.whole = t.unfinished == nil
 }
 
 // load recovers the sector, or seeds it and waits for its first record.
@@ -122,54 +121,6 @@ func (t *tenure) load(s *sector) (err error) {
 }
 
 var errMoving = errors.New("it is on its way to another host")
-
-// unfit reports whether an error means that this program will never load a sector.
-func unfit(err error) bool {
-	failed := (*loadError)(nil)
-	return errors.As(err, &failed) && slices.ContainsFunc([]error{save.ErrNewer, save.ErrMismatch, ecs.ErrUnknown, game.ErrUndeclared},
-		func(cause error) bool { return errors.Is(failed, cause) })
-}
-
-// forfeits ends the tenure if a failure of its sector calls for another host, and reports whether it has.
-func (t *tenure) forfeits(cause error) bool {
-	if !unfit(cause) && !errors.Is(cause, store.ErrConflict) {
-		return false
-	}
-	t.cluster.blame(t.name, cause)
-	t.giveUp()
-	return true
-}
-
-// setback is why the host could not run a sector, and when it may try again.
-type setback struct {
-	err   error
-	pause time.Duration
-	until time.Time
-}
-
-// blame notes a failure to run a sector.
-func (c *cluster) blame(name string, cause error) {
-	if errors.Is(cause, store.ErrLeased) || errors.Is(cause, errMoving) {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s := &c.holders[name].setback
-	s.err, s.pause = cause, min(max(2*s.pause, shortestPause), longestPause)
-	s.until = time.Now().Add(s.pause)
-	if at, listed := slices.BinarySearch(c.member.Unfit, name); unfit(cause) && !listed {
-		c.member.Unfit = slices.Insert(slices.Clone(c.member.Unfit), at, name)
-		c.host.config.Logger.Error("orrery: a sector is left to hosts with other types", "sector", name, "error", cause)
-	} else if c.host.ctx.Err() == nil {
-		c.host.config.Logger.Warn("orrery: a sector cannot be run here for now", "sector", name, "error", cause)
-	}
-}
-
-func (c *cluster) mayTry(name string) bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return time.Now().After(c.holders[name].setback.until)
-}
 
 // add is Host.Add on a cluster. Of the hosts that add a sector at once, the one with its lease seeds it.
 func (c *cluster) add(ctx context.Context, name string, seed func(*ecs.World) error) error {

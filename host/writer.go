@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -93,7 +94,7 @@ func (w *writer) drain() {
 
 func (w *writer) append(b batch) error {
 	s, logger, stalled := w.instance.sector, w.instance.config.Logger, false
-	err := s.append(b.sequence, b.data, func(err error) {
+	err := s.append(s.ctx, b.sequence, b.data, func(err error) {
 		if !stalled {
 			logger.Error("orrery: a sector cannot commit, and takes no commands", "sector", s.name, "error", err)
 		}
@@ -108,13 +109,13 @@ func (w *writer) append(b batch) error {
 }
 
 // append repeats an append until its outcome is known, or the sector is closing.
-func (s *sector) append(sequence uint64, data []byte, failed func(error)) error {
+func (s *sector) append(ctx context.Context, sequence uint64, data []byte, failed func(error)) error {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := s.host.config.Store.Append(s.ctx, s.name, sequence, data)
+		err := s.host.config.Store.Append(ctx, s.name, sequence, data)
 		if err == nil {
 			return nil
 		}
-		if err = fmt.Errorf("committing record %d: %w", sequence, err); errors.Is(err, store.ErrConflict) || s.ctx.Err() != nil {
+		if err = fmt.Errorf("committing record %d: %w", sequence, err); errors.Is(err, store.ErrConflict) || ctx.Err() != nil {
 			return err
 		}
 		failed(err)

@@ -28,7 +28,7 @@ type Cluster interface {
 	// LeaseTime returns how long a lease lasts after it was put. It does not change.
 	LeaseTime() time.Duration
 	// PutLease takes a lease that nobody has, if revision is 0, or else renews the one at that
-	// revision. It returns a revision higher than any that the name has had, or [ErrLeased].
+	// revision. It returns the new revision, or [ErrLeased].
 	// After another error the outcome is unknown: repeat the call, which succeeds if the lease
 	// has the same value. So no two processes may use one value. A name is as for [CheckName],
 	// and a value is not empty.

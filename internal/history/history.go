@@ -114,11 +114,11 @@ func (h *Log) Latest(ctx context.Context) (*record.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, h.Advance(ctx, s, last)
+	return s, h.advance(ctx, s, last)
 }
 
-// Advance applies to s the records up to the given one.
-func (h *Log) Advance(ctx context.Context, s *record.State, to uint64) (err error) {
+// advance applies to s the records up to the given one.
+func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err error) {
 	world := change.NewState(s.World)
 	for rec, err := range h.Records(ctx, s.Sequence+1, to, new(s.Hash)) {
 		if err != nil {

@@ -152,13 +152,26 @@ func (x *Exchange) run(beat time.Duration) {
 		}
 		var posts []*post
 		posts, closed = x.gather()
-		for _, p := range posts {
-			if x.office.Post(p.lines[0].peer, p.data) != nil {
-				for _, l := range p.lines {
-					l.Close()
-				}
+		x.send(posts, beat)
+	}
+}
+
+// send waits out an office that is full, but for no more than a beat without progress.
+func (x *Exchange) send(posts []*post, beat time.Duration) {
+	progress := time.Now()
+	for len(posts) > 0 {
+		switch p := posts[0]; {
+		case x.office.Post(p.lines[0].peer, p.data) == nil:
+			progress = time.Now()
+		case time.Since(progress) < min(beat, time.Second):
+			time.Sleep(5 * time.Millisecond)
+			continue
+		default:
+			for _, l := range p.lines {
+				l.Close()
 			}
 		}
+		posts = posts[1:]
 	}
 }
 

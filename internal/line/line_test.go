@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,6 +23,7 @@ type office struct {
 	listeners map[string]func([]byte)
 	lose      func(to string) bool
 	bytes     int
+	refuse    atomic.Int32 // how many posts
 }
 
 func (o *office) Listen(_ context.Context, address string, receive func([]byte)) (func(), error) {
@@ -40,6 +42,8 @@ func (o *office) with(f func()) {
 func (o *office) Post(address string, data []byte) error {
 	if len(data) > store.MaxPost {
 		panic("a post is too large")
+	} else if o.refuse.Add(-1) >= 0 {
+		return errors.New("the office is full")
 	}
 	o.with(func() {
 		if o.bytes += len(data); o.listeners[address] != nil && (o.lose == nil || !o.lose(address)) {
@@ -146,7 +150,8 @@ func TestBothEndsLearnOfABreak(t *testing.T) {
 
 func TestWhatIsSentBeforeCloseArrives(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, near := pair(t, func(l *line.Line) { l.Send(make([]byte, 100<<10)) })
+		o, near := pair(t, func(l *line.Line) { l.Send(make([]byte, 100<<10)) })
+		o.refuse.Store(20) // which is no loss
 		l := near.Dial("far")
 		<-l.Done()
 		last, err := l.Receive(t.Context())

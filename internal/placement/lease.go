@@ -40,9 +40,6 @@ const renewals = 5
 
 // Lease is a lease that renews itself.
 type Lease struct {
-	// Epoch is higher than that of any earlier holder.
-	Epoch uint64
-
 	cluster store.Cluster
 	name    string
 	ctx     context.Context
@@ -59,7 +56,7 @@ func Take(ctx context.Context, cluster store.Cluster, name string, value []byte)
 	if err != nil {
 		return nil, err
 	}
-	l := &Lease{Epoch: revision, cluster: cluster, name: name, values: make(chan []byte, 1), drop: make(chan struct{}), done: make(chan struct{})}
+	l := &Lease{cluster: cluster, name: name, values: make(chan []byte, 1), drop: make(chan struct{}), done: make(chan struct{})}
 	l.ctx, l.end = context.WithCancelCause(ctx)
 	go l.keep(value, revision, asked)
 	return l, nil

@@ -18,14 +18,24 @@ type Member struct {
 	Release release.Release `json:"release"`
 	// Apart means that the plan neither gives it sectors nor takes them away.
 	Apart bool `json:"apart,omitempty"`
-	// Unfit has the sectors, sorted, that its types cannot take.
+	// Unfit has the sectors, sorted, that it has failed to load. Wary stands for too many to list.
 	Unfit []string `json:"unfit,omitempty"`
+	Wary  bool     `json:"wary,omitempty"`
 }
 
-// Fits reports whether the member may be given a sector.
-func (m *Member) Fits(sector string) bool {
+// maxUnfit keeps a member's lease small.
+const maxUnfit = 64
+
+// Avoid keeps some sectors, which are sorted, from being given to the member.
+func (m *Member) Avoid(sectors []string) {
+	if m.Unfit, m.Wary = sectors, len(sectors) > maxUnfit; m.Wary {
+		m.Unfit = nil
+	}
+}
+
+func (m *Member) fits(sector string) bool {
 	_, unfit := slices.BinarySearch(m.Unfit, sector)
-	return !unfit
+	return !unfit && !m.Wary
 }
 
 type hand struct {
@@ -59,7 +69,7 @@ func Plan(members []Member, sectors []string, holders map[string]string) map[str
 	for _, sector := range free {
 		var best *hand
 		for _, h := range hands {
-			if h.Fits(sector) && (best == nil || len(h.sectors) < len(best.sectors) ||
+			if h.fits(sector) && (best == nil || len(h.sectors) < len(best.sectors) ||
 				len(h.sectors) == len(best.sectors) && liking(h.ID, sector) > liking(best.ID, sector)) {
 				best = h
 			}
@@ -92,7 +102,7 @@ func move(hands []*hand, plan map[string]string) bool {
 				continue
 			}
 			for n, sector := range slices.Backward(from.sectors) {
-				if to.Fits(sector) {
+				if to.fits(sector) {
 					plan[sector], to.sectors, from.sectors = to.ID, append(to.sectors, sector), slices.Delete(from.sectors, n, n+1)
 					return true
 				}

@@ -68,6 +68,7 @@ func TestWhoIsPassedOver(t *testing.T) {
 		"one apart keeps its own":   {placement.Member{Apart: true}, placement.Member{}, all, map[string]int{"x": 4}},
 		"one apart gets nothing":    {placement.Member{}, placement.Member{Apart: true}, nil, map[string]int{"x": 4}},
 		"one unfit gets the rest":   {placement.Member{}, placement.Member{Unfit: []string{"b", "c", "d"}}, all, map[string]int{"x": 3, "y": 1}},
+		"one wary gets nothing":     {placement.Member{}, placement.Member{Wary: true}, all, map[string]int{"x": 4}},
 		"one that none fits waits":  {placement.Member{Unfit: []string{"a", "b"}}, placement.Member{Unfit: []string{"a", "b"}}, nil, map[string]int{"x": 1, "y": 1}},
 		"a lease outlives its host": {placement.Member{}, placement.Member{}, map[string]string{"a": "z", "b": "z"}, map[string]int{"x": 1, "y": 1, "z": 2}},
 	} {
