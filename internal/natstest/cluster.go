@@ -27,7 +27,9 @@ type Cluster struct {
 	t         testing.TB
 	options   []Option
 	addresses []string
+	routes    []string // the addresses on which the servers listen to each other
 	files     []string
+	links     map[[2]int]*Proxy // from one server to another
 
 	mu      sync.Mutex
 	servers []*server.Server // nil while stopped
@@ -43,7 +45,12 @@ func Single(t testing.TB, options ...Option) (url string) {
 // not clustered.
 func Start(t testing.TB, n int, options ...Option) *Cluster {
 	t.Helper()
-	c := Plan(t, n, options...)
+	return Plan(t, n, options...).start()
+}
+
+func (c *Cluster) start() *Cluster {
+	t, n := c.t, len(c.files)
+	t.Helper()
 	for i := range n {
 		c.Restart(i)
 	}
@@ -61,7 +68,7 @@ func Plan(t testing.TB, n int, options ...Option) *Cluster {
 		t.Fatal(err)
 	}
 	free, password := freeAddresses(t, 2*n), rand.Text()
-	c := &Cluster{t: t, options: options, addresses: free[:n], servers: make([]*server.Server, n)}
+	c := &Cluster{t: t, options: options, addresses: free[:n], routes: free[n:], servers: make([]*server.Server, n)}
 	var routes []string
 	for _, address := range free[n:] {
 		routes = append(routes, fmt.Sprintf(`"nats://route:%s@%s"`, password, address))
@@ -96,8 +103,8 @@ func (c *Cluster) URLs() (urls []string) {
 	return urls
 }
 
-// Stop shuts a server down, if it is running. A server that shuts down hands over the streams
-// that it leads, which is quicker than the election after a crash.
+// Stop shuts a server down, if it is running. It hands over the streams that it leads, which is
+// quicker than the election after a crash. For that, call [Cluster.Isolate] first.
 func (c *Cluster) Stop(i int) {
 	c.mu.Lock()
 	s := c.servers[i]

@@ -17,6 +17,10 @@ import (
 // delayed can land nowhere but in its own place, and a server that says that the log is too short
 // is behind. Only a stored record with other bytes, or a prune past it, makes a conflict of it.
 
+// maxFirst keeps clear of 1<<62. The server's files use that bit of a sequence as a flag, and it
+// acknowledges such a message but cannot read it back.
+const maxFirst = min(store.MaxSequence, 1<<61)
+
 func (c *cluster) Append(ctx context.Context, log string, sequence uint64, data []byte) (err error) {
 	defer explain(&err, "append record %d to log %q", sequence, log)
 	return c.write(ctx, log, sequence, data, false)
@@ -31,8 +35,11 @@ func (c *cluster) write(ctx context.Context, log string, sequence uint64, data [
 	if err := c.admit(ctx, log); err != nil {
 		return err
 	}
-	if sequence == 0 || begin && sequence > store.MaxSequence {
+	if sequence == 0 {
 		return store.ErrConflict
+	}
+	if begin && sequence > maxFirst {
+		return fmt.Errorf("%w: in NATS a log begins at %d or below", store.ErrConflict, uint64(maxFirst))
 	}
 	state := c.stateOf(log)
 	if err := c.takeTurn(ctx, state); err != nil {

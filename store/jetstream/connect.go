@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,18 +17,19 @@ const (
 	minPayload = 64 << 10
 	maxPart    = 256 << 10 // small enough that an append does not wait long behind one
 	headerRoom = 4 << 10
+
+	moveAfter = 5 * time.Second
 )
 
 // parseURLs returns the URLs for the client, and their hosts for errors. Its own errors quote
 // nothing, because in a malformed URL any part may be the secret.
 func parseURLs(list string) (urls []string, hosts string, err error) {
 	var shown []string
-	bare := false // whether an earlier entry had no login
 	for i, entry := range strings.Split(list, ",") {
 		entry = strings.TrimSpace(entry)
 		if !strings.Contains(entry, "://") {
-			if bare && strings.Contains(entry, "@") {
-				return nil, "", errors.New("a password or token in the URL seems to hold a comma; write that as %2C")
+			if i > 0 && strings.Contains(entry, "@") {
+				return nil, "", errors.New("a password or token in the URL seems to hold a comma; write that as %2C, and start each URL with nats://")
 			}
 			entry = "nats://" + entry
 		}
@@ -36,7 +38,6 @@ func parseURLs(list string) (urls []string, hosts string, err error) {
 			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
 			return nil, "", fmt.Errorf("URL %d is not of the form nats://[user:password@]host[:port], with any punctuation in the password percent-encoded", i+1)
 		}
-		bare = bare || u.User == nil
 		urls, shown = append(urls, entry), append(shown, u.Host)
 	}
 	return urls, strings.Join(shown, ","), nil
@@ -94,10 +95,11 @@ func (c *cluster) connect(ctx context.Context, urls []string, extra []nats.Optio
 }
 
 func explainConnect(err error) error {
+	var network *net.OpError
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return fmt.Errorf("the server refused the credentials, or their absence: %w", err)
-	case errors.Is(err, nats.ErrNoServers):
+	case errors.Is(err, nats.ErrNoServers), errors.As(err, &network) && network.Op == "dial":
 		return fmt.Errorf("no server can be reached: %w", err)
 	}
 	return fmt.Errorf("cannot connect: %w", err)
@@ -127,5 +129,24 @@ func (c *cluster) watch(o *nats.Options) {
 		if given.AsyncErrorCB != nil {
 			given.AsyncErrorCB(conn, sub, err)
 		}
+	}
+}
+
+// noteTry moves to another server once every try has failed for a while. A server that is cut off
+// from its cluster still answers pings.
+func (c *cluster) noteTry(answered bool) {
+	since := c.failing.Load()
+	now := time.Now()
+	switch {
+	case answered || !c.connected.Load():
+		c.failing.Store(nil)
+	case since == nil:
+		c.failing.CompareAndSwap(nil, &now)
+	case now.Sub(*since) > moveAfter && c.failing.CompareAndSwap(since, nil):
+		go func() {
+			if len(c.conn.Servers()) > 1 {
+				_ = c.conn.ForceReconnect() // fails only once it is closed
+			}
+		}()
 	}
 }

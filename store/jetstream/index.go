@@ -1,8 +1,8 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -130,7 +130,7 @@ func (c *cluster) Logs(ctx context.Context) (logs []string, err error) {
 		}
 	}
 	if group.Wait(); asking.Err() != nil {
-		return nil, errors.Join(ctx.Err(), context.Cause(asking))
+		return nil, cmp.Or(ctx.Err(), context.Cause(asking))
 	}
 	return slices.DeleteFunc(logs, empty), nil
 }

@@ -81,6 +81,7 @@ type cluster struct {
 
 	connected atomic.Bool
 	refusal   atomic.Pointer[refusal]
+	failing   atomic.Pointer[time.Time] // since when no try has been answered
 	closed    chan struct{}
 	closing   sync.Once
 

@@ -24,6 +24,7 @@ const (
 // The server's error codes.
 const (
 	codeNoPeers       js.ErrorCode = 10005
+	codeUnavailable   js.ErrorCode = 10008
 	codeNoMessage     js.ErrorCode = 10037
 	codeNotForAccount js.ErrorCode = 10039
 	codeNameInUse     js.ErrorCode = 10058
@@ -57,7 +58,9 @@ func (c *cluster) retry(ctx context.Context, limit time.Duration, try func(conte
 	end, each := time.Now().Add(limit), min(limit/4, time.Second)
 	var cause error
 	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
-		if err := c.admit(ctx); err != nil {
+		if err := c.admit(ctx); err != nil && cause != nil {
+			return fmt.Errorf("%w, after: %s", err, cause.Error())
+		} else if err != nil {
 			return err
 		}
 		if !time.Now().Before(end) && cause != nil {
@@ -69,9 +72,14 @@ func (c *cluster) retry(ctx context.Context, limit time.Duration, try func(conte
 		brief, cancel := context.WithTimeout(ctx, min(each, time.Until(end)))
 		err := try(brief)
 		cancel()
+		answered := err == nil || errors.As(err, new(final))
+		if ctx.Err() == nil {
+			c.noteTry(answered)
+		}
 		switch {
-		case err == nil || errors.As(err, new(final)):
+		case answered:
 			return err
+		case c.admit(ctx) != nil:
 		case !errors.Is(err, context.DeadlineExceeded):
 			cause = err
 		case cause == nil:

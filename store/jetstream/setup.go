@@ -65,6 +65,8 @@ func (c *cluster) checkJetStream(ctx context.Context) error {
 			return final{errors.New("JetStream is not enabled on the server, or not for this account")}
 		case err != nil && c.refused() != nil:
 			return final{c.refused()}
+		case hasCode(err, codeUnavailable):
+			return fmt.Errorf("the NATS cluster has no leader; check that its servers are running and reach each other: %w", err)
 		case err == nil && account.API.Level < minAPILevel:
 			return final{errors.New("the server is older than NATS 2.12")}
 		}
