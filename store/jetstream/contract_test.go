@@ -17,10 +17,10 @@ import (
 	"github.com/orrery/orrery/store/storetest"
 )
 
-func runContract(t *testing.T, url string, large int, slow ...string) {
+func runContract(t *testing.T, url string, large int, onlyIfLong ...string) {
 	var games atomic.Int64
 	storetest.Run(t, storetest.Backend{Durable: true, Large: large, New: func(t *testing.T) func() (store.Store, error) {
-		if !*long && slices.Contains(slow, path.Base(t.Name())) {
+		if !*long && slices.Contains(onlyIfLong, path.Base(t.Name())) {
 			t.Skip("needs -long")
 		}
 		name := Name(fmt.Sprint("game-", games.Add(1)))
@@ -30,12 +30,13 @@ func runContract(t *testing.T, url string, large int, slow ...string) {
 
 func TestContractOnOneServer(t *testing.T) {
 	t.Parallel()
-	runContract(t, natstest.Single(t), 1<<20+2)
+	runContract(t, natstest.Single(t), 1<<20+2, "Model")
 }
 
 func TestContractOnThreeServers(t *testing.T) {
 	t.Parallel()
-	runContract(t, natstest.Start(t, 3).URL(), 1<<20+2, "AwkwardNames", "Sizes", "ManyLogs", "Model")
+	runContract(t, natstest.Start(t, 3).URL(), 1<<20+2, "AwkwardNames", "Sizes", "ManyLogs", "Model",
+		"Empty", "Begin", "Slices", "InvalidNames", "Cancelled", "CancelledMidway", "Closed", "CloseUnderLoad", "ReadDuringPrune", "RacingAppenders")
 }
 
 func TestContractWithTheLeastPayload(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 	"github.com/orrery/orrery/store"
 )
 
-var long = flag.Bool("long", false, "also run the tests that wait for elections, and the whole contract on three servers")
+var long = flag.Bool("long", false, "also run the tests that wait for elections, and the whole contract")
 
 func onlyLong(t *testing.T) {
 	t.Helper()
