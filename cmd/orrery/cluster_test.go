@@ -110,6 +110,9 @@ func TestADemoThatIsCutOffIsNotReady(t *testing.T) {
 	demo.shows(t, "healthz", "200 ok")
 	proxy.Set(natstest.None)
 	demo.holds(t, 4)
+	if got := demo.interrupt(); got.status != 0 || !strings.Contains(got.stdout, "\nsectors   4\n") {
+		t.Errorf("an interrupt gave %+v", got)
+	}
 }
 
 func TestReadinessOnACluster(t *testing.T) {

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/orrery/orrery/examples/fleet"
@@ -69,7 +71,10 @@ func (f *flight) leave(ctx context.Context, failure error) (summary, error) {
 		defer cancel()
 		census, failure = f.fleet.Census(counting)
 	}
-	failure = cmp.Or(failure, f.fleet.Close(ctx))
+	if err := f.fleet.Close(ctx); err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n") // each sector has a line, which the log has too
+		failure = fmt.Errorf("not every sector was handed over, which loses nothing acknowledged: %s", first)
+	}
 	return summarize(census, &f.times), failure
 }
 
