@@ -227,7 +227,9 @@ func (r *rig) temptOldHosts(t *testing.T) {
 	r.host(0).terminate(t)
 	await(t, "the old hosts to decline", func() error {
 		members, _, err := placement.Survey(t.Context(), r.store)
-		members = slices.DeleteFunc(members, func(m placement.Member) bool { return !slices.Equal(m.Unfit, share) })
+		members = slices.DeleteFunc(members, func(m placement.Member) bool {
+			return slices.ContainsFunc(share, func(sector string) bool { return !slices.Contains(m.Unfit, sector) })
+		})
 		return errors.Join(err, unless(len(members) == 2, "%d have", len(members)))
 	})
 	r.startHost(0, 2).awaitReady(t)
