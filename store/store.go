@@ -11,7 +11,7 @@ import (
 const MaxName = 200
 
 // MaxSequence is the highest number that a log may begin with.
-const MaxSequence = 1 << 62
+const MaxSequence = 1 << 61
 
 // The causes of errors, for errors.Is.
 var (

@@ -17,10 +17,6 @@ import (
 // delayed can land nowhere but in its own place, and a server that says that the log is too short
 // is behind. Only a stored record with other bytes, or a prune past it, makes a conflict of it.
 
-// maxFirst keeps clear of 1<<62. The server's files use that bit of a sequence as a flag, and it
-// acknowledges such a message but cannot read it back.
-const maxFirst = min(store.MaxSequence, 1<<61)
-
 func (c *cluster) Append(ctx context.Context, log string, sequence uint64, data []byte) (err error) {
 	defer explain(&err, "append record %d to log %q", sequence, log)
 	return c.write(ctx, log, sequence, data, false)
@@ -38,8 +34,9 @@ func (c *cluster) write(ctx context.Context, log string, sequence uint64, data [
 	if sequence == 0 {
 		return store.ErrConflict
 	}
-	if begin && sequence > maxFirst {
-		return fmt.Errorf("%w: in NATS a log begins at %d or below", store.ErrConflict, uint64(maxFirst))
+	// The server uses the bit 1<<62 of a sequence as a flag, and cannot read such a message back.
+	if begin && sequence > store.MaxSequence {
+		return fmt.Errorf("%w: in NATS a log begins at %d or below", store.ErrConflict, uint64(store.MaxSequence))
 	}
 	state := c.stateOf(log)
 	if err := c.takeTurn(ctx, state); err != nil {

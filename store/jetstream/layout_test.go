@@ -168,8 +168,8 @@ func TestBeginAfterOneThatWasCutShort(t *testing.T) {
 	wantIs(t, c.Append(ctx, "a", 50, nil), store.ErrConflict)
 	wantText(t, c.Append(ctx, "a", 1, nil), "begun at record 50")
 	wantIs(t, c.Begin(ctx, "a", 1<<62, entry(1)), store.ErrConflict)
-	must(t, c.Begin(ctx, "a", maxFirst, entry(1)))
-	must(t, c.Append(ctx, "a", maxFirst+1, entry(2)))
+	must(t, c.Begin(ctx, "a", store.MaxSequence, entry(1)))
+	must(t, c.Append(ctx, "a", store.MaxSequence+1, entry(2)))
 	wantLog(t, c, "a", entry(1), entry(2))
 	if logs, err := c.Logs(ctx); err != nil || !slices.Equal(logs, []string{"a"}) {
 		t.Fatalf("the logs are %q, %v", logs, err)
