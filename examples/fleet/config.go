@@ -79,7 +79,7 @@ func NewWorld() *ecs.World {
 	ecs.Of[shared.Turret](w, ecs.Named("fleet.Turret"))
 	ecs.Of[shared.Crew](w, ecs.Named("fleet.Crew"))
 	ecs.RelationOf[shared.ReportsTo](w, ecs.Named("fleet.ReportsTo"), ecs.Exclusive())
-	schedule.Of(w).Load(flight(TickRate, func() bool { return true }))
+	schedule.Of(w).Load(flight(TickRate))
 	return w
 }
 

@@ -21,7 +21,7 @@ const (
 // plugin adds the server's rules to the shared definitions.
 func plugin(d design, rate int, charted func() bool) *game.Plugin {
 	p := shared.Plugin()
-	p.Load(flight(rate, charted), shipyard(d))
+	p.Load(flight(rate), moorings(charted), shipyard(d))
 	addBorders(p)
 	game.Handle(p, validateLaunch, applyLaunch)
 	game.Handle(p, validateSteer, applySteer)
@@ -30,9 +30,23 @@ func plugin(d design, rate int, charted func() bool) *game.Plugin {
 	return p
 }
 
-// flight is the systems that need no host. Ships stand still until charted reports that every
-// sector exists, or they would rebound from the gaps.
-func flight(rate int, charted func() bool) schedule.Module {
+// moorings keeps ships still until charted reports that every sector exists, or they would rebound
+// from the gaps.
+func moorings(charted func() bool) schedule.Module {
+	return schedule.Module{Name: "fleet.moorings", Setup: func(s *schedule.Schedule) {
+		flying := s.System("fleet.Fly")
+		flying.Disable()
+		moored := func() bool { return !flying.Enabled() }
+		s.Add("fleet.CastOff", schedule.In(schedule.PreUpdate), schedule.When(moored)).Run(func(schedule.Tick) {
+			if charted() {
+				flying.Enable()
+			}
+		})
+	}}
+}
+
+// flight is the systems that need no host.
+func flight(rate int) schedule.Module {
 	tickSeconds := 1 / float64(rate) // Tick.Delta cannot hold a sixtieth exactly
 	return schedule.Module{
 		Name:     "fleet",
@@ -40,7 +54,7 @@ func flight(rate int, charted func() bool) schedule.Module {
 		Setup: func(s *schedule.Schedule) {
 			w := s.World()
 			s.Add("fleet.TurnTurrets").Run(turnTurrets(w, tickSeconds))
-			s.Add("fleet.Fly", schedule.When(charted)).Run(fly(w, tickSeconds))
+			s.Add("fleet.Fly").Run(fly(w, tickSeconds))
 		},
 	}
 }
