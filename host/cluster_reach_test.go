@@ -225,3 +225,16 @@ func TestClusterRelaysCommandsButNoFramesBetweenManifests(t *testing.T) {
 	succeed(t, a.Close(t.Context()))
 	eventually(t, "the mirror is live", func() bool { return c.Update() == nil && s.Live() })
 }
+
+func TestClusterHostThatIsCutOffSendsItsPlayersAway(t *testing.T) {
+	a, _ := twoHosts(t, time.Second)
+	c := a.dial("ada", host.Access{})
+	a.tap().mute.Store(true)
+	a.tap().deluded.Store(true)
+	eventually(t, "she is dropped", func() bool { return !c.Connected() })
+	a.tap().mute.Store(false)
+	a.tap().deluded.Store(false)
+	result, err := c.Command(t.Context(), town, Pay{N: 1})
+	succeed(t, err)
+	same(t, "the status", result.Status, game.Applied)
+}

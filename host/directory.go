@@ -35,17 +35,15 @@ type directory struct {
 
 type trail struct {
 	Location
-	fades time.Time
+	made time.Time
 }
 
-const trailTime = 2 * time.Second
-
-// sweep forgets the trails that have faded.
-func (d *directory) sweep() {
+// sweep forgets the trails that are older than some age.
+func (d *directory) sweep(age time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := time.Now()
-	maps.DeleteFunc(d.trails, func(_ string, t trail) bool { return now.After(t.fades) })
+	maps.DeleteFunc(d.trails, func(_ string, t trail) bool { return now.Sub(t.made) > age })
 }
 
 func (d *directory) update(sector string, places map[string]place) {
@@ -56,7 +54,7 @@ func (d *directory) update(sector string, places map[string]place) {
 	}
 	for key, at := range places {
 		if left := (Location{sector, true}); d.trails != nil && at == gone && slices.Equal(d.byKey[key], []Location{left}) {
-			d.trails[key] = trail{left, time.Now().Add(trailTime)}
+			d.trails[key] = trail{left, time.Now()}
 		} else if at != gone {
 			delete(d.trails, key)
 		}

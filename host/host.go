@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
@@ -28,6 +29,8 @@ type Host struct {
 	cancel context.CancelFunc
 	// cluster is nil unless other processes share the store.
 	cluster *cluster
+	// stranded means that it is cut off from them, and so takes no players.
+	stranded atomic.Bool
 
 	players   players
 	metrics   *metrics

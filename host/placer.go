@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/internal/placement"
 	"github.com/orrery/orrery/store"
@@ -156,7 +158,7 @@ func (p *placer) takeAll(ctx context.Context) error {
 }
 
 func (p *placer) run(ctx context.Context) {
-	for failing := false; ; {
+	for failing, reached := false, time.Now(); ; {
 		pause := p.store.LeaseTime() / roundsPerLease
 		if p.hurried.Load() > 0 {
 			p.hurried.Add(-1)
@@ -174,7 +176,22 @@ func (p *placer) run(ctx context.Context) {
 		} else if err == nil && failing {
 			logger.Info("orrery: the leases can be reached again")
 		}
-		failing = err != nil
+		if failing = err != nil; !failing {
+			reached = time.Now()
+		}
+		p.shutOut(failing && time.Since(reached) > p.store.LeaseTime())
+	}
+}
+
+// shutOut sends the players to other hosts while this one has lost its leases and hears no peer.
+func (p *placer) shutOut(lapsed bool) {
+	p.mu.RLock()
+	stranded := lapsed && len(p.hearing) == 0
+	p.mu.RUnlock()
+	if p.host.stranded.Store(stranded); stranded {
+		for _, c := range p.host.players.all() {
+			c.close(websocket.StatusTryAgainLater, "the host is cut off from its cluster")
+		}
 	}
 }
 
@@ -221,7 +238,8 @@ func (p *placer) round(ctx context.Context) (taken []*tenure, err error) {
 		p.others = slices.DeleteFunc(members, func(m placement.Member) bool { return m.ID == p.id })
 	}
 	p.meet(p.others)
-	if p.host.directory.sweep(); err != nil {
+	// A line that should have told of a key breaks in half a lease, and then its sectors count as unheard.
+	if p.host.directory.sweep(p.store.LeaseTime() * 3 / 4); err != nil {
 		return nil, err
 	}
 

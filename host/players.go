@@ -73,6 +73,15 @@ func (p *players) changing(id string) []*connection {
 	return slices.Clone(p.byID[id])
 }
 
+func (p *players) all() (connections []*connection) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, open := range p.byID {
+		connections = append(connections, open...)
+	}
+	return connections
+}
+
 func (p *players) count() (players, connections int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -126,7 +135,7 @@ func (d *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := d.host
 	defer d.open.Add(-1)
 	h.mu.RLock()
-	refused := d.open.Add(1) > int64(d.access.MaxConnections) || h.closed
+	refused := d.open.Add(1) > int64(d.access.MaxConnections) || h.closed || h.stranded.Load()
 	if !refused {
 		h.running.Add(1)
 		defer h.running.Done()
