@@ -40,9 +40,9 @@ func newRing(t *testing.T, lease time.Duration) *ring {
 // tapped is a cluster that can lose touch in the ways that a test sets.
 type tapped struct {
 	store.Cluster
-	// deluded has renewals seem to succeed, and mute loses every post. Neither touches the logs.
-	deluded, mute atomic.Bool
-	beforeAppend  atomic.Pointer[func()]
+	// deluded has renewals seem to succeed, mute loses every post, and deaf those that come in.
+	deluded, mute, deaf atomic.Bool
+	beforeAppend        atomic.Pointer[func()]
 }
 
 func (c *tapped) PutLease(ctx context.Context, name string, value []byte, revision uint64) (uint64, error) {
@@ -70,7 +70,7 @@ func (c *tapped) Post(address string, data []byte) error {
 
 func (c *tapped) Listen(ctx context.Context, address string, receive func([]byte)) (func(), error) {
 	return c.Cluster.Listen(ctx, address, func(data []byte) {
-		if !c.mute.Load() {
+		if !c.mute.Load() && !c.deaf.Load() {
 			receive(data)
 		}
 	})

@@ -238,3 +238,13 @@ func TestClusterHostThatIsCutOffSendsItsPlayersAway(t *testing.T) {
 	succeed(t, err)
 	same(t, "the status", result.Status, game.Applied)
 }
+
+func TestClusterCallDoesNotWaitForAHostThatHasStopped(t *testing.T) {
+	a, b := twoHosts(t, time.Hour)
+	a.tap().deaf.Store(true)
+	time.AfterFunc(100*time.Millisecond, func() { _ = a.Close(t.Context()) })
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, err := b.Submit(ctx, town, host.Command{Player: game.Player{ID: "ada"}, ID: 1, Payload: Pay{N: 1}})
+	failsWith(t, err, host.ErrUnavailable)
+}

@@ -45,7 +45,7 @@ func (h *Host) reach(ctx context.Context, name string) (s *sector, id string, er
 
 // sendErrand calls read, which may be nil, with the result.
 func (c *cluster) sendErrand(ctx context.Context, id string, kind byte, sector string, arguments []byte, read func(*wire.Reader)) error {
-	l := c.lines.Dial(id)
+	l := c.dial(id)
 	defer l.Close()
 	l.Send([]byte{forErrand}, about(kind, sector), arguments)
 	answer, err := l.Receive(ctx)

@@ -91,6 +91,18 @@ func isBroken(l *line.Line) bool {
 	}
 }
 
+// dial returns a line that lasts no longer than the peer is heard. So a call that just misses a host
+// which is stopping does not wait out the silence.
+func (c *cluster) dial(id string) *line.Line {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	l := c.lines.Dial(id)
+	if c.hearing[id] == nil {
+		l.Close()
+	}
+	return l
+}
+
 // meet mends the lines to the other members.
 func (c *cluster) meet(members []placement.Member) {
 	c.mu.Lock()
@@ -166,6 +178,7 @@ func (p *peer) forget() {
 	defer p.mu.Unlock()
 	if p.hearing[p.line.Peer()] == p.line {
 		delete(p.hearing, p.line.Peer())
+		p.lines.HangUp(p.line.Peer(), p.speaking[p.line.Peer()])
 	}
 	for _, h := range p.holders {
 		if h.via == p.line {

@@ -27,6 +27,8 @@ const (
 	hurriedPause   = 50 * time.Millisecond
 )
 
+const waitingForHosts = "orrery: waiting for other hosts to give up their sectors"
+
 // placer carries out this host's part of the plan. One goroutine at a time uses it, but for hurry.
 type placer struct {
 	*cluster
@@ -149,7 +151,7 @@ func (p *placer) takeAll(ctx context.Context) error {
 			p.holding.Wait()
 		}
 		if !told {
-			p.host.config.Logger.Info("orrery: waiting for other hosts to give up their sectors")
+			p.host.config.Logger.Info(waitingForHosts)
 		}
 		if pause := p.store.LeaseTime() / roundsPerLease; !sleep(ctx, pause/2+rand.N(pause)) {
 			return ctx.Err()

@@ -39,7 +39,7 @@ func (c *connection) relayTo(id string) *relay {
 		return r
 	}
 	cluster := c.host.cluster
-	r := &relay{connection: c, line: cluster.lines.Dial(id), begun: map[string]*watch{}}
+	r := &relay{connection: c, line: cluster.dial(id), begun: map[string]*watch{}}
 	if c.relays == nil {
 		c.relays = map[string]*relay{}
 	}

@@ -127,7 +127,7 @@ func (c *cluster) add(ctx context.Context, name string, seed func(*ecs.World) er
 	if seed == nil {
 		seed = func(*ecs.World) error { return nil }
 	}
-	for {
+	for told := false; ; told = true {
 		if exists, err := c.exists(ctx, name); err != nil || exists && !c.host.config.Manual {
 			return err
 		}
@@ -137,6 +137,8 @@ func (c *cluster) add(ctx context.Context, name string, seed func(*ecs.World) er
 			return err
 		case !sleep(ctx, hurriedPause):
 			return ctx.Err()
+		case !told && c.host.config.Manual:
+			c.host.config.Logger.Info(waitingForHosts)
 		}
 	}
 }

@@ -16,6 +16,9 @@ import (
 // copied into it. The rest of the id names the state of the source.
 const CopyMark = "copying-"
 
+// HostLease starts the name of the lease that each running host of a cluster has.
+const HostLease = "host/"
+
 // ErrUnfinished means that a store holds only part of a game.
 var ErrUnfinished = errors.New("the store holds an unfinished copy of a game")
 
@@ -50,7 +53,7 @@ func CheckStopped(ctx context.Context, from store.Reader) error {
 	}
 	leases, err := cluster.Leases(ctx)
 	for _, lease := range leases {
-		if strings.HasPrefix(lease.Name, "host/") {
+		if strings.HasPrefix(lease.Name, HostLease) {
 			return fmt.Errorf("%w; stop its hosts, or wait up to %v for the lease of one that has crashed to lapse", ErrRunning, cluster.LeaseTime())
 		}
 	}

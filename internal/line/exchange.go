@@ -56,6 +56,17 @@ func (x *Exchange) Dial(address string) *Line {
 	return l
 }
 
+// HangUp closes the lines that have been dialed to an address, but for one.
+func (x *Exchange) HangUp(address string, except *Line) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for _, l := range x.lines {
+		if l.dialed && l.peer == address && l != except {
+			l.hangUp()
+		}
+	}
+}
+
 // Close closes every line, and waits for the calls of accept.
 func (x *Exchange) Close() {
 	x.stop()

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orrery/orrery/internal/history"
 	"github.com/orrery/orrery/store"
 )
 
 // A member's lease is named MemberPrefix and its id. A sector's is named SectorPrefix and its name, and
 // has its holder's id as its value.
 const (
-	MemberPrefix = "host/"
+	MemberPrefix = history.HostLease
 	SectorPrefix = "sector/"
 )
 
