@@ -58,9 +58,36 @@ func (r *reading) arrange(inputs []input) [][]*mem.Column {
 			}
 		}
 		slices.Reverse(kinds)
-		group.Shape = cargo.NewShape(kinds, stored)
+		group.Shape = r.shapeOf(kinds, stored)
 		r.load.Groups = append(r.load.Groups, group)
 	}
 	r.load.Places = places
 	return columns
+}
+
+// shapeTree finds a shape by its kinds, so that the parcels of like trees share their route into the world.
+type shapeTree struct {
+	shape *cargo.Shape
+	more  map[*cargo.Kind]*shapeTree
+}
+
+func (r *reading) shapeOf(kinds, stored []*cargo.Kind) *cargo.Shape {
+	if r.load.Verbatim { // its kinds are its own
+		return cargo.NewShape(kinds, stored)
+	}
+	at := &r.shapes
+	for _, kind := range kinds {
+		next := at.more[kind]
+		if next == nil {
+			if next = new(shapeTree); at.more == nil {
+				at.more = map[*cargo.Kind]*shapeTree{}
+			}
+			at.more[kind] = next
+		}
+		at = next
+	}
+	if at.shape == nil {
+		at.shape = cargo.NewShape(kinds, stored)
+	}
+	return at.shape
 }

@@ -25,6 +25,8 @@ type Catalog struct {
 	declarations map[reflect.Type]*Declaration
 	retired      map[string]bool
 	layouts      map[layoutKey]*Layout
+	decoders     map[decoderKey]*codec.Decoder
+	shapes       shapeTree
 }
 
 // Of returns the catalog of a world.

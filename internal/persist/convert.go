@@ -2,6 +2,7 @@ package persist
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/codec"
@@ -18,6 +19,36 @@ type Converter struct {
 
 // NewConverter returns a converter to a type with the given declaration.
 func NewConverter(stored *change.Type, d *Declaration, to *mem.Type) (*Converter, error) {
+	return newConverter(stored, d, to, func(from reflect.Type) (*codec.Decoder, error) { return codec.NewDecoder(stored.Schema, from) })
+}
+
+type decoderKey struct {
+	stored string
+	to     reflect.Type
+}
+
+// maxDecoders bounds what a catalog keeps if it is fed ever new types.
+const maxDecoders = 1 << 10
+
+// converter is NewConverter that compiles each decoder only once.
+func (c *Catalog) converter(stored *change.Type, d *Declaration, to *mem.Type) (*Converter, error) {
+	return newConverter(stored, d, to, func(from reflect.Type) (decoder *codec.Decoder, err error) {
+		key := decoderKey{stored.Encoded(), from}
+		if decoder = c.decoders[key]; decoder != nil {
+			return decoder, nil
+		}
+		if c.decoders == nil || len(c.decoders) >= maxDecoders {
+			c.decoders = map[decoderKey]*codec.Decoder{}
+		}
+		decoder, err = codec.NewDecoder(stored.Schema, from)
+		if err == nil {
+			c.decoders[key] = decoder
+		}
+		return decoder, err
+	})
+}
+
+func newConverter(stored *change.Type, d *Declaration, to *mem.Type, decoder func(reflect.Type) (*codec.Decoder, error)) (*Converter, error) {
 	c, first := &Converter{version: stored.Version}, max(d.First, 1)
 	switch {
 	case stored.Version > d.Version():
@@ -33,7 +64,7 @@ func NewConverter(stored *change.Type, d *Declaration, to *mem.Type) (*Converter
 		from = c.migrations[0].From
 	}
 	var err error
-	c.Decoder, err = codec.NewDecoder(stored.Schema, from.Go)
+	c.Decoder, err = decoder(from.Go)
 	return c, err
 }
 

@@ -104,7 +104,7 @@ func (r *reading) resolve(column *change.Column) (in input, err error) {
 
 	in, d := input{Column: column}, r.Declaration(k.Type().Go)
 	if in.kind, err = r.kindOf(k); err == nil {
-		in.converter, err = NewConverter(t, d, in.kind.Type)
+		in.converter, err = r.converter(t, d, in.kind.Type)
 	}
 	if err != nil {
 		return input{}, &core.Error{Op: r.op, Component: k.Name(), Err: err}
