@@ -32,6 +32,7 @@ func (s *Space) sweep() {
 		if words := stale.Words(); int(first>>6) < len(words) {
 			word = words[first>>6]
 		}
+		k.Scattered = int(first)+64+kernel.Lookahead <= len(k.Slots) && k.Slots[first+63].Row-k.Slots[first].Row > 63
 		for i, end := first, first+64; i < end; i++ {
 			var done int
 			i, done = k.Run(i, end, word>>(i&63))

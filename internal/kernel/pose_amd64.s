@@ -146,11 +146,17 @@ entity:
 	IMULQ  Layout_Stride(R11)(SI*1), BX
 	ADDQ   Layout_Poses(R11)(SI*1), BX
 
+	MOVQ s+0(FP), DX
+	CMPB Sweep_Scattered(DX), $0
+	JNE  scattered
+
 	// Later rows are likely to be next.
 	PREFETCHT0 5120(AX)
 	PREFETCHT0 5184(AX)
 	PREFETCHT0 6144(DI)
 	PREFETCHT0 6208(DI)
+
+compute:
 	POSE
 	INCQ R13
 	MOVL $const_Computed, AX
@@ -168,6 +174,21 @@ stop:
 	MOVL CX, stop+24(FP)
 	MOVQ R13, done+32(FP)
 	RET
+
+scattered:
+	LEAQ       (2*const_Lookahead)(CX)(CX*1), DX
+	MOVL       4(R8)(DX*8), SI
+	MOVL       8(R8)(DX*8), DX
+	IMUL3Q     $Layout__size, SI, SI
+	IMUL3Q     $Pose__size, DX, R14
+	ADDQ       Layout_Locals(R11)(SI*1), R14
+	IMUL3Q     $96, DX, DX
+	ADDQ       Layout_Poses(R11)(SI*1), DX
+	PREFETCHT0 (R14)
+	PREFETCHT0 (Pose__size-8)(R14)
+	PREFETCHT0 (DX)
+	PREFETCHT0 88(DX)
+	JMP        compute
 
 // func Prefetch(jobs []Job)
 TEXT ·Prefetch(SB), NOSPLIT, $0-24

@@ -23,7 +23,13 @@ type Sweep struct {
 	Nodes  []edge.Node
 	Fates  []Fate
 	Tables []Layout // by table id
+	// Scattered says that the rows of the slots to come are in no order, so that each is worth
+	// fetching ahead. There must then be Lookahead more slots after the last of a run.
+	Scattered bool
 }
+
+// Lookahead is how many slots ahead a sweep fetches scattered rows.
+const Lookahead = 16
 
 // Layout says where a table's poses are.
 type Layout struct {

@@ -54,6 +54,7 @@ func TestSweepAgreesWithGo(t *testing.T) {
 			for range seed % 5 {
 				stale &= random.Uint64()
 			}
+			got.Scattered = seed%2 == 0 && end+Lookahead <= sweepSlots
 			stop, done := got.Run(i, end, stale)
 			wantStop, wantDone := sweepGo(want, i, end, stale)
 			if stop != wantStop || done != wantDone {
