@@ -49,7 +49,9 @@ func (in *instance) depart(root ecs.Entity, to string) {
 		in.announce(game.Stayed{Root: root, To: to, Reason: rules.Summary(err)})
 		return
 	}
-	in.handoffs.Depart(to, tree.Encode(), in.engine.Now)
+	parcel := tree.Encode()
+	in.departed[&parcel[0]] = tree
+	in.handoffs.Depart(to, parcel, in.engine.Now)
 	in.showMove(protocol.Departed, root, to, 0)
 	in.announce(game.Departed{Root: root, To: to})
 }
@@ -57,6 +59,9 @@ func (in *instance) depart(root ecs.Entity, to string) {
 // withdraw takes a tree out of the world, or changes nothing.
 func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error) {
 	w, dock, catalog := in.world, cargo.Of(in.world), in.engine.Catalog
+	if in.packer == nil {
+		in.packer, in.departed = catalog.NewPacker(), map[*byte]handoff.Contents{}
+	}
 	in.beginOutsideChange()
 	w.Enter()
 	defer w.Leave()
@@ -67,7 +72,7 @@ func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error)
 		return tree, err
 	}
 	tree.Members = len(load.Places)
-	if tree.Home, err = catalog.Pack(handingOff, load); err != nil {
+	if tree.Home, err = in.packer.Pack(handingOff, load); err != nil {
 		return tree, err
 	}
 	if load.Severed {
@@ -77,7 +82,7 @@ func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error)
 			load, err = dock.Detach(handingOff, false)
 		}
 		if err == nil {
-			tree.Abroad, err = catalog.Pack(handingOff, load)
+			tree.Abroad, err = in.packer.Pack(handingOff, load)
 		}
 		if err != nil {
 			return tree, err
@@ -131,7 +136,11 @@ func (in *instance) holdTrees() error {
 // Conclude implements handoff.Handler.
 func (c customs) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
 	in := c.instance
-	contents, err := handoff.Open(&in.types, parcel)
+	contents, known := in.departed[&parcel[0]]
+	var err error
+	if delete(in.departed, &parcel[0]); !known {
+		contents, err = handoff.Open(&in.types, parcel)
+	}
 	switch {
 	case err != nil:
 		in.fail(err)

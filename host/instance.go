@@ -35,6 +35,9 @@ type instance struct {
 	results  results
 	timers   timers
 	handoffs *handoff.Machine
+	packer   *persist.Packer
+	// departed has the trees that have left since the load, by their parcels.
+	departed map[*byte]handoff.Contents
 	// mail has the messages that the next Step will collect, in a manual host.
 	mail []handoff.Message
 

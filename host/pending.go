@@ -15,7 +15,9 @@ import (
 const edgesPrefix = "edges/"
 
 func edgesKey(away ecs.Entity) string {
-	return string(binary.BigEndian.AppendUint64([]byte(edgesPrefix), uint64(away)))
+	var key [len(edgesPrefix) + 8]byte
+	binary.BigEndian.PutUint64(key[copy(key[:], edgesPrefix):], uint64(away))
+	return string(key[:])
 }
 
 // mend restores the edges of a border, and keeps those that must wait.
@@ -67,7 +69,7 @@ func (in *instance) pendingEdges(away ecs.Entity) (borders []cargo.Border, err e
 }
 
 func (in *instance) dropPendingEdges(e ecs.Entity) {
-	if key := edgesKey(e); in.ledger.Get(key) != nil {
-		in.ledger.Put(key, nil)
+	if in.ledger.Get(edgesKey(e)) != nil {
+		in.ledger.Put(edgesKey(e), nil)
 	}
 }

@@ -88,7 +88,8 @@ func (d *Dock) Policy(t reflect.Type) *Policy {
 	return &Policy{}
 }
 
-func (d *Dock) forbids(t reflect.Type) bool {
+// Forbids reports whether the policy of a type is Never.
+func (d *Dock) Forbids(t reflect.Type) bool {
 	return len(d.policies) > 0 && d.policies[t] != nil && d.policies[t].Mode == Never
 }
 

@@ -66,7 +66,7 @@ func (d *Dock) accepts(op string, kind *Kind, registered bool, register string) 
 	switch {
 	case !registered:
 		return failure(op, 0, kind, fmt.Errorf("%w: call %s[%v] on the destination", core.ErrUnknown, register, kind.Go))
-	case d.forbids(kind.Go):
+	case d.Forbids(kind.Go):
 		return failure(op, 0, kind, fmt.Errorf("in the destination %w", ErrForbidden))
 	}
 	return nil

@@ -46,11 +46,11 @@ func (d *Dock) check(op string, s *Settings) error {
 		if kind == nil {
 			return &core.Error{Op: op, Err: fmt.Errorf("%s %q is %w%s", what, name, core.ErrUnknown, spell.Hint(name, d.world.Names()))}
 		}
-		if d.forbids(kind.Type().Go) {
+		if d.Forbids(kind.Type().Go) {
 			return &core.Error{Op: op, Component: name, Err: fmt.Errorf("it is in the allow-list, but %w", ErrForbidden)}
 		}
 	}
-	if s.Along != nil && d.forbids(s.Along.Type().Go) {
+	if s.Along != nil && d.Forbids(s.Along.Type().Go) {
 		return &core.Error{Op: op, Component: s.Along.Name(), Err: fmt.Errorf("it defines the trees, but %w", ErrForbidden)}
 	}
 	return nil
@@ -60,7 +60,7 @@ func (d *Dock) takesComponent(s *Settings, c *core.Component) bool {
 	switch t := c.Type(); {
 	case c.Base() != nil:
 		return d.takesComponent(s, c.Base())
-	case d.forbids(t.Go) || s.Stored != nil && !s.Stored(t.Go):
+	case d.Forbids(t.Go) || s.Stored != nil && !s.Stored(t.Go):
 		return false
 	case s.Components != nil && slices.Contains(s.Components, c.Name()):
 		return true
@@ -77,7 +77,7 @@ func (d *Dock) takesRelation(s *Settings, r *core.Relation) bool {
 	switch {
 	case r == s.Along:
 		return true
-	case d.forbids(r.Type().Go) || s.Stored != nil && !s.Stored(r.Type().Go):
+	case d.Forbids(r.Type().Go) || s.Stored != nil && !s.Stored(r.Type().Go):
 		return false
 	case s.Relations != nil:
 		return slices.Contains(s.Relations, r.Name())

@@ -20,7 +20,8 @@ const maxKnown = 1 << 12
 // Change and Column promise, and that each value is whole. The caller checks r.Err.
 func (t *Types) Read(r *wire.Reader) *Change {
 	c := &Change{Tick: r.Uvarint(), Time: time.Duration(r.Varint())}
-	for n := r.Count(1); n > 0 && r.Err() == nil; n-- {
+	n := r.Count(1)
+	for c.Columns = slices.Grow(c.Columns, min(n, 32)); n > 0 && r.Err() == nil; n-- {
 		typ := t.ReadType(r)
 		if last := len(c.Columns) - 1; typ != nil && last >= 0 && Compare(c.Columns[last].Type, typ) >= 0 {
 			r.Damaged("the %v %q is out of order", typ.Role, typ.Name)

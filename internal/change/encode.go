@@ -43,6 +43,21 @@ func (p Pieces) joined() []byte {
 // minPiece is the size from which a column's values are a piece of their own.
 const minPiece = 16 << 10
 
+// Size returns about how many bytes Append takes, and mostly a few more.
+func (c *Change) Size() int { return c.sizeBelow(math.MaxInt) }
+
+func (c *Change) sizeBelow(large int) int {
+	size := 32 + 3*len(c.Slots)
+	for n := range c.Columns {
+		column := &c.Columns[n]
+		size += 32 + len(column.Type.encoded) + len(column.Removed) + len(column.Indexes) + len(column.Targets)
+		if len(column.Values) < large {
+			size += len(column.Values)
+		}
+	}
+	return size
+}
+
 // Append appends the change's encoding.
 func (c *Change) Append(dst []byte) []byte {
 	_, dst = c.encode(dst, math.MaxInt)
@@ -57,15 +72,7 @@ func (c *Change) Pieces() Pieces {
 
 // encode appends to dst, and cuts it wherever a column has at least large bytes of values.
 func (c *Change) encode(dst []byte, large int) (pieces Pieces, last []byte) {
-	size := 32 + 3*len(c.Slots)
-	for _, column := range c.Columns {
-		size += 32 + len(column.Type.encoded) + len(column.Removed) + len(column.Indexes) + len(column.Targets)
-		if len(column.Values) < large {
-			size += len(column.Values)
-		}
-	}
-	dst = slices.Grow(dst, size)
-
+	dst = slices.Grow(dst, c.sizeBelow(large))
 	dst = binary.AppendVarint(wire.AppendUvarint(dst, c.Tick), int64(c.Time))
 	dst = wire.AppendCount(dst, len(c.Columns))
 	for _, column := range c.Columns {

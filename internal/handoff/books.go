@@ -85,7 +85,7 @@ func (b Books) inbox(from string) *Inbox {
 }
 
 func numbered(prefix, sector string, number uint64) string {
-	return string(binary.BigEndian.AppendUint64([]byte(prefix+sector), number))
+	return string(binary.BigEndian.AppendUint64(append(append(make([]byte, 0, 64), prefix...), sector...), number))
 }
 
 // IsParcelKey reports whether a key of a ledger is that of a parcel in an outbox.

@@ -51,7 +51,7 @@ func (c *Catalog) Retire(name string) { c.retired[name] = true }
 // Stores reports whether the values of a type are stored.
 func (c *Catalog) Stores(t reflect.Type) bool {
 	component := c.world.FindComponent(t)
-	return !c.Declaration(t).Transient && c.dock.Policy(t).Mode != cargo.Never && (component == nil || component.Base() == nil)
+	return !c.Declaration(t).Transient && !c.dock.Forbids(t) && (component == nil || component.Base() == nil)
 }
 
 // Layout is a stored type with the encoder of its values.
@@ -102,6 +102,11 @@ func (c *Catalog) Kinds(role change.Role) (kinds []*core.Kind) {
 
 // find returns the kind that has, or else had, the name of a stored type, or nil.
 func (c *Catalog) find(t *change.Type) *core.Kind {
+	if component, relation := c.world.Named(t.Name); t.Role == change.Component && component != nil && component.Name() == t.Name {
+		return &component.Kind
+	} else if t.Role == change.Relation && relation != nil && relation.Name() == t.Name {
+		return &relation.Kind
+	}
 	kinds := c.Kinds(t.Role)
 	at := slices.IndexFunc(kinds, func(k *core.Kind) bool { return k.Name() == t.Name })
 	if at < 0 {

@@ -19,6 +19,7 @@ import (
 type Journal struct {
 	*Catalog
 	checkpointed func(reflect.Type) bool
+	recorder     *recorder
 
 	slots, keys bitset.Set
 	// entities has those that are in the cut, with all their checkpointed components.
@@ -26,6 +27,7 @@ type Journal struct {
 	components []*watch // by id, and nil for one that is not stored
 	relations  []*watch
 	resources  []resourceWatch
+	touched    []*watch // those that have something for the cut in hand
 }
 
 type watch struct {
@@ -46,11 +48,12 @@ type resourceWatch struct {
 	present, written bool
 	logged           []byte
 	references       *references // nil unless it is checkpointed
+	writer           *columnWriter
 }
 
 // NewJournal starts a journal from the world as it is.
 func (c *Catalog) NewJournal(checkpointed func(reflect.Type) bool) *Journal {
-	j := &Journal{Catalog: c, checkpointed: checkpointed}
+	j := &Journal{Catalog: c, checkpointed: checkpointed, recorder: c.newRecorder("")}
 	c.world.Index().Record(&j.slots)
 	c.world.ListenToKeys(func(i uint32, _ string) {
 		if i != 0 {
@@ -148,10 +151,16 @@ func (r *references) update(i uint32, value mem.Ptr) (changed bool) {
 
 // Cut returns the change since the last cut. After an error the journal is of no use.
 func (j *Journal) Cut(op string) (*change.Change, error) {
-	return j.record(op, func(r *recorder, result *change.Change) {
+	j.world.Enter()
+	defer j.world.Leave()
+	r, clock := j.recorder, j.world.Clock()
+	result := &change.Change{Tick: clock.Tick, Time: clock.Time}
+	r.op = op
+	r.fail(0, "", j.world.Guard(func() {
 		j.catchUp(true)
 		j.gather()
 		index := j.world.Index()
+		result.Slots = slices.Grow(result.Slots, j.slots.Len())
 		for i := range j.slots.All() {
 			result.Slots = append(result.Slots, index.StateOf(i))
 		}
@@ -163,16 +172,21 @@ func (j *Journal) Cut(op string) (*change.Change, error) {
 		j.cutRemovals(r)
 		j.cutResources(r)
 		j.reset()
-	})
+	}))
+	return r.drain(result)
 }
 
 // gather completes entities.
 func (j *Journal) gather() {
 	j.entities.AddAll(&j.slots)
 	j.entities.AddAll(&j.keys)
-	for _, k := range slices.Concat(j.components, j.relations) {
-		if k != nil {
-			j.entities.AddAll(&k.Touched)
+	j.touched = j.touched[:0]
+	for _, watches := range [...][]*watch{j.components, j.relations} {
+		for _, k := range watches {
+			if k != nil && !k.Touched.IsEmpty() {
+				j.entities.AddAll(&k.Touched)
+				j.touched = append(j.touched, k)
+			}
 		}
 	}
 	slots := j.world.Index().Slots()
@@ -259,16 +273,19 @@ func (j *Journal) cutResources(r *recorder) {
 		if present == k.present && (!present || k.references != nil && !k.written) {
 			continue
 		}
-		column := r.live(change.Resource, &resource.Kind)
-		switch {
+		if k.writer == nil {
+			k.writer = r.live(change.Resource, &resource.Kind)
+		}
+		switch column := k.writer; {
 		case column == nil:
 		case !present:
 			column.Removed = []uint32{0}
 		default:
 			if r.add(column, 0, 0, resource.Get()); k.present && k.logged != nil && !k.written && bytes.Equal(column.Values, k.logged) {
-				column.Indexes = nil
+				column.Indexes = column.Indexes[:0]
+			} else {
+				k.logged = append([]byte{}, column.Values...)
 			}
-			k.logged = append([]byte{}, column.Values...)
 		}
 		k.present, k.written = present, false
 	}
@@ -278,10 +295,7 @@ func (j *Journal) reset() {
 	j.slots.Clear()
 	j.keys.Clear()
 	j.entities.Clear()
-	for _, k := range slices.Concat(j.components, j.relations) {
-		if k != nil {
-			k.Touched.Clear()
-			k.writer = nil
-		}
+	for _, k := range j.touched {
+		k.Touched.Clear()
 	}
 }

@@ -22,9 +22,27 @@ type Parcel struct {
 }
 
 // Pack returns the parcel of a detached load, with the catalog's versions.
-func (c *Catalog) Pack(op string, l *cargo.Load) (*Parcel, error) {
-	p := &Parcel{IDs: l.IDs, Roots: l.Roots, Dropped: l.Dropped}
-	r, result := c.newRecorder(op), &change.Change{Slots: make([]entity.SlotState, len(l.IDs))}
+func (c *Catalog) Pack(op string, l *cargo.Load) (*Parcel, error) { return c.NewPacker().Pack(op, l) }
+
+// Packer packs many loads of a world whose declarations and policies stay as they are.
+type Packer struct {
+	*recorder
+	writers map[*cargo.Kind]*columnWriter
+	sources []source
+}
+
+// NewPacker returns a packer.
+func (c *Catalog) NewPacker() *Packer {
+	return &Packer{recorder: c.newRecorder(""), writers: map[*cargo.Kind]*columnWriter{}}
+}
+
+// Pack is Catalog.Pack.
+func (r *Packer) Pack(op string, l *cargo.Load) (*Parcel, error) {
+	if r.err != nil { // it has half of the last parcel
+		*r = *r.NewPacker()
+	}
+	p, result := &Parcel{IDs: l.IDs, Roots: l.Roots, Dropped: l.Dropped}, &change.Change{Slots: make([]entity.SlotState, len(l.IDs))}
+	r.op = op
 	r.exists = func(e Entity) bool { return e != 0 }
 	r.fail(0, "", Protect(func() error {
 		r.packRows(l)
@@ -53,22 +71,28 @@ func (c *Catalog) Pack(op string, l *cargo.Load) (*Parcel, error) {
 		p.First = l.Links[0].Kind.Name
 	}
 	var err error
-	if p.Change, err = r.finish(result); err != nil {
+	if p.Change, err = r.drain(result); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func (r *recorder) packed(role change.Role, kind *cargo.Kind) *columnWriter {
+func (r *Packer) packed(role change.Role, kind *cargo.Kind) *columnWriter {
+	w, known := r.writers[kind]
+	if known {
+		return w
+	}
 	if r.world.FindComponent(kind.Go) == nil && r.world.FindRelation(kind.Go) == nil && r.err == nil {
 		r.err = failure(r.op, 0, kind.Name, "%w: give the world that the snapshot came from, or one like it", core.ErrUnknown)
 	}
-	return r.column(role, kind.Name, kind.Go, kind.Type.Go)
+	r.writers[kind] = r.column(role, kind.Name, kind.Go, kind.Type.Go)
+	return r.writers[kind]
 }
 
-func (r *recorder) packRows(l *cargo.Load) {
-	sources := make([][]source, len(l.Groups))
-	for n, group := range l.Groups {
+func (r *Packer) packRows(l *cargo.Load) {
+	// The sources of group n start at starts[n].
+	sources, starts := r.sources[:0], make([]int, 1, 16)
+	for _, group := range l.Groups {
 		for _, kind := range group.Shape.Kinds {
 			if kind.Custom != nil {
 				continue
@@ -80,12 +104,13 @@ func (r *recorder) packRows(l *cargo.Load) {
 				s.column = mem.NewColumn(kind.Type, 1) // it takes no memory
 			}
 			if s.writer != nil || isUnknown(kind.Go) {
-				sources[n] = append(sources[n], s)
+				sources = append(sources, s)
 			}
 		}
+		starts = append(starts, len(sources))
 	}
 	for member, place := range l.Places {
-		for _, s := range sources[place.Group] {
+		for _, s := range sources[starts[place.Group]:starts[place.Group+1]] {
 			if e, value := cargo.Ordinal(member), s.column.At(place.Row); s.writer != nil {
 				r.add(s.writer, e, 0, value)
 			} else {
@@ -93,6 +118,8 @@ func (r *recorder) packRows(l *cargo.Load) {
 			}
 		}
 	}
+	clear(sources)
+	r.sources = sources
 }
 
 // Unpack returns a detached load with the world's types.
@@ -107,6 +134,7 @@ func (c *Catalog) Unpack(op string, p *Parcel, keepUnknown bool) (*cargo.Load, [
 
 // Append appends the parcel's encoding.
 func (p *Parcel) Append(dst []byte) []byte {
+	dst = slices.Grow(dst, p.Change.Size()+32+len(p.First)+6*len(p.IDs))
 	dst = wire.AppendString(wire.AppendCount(wire.AppendCount(p.Change.Append(dst), p.Roots), p.Dropped), p.First)
 	for _, e := range p.IDs {
 		dst = wire.AppendUvarint(dst, uint64(e))

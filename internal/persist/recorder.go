@@ -18,6 +18,7 @@ type recorder struct {
 	*Catalog
 	op      string
 	columns map[columnKey]*columnWriter
+	sorted  []*columnWriter // the same, as drain last found them
 	// exists reports whether the target of an unknown edge is still there.
 	exists func(Entity) bool
 	err    error
@@ -140,7 +141,7 @@ func (r *recorder) finish(c *change.Change) (*change.Change, error) {
 		return nil, r.err
 	}
 	for _, w := range r.columns {
-		if len(w.Indexes)+len(w.Removed) > 0 {
+		if !w.isEmpty() {
 			c.Columns = append(c.Columns, w.Column)
 		}
 	}

@@ -76,7 +76,14 @@ func (rec *Record) AllEvents() iter.Seq2[*Transaction, Event] {
 
 // Encode returns the record's bytes, and sets its Hash.
 func (rec *Record) Encode() []byte {
-	dst := append(rec.append(wire.AppendCount(nil, change.Format)), rec.Previous[:]...)
+	size := 512
+	for _, entry := range rec.Entries {
+		size += entry.Change.Size() + 64*len(entry.Transactions)
+		for _, p := range entry.Postings {
+			size += len(p.Key) + len(p.Value) + 4
+		}
+	}
+	dst := append(rec.append(wire.AppendCount(make([]byte, 0, size), change.Format)), rec.Previous[:]...)
 	dst = wire.AppendCount(dst, len(rec.Entries))
 	var types []*change.Type
 	for _, entry := range rec.Entries {

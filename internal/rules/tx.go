@@ -176,6 +176,9 @@ func (tx *Tx) allocate() (Entity, error) {
 
 // Admit asks the game whether a tree that is in place may stay.
 func (e *Engine) Admit(root Entity, from string) error {
+	if len(e.Game.admitters) == 0 {
+		return nil
+	}
 	tx := e.begin(record.Cause{From: from})
 	var refusal error
 	for n := 0; n < len(e.Game.admitters) && refusal == nil; n++ {
