@@ -78,6 +78,7 @@ func (in *instance) checkpointIfDue() {
 		in.warn("a checkpoint has failed", err)
 	}
 	if due := in.checkpointDue(); !due.IsZero() && !in.checkpointClock().Before(due) {
+		in.results.expire(in.engine.Now.Add(-max(in.config.KeepEvents, leastResultAge)))
 		if in.seal(); in.crash == nil {
 			in.startCheckpoint()
 		}

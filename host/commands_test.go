@@ -186,3 +186,32 @@ func TestTimers(t *testing.T) {
 		}
 	})
 }
+
+func TestPlayersWhoseIDsAreTimesLeaveNothingBehind(t *testing.T) {
+	bubble(t, "", func(t *testing.T) {
+		s := openTown(t, host.Config{KeepResults: 3, KeepEvents: time.Second})
+		now := func() uint64 { pass(time.Millisecond); return uint64(time.Now().UnixMicro()) }
+		ids := map[string]uint64{}
+		for _, player := range []string{"ada", "bob", "cy", "di"} {
+			ids[player] = now()
+			s.give(player, ids[player], Pay{N: 1}, game.Applied)
+		}
+		s.give("ada", ids["ada"], Pay{N: 1}, game.Unknown) // pushed out
+		pass(time.Minute)
+		s.give("ada", 7, Pay{N: 1}, game.Applied)
+		pass(time.Second * 15)
+		s.give("di", ids["di"], Pay{N: 1}, game.Applied) // remembered
+		pass(time.Minute)
+		s.give("eve", now()+1<<50, Pay{N: 1}, game.Applied) // a time to come, which must not count against the others
+		pass(time.Second * 15)
+
+		s = s.crashed()
+		ledger := verified(t, s.config.Store).Ledger
+		same(t, "the results and marks", [2]int{len(ledger.Under("result/")), len(ledger.Under("lapsed/"))}, [2]int{2, 1})
+		for player, id := range ids {
+			s.give(player, id, Pay{N: 1}, game.Unknown)
+			s.give(player, now(), Pay{N: 1}, game.Applied)
+		}
+		same(t, "di's payments", valueOf[Account](s, "di").Count, 2)
+	})
+}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/change"
@@ -19,8 +21,16 @@ const (
 	resultPrefix    = "result/"
 	forgottenPrefix = "forgotten/"
 
+	// An id from firstClockID up is taken for microseconds since 1970, as the bundled clients' are.
+	// The highest of those whose result is gone is under lapsedPrefix and the player. Once that time is
+	// long past, it is under lapsedPrefix alone, for all players, so that one who has left costs nothing.
+	firstClockID = 1 << 49
+	lapsedPrefix = "lapsed/"
+
 	// resultsPerPlayer keeps one busy player from pushing out the results of the rest.
 	resultsPerPlayer = 1024
+	// leastResultAge leaves a client time to come back and repeat a command, however short KeepEvents is.
+	leastResultAge = 2 * time.Minute
 )
 
 // results remembers what became of the latest commands.
@@ -30,8 +40,9 @@ type results struct {
 	count  int
 	serial uint64
 	// order is oldest first, and may have some that have been forgotten.
-	order []resultOf
-	ids   map[string][]uint64 // of each player, oldest first
+	order  []resultOf
+	ids    map[string][]uint64 // of each player, oldest first
+	lapsed map[string]bool     // the players who have a key under lapsedPrefix
 }
 
 type resultOf struct {
@@ -44,7 +55,10 @@ func resultKey(player string, id uint64) string {
 }
 
 func (r *results) read(ledger *record.Ledger, limit int) error {
-	*r = results{ledger: ledger, limit: limit, ids: map[string][]uint64{}}
+	*r = results{ledger: ledger, limit: limit, ids: map[string][]uint64{}, lapsed: map[string]bool{}}
+	for _, p := range ledger.Under(lapsedPrefix) {
+		r.lapsed[p.Key] = true
+	}
 	for _, p := range ledger.Under(resultPrefix) {
 		split := len(p.Key) - 8
 		if split <= 0 {
@@ -60,9 +74,23 @@ func (r *results) read(ledger *record.Ledger, limit int) error {
 	return nil
 }
 
-func (r *results) forgotten(player string) uint64 {
-	id, _ := binary.Uvarint(r.ledger.Get(forgottenPrefix + player))
+func (r *results) mark(key string) uint64 {
+	id, _ := binary.Uvarint(r.ledger.Get(key))
 	return id
+}
+
+func (r *results) raise(key string, id uint64) {
+	if id > r.mark(key) {
+		r.ledger.Put(key, wire.AppendUvarint(nil, id))
+	}
+}
+
+// tooOld reports whether an id that has no result may have had one.
+func (r *results) tooOld(player string, id uint64) bool {
+	if id < firstClockID {
+		return id <= r.mark(forgottenPrefix+player)
+	}
+	return id <= max(r.mark(lapsedPrefix+player), r.mark(lapsedPrefix))
 }
 
 // recall returns a command's result, unless it is sure to be new.
@@ -73,7 +101,7 @@ func (r *results) recall(types *change.Types, player string, id uint64) (result 
 		result = rules.ReadResult(types, from)
 		return result, true, from.End()
 	}
-	if id <= r.forgotten(player) {
+	if r.tooOld(player, id) {
 		return game.Result{Status: game.Unknown, Reason: "the command's id is too old to tell whether it has run"}, true, nil
 	}
 	return result, false, nil
@@ -106,7 +134,39 @@ func (r *results) forgetOldest(player string) {
 	}
 	r.count--
 	r.ledger.Put(resultKey(player, ids[0]), nil)
-	if ids[0] > r.forgotten(player) {
-		r.ledger.Put(forgottenPrefix+player, wire.AppendUvarint(nil, ids[0]))
+	if ids[0] < firstClockID {
+		r.raise(forgottenPrefix+player, ids[0])
+	} else {
+		r.raise(lapsedPrefix+player, ids[0])
+		r.lapsed[player] = true
 	}
+}
+
+// expire forgets the commands whose ids are times before some moment.
+func (r *results) expire(before time.Time) {
+	horizon, highest := uint64(max(before.UnixMicro(), 0)), uint64(0)
+	if horizon <= firstClockID {
+		return
+	}
+	expired := func(id uint64) bool { return firstClockID <= id && id < horizon }
+	r.order = slices.DeleteFunc(r.order, func(o resultOf) bool {
+		if expired(o.id) && !r.isForgotten(o) {
+			r.ledger.Put(resultKey(o.player, o.id), nil)
+			r.count, highest = r.count-1, max(highest, o.id)
+		}
+		return expired(o.id)
+	})
+	for player, ids := range r.ids {
+		if r.ids[player] = slices.DeleteFunc(ids, expired); len(r.ids[player]) == 0 {
+			delete(r.ids, player)
+		}
+	}
+	for _, player := range slices.Sorted(maps.Keys(r.lapsed)) {
+		if id := r.mark(lapsedPrefix + player); player != "" && expired(id) {
+			r.ledger.Put(lapsedPrefix+player, nil)
+			delete(r.lapsed, player)
+			highest = max(highest, id)
+		}
+	}
+	r.raise(lapsedPrefix, highest)
 }
