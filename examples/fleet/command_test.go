@@ -49,3 +49,22 @@ func TestAPlayerSteersOnlyTheirOwnShip(t *testing.T) {
 		t.Errorf("stopping in the next sector: %+v", got)
 	}
 }
+
+func TestAShipThatNobodySteersIsScrapped(t *testing.T) {
+	f := flown(t, Config{Sectors: 4}, 0)
+	for _, player := range []string{"ann", "bob", "cy", "di"} {
+		f.give(player, shared.Launch{})
+	}
+	f.fly(limit/2).give("ann", shared.Steer{Speed: 300})
+	if c := f.fly(limit/2 - 60).census(); c.Ships != 4 {
+		t.Fatalf("before their time, %d ships are left", c.Ships)
+	}
+	if c := f.fly(limit / 10).census(); c.Ships != 1 || c.Entities != builtInEntities {
+		t.Fatalf("after it, there is %+v", c)
+	}
+	for player, want := range map[string]game.Status{"ann": game.Rejected, "bob": game.Applied, "cy": game.Applied, "di": game.Applied} {
+		if got := f.give(player, shared.Launch{}); got.Status != want {
+			t.Errorf("%s launches again: %+v", player, got)
+		}
+	}
+}

@@ -23,6 +23,7 @@ func plugin(d design, rate int, charted func() bool) *game.Plugin {
 	p := shared.Plugin()
 	p.Load(flight(rate), moorings(charted), shipyard(d))
 	addBorders(p)
+	addScrapyard(p, rate)
 	game.Handle(p, validateLaunch, applyLaunch)
 	game.Handle(p, validateSteer, applySteer)
 	game.Answer(p, d.survey)
