@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/examples/fleet/shared"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
@@ -55,11 +56,20 @@ func TestAShipThatNobodySteersIsScrapped(t *testing.T) {
 	for _, player := range []string{"ann", "bob", "cy", "di"} {
 		f.give(player, shared.Launch{})
 	}
-	f.fly(limit/2).give("ann", shared.Steer{Speed: 300})
-	if c := f.fly(limit/2 - 60).census(); c.Ships != 4 {
+	f.fly(300) // so that some are away from home
+	for index := range 4 {
+		must(t, f.Host().Do(t.Context(), f.Grid().Place(index).Name(), func(w *ecs.World) error {
+			for _, row := range ecs.NewQuery1[adrift](w).All() {
+				row.Get().Seconds += scrapAfter.Seconds() - 7
+			}
+			return nil
+		}))
+	}
+	f.give("ann", shared.Steer{Speed: 300})
+	if c := f.fly(60).census(); c.Ships != 4 {
 		t.Fatalf("before their time, %d ships are left", c.Ships)
 	}
-	if c := f.fly(limit / 10).census(); c.Ships != 1 || c.Entities != builtInEntities {
+	if c := f.fly(120).census(); c.Ships != 1 || c.Entities != builtInEntities {
 		t.Fatalf("after it, there is %+v", c)
 	}
 	for player, want := range map[string]game.Status{"ann": game.Rejected, "bob": game.Applied, "cy": game.Applied, "di": game.Applied} {
