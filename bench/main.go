@@ -17,6 +17,7 @@ type options struct {
 	Colyseus   string   `placeholder:"DIR" help:"A folder that holds node_modules/@colyseus/schema, for the Colyseus baselines."`
 	Rounds     int      `placeholder:"N" help:"Rounds for each workload, at least 5. By default short workloads get more."`
 	Size       int      `default:"100000" help:"Entities in each workload: a multiple of 10, at least 100."`
+	Chart      string   `placeholder:"FILE" help:"Also draw the ratios in an SVG file."`
 	CPUProfile string   `name:"cpuprofile" placeholder:"FILE" help:"Write a CPU profile of the whole run, set-up included."`
 }
 
@@ -79,6 +80,9 @@ func run(args []string, stdout io.Writer) (err error) {
 	var out report = &tableReport{out: stdout}
 	if o.JSON {
 		out = &jsonReport{out: stdout}
+	}
+	if o.Chart != "" {
+		out = &chartReport{report: out, path: o.Chart}
 	}
 	for _, w := range chosen {
 		r, err := b.measure(w)
