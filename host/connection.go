@@ -111,7 +111,17 @@ func (c *connection) serve(talk func(context.Context)) {
 		talk(ctx)
 		c.close(websocket.StatusNormalClosure, "")
 	})
-	group.Go(func() { c.write(ctx, c.writeAll) })
+	group.Go(func() {
+		// One timer does for the limits on all the writes.
+		writing, giveUp := context.WithCancel(ctx)
+		limit := time.AfterFunc(c.access.Idle, giveUp)
+		limit.Stop()
+		c.write(ctx, func(batch []message) error {
+			limit.Reset(c.access.Idle)
+			defer limit.Stop()
+			return c.writeAll(writing, batch)
+		})
+	})
 	group.Go(func() { c.ping(ctx) })
 	select {
 	case <-c.ending:
@@ -155,7 +165,7 @@ func (c *connection) ping(ctx context.Context) {
 }
 
 // write gives all that is queued to transmit, until ctx ends or that fails.
-func (c *connection) write(ctx context.Context, transmit func(context.Context, []message) error) {
+func (c *connection) write(ctx context.Context, transmit func([]message) error) {
 	var batch []message
 	for {
 		select {
@@ -166,7 +176,7 @@ func (c *connection) write(ctx context.Context, transmit func(context.Context, [
 		c.mu.Lock()
 		batch, c.queue = c.queue, batch[:0]
 		c.mu.Unlock()
-		err := transmit(ctx, batch)
+		err := transmit(batch)
 		size, replies := 0, 0
 		for _, m := range batch {
 			size, replies = size+len(m.head)+len(m.body), replies+m.replyBytes()
@@ -188,8 +198,6 @@ func (c *connection) write(ctx context.Context, transmit func(context.Context, [
 func (c *connection) writeAll(ctx context.Context, batch []message) error {
 	size := 0
 	defer func() { c.host.metrics.sent.Add(float64(size)) }()
-	ctx, cancel := context.WithTimeout(ctx, c.access.Idle)
-	defer cancel()
 	var whole []byte
 	for _, m := range batch {
 		data := m.head

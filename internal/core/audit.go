@@ -49,10 +49,26 @@ func (a *audit) report(visited int) (differs bool) {
 		n := min(visited-first, 64)
 		changed := ^uint64(0) >> (64 - n)
 		if a.before != nil {
-			changed = c.mem.Diff(a.before.At(uint32(first)), a.values.Add(uintptr(first)*c.mem.Size), n)
+			changed = c.diff(a.before.At(uint32(first)), a.values.Add(uintptr(first)*c.mem.Size), n)
 		}
 		c.changedRows(a.entities[first:first+n], changed)
 		differs = differs || changed != 0
 	}
 	return differs
+}
+
+// diff returns a bit for each of up to 64 values that differs in a way that anyone cares about.
+func (c *Component) diff(before, after mem.Ptr, n int) (rows uint64) {
+	if len(c.watchers) != 1 || len(c.watchers[0].Fields) == 0 || len(c.listeners) > 0 {
+		return c.mem.Diff(before, after, n)
+	}
+	size := c.mem.Size
+	for _, at := range c.watchers[0].Fields {
+		for row := range n {
+			if *mem.As[Entity](before.Add(at + uintptr(row)*size)) != *mem.As[Entity](after.Add(at + uintptr(row)*size)) {
+				rows |= 1 << row
+			}
+		}
+	}
+	return rows
 }

@@ -53,8 +53,7 @@ func (w *World) WithdrawNow(members []Entity) {
 // holdAway ends the life of a member in slot i. The slot is never free while user code
 // runs, since a hook that spawned would be given it.
 func (w *World) holdAway(i uint32) {
-	e := w.index.At(i)
-	w.index.Release(i)
-	_ = w.index.Claim(e) // its slot has just been freed
-	w.index.Slots()[i].Flags |= flagAway
+	w.index.Suspend(w.index.At(i), entity.Reserved)
+	slot := &w.index.Slots()[i]
+	slot.Flags = slot.Flags&entity.Revived | flagAway
 }

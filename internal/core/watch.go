@@ -13,6 +13,9 @@ import (
 // unmark its slot, so a reader checks what the slot holds.
 type Watcher struct {
 	Touched bitset.Set
+	// Fields, unless it is empty, has the offsets of the entity fields that are all it cares about.
+	// It may then miss a write that changes none of them.
+	Fields []uintptr
 }
 
 // Watch adds c to what the watcher collects.

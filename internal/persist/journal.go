@@ -115,7 +115,7 @@ func (j *Journal) watchComponent(c *core.Component, unlogged bool) *watch {
 		// Entities behind a slice, map or pointer are dearer to compare than to log.
 		offsets, flat := clone.EntityOffsets(c.Type().Go)
 		if k.checkpointed = flat; flat && len(offsets) > 0 {
-			k.references = &references{offsets: offsets}
+			k.references = &references{written: core.Watcher{Fields: offsets}, offsets: offsets}
 			c.Watch(&k.references.written)
 		}
 	}
