@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -65,22 +66,33 @@ func (o options) run(out io.Writer) error {
 			}
 		})
 	}
-	fmt.Fprintln(out, "seconds  visits  heap goal MB  goroutines  folder MB")
-	for start, line := time.Now(), 1; line <= 10; line++ {
-		if pause(ctx, time.Until(start.Add(o.For*time.Duration(line)/10))); ctx.Err() != nil {
-			return context.Cause(ctx)
+	fmt.Fprintln(out, "seconds  visits  live heap MB  goroutines  folder MB")
+	for start, line := time.Now(), 0; line < 10; line++ {
+		var heaps, goroutines []float64
+		for n := 1; n <= samples; n++ {
+			if pause(ctx, time.Until(start.Add(o.For*time.Duration(line*samples+n)/(10*samples)))); ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			gauges, err := scrape(o.URL + "/metrics")
+			if err != nil {
+				return err
+			}
+			// The collector's goal is twice what it last found alive.
+			heaps, goroutines = append(heaps, gauges["go_memstats_next_gc_bytes"]/2), append(goroutines, gauges["go_goroutines"])
 		}
-		gauges, err := scrape(o.URL + "/metrics")
-		size, failure := sizeOf(o.Data)
-		if err = errors.Join(err, failure); err != nil {
+		size, err := sizeOf(o.Data)
+		if err != nil {
 			return err
 		}
-		// The collector's goal is twice what it last found alive, and does not swing with the garbage.
-		fmt.Fprintf(out, "%7.0f %7d %13.1f %11.0f %10.1f\n", time.Since(start).Seconds(), visits.Load(),
-			gauges["go_memstats_next_gc_bytes"]/1e6, gauges["go_goroutines"], float64(size)/1e6)
+		fmt.Fprintf(out, "%7.0f %7d %13.1f %11.0f %10.1f\n", time.Since(start).Seconds(), visits.Load(), median(heaps)/1e6, median(goroutines), float64(size)/1e6)
 	}
 	return nil
 }
+
+// samples is how many readings each line is the median of.
+const samples = 15
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func pause(ctx context.Context, d time.Duration) {
 	select {

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
+	"math/bits"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -40,7 +41,7 @@ const (
 	magic      = "\x89ORRERY\n"
 	headerSize = len(magic) + 2 + 1 + 1 + 8
 	// maxWindow bounds the memory that a compressed file can ask for.
-	maxWindow = 8 << 20
+	minWindow, maxWindow = 128 << 10, 8 << 20
 )
 
 // IsFile reports whether the first bytes of a file are those of this format.
@@ -60,7 +61,9 @@ func WriteFile(dst io.Writer, content Content, body []byte, compress bool) error
 // WritePieces is WriteFile for a body in pieces.
 func WritePieces(dst io.Writer, content Content, body Pieces, compress bool) error {
 	if compress {
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(maxWindow),
+		// The encoder allocates its whole window, which a small body does not need.
+		window := min(max(1<<bits.Len(uint(body.Len())), minWindow), maxWindow)
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window),
 			zstd.WithSingleSegment(false), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true), zstd.WithEncoderLevel(zstd.SpeedFastest))
 		if err != nil {
 			return err
