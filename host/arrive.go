@@ -92,18 +92,34 @@ func (c customs) Expire(from string, verdict handoff.Verdict) {
 	c.instance.announce(game.Refused{From: from, Reason: verdict.Reason})
 }
 
+// unpack returns the members of a tree as its destination gets them.
+func (in *instance) unpack(tree handoff.Contents) (load *cargo.Load, err error) {
+	if in.unpacker == nil {
+		in.unpacker = in.engine.Catalog.NewUnpacker()
+	}
+	if tree.Abroad != nil || tree.Members < len(tree.Home.IDs) {
+		load, _, err = in.engine.Catalog.Unpack(handingOff, cmp.Or(tree.Abroad, tree.Home), false)
+	} else {
+		load, err = in.unpacker.Unpack(handingOff, tree.Home)
+	}
+	if err != nil || tree.Abroad != nil {
+		return load, err
+	}
+	if load.CutBorder(tree.Members); load.Members == nil {
+		load.Members = make(map[ecs.Entity]int, len(load.IDs))
+	}
+	clear(load.Members)
+	for n, e := range load.IDs {
+		load.Members[e] = n
+	}
+	return load, nil
+}
+
 // takeIn builds a tree with fresh ids, all or nothing.
 func (in *instance) takeIn(from string, tree handoff.Contents) (root ecs.Entity, err error) {
-	load, _, err := in.engine.Catalog.Unpack(handingOff, cmp.Or(tree.Abroad, tree.Home), false)
+	load, err := in.unpack(tree)
 	if err != nil {
 		return 0, err
-	}
-	if tree.Abroad == nil {
-		load.CutBorder(tree.Members)
-		load.Members = make(map[ecs.Entity]int, len(load.IDs))
-		for n, e := range load.IDs {
-			load.Members[e] = n
-		}
 	}
 	in.beginOutsideChange()
 	e := in.engine

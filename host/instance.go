@@ -35,6 +35,7 @@ type instance struct {
 	results  results
 	timers   timers
 	handoffs *handoff.Machine
+	unpacker *persist.Unpacker
 	packer   *persist.Packer
 	// departed has the trees that have left since the load, by their parcels.
 	departed map[*byte]handoff.Contents
