@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/jetstream"
@@ -48,12 +47,12 @@ func (n natsFlags) check(places ...string) error {
 func (n natsFlags) name() string { return flagOr(n.Name, "orrery") }
 
 // open connects to a game on NATS, which it makes if it is missing.
-func (n natsFlags) open(ctx context.Context, url string) (store.Cluster, error) {
+func (n natsFlags) open(ctx context.Context, url string, options ...jetstream.Option) (store.Cluster, error) {
 	login, err := n.login()
 	if err != nil {
 		return nil, err
 	}
-	options := []jetstream.Option{jetstream.Name(n.name()), jetstream.Connection(login...)}
+	options = append(options, jetstream.Name(n.name()), jetstream.Connection(login...))
 	if n.Replicas != nil {
 		options = append(options, jetstream.Replicas(*n.Replicas))
 	}
@@ -65,46 +64,12 @@ func (n natsFlags) open(ctx context.Context, url string) (store.Cluster, error) 
 
 // openGame is open for a game that must exist.
 func (n natsFlags) openGame(ctx context.Context, url string) (store.Cluster, error) {
-	login, err := n.login()
-	if err != nil {
-		return nil, err
+	game, err := n.open(ctx, url, jetstream.Existing())
+	if errors.Is(err, jetstream.ErrNoGame) {
+		return nil, fmt.Errorf("%s: there is no game named %q; --nats-name chooses another", url, n.name())
 	}
-	if err := findGame(ctx, url, n.name(), login); err != nil {
-		return nil, fmt.Errorf("%s: %w", url, err)
-	}
-	return n.open(ctx, url)
+	return game, err
 }
-
-// findGame looks for the stream that every game has, for as long as an election may take.
-func findGame(ctx context.Context, url, name string, login []nats.Option) error {
-	conn, err := nats.Connect(url, login...)
-	if err != nil {
-		return fmt.Errorf("cannot connect: %w", err)
-	}
-	defer conn.Close()
-	api, err := js.New(conn, js.WithDefaultTimeout(time.Second))
-	if err != nil {
-		return err
-	}
-	for end := time.Now().Add(15 * time.Second); ; time.Sleep(100 * time.Millisecond) {
-		_, err := api.Stream(ctx, name+"_index")
-		answer, answered := errors.AsType[*js.APIError](err)
-		electing := errors.Is(err, context.DeadlineExceeded) || answered && answer.ErrorCode == codeNoLeader
-		switch {
-		case err == nil:
-			return nil
-		case errors.Is(err, js.ErrStreamNotFound):
-			return fmt.Errorf("there is no game named %q; --nats-name chooses another", name)
-		case errors.Is(err, js.ErrInvalidStreamName):
-			return fmt.Errorf("no game can be named %q", name)
-		case !electing || ctx.Err() != nil || time.Now().After(end):
-			return fmt.Errorf("JetStream is not enabled, or does not answer: %w", err)
-		}
-	}
-}
-
-// codeNoLeader is JetStream's "temporarily unavailable".
-const codeNoLeader js.ErrorCode = 10008
 
 func (n natsFlags) login() (options []nats.Option, err error) {
 	if n.Creds != nil {

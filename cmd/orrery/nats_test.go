@@ -44,7 +44,7 @@ func TestLookingAtNATSMakesNoGame(t *testing.T) {
 	}
 	fail(t, "lease time is 7s, not 8s", "verify", at, "--nats-name=blue", "--nats-lease=8s")
 	fail(t, "has 1 replicas, not 3", "verify", at, "--nats-name=blue", "--nats-replicas=3")
-	fail(t, `no game can be named "a.b"`, "verify", at, "--nats-name=a.b")
+	fail(t, `"a.b" on NATS: invalid name`, "verify", at, "--nats-name=a.b")
 	fail(t, "JetStream is not enabled", "verify", natstest.Single(t, func(o *server.Options) { o.JetStream = false }))
 }
 

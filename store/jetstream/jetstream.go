@@ -18,11 +18,15 @@ import (
 // ErrNewer means that the game's format is newer than this build can read.
 var ErrNewer = errors.New("the game was stored by a newer Orrery")
 
+// ErrNoGame means that [Existing] was given, and the game is missing.
+var ErrNoGame = errors.New("there is no such game")
+
 // Option changes how [Open] opens a game.
 type Option func(*settings)
 
 type settings struct {
 	name       string
+	existing   bool
 	replicas   *int
 	leaseTime  *time.Duration
 	connection []nats.Option
@@ -31,6 +35,9 @@ type settings struct {
 // Name chooses the game, so that several can share one NATS account. It is 1 to 32 lower-case
 // ASCII letters, digits and hyphens, and starts with a letter or digit. The default is "orrery".
 func Name(name string) Option { return func(s *settings) { s.name = name } }
+
+// Existing has Open fail with [ErrNoGame] rather than make a game.
+func Existing() Option { return func(s *settings) { s.existing = true } }
 
 // Replicas sets how many servers, from 1 to 5, keep a new game. The default is 3, or all of them
 // where there are fewer. A game keeps its number, and Open fails if it is given another.

@@ -24,7 +24,11 @@ func (c *cluster) setUp(ctx context.Context, s *settings) error {
 	if err := c.checkJetStream(ctx); err != nil {
 		return err
 	}
-	index, err := c.ensure(ctx, c.indexStream(), c.indexMaker(s.replicas))
+	makeIndex := c.indexMaker(s.replicas)
+	if s.existing {
+		makeIndex = func(context.Context) error { return final{ErrNoGame} }
+	}
+	index, err := c.ensure(ctx, c.indexStream(), makeIndex)
 	if err != nil {
 		return err
 	}
