@@ -87,14 +87,15 @@ func (in *instance) checkpointIfDue() {
 
 // startCheckpoint copies the state after the last sealed record, and writes it in the background.
 func (in *instance) startCheckpoint() {
-	world, err := in.engine.Catalog.Capture("checkpointing")
+	world, err := in.engine.Catalog.Freeze("checkpointing")
 	if in.fail(err); err != nil {
 		return
 	}
 	s, c := in.sector, &in.checkpoints
-	state, done := record.State{Head: in.head(), World: world, Ledger: in.ledger.Clone()}, make(chan written, 1)
+	state, done := record.State{Head: in.head(), Ledger: in.ledger.Clone()}, make(chan written, 1)
 	c.last, c.stale, c.bytes, c.records, c.writing = in.checkpointClock(), false, 0, 0, done
 	in.background.Go(func() {
+		state.World = world.Change()
 		ref, data, err := state.Encode()
 		if err == nil {
 			err = in.config.Store.PutCheckpoint(s.ctx, s.name, ref.ID(), data)

@@ -15,7 +15,8 @@ import (
 // File is a save in memory, of a whole world or of a snapshot. It shares nothing with
 // any world and never changes, so another goroutine can write it while the game goes on.
 type File struct {
-	change *change.Change
+	change *change.Change  // nil if there is an image
+	image  *persist.Image  // of a world that has been captured
 	parcel *persist.Parcel // nil for a world
 }
 
@@ -26,11 +27,11 @@ type File struct {
 //
 // It fails with [ErrUnstorable], ecs.ErrDeferred or the error of a custom snapshot policy.
 func Capture(w *ecs.World) (*File, error) {
-	whole, err := catalogOf(w).Capture("Capture")
+	image, err := catalogOf(w).Freeze("Capture")
 	if err != nil {
 		return nil, err
 	}
-	return &File{change: whole}, nil
+	return &File{image: image}, nil
 }
 
 // FromSnapshot saves a snapshot, with the declarations of a world that registers its
@@ -47,7 +48,7 @@ func FromSnapshot(w *ecs.World, s *snapshot.Snapshot) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{parcel.Change, parcel}, nil
+	return &File{change: parcel.Change, parcel: parcel}, nil
 }
 
 // Write writes the file. It fails with [ErrTooLarge], before it writes anything, or with
@@ -65,7 +66,18 @@ func (f *File) encode() (change.Content, change.Pieces) {
 	if f.parcel != nil {
 		return change.SnapshotFile, change.Pieces{f.parcel.Append(nil)}
 	}
+	if f.image != nil {
+		return change.WorldFile, f.image.Pieces()
+	}
 	return change.WorldFile, f.change.Pieces()
+}
+
+// whole returns a world's change from an empty one.
+func (f *File) whole() *change.Change {
+	if f.image != nil {
+		return f.image.Change()
+	}
+	return f.change
 }
 
 // WriteFile is [File.Write] to a path. When it returns nil the file is on disk. A
@@ -90,11 +102,16 @@ func fileOf(whole *change.Change, parcel *persist.Parcel, err error) (*File, err
 	if err != nil {
 		return nil, err
 	}
-	return &File{whole, parcel}, nil
+	return &File{change: whole, parcel: parcel}, nil
 }
 
 // IsSnapshot reports whether the file holds a snapshot and not a world.
 func (f *File) IsSnapshot() bool { return f.parcel != nil }
 
 // Len returns how many entities the file holds.
-func (f *File) Len() int { return f.change.Living() }
+func (f *File) Len() int {
+	if f.image != nil {
+		return f.image.Living()
+	}
+	return f.change.Living()
+}

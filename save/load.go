@@ -42,7 +42,7 @@ func (f *File) Load(w *ecs.World, options ...Option) (Report, error) {
 	if f.IsSnapshot() {
 		return nil, &ecs.Error{Op: "Load", Err: fmt.Errorf("%w: the file holds a snapshot; use File.Snapshot", ecs.ErrValue)}
 	}
-	return catalogOf(w).Load("Load", f.change, settingsOf(options).keepUnknown)
+	return catalogOf(w).Load("Load", f.whole(), settingsOf(options).keepUnknown)
 }
 
 // Snapshot returns a saved snapshot with the types, declarations and policies of w. It
@@ -82,5 +82,5 @@ func (f *File) Check(w *ecs.World, options ...Option) (Report, error) {
 		_, report, err := f.unpack("Check", w, options)
 		return report, err
 	}
-	return catalogOf(w).Check("Check", f.change, settingsOf(options).keepUnknown)
+	return catalogOf(w).Check("Check", f.whole(), settingsOf(options).keepUnknown)
 }

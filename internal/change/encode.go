@@ -15,6 +15,8 @@ const (
 	stateBits = 0b011
 	hasFloor  = 0b100
 	slotShift = 3
+
+	storedAlive = 1
 )
 
 // storedStates has each state at its stored number.
@@ -81,9 +83,7 @@ func (c *Change) encode(dst []byte, large int) (pieces Pieces, last []byte) {
 	dst = appendSlots(dst, c.Slots)
 	for _, column := range c.Columns {
 		dst = appendIndexes(appendIndexes(dst, column.Removed, false), column.Indexes, column.Type.Role == Relation)
-		for n, target := range column.Targets {
-			dst = binary.AppendVarint(dst, int64(target)-int64(column.Indexes[n]))
-		}
+		dst = column.appendTargets(dst)
 		if dst = wire.AppendCount(dst, len(column.Values)); len(column.Values) < large {
 			dst = append(dst, column.Values...)
 		} else {
@@ -93,21 +93,40 @@ func (c *Change) encode(dst []byte, large int) (pieces Pieces, last []byte) {
 	return pieces, dst
 }
 
-func appendSlots(dst []byte, slots []entity.SlotState) []byte {
-	var numbers [entity.Retired + 1]uint64
-	for number, state := range storedStates() {
-		numbers[state] = uint64(number)
+func (c *Column) appendTargets(dst []byte) []byte {
+	for n, target := range c.Targets {
+		dst = binary.AppendVarint(dst, int64(target)-int64(c.Indexes[n]))
 	}
+	return dst
+}
+
+func appendSlots(dst []byte, slots []entity.SlotState) []byte {
 	dst = wire.AppendCount(dst, len(slots))
 	var last uint32
 	for _, s := range slots {
-		head := uint64(s.ID.Generation())<<slotShift | numbers[s.State]
-		dst, last = wire.AppendUvarint(dst, uint64(s.ID.Index()-last)), s.ID.Index()
-		if s.Floor == 0 {
-			dst = wire.AppendUvarint(dst, head)
-		} else {
-			dst = wire.AppendUvarint(wire.AppendUvarint(dst, head|hasFloor), uint64(s.Floor))
-		}
+		dst, last = appendSlot(dst, s.ID.Index()-last, s), s.ID.Index()
+	}
+	return dst
+}
+
+func appendSlot(dst []byte, gap uint32, s entity.SlotState) []byte {
+	head := uint64(s.ID.Generation())<<slotShift | storedAlive
+	if s.State != entity.Alive {
+		states := storedStates()
+		head = head&^stateBits | uint64(max(slices.Index(states[:], s.State), 0))
+	}
+	if dst = wire.AppendUvarint(dst, uint64(gap)); s.Floor == 0 {
+		return wire.AppendUvarint(dst, head)
+	}
+	return wire.AppendUvarint(wire.AppendUvarint(dst, head|hasFloor), uint64(s.Floor))
+}
+
+// appendOnes appends the gaps between n+1 consecutive indexes.
+func appendOnes(dst []byte, n int) []byte {
+	const ones = "\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01\x01"
+	start := len(dst)
+	for dst = append(dst, ones[:min(n, len(ones))]...); len(dst)-start < n; {
+		dst = append(dst, dst[start:min(len(dst), 2*start+n-len(dst))]...)
 	}
 	return dst
 }
@@ -115,7 +134,7 @@ func appendSlots(dst []byte, slots []entity.SlotState) []byte {
 func appendIndexes(dst []byte, indexes []uint32, repeats bool) []byte {
 	dst = wire.AppendCount(dst, len(indexes))
 	if n := len(indexes) - 1; n >= 64 && !repeats && indexes[n]-indexes[0] == uint32(n) {
-		return append(wire.AppendUvarint(dst, uint64(indexes[0])), bytes.Repeat([]byte{1}, n)...)
+		return appendOnes(wire.AppendUvarint(dst, uint64(indexes[0])), n)
 	}
 	var last uint32
 	for _, i := range indexes {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -42,6 +43,8 @@ const (
 	headerSize = len(magic) + 2 + 1 + 1 + 8
 	// maxWindow bounds the memory that a compressed file can ask for.
 	minWindow, maxWindow = 128 << 10, 8 << 20
+	// cachedPart is how many bytes stay in the processor's cache from their checksum to their write.
+	cachedPart = 256 << 10
 )
 
 // IsFile reports whether the first bytes of a file are those of this format.
@@ -75,21 +78,20 @@ func WritePieces(dst io.Writer, content Content, body Pieces, compress bool) err
 	}
 	header := binary.LittleEndian.AppendUint16([]byte(magic), Format)
 	header = binary.LittleEndian.AppendUint64(wire.AppendBool(append(header, byte(content)), compress), uint64(body.Len()))
-	var sum uint32
-	all := append(Pieces{header}, body...)
-	for _, part := range all {
-		sum = Checksum(sum, part)
-	}
-	all = append(all, binary.LittleEndian.AppendUint32(nil, sum))
 	if buffer, ok := dst.(*bytes.Buffer); ok {
-		buffer.Grow(all.Len())
+		buffer.Grow(len(header) + body.Len() + 4)
 	}
-	for _, part := range all {
-		if _, err := dst.Write(part); err != nil {
-			return err
+	var sum uint32
+	for _, piece := range append(Pieces{header}, body...) {
+		for part := range slices.Chunk(piece, cachedPart) {
+			sum = Checksum(sum, part)
+			if _, err := dst.Write(part); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	_, err := dst.Write(binary.LittleEndian.AppendUint32(nil, sum))
+	return err
 }
 
 // ReadFile reads what WriteFile wrote, and nothing after it. The body may be up to limit

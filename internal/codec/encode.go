@@ -27,8 +27,17 @@ const maxValue = 1 << 30
 type Encoder struct {
 	Schema *Schema
 	// raw is the size of a type whose memory is its encoding, and otherwise 0.
-	raw   int
+	raw int
+	// spans, if there are any, are the parts of a value's memory that make up its encoding.
+	spans []span
+	size  uintptr // of a value in memory
+	inert bool
 	write func(w *writer, p mem.Ptr)
+}
+
+type span struct {
+	offset uintptr
+	size   int
 }
 
 type writer struct {
@@ -42,12 +51,33 @@ func (e *Encoder) Append(dst []byte, p mem.Ptr) ([]byte, error) {
 	if e.raw != 0 {
 		return append(dst, mem.Slice[byte](p, e.raw)...), nil
 	}
+	if e.spans != nil {
+		for _, s := range e.spans {
+			dst = append(dst, mem.Slice[byte](p.Add(s.offset), s.size)...)
+		}
+		return dst, nil
+	}
 	if e.Schema.IsTag() {
 		return dst, nil
 	}
 	w := writer{data: dst, start: len(dst)}
 	e.write(&w, p)
 	return w.data, w.err
+}
+
+// Inert reports whether encoding a value reads only its own bytes and its strings, runs none
+// of a user's code and cannot fail.
+func (e *Encoder) Inert() bool { return e.inert }
+
+// AppendAll is Append for an array of n values, of a type that is inert.
+func (e *Encoder) AppendAll(dst []byte, p mem.Ptr, n int) []byte {
+	if e.raw != 0 {
+		return mem.AppendBytes(dst, p, n*e.raw)
+	}
+	for i := uintptr(0); i < uintptr(n) && !e.Schema.IsTag(); i++ {
+		dst, _ = e.Append(dst, p.Add(i*e.size))
+	}
+	return dst
 }
 
 // Raw returns the size of a type whose memory is its encoding, and otherwise 0.
@@ -75,7 +105,7 @@ func (c encoders) compile(t reflect.Type, path string) (e *Encoder, err error) {
 		return e, nil
 	}
 	kind := kindOf(t)
-	e = &Encoder{Schema: &Schema{Kind: kind}}
+	e = &Encoder{Schema: &Schema{Kind: kind}, size: t.Size()}
 	c[t] = e
 	switch {
 	case kind == 0:
@@ -87,7 +117,10 @@ func (c encoders) compile(t reflect.Type, path string) (e *Encoder, err error) {
 	case kind == Struct:
 		err = c.compileStruct(e, t, path)
 	case kind < Array:
-		e.write = scalarWriter(kind, t, path)
+		e.write, e.inert = scalarWriter(kind, t, path), kind != Binary && kind != Text && kind != Time
+		if kind == Bool {
+			e.spans = []span{{0, 1}}
+		}
 	case kind == Pointer && kindOf(t.Elem()) == Struct && tag.HasHiddenFields(t.Elem()):
 		return nil, refusal(path, fmt.Sprintf("a pointer to %v, which has unexported fields", t.Elem()))
 	default:
@@ -104,7 +137,7 @@ func refusal(path, what string) error {
 }
 
 func (e *Encoder) setRaw(t reflect.Type) {
-	e.raw = int(t.Size())
+	e.raw, e.spans, e.inert = int(t.Size()), []span{{0, int(t.Size())}}, true
 	e.write = func(w *writer, p mem.Ptr) { w.data = append(w.data, mem.Slice[byte](p, e.raw)...) }
 }
 
@@ -199,10 +232,27 @@ func (c encoders) compileStruct(e *Encoder, t reflect.Type, path string) error {
 			s.part.write(w, p.Add(s.offset))
 		}
 	}
+	e.inert = !slices.ContainsFunc(steps, func(s step) bool { return !s.part.inert })
+	if !slices.ContainsFunc(steps, func(s step) bool { return s.part.spans == nil }) {
+		for _, s := range steps {
+			e.addSpans(s.offset, s.part.spans)
+		}
+	}
 	if raw > 0 && raw == int(t.Size()) {
 		e.setRaw(t)
 	}
 	return nil
+}
+
+// addSpans adds those of a field, and joins any that touch.
+func (e *Encoder) addSpans(offset uintptr, spans []span) {
+	for _, s := range spans {
+		if n := len(e.spans) - 1; n >= 0 && e.spans[n].offset+uintptr(e.spans[n].size) == offset+s.offset {
+			e.spans[n].size += s.size
+		} else {
+			e.spans = append(e.spans, span{offset + s.offset, s.size})
+		}
+	}
 }
 
 func (c encoders) compileContainer(e *Encoder, t reflect.Type, path string) (err error) {
@@ -223,7 +273,7 @@ func (c encoders) compileContainer(e *Encoder, t reflect.Type, path string) (err
 	}
 	e.Schema.Elem = elem.Schema
 	if t.Kind() == reflect.Array {
-		e.Schema.Len = t.Len()
+		e.Schema.Len, e.inert = t.Len(), elem.inert
 		e.write = func(w *writer, p mem.Ptr) {
 			if elem.writeAll(w, p, t.Len(), t.Elem().Size()); t.Len() == 0 {
 				w.data = append(w.data, 0)

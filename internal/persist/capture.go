@@ -1,11 +1,11 @@
 package persist
 
 import (
-	"slices"
+	"bytes"
 
+	"github.com/orrery/orrery/internal/bitset"
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/internal/entity"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -21,128 +21,129 @@ func (c *Catalog) record(op string, fill func(*recorder, *change.Change)) (*chan
 
 // Capture returns the change from an empty world to the catalog's.
 func (c *Catalog) Capture(op string) (*change.Change, error) {
+	image, err := c.Freeze(op)
+	if err != nil {
+		return nil, err
+	}
+	return image.Change(), nil
+}
+
+// Freeze is the part of Capture that needs the world, and all of it that can fail. For plain
+// data it only copies the columns and indexes as they lie.
+func (c *Catalog) Freeze(op string) (*Image, error) {
 	if c.world.Deferred() {
 		return nil, &core.Error{Op: op, Err: core.ErrDeferred}
 	}
-	return c.record(op, func(r *recorder, result *change.Change) {
-		result.Slots = c.world.Index().States()
-		r.allComponents(result.Slots)
+	m := &Image{index: c.world.Index().Freeze(), keys: c.world.CopyKeys()}
+	var err error
+	m.encoded, err = c.record(op, func(r *recorder, _ *change.Change) {
+		r.allComponents(m)
 		for _, relation := range c.world.Relations() {
-			r.allEdges(relation, result.Slots)
+			r.allEdges(m, relation)
 		}
 		for _, resource := range c.world.Resources() {
 			r.addResource(resource)
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // source is a column of a table, with where its values go.
 type source struct {
 	column *mem.Column
 	writer *columnWriter // nil for Unknown
-	raw    int           // the size of a value that is copied as it is, or 0
 }
 
-func (r *recorder) allComponents(states []entity.SlotState) {
-	sources, rows := make([][]source, len(r.world.Tables())), map[*columnWriter]int{}
-	for n, t := range r.world.Tables() {
-		for i := 0; i < len(t.Components()) && len(t.Entities()) > 0; i++ {
+// canWait reports whether a copy of some values can be encoded later, on any goroutine.
+func (w *columnWriter) canWait() bool { return w.custom == nil && w.encoder.Inert() }
+
+// copyRows returns a copy of a column's first n rows.
+func copyRows(c *mem.Column, n int) rows {
+	size := c.Type.Size
+	switch {
+	case size == 0:
+		return rows{first: c.At(0)}
+	case c.Type.Plain: // a clone is not zeroed first
+		return rows{mem.PtrOf(&bytes.Clone(mem.Slice[byte](c.At(0), n*int(size)))[0]), size}
+	}
+	own := mem.NewColumn(c.Type, n)
+	own.Load(c.At(0), n)
+	return rows{own.At(0), size}
+}
+
+// allComponents copies the columns that can wait, and encodes the others.
+func (r *recorder) allComponents(m *Image) {
+	tables, positions := r.world.Tables(), map[*columnWriter]int{}
+	sources := make([][]source, len(tables))
+	var urgent bitset.Set
+	m.tables = make([][]tableColumn, len(tables))
+	for n, t := range tables {
+		count := len(t.Entities())
+		m.living += count
+		for i := 0; i < len(t.Components()) && count > 0; i++ {
 			c := t.Components()[i]
-			s := source{column: c.Column(uint32(n)), writer: r.live(change.Component, &c.Kind)}
-			if s.writer != nil {
-				if rows[s.writer] += len(t.Entities()); s.writer.custom == nil {
-					s.raw = s.writer.encoder.Raw()
+			switch column, w := c.Column(uint32(n)), r.live(change.Component, &c.Kind); {
+			case w != nil && w.canWait():
+				at, known := positions[w]
+				if !known {
+					at, positions[w] = len(m.components), len(m.components)
+					m.components = append(m.components, copiedComponent{Layout: Layout{w.Type, w.encoder}})
 				}
-			}
-			if s.writer != nil || isUnknown(c.Type().Go) {
-				sources[n] = append(sources[n], s)
-			}
-		}
-	}
-	for w, n := range rows {
-		w.Indexes, w.Values = slices.Grow(w.Indexes, n), slices.Grow(w.Values, n*w.Type.Schema.Least())
-	}
-	for len(states) > 0 {
-		slots := r.world.Index().Slots()
-		first, n := slots[states[0].ID.Index()], 1
-		for ; n < len(states); n++ {
-			next := &slots[states[n].ID.Index()]
-			if next.Table != first.Table || next.Row != first.Row+uint32(n) || core.HasKeys(next.Flags) {
-				break
+				m.components[at].count += count
+				m.tables[n] = append(m.tables[n], tableColumn{at, copyRows(column, count)})
+			case w != nil || isUnknown(c.Type().Go):
+				sources[n] = append(sources[n], source{column, w})
 			}
 		}
-		if core.HasKeys(first.Flags) {
-			r.addKey(states[0].ID, r.world.Key(states[0].ID))
+		for i := 0; i < count && len(sources[n]) > 0; i++ {
+			urgent.Add(t.Entities()[i].Index())
 		}
-		for _, s := range sources[first.Table] {
-			r.addRun(s, first.Row, states[:n])
-		}
-		states = states[n:]
 	}
-}
-
-// addRun adds the values of entities that lie in consecutive rows.
-func (r *recorder) addRun(s source, row uint32, run []entity.SlotState) {
-	w := s.writer
-	if s.raw != 0 {
-		indexes := w.Indexes
-		for n := range run {
-			indexes = append(indexes, run[n].ID.Index())
-		}
-		w.Indexes, w.Values = indexes, mem.AppendBytes(w.Values, s.column.At(row), len(run)*s.raw)
-		return
-	}
-	for n, state := range run {
-		if value := s.column.At(row + uint32(n)); w != nil {
-			r.add(w, state.ID, 0, value)
-		} else {
-			r.addUnknown(state.ID, mem.As[Unknown](value))
+	for i := range urgent.All() {
+		e, slot := r.world.Index().At(i), m.index.Slots()[i]
+		for _, s := range sources[slot.Table] {
+			if value := s.column.At(slot.Row); s.writer != nil {
+				r.add(s.writer, e, 0, value)
+			} else {
+				r.addUnknown(e, mem.As[Unknown](value))
+			}
 		}
 	}
 }
 
-func (r *recorder) allEdges(relation *core.Relation, states []entity.SlotState) {
-	if relation.Rules()&core.Exclusive != 0 && relation.Type().Size == 0 && r.bareEdges(relation, states) {
+// allEdges copies the edges of an exclusive relation whose data can wait, and encodes any others.
+func (r *recorder) allEdges(m *Image, relation *core.Relation) {
+	slots, exclusive := m.index.Slots(), relation.Rules()&core.Exclusive != 0
+	end := len(slots)
+	if exclusive {
+		end = min(end, len(relation.Tree().Nodes()))
+	} else if !relation.Used() {
 		return
 	}
-	edges := 0
-	for _, state := range states {
-		edges += relation.TargetCount(state.ID.Index())
+	for end > 0 && (slots[end-1].Flags&relation.Flag() == 0 || relation.Target(uint32(end-1)) == 0) {
+		end--
 	}
-	if edges == 0 {
+	if end == 0 {
 		return
 	}
-	w := r.live(change.Relation, &relation.Kind)
-	if w == nil {
-		return
-	}
-	w.Indexes, w.Targets = slices.Grow(w.Indexes, edges), slices.Grow(w.Targets, edges)
-	for _, state := range states {
-		r.addEdges(w, relation, state.ID)
-	}
-}
-
-// bareEdges is allEdges for an exclusive relation. It reports false, and does nothing,
-// if the edges have values to store.
-func (r *recorder) bareEdges(relation *core.Relation, states []entity.SlotState) bool {
-	first := slices.IndexFunc(states, func(s entity.SlotState) bool { return relation.Target(s.ID.Index()) != 0 })
-	if first < 0 {
-		return true
-	}
-	w := r.live(change.Relation, &relation.Kind)
-	if w == nil || w.custom != nil || !w.Type.Schema.IsTag() {
-		return w == nil
-	}
-	states = states[first:]
-	indexes, targets := slices.Grow(w.Indexes, len(states)), slices.Grow(w.Targets, len(states))
-	for n := range states {
-		i := states[n].ID.Index()
-		if target := relation.Target(i); target != 0 {
-			indexes, targets = append(indexes, i), append(targets, target)
+	switch w := r.live(change.Relation, &relation.Kind); {
+	case w == nil:
+	case exclusive && w.canWait():
+		targets, nodes := make([]uint32, end), relation.Tree().Nodes()[:end]
+		for i := range targets {
+			targets[i] = nodes[i].Target
+		}
+		m.relations = append(m.relations, copiedRelation{Layout{w.Type, w.encoder}, targets, copyRows(relation.DataColumn(), end)})
+	default:
+		for i := range slots[:end] {
+			if slots[i].Flags&relation.Flag() != 0 {
+				r.addEdges(w, relation, r.world.Index().At(uint32(i)))
+			}
 		}
 	}
-	w.Indexes, w.Targets = indexes, targets
-	return true
 }
 
 func (r *recorder) addEdges(w *columnWriter, relation *core.Relation, e Entity) {
