@@ -52,7 +52,11 @@ func (d *Dock) Build(order Order) (dropped int, err error) {
 	}
 	d.copier.begin(order.Op, order.Load, order.IDs, order.RefuseExternal)
 	b.arrival = d.world.Arrive(order.IDs[:0])
-	b.addRows()
+	if order.Load.Whole != nil {
+		b.addRuns()
+	} else {
+		b.addRows()
+	}
 	if err := b.complete(); err != nil {
 		b.release(false)
 		b.arrival.Abort(b.seen)

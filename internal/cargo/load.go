@@ -41,6 +41,8 @@ type Load struct {
 	// Verbatim means that the load is built once, with the ids that it has, so its
 	// values need neither copying nor renaming.
 	Verbatim bool
+	// Whole is set for a stored world.
+	Whole *Whole
 
 	// Members, if not nil, finds a member by the id that it had, which is then what the
 	// entity fields hold.

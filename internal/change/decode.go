@@ -1,6 +1,7 @@
 package change
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"time"
@@ -29,8 +30,9 @@ func (t *Types) Read(r *wire.Reader) *Change {
 		c.Columns = append(c.Columns, Column{Type: typ})
 	}
 	c.Slots = readSlots(r)
+	var run []uint32
 	for n := 0; n < len(c.Columns) && r.Err() == nil; n++ {
-		c.Columns[n].read(r)
+		c.Columns[n].read(r, &run)
 	}
 	return c
 }
@@ -64,7 +66,14 @@ func readSlots(r *wire.Reader) []entity.SlotState {
 	slots := make([]entity.SlotState, r.Count(2))
 	var index uint64
 	states := storedStates()
-	for n := range slots {
+	for n := 0; n < len(slots); n++ {
+		if index+uint64(len(slots)-n) <= math.MaxUint32 {
+			young := readYoung(slots[n:], uint32(index), r.Rest())
+			r.Take(2 * young)
+			if n, index = n+young, index+uint64(young); n == len(slots) {
+				break
+			}
+		}
 		gap, ok := r.Short()
 		if !ok {
 			gap = r.Uvarint()
@@ -88,9 +97,24 @@ func readSlots(r *wire.Reader) []entity.SlotState {
 	return slots
 }
 
-func (c *Column) read(r *wire.Reader) {
-	c.Removed = readIndexes(r, c.Type, false)
-	c.Indexes = readIndexes(r, c.Type, c.Type.Role == Relation)
+// readYoung reads the slots that follow an index, as far as they are as encodeYoung writes
+// them, and returns how many those are.
+func readYoung(slots []entity.SlotState, index uint32, data []byte) int {
+	slots = slots[:min(len(slots), len(data)/2)]
+	for n := range slots {
+		both := binary.LittleEndian.Uint16(data[2*n : 2*n+2])
+		if both&((0x80|hasFloor|stateBits)<<8|0xff) != storedAlive<<8|1 {
+			return n
+		}
+		index++
+		slots[n] = entity.SlotState{ID: entity.New(index, uint32(both>>(8+slotShift))), State: entity.Alive}
+	}
+	return len(slots)
+}
+
+func (c *Column) read(r *wire.Reader, run *[]uint32) {
+	c.Removed = readIndexes(r, c.Type, false, run)
+	c.Indexes = readIndexes(r, c.Type, c.Type.Role == Relation, run)
 	for _, i := range c.Removed {
 		if _, both := slices.BinarySearch(c.Indexes, i); both {
 			r.Damaged("slot %d both has and lacks %q", i, c.Type.Name)
@@ -106,38 +130,86 @@ func (c *Column) read(r *wire.Reader) {
 	}
 }
 
-func readIndexes(r *wire.Reader, t *Type, repeats bool) []uint32 {
-	indexes := make([]uint32, r.Count(1))
-	var index uint64
-	for n := range indexes {
-		gap, ok := r.Short()
-		if !ok {
+// readIndexes reads a list of indexes. Those with no gaps, as is usual, share the memory of run
+// if that has them, and otherwise become it.
+func readIndexes(r *wire.Reader, t *Type, repeats bool, run *[]uint32) []uint32 {
+	count := r.Count(1)
+	if count == 0 {
+		return []uint32{}
+	}
+	outOfRange := func() []uint32 {
+		r.Damaged("an index of the %v %q is out of order or range", t.Role, t.Name)
+		return nil
+	}
+	index := r.Uvarint()
+	if index > math.MaxUint32 || (index == 0) != (t.Role == Resource) {
+		return outOfRange()
+	}
+	if t.Role != Resource && index+uint64(count-1) <= math.MaxUint32 && r.Ones(count-1) {
+		return consecutive(uint32(index), count, run)
+	}
+	indexes, data, at := make([]uint32, count), r.Rest(), 0
+	indexes[0] = uint32(index)
+	for n := 1; n < len(indexes); n++ {
+		var gap uint64
+		if at < len(data) && data[at] < 0x80 {
+			gap, at = uint64(data[at]), at+1
+		} else {
+			r.Take(at)
 			gap = r.Uvarint()
+			data, at = r.Rest(), 0
 		}
-		index += gap
-		if gap > math.MaxUint32 || index > math.MaxUint32 || gap == 0 && n > 0 && !repeats || (index == 0) != (t.Role == Resource) {
-			r.Damaged("an index of the %v %q is out of order or range", t.Role, t.Name)
-			return nil
+		if index += gap; gap|index > math.MaxUint32 || gap == 0 && !repeats || gap != 0 && t.Role == Resource {
+			return outOfRange()
 		}
 		indexes[n] = uint32(index)
-		if rest := indexes[1:]; n == 0 && t.Role != Resource && index+uint64(len(rest)) <= math.MaxUint32 && r.Ones(len(rest)) {
-			for k := range rest { // no gaps, as is usual
-				rest[k] = uint32(index) + 1 + uint32(k)
-			}
-			break
-		}
+	}
+	r.Take(at)
+	return indexes
+}
+
+func consecutive(first uint32, count int, run *[]uint32) []uint32 {
+	if known := *run; len(known) > 0 && first >= known[0] && first+uint32(count-1) <= known[len(known)-1] {
+		return known[first-known[0]:][:count:count]
+	}
+	indexes := make([]uint32, count)
+	for n := range indexes {
+		indexes[n] = first + uint32(n)
+	}
+	if count > len(*run) {
+		*run = indexes
 	}
 	return indexes
 }
 
 func (c *Column) readTargets(r *wire.Reader) {
-	c.Targets = make([]uint32, len(c.Indexes))
+	indexes, targets, data, at := c.Indexes, make([]uint32, len(c.Indexes)), r.Rest(), 0
+	c.Targets = targets
+	var last uint32
+	repeats := false
+	for n, source := range indexes {
+		target := int64(source)
+		if at < len(data) && data[at] < 0x80 {
+			target, at = target+(int64(data[at]>>1)^-int64(data[at]&1)), at+1
+		} else {
+			r.Take(at)
+			target += r.Varint()
+			data, at = r.Rest(), 0
+		}
+		if target <= 0 || target > math.MaxUint32 {
+			r.Damaged("a target of %q is out of range", c.Type.Name)
+			return
+		}
+		targets[n], repeats, last = uint32(target), repeats || source == last, source
+	}
+	if r.Take(at); repeats {
+		c.refuseDoubleEdges(r)
+	}
+}
+
+func (c *Column) refuseDoubleEdges(r *wire.Reader) {
 	var sorted []uint32
 	for n, first := 0, 0; n < len(c.Indexes); n++ {
-		target := int64(c.Indexes[n]) + r.Varint()
-		if c.Targets[n] = uint32(target); target <= 0 || target > math.MaxUint32 {
-			r.Damaged("a target of %q is out of range", c.Type.Name)
-		}
 		if n+1 < len(c.Indexes) && c.Indexes[n+1] == c.Indexes[n] {
 			continue
 		}

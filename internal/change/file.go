@@ -142,12 +142,25 @@ func ReadFile(src io.Reader, limit int64) (Content, []byte, error) {
 
 // readUpTo takes memory only as bytes arrive, unless the reader says that it has them.
 func readUpTo(src io.Reader, n int64) ([]byte, error) {
+	if whole, ok := src.(*bytes.Reader); ok && int64(whole.Len()) <= n {
+		var rest appender
+		_, err := whole.WriteTo(&rest)
+		return rest, err
+	}
 	var buffer bytes.Buffer
 	if sized, ok := src.(interface{ Len() int }); ok {
 		buffer.Grow(int(min(n, int64(sized.Len()))) + bytes.MinRead)
 	}
 	_, err := buffer.ReadFrom(io.LimitReader(src, n))
 	return buffer.Bytes(), err
+}
+
+// appender collects what is written to it. Unlike a bytes.Buffer, it zeroes no memory first.
+type appender []byte
+
+func (a *appender) Write(data []byte) (int, error) {
+	*a = append(*a, data...)
+	return len(data), nil
 }
 
 // decompress counts the bytes before it keeps any, so a bomb costs only the window.

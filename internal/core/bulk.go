@@ -7,3 +7,18 @@ func (w *World) CopyKeys() map[uint32]string { return maps.Clone(w.keys.byIndex)
 
 // Used reports whether the relation has ever had an edge.
 func (r *Relation) Used() bool { return r.used }
+
+// Expect makes room in t for n more entities.
+func (a *Arrival) Expect(t *Table, n int) { t.reserve(n) }
+
+// AddPending is AddAt for ids that are all Pending. It returns the first of their rows.
+func (a *Arrival) AddPending(t *Table, ids []Entity) uint32 {
+	t.reserve(len(ids))
+	row := uint32(len(t.entities))
+	a.Entities, t.entities, a.promised = append(a.Entities, ids...), append(t.entities, ids...), true
+	for n, e := range ids {
+		a.world.index.Place(e, t.id, row+uint32(n))
+	}
+	t.initDerived(row, len(ids))
+	return row
+}

@@ -33,10 +33,7 @@ const MaxGap = 64
 
 // States returns the slots that are not virgin, with virgin ones only to bridge gaps.
 func (x *Index) States() []SlotState {
-	slots := x.slots
-	for slots[len(slots)-1].virgin() { // slot 0 is not
-		slots = slots[:len(slots)-1]
-	}
+	slots := x.written()
 	states := make([]SlotState, 0, len(slots)-1)
 	for i, last := 1, 0; i < len(slots); i++ {
 		switch s := &slots[i]; {

@@ -19,7 +19,7 @@ func (c *Catalog) prepare(op string, whole *change.Change, keepUnknown bool) (*r
 		return nil, &core.Error{Op: op, Err: err}
 	}
 	r := &reading{Catalog: c, op: op, change: whole, keepUnknown: keepUnknown, first: c.world.ChildOf().Name()}
-	r.load.Verbatim = true
+	r.load.Verbatim, r.load.Whole = true, &cargo.Whole{}
 	return r, r.read()
 }
 
@@ -58,7 +58,7 @@ func (c *Catalog) load(op string, whole *change.Change, keepUnknown bool, loaded
 
 	w.Enter()
 	defer w.Leave()
-	states, clock := index.States(), w.Clock()
+	before, clock := index.Vacancy(), w.Clock()
 	index.Assign(whole.Slots)
 	w.SetClock(core.Clock{Tick: whole.Tick, Time: whole.Time})
 	undo, err := r.setResources()
@@ -70,7 +70,7 @@ func (c *Catalog) load(op string, whole *change.Change, keepUnknown bool, loaded
 			f()
 		}
 		w.DiscardQueued()
-		index.Assign(states)
+		index.Assign(before.States())
 		w.SetClock(clock)
 		return nil, err
 	}

@@ -29,8 +29,8 @@ type reading struct {
 	resources []resourceValue
 	notes     []Note
 
-	members []uint32 // by slot index
-	claimed map[*core.Kind]string
+	members []uint32 // by slot index, or nil if every slot from 1 on has one
+	claimed []claim
 	// unknown has what is carried, by slot index, with the resources at 0.
 	unknown map[uint32]*Unknown
 }
@@ -42,22 +42,21 @@ type input struct {
 	converter *Converter
 }
 
+// claim says that a kind takes the stored type with a name.
+type claim struct {
+	kind *core.Kind
+	name string
+}
+
 type resourceValue struct {
 	kind  *cargo.Kind
 	value mem.Ptr
 }
 
 func (r *reading) read() error {
-	r.claimed, r.unknown = map[*core.Kind]string{}, map[uint32]*Unknown{}
-	if n := len(r.change.Slots); n > 0 {
-		r.members, r.load.IDs = make([]uint32, r.change.Slots[n-1].ID.Index()+1), make([]Entity, 0, n)
-	}
-	for _, s := range r.change.Slots {
-		if s.State == entity.Alive {
-			r.members[s.ID.Index()], r.load.IDs = uint32(len(r.load.IDs)), append(r.load.IDs, s.ID)
-		}
-	}
-	var components []input
+	r.numberMembers()
+	r.claimed = make([]claim, 0, len(r.change.Columns))
+	components := make([]input, 0, len(r.change.Columns))
 	for n := range r.change.Columns {
 		in, err := r.resolve(&r.change.Columns[n])
 		switch {
@@ -76,6 +75,39 @@ func (r *reading) read() error {
 		}
 	}
 	return r.readComponents(components)
+}
+
+// numberMembers makes a member of each living entity.
+func (r *reading) numberMembers() {
+	slots := r.change.Slots
+	ids := make([]Entity, 0, len(slots))
+	for n := range slots {
+		if slots[n].State == entity.Alive {
+			ids = append(ids, slots[n].ID)
+		}
+	}
+	if r.load.IDs = ids; len(ids) > 0 && int(ids[len(ids)-1].Index()) != len(ids) {
+		r.members = make([]uint32, ids[len(ids)-1].Index()+1)
+		for member, e := range ids {
+			r.members[e.Index()] = uint32(member)
+		}
+	}
+}
+
+// member returns the one that lives in a slot.
+func (r *reading) member(slot uint32) uint32 {
+	if r.members == nil {
+		return slot - 1
+	}
+	return r.members[slot]
+}
+
+// claimant returns the name of the stored type that a kind has taken, or "".
+func (r *reading) claimant(k *core.Kind) string {
+	if at := slices.IndexFunc(r.claimed, func(c claim) bool { return c.kind == k }); at >= 0 {
+		return r.claimed[at].name
+	}
+	return ""
 }
 
 func (r *reading) note(column *change.Column, n Note) {
@@ -97,10 +129,10 @@ func (r *reading) resolve(column *change.Column) (in input, err error) {
 	case k == nil || !r.Stores(k.Type().Go):
 		r.note(column, Note{Action: Dropped, Type: t.Name})
 		return in, nil
-	case r.claimed[k] != "" || isUnknown(k.Type().Go):
-		return in, failure(r.op, 0, k.Name(), "%w: it would take both %q and %q", codec.ErrMismatch, r.claimed[k], t.Name)
+	case r.claimant(k) != "" || isUnknown(k.Type().Go):
+		return in, failure(r.op, 0, k.Name(), "%w: it would take both %q and %q", codec.ErrMismatch, r.claimant(k), t.Name)
 	}
-	r.claimed[k] = t.Name
+	r.claimed = append(r.claimed, claim{k, t.Name})
 
 	in, d := input{Column: column}, r.Declaration(k.Type().Go)
 	if in.kind, err = r.kindOf(k); err == nil {
@@ -144,12 +176,14 @@ func (r *reading) carry(column *change.Column) error {
 		return failure(r.op, 0, "", "the %v %q is %w (register it, or see save.Was, save.Retire and save.KeepUnknown)%s",
 			t.Role, t.Name, core.ErrUnknown, spell.Hint(t.Name, slices.Values(names)))
 	}
-	r.note(column, Note{Action: Carried, Type: t.Name})
+	if r.note(column, Note{Action: Carried, Type: t.Name}); r.unknown == nil {
+		r.unknown = map[uint32]*Unknown{}
+	}
 	values := wire.NewReader(column.Values)
 	for n, i := range column.Indexes {
 		v := readUnknown(column, values)
 		if t.Role == change.Relation {
-			v.target = r.load.IDs[r.members[column.Targets[n]]]
+			v.target = r.load.IDs[r.member(column.Targets[n])]
 		}
 		u := cmp.Or(r.unknown[i], &Unknown{})
 		u.values, r.unknown[i] = append(u.values, v), u
@@ -160,7 +194,7 @@ func (r *reading) carry(column *change.Column) error {
 func (r *reading) readKeys(column *change.Column) {
 	values := wire.NewReader(column.Values)
 	for _, i := range column.Indexes {
-		r.load.Keys = append(r.load.Keys, cargo.Key{Member: r.members[i], Key: values.Text()})
+		r.load.Keys = append(r.load.Keys, cargo.Key{Member: r.member(i), Key: values.Text()})
 	}
 }
 
@@ -189,15 +223,15 @@ func (r *reading) readValues(in input, place func(n int) mem.Ptr) error {
 	}
 	var e Entity
 	if in.Type.Role != change.Resource {
-		e = r.load.IDs[r.members[in.Indexes[n]]]
+		e = r.load.IDs[r.member(in.Indexes[n])]
 	}
 	return &core.Error{Op: r.op, Entity: e, Component: in.kind.Name, Err: err}
 }
 
 func (r *reading) readLinks(in input) error {
-	links := cargo.Links{Kind: in.kind, Edges: make([]cargo.Edge, len(in.Indexes)), Data: mem.NewColumn(in.kind.Type, len(in.Indexes))}
+	links := cargo.Links{Kind: in.kind, Edges: make([]cargo.Edge, len(in.Indexes)), Data: r.newColumn(in.kind, len(in.Indexes))}
 	for n, i := range in.Indexes {
-		links.Edges[n] = cargo.Edge{Source: r.members[i], Target: r.members[in.Targets[n]], Row: uint32(n)}
+		links.Edges[n] = cargo.Edge{Source: r.member(i), Target: r.member(in.Targets[n]), Row: uint32(n)}
 	}
 	at := len(r.load.Links)
 	if in.Type.Name == r.first {
@@ -209,6 +243,9 @@ func (r *reading) readLinks(in input) error {
 
 // unknownInput returns the entities that carry something, as if they were stored.
 func (r *reading) unknownInput() (in input, err error) {
+	if r.unknown == nil {
+		return in, nil
+	}
 	in.Column = &change.Column{}
 	for i := range r.unknown {
 		if i != 0 {
@@ -225,6 +262,11 @@ func (r *reading) unknownInput() (in input, err error) {
 	return in, err
 }
 
+// packs reports whether a component's values go from the change to the world with no stop between.
+func (r *reading) packs(in input) bool {
+	return r.load.Whole != nil && in.converter != nil && in.converter.Raw() != 0 && in.kind.Custom == nil
+}
+
 func (r *reading) readComponents(inputs []input) error {
 	unknown, err := r.unknownInput()
 	if err != nil {
@@ -235,14 +277,18 @@ func (r *reading) readComponents(inputs []input) error {
 	}
 	columns := r.arrange(inputs)
 	for k, in := range inputs {
+		if r.packs(in) {
+			r.load.Whole.Packed = append(r.load.Whole.Packed, cargo.Packed{Kind: in.kind, Values: in.Values})
+			continue
+		}
 		place := func(n int) mem.Ptr {
-			at := r.load.Places[r.members[in.Indexes[n]]]
-			return columns[k][at.Group].At(at.Row)
+			at := r.load.Places[r.member(in.Indexes[n])]
+			return columns.of(k)[at.Group].At(at.Row)
 		}
 		if in.kind.Custom != nil {
 			customs := cargo.Customs{Kind: in.kind, Values: mem.NewColumn(in.kind.Type, len(in.Indexes))}
 			for _, i := range in.Indexes {
-				customs.Members = append(customs.Members, r.members[i])
+				customs.Members = append(customs.Members, r.member(i))
 			}
 			r.load.Customs = append(r.load.Customs, customs)
 			place = func(n int) mem.Ptr { return customs.Values.At(uint32(n)) }
@@ -252,7 +298,7 @@ func (r *reading) readComponents(inputs []input) error {
 				*mem.As[Unknown](place(n)) = *r.unknown[i]
 			}
 		} else if size := in.converter.Raw(); size != 0 && in.kind.Custom == nil {
-			r.copyRuns(in, size, columns[k])
+			r.copyRuns(in, size, columns.of(k))
 		} else if err := r.readValues(in, place); err != nil {
 			return err
 		}
@@ -264,10 +310,10 @@ func (r *reading) readComponents(inputs []input) error {
 // copyRuns fills each group's column with values that are stored as their memory.
 // Neighbours in the file that share a group are neighbours there too.
 func (r *reading) copyRuns(in input, size int, columns []*mem.Column) {
-	places, members := r.load.Places, r.members
+	places := r.load.Places
 	for start, end := 0, 1; start < len(in.Indexes); start, end = end, end+1 {
-		at := places[members[in.Indexes[start]]]
-		for end < len(in.Indexes) && places[members[in.Indexes[end]]].Group == at.Group {
+		at := places[r.member(in.Indexes[start])]
+		for end < len(in.Indexes) && places[r.member(in.Indexes[end])].Group == at.Group {
 			end++
 		}
 		mem.LoadBytes(columns[at.Group].At(at.Row), in.Values[start*size:end*size])

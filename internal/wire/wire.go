@@ -70,6 +70,9 @@ func (r *Reader) End() error {
 // Len returns how many bytes are left.
 func (r *Reader) Len() int { return len(r.data) - r.at }
 
+// Rest returns the bytes that are left, without reading them.
+func (r *Reader) Rest() []byte { return r.data[r.at:] }
+
 // Offset returns how many bytes have been read.
 func (r *Reader) Offset() int { return r.at }
 
