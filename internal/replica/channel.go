@@ -35,8 +35,11 @@ type channel struct {
 	// In this frame, a row in changed has been written, and one in toggled has come or gone.
 	changed, toggled dense
 	changedAt        []uint32 // the frame in which each row last did either
-	patches          []byte
-	patchAt          []span
+	// patches has those of the changed rows in order, each after a byte. In one word of changed that
+	// byte is the gap from the row before, so neighbours lie as a frame has them.
+	patches   []byte
+	patchAt   []span
+	lastPatch uint32
 
 	// refers means that rows can name entities. One in foreign names an entity that is not
 	// of its own gate, and wasForeign is that for the frame before.
@@ -138,7 +141,7 @@ func (c *channel) update(p *Planner) {
 
 // store sets a row, and reports whether players can tell.
 func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
-	switch start := len(c.patches); {
+	switch {
 	case has != c.has.has(i):
 		c.has.flip(i)
 		c.toggled.add(i)
@@ -146,15 +149,7 @@ func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
 	case !has || bytes.Equal(c.row(i), row):
 		return false
 	default:
-		if differs = true; c.relation != nil {
-			c.patches = append(c.patches, row...)
-		} else {
-			c.patches, differs = c.AppendPatch(c.patches, c.row(i), row)
-		}
-		if differs {
-			c.changed.add(i)
-			c.patchAt[i] = span{uint32(start), uint32(len(c.patches))}
-		}
+		differs = c.patch(i, row)
 	}
 	if start := len(c.formers); c.refers && differs {
 		c.formers = append(c.formers, c.row(i)...)
@@ -169,6 +164,23 @@ func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
 		c.rows[i] = nil
 	}
 	return differs
+}
+
+// patch adds the patch from a row to its new value, and reports whether there is any.
+func (c *channel) patch(i uint32, row []byte) (differs bool) {
+	start, patches := len(c.patches), append(c.patches, byte(i-c.lastPatch))
+	if differs = true; c.relation != nil {
+		patches = append(patches, row...)
+	} else {
+		patches, differs = c.AppendPatch(patches, c.row(i), row)
+	}
+	if !differs {
+		c.patches = patches[:start]
+		return false
+	}
+	c.changed.add(i)
+	c.patches, c.patchAt[i], c.lastPatch = patches, span{uint32(start + 1), uint32(len(patches))}, i
+	return true
 }
 
 // appendReferences appends the entities, other than none, that a row names.

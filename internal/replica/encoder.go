@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 
 	"github.com/orrery/orrery/internal/wire"
@@ -192,14 +193,16 @@ func (e *encoder) section(c *channel) {
 	e.endSection(c)
 }
 
+// patches sends those of some changed rows, with one copy for each run that leaves none out.
 func (e *encoder) patches(c *channel, at uint32, slots uint64) {
-	rows := e.rows
-	for ; slots != 0; slots &= slots - 1 {
-		i := lowest(at, slots)
-		rows.add(i)
-		rows.data = append(rows.data, c.patches[c.patchAt[i].start:c.patchAt[i].end]...)
+	for rows := &e.rows; slots != 0; {
+		omitted := c.changed[at] &^ slots & -(slots & -slots)
+		run := slots & (omitted&-omitted - 1)
+		first, last := lowest(at, run), at<<6+uint32(bits.Len64(run)-1)
+		rows.add(first)
+		rows.data = append(rows.data, c.patches[c.patchAt[first].start:c.patchAt[last].end]...)
+		rows.count, rows.last, slots = rows.count+bits.OnesCount64(run)-1, last, slots&^run
 	}
-	e.rows = rows
 }
 
 func (e *encoder) whole(c *channel, i uint32, row []byte) {
