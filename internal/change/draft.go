@@ -45,21 +45,34 @@ func (d *Draft) AddRun(first uint32, n int) {
 
 // EdgeDraft returns the draft of an exclusive relation, from each slot's target or 0.
 func EdgeDraft(t *Type, targetOf []uint32) *Draft {
-	indexes, targets := make([]byte, 0, len(targetOf)), make([]byte, 0, len(targetOf)+len(targetOf)/8)
-	count, last := 0, 0
-	for i, target := range targetOf {
-		if target == 0 {
+	d := &Draft{Type: t, indexes: make([]byte, 0, len(targetOf)), targets: make([]byte, 0, len(targetOf)+len(targetOf)/8)}
+	for i := d.addNearEdges(targetOf, 0); i < len(targetOf); i = d.addNearEdges(targetOf, i+1) {
+		d.AddRun(uint32(i), 1)
+		d.targets = binary.AppendVarint(d.targets, int64(targetOf[i])-int64(i))
+	}
+	return d
+}
+
+// addNearEdges adds the edges from slot i on while there is room, and each has one byte for its
+// source and one for its target. It returns the source of the first that it has not added.
+func (d *Draft) addNearEdges(targetOf []uint32, i int) int {
+	gaps, offsets := d.indexes[len(d.indexes):cap(d.indexes)], d.targets[len(d.targets):cap(d.targets)]
+	n, last := 0, int(d.last)
+	for ; i < len(targetOf); i++ {
+		if targetOf[i] == 0 {
 			continue
 		}
-		offset := int64(target) - int64(i)
-		if gap, zigzag := uint64(i-last), uint64(offset<<1^offset>>63); gap|zigzag < 0x80 {
-			indexes, targets = append(indexes, byte(gap)), append(targets, byte(zigzag))
-		} else {
-			indexes, targets = wire.AppendUvarint(indexes, gap), wire.AppendUvarint(targets, zigzag)
+		offset := int64(targetOf[i]) - int64(i)
+		gap, zigzag := uint64(i-last), uint64(offset<<1^offset>>63)
+		if gap|zigzag >= 0x80 || n >= len(gaps) || n >= len(offsets) {
+			break
 		}
-		count, last = count+1, i
+		gaps[n], offsets[n] = byte(gap), byte(zigzag)
+		n, last = n+1, i
 	}
-	return &Draft{Type: t, count: count, last: uint32(last), indexes: indexes, targets: targets}
+	d.indexes, d.targets = d.indexes[:len(d.indexes)+n], d.targets[:len(d.targets)+n]
+	d.count, d.last = d.count+n, uint32(last)
+	return i
 }
 
 // Column returns what the draft holds.
