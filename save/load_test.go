@@ -252,3 +252,33 @@ func TestAChainAMillionDeep(t *testing.T) {
 		same(t, Mass(depth-1), get[Mass](w, chain[depth-1]))
 	}
 }
+
+func TestALoadFindsTheCyclesOfAnExclusiveRelation(t *testing.T) {
+	type Follows struct{}
+	with := func(options ...ecs.TypeOption) *ecs.World {
+		w := ecs.NewWorld()
+		ecs.RelationOf[Follows](w, options...)
+		return w
+	}
+	for _, c := range []struct {
+		edges [][2]int
+		cycle bool
+	}{
+		{[][2]int{{1, 0}, {2, 1}}, false},
+		{[][2]int{{0, 2}, {2, 1}}, false},
+		{[][2]int{{1, 0}, {2, 1}, {0, 2}}, true},
+		{[][2]int{{1, 0}, {2, 2}}, true},
+	} {
+		from, to := with(), with(ecs.Exclusive(), ecs.Acyclic())
+		ids := []ecs.Entity{from.Spawn(), from.Spawn(), from.Spawn()}
+		for _, edge := range c.edges {
+			ok(t, ecs.RelationOf[Follows](from).Add(ids[edge[0]], ids[edge[1]]))
+		}
+		if data := saved(t, from); c.cycle {
+			refusedLoad(t, to, data, ecs.ErrCycle, "Follows")
+		} else {
+			load(t, to, data)
+			same(t, data, saved(t, to))
+		}
+	}
+}

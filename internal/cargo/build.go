@@ -141,6 +141,7 @@ func (b *builder) complete() error {
 			}
 		}
 	}
+	b.Load.Whole.tie()
 	for i, r := range b.relations {
 		for _, edge := range b.Load.Links[i].Edges {
 			r.Tie(b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index())

@@ -3,6 +3,7 @@ package cargo
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -13,6 +14,21 @@ type Whole struct {
 	Sizes []int
 	// Packed has the components that are in their shapes' Kinds, and have no columns.
 	Packed []Packed
+	// Ties has the relations that are in Links with no edges there.
+	Ties []Ties
+}
+
+// Ties is the edges of an exclusive relation, by slot index. They have no data, and obey its rules.
+type Ties struct {
+	Relation         *core.Relation
+	Sources, Targets []uint32
+}
+
+// tie makes the edges of Ties, if there is a whole.
+func (w *Whole) tie() {
+	for n := 0; w != nil && n < len(w.Ties); n++ {
+		w.Ties[n].Relation.TieAll(w.Ties[n].Sources, w.Ties[n].Targets)
+	}
 }
 
 // Packed is the memory of a plain component's values, in the order of their members.

@@ -22,3 +22,23 @@ func (a *Arrival) AddPending(t *Table, ids []Entity) uint32 {
 	t.initDerived(row, len(ids))
 	return row
 }
+
+// TieAll is Tie for the edges of an exclusive relation that has no data. The sources ascend.
+func (r *Relation) TieAll(sources, targets []uint32) {
+	if len(sources) == 0 {
+		return
+	}
+	slots, flag := r.world.index.Slots(), r.flag
+	r.used = true
+	r.tree.Cover(int(sources[len(sources)-1]) + 1)
+	heard := len(r.watchers)+len(r.rosters) > 0
+	for n, source := range sources {
+		target := targets[n]
+		slots[source].Flags |= flag
+		slots[target].Flags |= flag
+		if r.tree.Link(source, target); heard {
+			mark(r.watchers, source)
+			r.tellRosters(source, target)
+		}
+	}
+}

@@ -42,6 +42,11 @@ type input struct {
 	converter *Converter
 }
 
+// blank reports whether the values have nothing to read.
+func (in input) blank() bool {
+	return in.kind.Type.Size == 0 && len(in.Values) == 0 && len(in.converter.migrations) == 0
+}
+
 // claim says that a kind takes the stored type with a name.
 type claim struct {
 	kind *core.Kind
@@ -206,7 +211,7 @@ func (r *reading) readValues(in input, place func(n int) mem.Ptr) error {
 		}
 		return nil
 	}
-	if in.kind.Type.Size == 0 && len(in.Values) == 0 && len(in.converter.migrations) == 0 {
+	if in.blank() {
 		return nil
 	}
 	values, n := wire.NewReader(in.Values), 0
@@ -228,14 +233,38 @@ func (r *reading) readValues(in input, place func(n int) mem.Ptr) error {
 	return &core.Error{Op: r.op, Entity: e, Component: in.kind.Name, Err: err}
 }
 
-func (r *reading) readLinks(in input) error {
-	links := cargo.Links{Kind: in.kind, Edges: make([]cargo.Edge, len(in.Indexes)), Data: r.newColumn(in.kind, len(in.Indexes))}
-	for n, i := range in.Indexes {
-		links.Edges[n] = cargo.Edge{Source: r.member(i), Target: r.member(in.Targets[n]), Row: uint32(n)}
+// bare reports whether a relation's edges have no data, and are seen at a glance to obey its rules.
+func bare(in input, relation *core.Relation) bool {
+	rules := relation.Rules()
+	if rules&(core.Exclusive|core.OneOf|core.OwnsTargets) != core.Exclusive || in.kind.Custom != nil || !in.blank() {
+		return false
 	}
+	var last uint32
+	for n, source := range in.Indexes {
+		// Edges that all lead to lower slots make no cycle.
+		if source == last || rules&core.Acyclic != 0 && in.Targets[n] >= source {
+			return false
+		}
+		last = source
+	}
+	return true
+}
+
+func (r *reading) readLinks(in input) error {
 	at := len(r.load.Links)
 	if in.Type.Name == r.first {
 		at = 0
+	}
+	if whole := r.load.Whole; whole != nil {
+		if relation := r.world.FindRelation(in.kind.Go); bare(in, relation) {
+			whole.Ties = append(whole.Ties, cargo.Ties{Relation: relation, Sources: in.Indexes, Targets: in.Targets})
+			r.load.Links = slices.Insert(r.load.Links, at, cargo.Links{Kind: in.kind, Rules: relation.Rules()})
+			return nil
+		}
+	}
+	links := cargo.Links{Kind: in.kind, Edges: make([]cargo.Edge, len(in.Indexes)), Data: r.newColumn(in.kind, len(in.Indexes))}
+	for n, i := range in.Indexes {
+		links.Edges[n] = cargo.Edge{Source: r.member(i), Target: r.member(in.Targets[n]), Row: uint32(n)}
 	}
 	r.load.Links = slices.Insert(r.load.Links, at, links)
 	return r.readValues(in, func(n int) mem.Ptr { return links.Data.At(uint32(n)) })
