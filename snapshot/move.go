@@ -70,7 +70,13 @@ func carry(op string, from, to *core.World, roots []ecs.Entity, settings cargo.S
 		}
 	}()
 	source.Settings = settings
-	load, err := source.Gather(op, roots, &source.Settings)
+	return carryDeferred(op, source, from, to, roots)
+}
+
+// carryDeferred is apart because defers cost more in a function that has many returns.
+func carryDeferred(op string, source *cargo.Dock, from, to *core.World, roots []ecs.Entity) (Result, error) {
+	settings := &source.Settings
+	load, err := source.Gather(op, roots, settings)
 	if err != nil {
 		return Result{}, err
 	}

@@ -31,7 +31,7 @@ func (g *gatherer) appendIncoming(edges []Edge, r *core.Relation) []Edge {
 		sources = r.AppendSources(sources[:0], i)
 		for _, source := range sources {
 			if g.selection.place(source) < 0 {
-				edges = append(edges, Edge{uint32(g.outsider(source)), uint32(n), r.Find(source, i)})
+				edges = append(edges, Edge{Source: uint32(g.outsider(source)), Target: uint32(n), Row: r.Find(source, i)})
 			}
 		}
 	}
@@ -223,7 +223,7 @@ func (p *borderPart) add(of Links, edge Edge) {
 		p.links = append(p.links, Links{Kind: of.Kind, Data: of.Data})
 	}
 	last := &p.links[len(p.links)-1]
-	last.Edges = append(last.Edges, Edge{p.position(edge.Source), p.position(edge.Target), edge.Row})
+	last.Edges = append(last.Edges, Edge{Source: p.position(edge.Source), Target: p.position(edge.Target), Row: edge.Row})
 }
 
 func (p *borderPart) position(former uint32) uint32 {

@@ -110,18 +110,28 @@ func (b *builder) prepare() error {
 
 // addRows allocates the entities and copies their components bit for bit.
 func (b *builder) addRows() {
-	for n, place := range b.Load.Places {
-		r := b.routes[place.Group]
+	places := b.Load.Places
+	for n := 0; n < len(places); {
+		group, count := places[n].Group, 1
+		r, columns := b.routes[group], b.Load.Groups[group].Columns
 		var row uint32
 		if b.Chosen {
 			row = b.arrival.AddAt(r.table, b.IDs[n])
 		} else {
-			row = b.arrival.Add(r.table)
+			for n+count < len(places) && places[n+count].Group == group {
+				count++
+			}
+			row = b.arrival.Add(r.table, count)
 		}
-		mem.CopyRow(r.columns, row, b.Load.Groups[place.Group].Columns, place.Row)
+		for k, to := range r.columns {
+			if to != nil {
+				mem.Gather(to, row, columns[k], places[n:n+count])
+			}
+		}
 		for _, column := range r.blanks {
-			column.Zero(row, 1)
+			column.Zero(row, count)
 		}
+		n += count
 	}
 }
 
@@ -143,9 +153,7 @@ func (b *builder) complete() error {
 	}
 	b.Load.Whole.tie()
 	for i, r := range b.relations {
-		for _, edge := range b.Load.Links[i].Edges {
-			r.Tie(b.IDs[edge.Source].Index(), b.IDs[edge.Target].Index())
-		}
+		r.TieAmong(b.IDs, b.Load.Links[i].Edges)
 	}
 	for i, r := range b.relations {
 		if err := b.fillEdges(r, &b.Load.Links[i]); err != nil {

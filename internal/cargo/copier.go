@@ -109,7 +109,7 @@ func (c *copier) detachRows(l *Load) error {
 	rows := make([]uint32, len(c.from.Groups))
 	l.Places = make([]Place, len(c.from.Places))
 	for n, place := range c.from.Places {
-		l.Places[n] = Place{place.Group, rows[place.Group]}
+		l.Places[n] = Place{Group: place.Group, Row: rows[place.Group]}
 		rows[place.Group]++
 	}
 	for n, group := range c.from.Groups {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/edge"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -14,8 +15,6 @@ type gatherer struct {
 	*Dock
 	op       string
 	settings *Settings
-	// groups finds the group of a table, once the members have several.
-	groups map[uint32]uint32
 	// patches is for the members that lose an edge that has a compensation.
 	patches []core.Patch
 	// outsiders finds, by entity index, those that a Border has added to the load.
@@ -78,34 +77,36 @@ func (d *Dock) Finish() {
 		l.Links[n] = Links{Edges: l.Links[n].Edges[:0]}
 	}
 	l.IDs, l.Dropped, l.Severed, l.Customs, l.Keys = nil, 0, false, nil, nil
-	l.Places, l.Groups, l.Links = l.Places[:0], l.Groups[:0], l.Links[:0]
+	l.Places, l.Groups, l.Links, d.tables = l.Places[:0], l.Groups[:0], l.Links[:0], d.tables[:0]
 }
 
 // places finds each member's row, and returns the union of their slot flags.
 func (g *gatherer) places() (flags uint32, err error) {
-	l, index := &g.load, g.world.Index()
+	l, slots, members := &g.load, g.world.Index().Slots(), g.selection.members
+	l.Places = slices.Grow(l.Places, len(members))[:len(members)]
+	ids, places := l.IDs[:len(members)], l.Places
 	var table, group uint32
-	for n, i := range g.selection.members {
-		slot := &index.Slots()[i]
-		if l.IDs[n] = index.At(i); slot.Table != table {
-			if group, err = g.groupOf(slot.Table, table, l.IDs[n]); err != nil {
+	for n, i := range members {
+		slot := &slots[i]
+		if ids[n] = slot.ID(i); slot.Table != table {
+			if group, err = g.groupOf(slot.Table, ids[n]); err != nil {
 				return 0, err
 			}
 			table = slot.Table
 		}
-		l.Places = append(l.Places, Place{group, slot.Row})
+		places[n] = Place{Group: group, Row: slot.Row}
 		flags |= slot.Flags
 	}
 	return flags, nil
 }
 
-// groupOf returns the group for a table, given the table of the member before.
-func (g *gatherer) groupOf(table, last uint32, e Entity) (uint32, error) {
+// groupOf returns the group for a table, which holds e.
+func (g *gatherer) groupOf(table uint32, e Entity) (uint32, error) {
 	l := &g.load
-	if last != 0 && g.groups == nil {
-		g.groups = map[uint32]uint32{last: 0}
+	if int(table) >= len(g.groups) {
+		g.groups = append(g.groups, make([]uint32, len(g.world.Tables())-len(g.groups))...)
 	}
-	if group, ok := g.groups[table]; ok {
+	if group := g.groups[table]; int(group) < len(g.tables) && g.tables[group] == table {
 		return group, nil
 	}
 	t := g.world.Tables()[table]
@@ -114,11 +115,8 @@ func (g *gatherer) groupOf(table, last uint32, e Entity) (uint32, error) {
 		return 0, err
 	}
 	_, columns := t.Stored()
-	l.Groups = append(l.Groups, Group{shape, columns})
-	if g.groups != nil {
-		g.groups[table] = uint32(len(l.Groups) - 1)
-	}
-	return uint32(len(l.Groups) - 1), nil
+	g.groups[table], g.tables, l.Groups = uint32(len(l.Groups)), append(g.tables, table), append(l.Groups, Group{shape, columns})
+	return g.groups[table], nil
 }
 
 // shapeOf returns what is taken from the table, which holds e.
@@ -191,18 +189,30 @@ func (g *gatherer) linksOf(r *core.Relation) error {
 	links := &l.Links[:len(l.Links)+1][len(l.Links)]
 	edges := links.Edges[:0]
 	var severed []uint32
+	var nodes []edge.Node
+	if r.Rules()&core.Exclusive != 0 && taken && !hasData {
+		nodes = r.Tree().Nodes()
+	}
 	for n, i := range s.members {
+		if int(i) < len(nodes) {
+			if target := nodes[i].Target; target == 0 {
+				continue
+			} else if place := s.places[target]; place != 0 {
+				edges = append(edges, Edge{Source: uint32(n), Target: place - 1})
+				continue
+			}
+		}
 		for target := range r.Targets(i) {
 			place := s.place(target)
 			if g.settings.Border && (place < 0 || !taken) {
 				l.Severed, place = l.Severed || compensation != nil, g.outsider(target)
 			}
 			if place >= 0 && taken {
-				edge := Edge{Source: uint32(n), Target: uint32(place)}
+				kept := Edge{Source: uint32(n), Target: uint32(place)}
 				if hasData {
-					edge.Row = r.Find(i, target)
+					kept.Row = r.Find(i, target)
 				}
-				edges = append(edges, edge)
+				edges = append(edges, kept)
 				continue
 			}
 			if compensation != nil && !g.settings.Border {

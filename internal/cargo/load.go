@@ -69,7 +69,7 @@ func (s *Sealed) Load() *Load { return cmp.Or(s.load, &Load{}) }
 func Ordinal(member int) Entity { return entity.New(uint32(member)+1, 0) }
 
 // Place says where a member's components are.
-type Place struct{ Group, Row uint32 }
+type Place = mem.Place
 
 // Group holds the components of the members that have one shape.
 type Group struct {
@@ -118,7 +118,7 @@ type Links struct {
 }
 
 // Edge leads from one member to another. Its data is in a row of Links.Data.
-type Edge struct{ Source, Target, Row uint32 }
+type Edge = core.Tie
 
 // Key is a member's key.
 type Key struct {

@@ -54,8 +54,10 @@ type Dock struct {
 	Settings  Settings // for a caller who would rather not allocate them
 	selection selection
 	load      Load
-	copier    copier
-	builder   builder
+	// tables has the table of each of the load's groups. groups is the reverse, where tables agrees.
+	tables, groups []uint32
+	copier         copier
+	builder        builder
 
 	// spareIDs is the rest of a block that small loads take their IDs from.
 	spareIDs []Entity

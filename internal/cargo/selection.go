@@ -1,6 +1,12 @@
 package cargo
 
-import "github.com/orrery/orrery/internal/core"
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/edge"
+	"github.com/orrery/orrery/internal/inline"
+)
 
 // selection is the entities of one world that are being taken.
 type selection struct {
@@ -33,17 +39,43 @@ func (s *selection) gather(op string, along *core.Relation, roots []Entity) erro
 		}
 		s.members = append(s.members, root.Index())
 	}
+	var nodes []edge.Node
+	if along != nil && along.Rules()&core.Exclusive != 0 {
+		nodes = along.Tree().Nodes()
+	}
 	for n := 0; n < len(s.members); n++ {
 		i := s.members[n]
 		if s.places[i] != 0 {
 			return s.repeated(op, along, i)
 		}
 		s.places[i] = uint32(n + 1)
-		if along != nil && along.SourceCount(i) > 0 {
+		if nodes != nil {
+			s.members = appendChildren(s.members, nodes, i)
+		} else if along != nil && along.SourceCount(i) > 0 {
 			s.members = along.AppendSources(s.members, i)
 		}
 	}
 	return nil
+}
+
+// appendChildren is core.Relation.AppendSources for an exclusive relation, with no call as a rule.
+func appendChildren(dst []uint32, nodes []edge.Node, parent uint32) []uint32 {
+	inline.Do(func() {
+		if int(parent) >= len(nodes) || nodes[parent].First == 0 {
+			return
+		}
+		first, count := len(dst), int(nodes[parent].Count)
+		dst = slices.Grow(dst, count)[:first+count]
+		added, sorted := dst[first:], true
+		for n, child := count-1, nodes[parent].First; n >= 0; n-- {
+			next := nodes[child].Next
+			added[n], sorted, child = child, sorted && next < child, next
+		}
+		if !sorted {
+			slices.Sort(added)
+		}
+	})
+	return dst
 }
 
 // repeated explains why the entity at index i was reached twice.

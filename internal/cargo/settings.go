@@ -33,6 +33,9 @@ type Settings struct {
 
 // check returns an error if a list names what cannot be taken.
 func (d *Dock) check(op string, s *Settings) error {
+	if len(s.Components)+len(s.Relations)+len(d.policies) == 0 {
+		return nil
+	}
 	for n, name := range slices.Concat(s.Components, s.Relations) {
 		var kind *core.Kind
 		what := "relation"

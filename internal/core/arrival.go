@@ -27,20 +27,19 @@ func (w *World) Arrive(entities []Entity) Arrival {
 	return Arrival{world: w, Entities: entities, queued: len(w.queue.commands), failures: len(w.scope.failures)}
 }
 
-// Add makes an entity in t and returns its row, which the caller fills. The
-// index must have room.
-func (a *Arrival) Add(t *Table) uint32 {
-	t.reserve(1)
-	e := a.world.index.Spawn(t.id, uint32(len(t.entities)))
-	a.Entities = append(a.Entities, e)
-	row := t.push(e)
-	if len(t.derived) > 0 {
-		t.initDerived(row, 1)
-	}
-	return row
+// Add makes n entities in t and returns the first of their rows, which the caller fills.
+// The index must have room.
+func (a *Arrival) Add(t *Table, n int) uint32 {
+	t.reserve(n)
+	row := len(t.entities)
+	t.entities = t.entities[:row+n]
+	a.world.index.SpawnAll(t.entities[row:], t.id, uint32(row))
+	a.Entities = append(a.Entities, t.entities[row:]...)
+	t.initDerived(uint32(row), n)
+	return uint32(row)
 }
 
-// AddAt is Add with a chosen id: one from QueueArrival, or one that CanTake has allowed.
+// AddAt is Add for one, with a chosen id: one from QueueArrival, or one that CanTake has allowed.
 func (a *Arrival) AddAt(t *Table, e Entity) uint32 {
 	index := &a.world.index
 	state := index.State(e)

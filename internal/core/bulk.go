@@ -36,7 +36,7 @@ func (r *Relation) TieAll(sources, targets []uint32) {
 		target := targets[n]
 		slots[source].Flags |= flag
 		slots[target].Flags |= flag
-		if r.tree.Link(source, target); heard {
+		if r.tree.LinkFresh(source, target); heard {
 			mark(r.watchers, source)
 			r.tellRosters(source, target)
 		}

@@ -145,17 +145,26 @@ const (
 // EndSet. Splitting the call keeps the value off the heap.
 func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil && !c.fixed {
-		if column := c.Column(slot.Table); column != nil {
-			if !c.leaving.Has(e.Index()) {
-				w.MustNotBeFrozen()
-				return column.At(slot.Row), sequelWritten, nil
+	if slot := w.index.Find(e); slot != nil {
+		if column := c.Column(slot.Table); column == nil {
+			if s := c.directStep(slot.Table); s != nil {
+				return s.column.At(s.moveDirect(e, slot, w.index.Slots())), Done, nil
 			}
-		} else if w.scope.depth == 0 && !c.isAlias {
-			if s := c.step(slot.Table); s.quiet {
-				s.move(e, slot, w.index.Slots())
-				return s.column.At(slot.Row), Done, nil
-			}
+		} else if !c.fixed && !c.leaving.Has(e.Index()) {
+			w.MustNotBeFrozen()
+			return column.At(slot.Row), sequelWritten, nil
+		}
+	}
+	return c.beginAdd(e)
+}
+
+// beginAdd is the rest of BeginSet, apart so that the usual cases need no stack.
+func (c *Component) beginAdd(e Entity) (mem.Ptr, Sequel, error) {
+	w := c.world
+	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && !c.fixed && !c.isAlias && c.Column(slot.Table) == nil {
+		if s := c.step(slot.Table); s.quiet {
+			s.move(e, slot, w.index.Slots())
+			return s.column.At(slot.Row), Done, nil
 		}
 	}
 	if err := c.canQueue("Set", e); err != nil {
@@ -182,6 +191,16 @@ func (c *Component) EndSet(e Entity, sequel Sequel) {
 
 // Remove takes c from e.
 func (c *Component) Remove(e Entity) error {
+	if slot := c.world.index.Find(e); slot != nil {
+		if s := c.directStep(slot.Table); s != nil && s.column == nil {
+			s.moveDirect(e, slot, c.world.index.Slots())
+			return nil
+		}
+	}
+	return c.remove(e)
+}
+
+func (c *Component) remove(e Entity) error {
 	w := c.world
 	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && !c.fixed && !c.isAlias {
 		if c.Column(slot.Table) == nil {

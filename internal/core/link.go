@@ -239,6 +239,32 @@ func (r *Relation) Tie(source, target uint32) {
 	r.tellRosters(source, target)
 }
 
+// Tie is an edge between two entities of a list, by their positions, with the row of its data.
+type Tie struct{ Source, Target, Row uint32 }
+
+// TieAmong is Relation.Tie for each of some edges.
+func (r *Relation) TieAmong(ids []Entity, ties []Tie) {
+	if r.graph != nil || r.mem.Size != 0 || len(r.rosters) > 0 {
+		for _, t := range ties {
+			r.Tie(ids[t.Source].Index(), ids[t.Target].Index())
+		}
+		return
+	}
+	slots, flag := r.world.index.Slots(), r.flag
+	for _, t := range ties {
+		source, target := ids[t.Source].Index(), ids[t.Target].Index()
+		slots[source].Flags |= flag
+		slots[target].Flags |= flag
+		r.tree.LinkFresh(source, target)
+	}
+	r.used = r.used || len(ties) > 0
+	for _, watcher := range r.watchers {
+		for _, t := range ties {
+			watcher.Touched.Add(ids[t.Source].Index())
+		}
+	}
+}
+
 // cut removes an existing edge, and runs no hook.
 func (r *Relation) cut(source, target uint32) {
 	r.erase(r.Find(source, target))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -13,6 +14,9 @@ type step struct {
 	cause    *Component
 	// quiet means that the move is all there is to do.
 	quiet bool
+	// direct means that it is quiet, and that transits, which has every column of from, can do it.
+	direct   bool
+	transits []mem.Transit
 	// targets has, for each column of from, its counterpart in to, or nil.
 	targets []*mem.Column
 	// column is where an added component goes.
@@ -57,6 +61,10 @@ func (c *Component) newStep(table uint32) *step {
 	}
 	s.quiet = len(s.added)+len(s.removed) == 1 && !c.watched() && len(s.probes)+len(c.shapeWatchers) == 0 &&
 		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
+	s.direct = s.quiet && !c.isAlias
+	for n, column := range from.columns {
+		s.direct, s.transits = s.direct && column.Small(), append(s.transits, mem.Transit{From: column, To: s.targets[n]})
+	}
 
 	if grow := int(table) + 1 - len(c.steps); grow > 0 {
 		c.steps = append(c.steps, make([]*step, grow)...)
@@ -78,6 +86,31 @@ func (s *step) move(e Entity, slot *entity.Slot, slots []entity.Slot) {
 	mem.CopyRow(s.targets, newRow, from.columns, row)
 	from.remove(row, slots)
 	slot.Table, slot.Row = to.id, newRow
+}
+
+// directStep returns the step from a table if that is known, and moveDirect can take it at once.
+func (c *Component) directStep(table uint32) *step {
+	if int(table) < len(c.steps) && c.world.scope.depth == 0 && !c.fixed {
+		if s := c.steps[table]; s != nil && s.direct && len(s.to.entities) < cap(s.to.entities) {
+			return s
+		}
+	}
+	return nil
+}
+
+// moveDirect is move for a directStep. It returns the new row.
+func (s *step) moveDirect(e Entity, slot *entity.Slot, slots []entity.Slot) (to uint32) {
+	inline.Do(func() {
+		from, row := s.from, slot.Row
+		last := len(from.entities) - 1
+		moved := from.entities[last]
+		from.entities[row], from.entities = moved, from.entities[:last]
+		slots[moved.Index()].Row = row
+		to = s.to.push(e)
+		slot.Table, slot.Row = s.to.id, to
+		mem.MovePlain(s.transits, to, row, uint32(last))
+	})
+	return to
 }
 
 // apply is move with everything that goes with it. value is what an added

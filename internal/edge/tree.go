@@ -2,7 +2,11 @@
 // are named by their slot index, and 0 means none.
 package edge
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/orrery/orrery/internal/inline"
+)
 
 // Node is one entity's place in a Tree.
 type Node struct {
@@ -60,6 +64,23 @@ func (t *Tree) Link(source, target uint32) {
 	}
 	p.First = source
 	p.Count++
+}
+
+// LinkFresh is Link for a source that is likely to have no target, which it does with no call.
+func (t *Tree) LinkFresh(source, target uint32) {
+	inline.Do(func() {
+		nodes := t.nodes
+		if int(source) >= len(nodes) || int(target) >= len(nodes) || nodes[source].Target != 0 {
+			t.Link(source, target)
+			return
+		}
+		s, p := &nodes[source], &nodes[target]
+		if s.Target, s.Next = target, p.First; s.Next != 0 {
+			nodes[s.Next].prev = source
+		}
+		p.First = source
+		p.Count++
+	})
 }
 
 // Unlink removes the edge of source, which must have one.

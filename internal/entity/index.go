@@ -96,7 +96,10 @@ func (x *Index) Slots() []Slot { return x.slots }
 func (x *Index) AllFree(word uint32) bool { return x.free.Words()[word] == ^uint64(0) }
 
 // At returns the id that slot i holds.
-func (x *Index) At(i uint32) Entity { return New(i, x.slots[i].tag&MaxGeneration) }
+func (x *Index) At(i uint32) Entity { return x.slots[i].ID(i) }
+
+// ID returns the id that the slot holds, given its number.
+func (s *Slot) ID(i uint32) Entity { return New(i, s.tag&MaxGeneration) }
 
 // State returns Reserved, Pending or Alive if the index holds e, and otherwise
 // Free.
