@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"math"
 	"math/bits"
@@ -49,11 +48,6 @@ const (
 
 // IsFile reports whether the first bytes of a file are those of this format.
 func IsFile(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
-
-// Checksum continues a CRC-32C.
-func Checksum(sum uint32, data []byte) uint32 {
-	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
-}
 
 // WriteFile writes a header, the body and a checksum. A body that zstd does not shrink is
 // left as it is, so a file is never over a limit that its body is under.
