@@ -90,6 +90,8 @@ const (
 	// unrestricted hides no entity.
 	unrestricted
 	variants
+	// noPredicates is restricted without game.Where, so a view is only worked out when it may have changed.
+	noPredicates
 )
 
 // arena returns the shared plugin.
@@ -110,10 +112,14 @@ func arena(v variant) *game.Plugin {
 	game.DefineComponent[Faded](p, "Faded", game.Registered(ecs.InGroup("team")))
 	game.DefineComponent[Diary](p, "Diary", game.Replicated(game.ItsOwner(), game.WithRole("gm")))
 	game.DefineComponent[Aura](p, "Aura", game.Replicated(game.Nearby()))
-	game.DefineComponent[Omen](p, "Omen", game.Replicated(game.Where(func(c *game.Check, e ecs.Entity) bool {
+	readers := game.Where(func(c *game.Check, e ecs.Entity) bool {
 		omen, _ := game.Get[Omen](c, e)
 		return omen.For == c.Player().ID
-	})))
+	})
+	if v == noPredicates {
+		readers = game.ItsOwner()
+	}
+	game.DefineComponent[Omen](p, "Omen", game.Replicated(readers))
 	game.DefineTrait[Purse](p, "Purse", game.Replicated())
 	game.DefineComponent[Private](p, "Private")
 	game.DefineComponent[Secret](p, "Secret")
@@ -129,6 +135,8 @@ func arena(v variant) *game.Plugin {
 		game.Restrict[Private](p, game.ItsOwner())
 		game.Restrict[Secret](p, game.WithRole("gm"))
 		game.Restrict[Fog](p, game.Nearby(), game.ItsOwner())
+	}
+	if v != unrestricted && v != noPredicates {
 		game.Restrict[Riddle](p, game.Where(func(c *game.Check, e ecs.Entity) bool {
 			riddle, _ := game.Get[Riddle](c, e)
 			return riddle.Not != c.Player().ID

@@ -108,12 +108,13 @@ func (l *lens) admits(e ecs.Entity) bool {
 		return true
 	}
 	all, cycle := l.lineage(e)
+	riddles := l.variant != noPredicates
 	return !slices.ContainsFunc(cycle, func(e ecs.Entity) bool {
-		return has[Private](l.w, e) || has[Secret](l.w, e) || has[Fog](l.w, e) || has[Riddle](l.w, e)
+		return has[Private](l.w, e) || has[Secret](l.w, e) || has[Fog](l.w, e) || riddles && has[Riddle](l.w, e)
 	}) && !slices.ContainsFunc(all, func(e ecs.Entity) bool {
 		riddle, _ := ecs.Of[Riddle](l.w).Get(e)
 		return has[Private](l.w, e) && !l.owns(e) || has[Secret](l.w, e) && !l.player.Is("gm") ||
-			has[Fog](l.w, e) && !l.near(e) && !l.owns(e) || riddle.Not == l.player.ID
+			has[Fog](l.w, e) && !l.near(e) && !l.owns(e) || riddles && riddle.Not == l.player.ID
 	})
 }
 
@@ -190,7 +191,12 @@ func (l *lens) draw(e ecs.Entity) {
 	draw(l, e, func(*game.Owner) bool { return false })
 	draw(l, e, func(*Diary) bool { return l.owns(e) || l.player.Is("gm") })
 	draw(l, e, func(*Aura) bool { return l.near(e) })
-	draw(l, e, func(o *Omen) bool { return o.For == l.player.ID })
+	draw(l, e, func(o *Omen) bool {
+		if l.variant == noPredicates {
+			return l.owns(e)
+		}
+		return o.For == l.player.ID
+	})
 	draw(l, e, func(s *Stats) bool { s.Speed = float32(l.round(float64(s.Speed), speedStep)); return true })
 	draw(l, e, func(r *Refs) bool { *r = l.maskRefs(*r); return true })
 	drawEdges[ecs.ChildOf](l, e, nil)

@@ -32,13 +32,22 @@ func TestMirrorsEqualTheFilteredView(t *testing.T) {
 		count = 6
 	}
 	for seed := range count {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { playAgainstPlanner(t, seed) })
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			size := []int{8, 14, 30, 14, 8, 14, 30, 100}[seed%8]
+			playAgainstPlanner(t, seed, variant(seed)%variants, size, size/3)
+		})
 	}
 }
 
-func playAgainstPlanner(t *testing.T, seed int) {
-	s, c := newStage(t, variant(seed)%variants), newChurn(seed)
-	size := []int{8, 14, 30, 14, 8, 14, 30, 100}[seed%8]
+// With one change to a frame, nothing else has the planner look again at what it has kept.
+func TestEachChangeAloneReachesTheMirrors(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { playAgainstPlanner(t, seed, noPredicates, 8+seed%8, 1) })
+	}
+}
+
+func playAgainstPlanner(t *testing.T, seed int, v variant, size, mostChanges int) {
+	s, c := newStage(t, v), newChurn(seed)
 	c.change(s.w, 2*size, size)
 	var witnesses []*witness
 	for _, id := range append(playerIDs[:3:3], "ada") { // the two of one player share frames
@@ -47,7 +56,7 @@ func playAgainstPlanner(t *testing.T, seed int) {
 	s.frame()
 	notes := map[uint64]Noted{}
 	for range 2400 / (size + 20) {
-		c.change(s.w, c.IntN(1+size/3), size)
+		c.change(s.w, c.IntN(1+mostChanges), size)
 		if c.IntN(3) == 0 {
 			note := c.note()
 			notes[s.emit(note)] = note

@@ -24,6 +24,7 @@ type connection struct {
 	// ending is closed once it is to be closed, with code and reason.
 	ending   chan struct{}
 	relaying sync.WaitGroup
+	buffer   []byte // where its writer joins the parts of a message
 
 	mu      sync.Mutex
 	queue   []message
@@ -35,7 +36,7 @@ type connection struct {
 	reason  string
 }
 
-// message is sent as its two parts together. The body may be shared with other connections.
+// message is sent as its two parts together. Either may be shared with other connections.
 type message struct{ head, body []byte }
 
 func (m message) replyBytes() int {
@@ -195,10 +196,13 @@ func (c *connection) write(ctx context.Context, transmit func([]message) error) 
 	}
 }
 
+// keptBuffer is the size up to which a connection keeps its buffer from one write to the next.
+const keptBuffer = 4 << 10
+
 func (c *connection) writeAll(ctx context.Context, batch []message) error {
 	size := 0
 	defer func() { c.host.metrics.sent.Add(float64(size)) }()
-	var whole []byte
+	whole := c.buffer
 	for _, m := range batch {
 		data := m.head
 		if len(m.body) > 0 {
@@ -209,6 +213,9 @@ func (c *connection) writeAll(ctx context.Context, batch []message) error {
 			return err
 		}
 		size += len(data)
+	}
+	if cap(whole) <= keptBuffer {
+		c.buffer = whole
 	}
 	return nil
 }

@@ -98,30 +98,40 @@ func (in *instance) showMove(kind byte, root ecs.Entity, sector string, there ec
 	}
 }
 
+// plannedFrame is a frame that waits until what it shows is durable.
+type plannedFrame struct {
+	watch *watch
+	message
+}
+
 // planFrames plans the frames and answers that go out once the world as it is now is durable.
 func (in *instance) planFrames() {
 	g := &in.gallery
 	if g.planner == nil && len(g.answers) == 0 {
 		return
 	}
-	var deliveries []func(error)
-	viewers := make(map[*connection]*replica.Viewer, len(g.watches))
+	// viewers has those of the connections that wait for an answer.
+	viewers := map[*connection]*replica.Viewer{}
+	for _, a := range g.answers {
+		viewers[a.connection] = nil
+	}
 	if g.planner != nil {
 		g.planner.Advance()
 	}
+	var frames []plannedFrame
 	for _, w := range g.watches {
 		if w.ended.Load() || w.admitted != w.connection.player.Load() && !in.admits(w) {
 			continue
 		}
-		w.viewer.Paused, viewers[w.connection] = w.connection.behind(), &w.viewer
+		if _, waits := viewers[w.connection]; waits {
+			viewers[w.connection] = &w.viewer
+		}
+		w.viewer.Paused = w.connection.behind()
 		if head, body := g.planner.Frame(&w.viewer); head != nil {
-			deliveries = append(deliveries, func(err error) {
-				if err == nil {
-					w.send(message{head, body})
-				}
-			})
+			frames = append(frames, plannedFrame{w, message{head, body}})
 		}
 	}
+	var deliveries []func(error)
 	// An answer follows the frame that shows its effects.
 	g.answers = slices.DeleteFunc(g.answers, func(a *answer) bool {
 		v := viewers[a.connection]
@@ -138,8 +148,11 @@ func (in *instance) planFrames() {
 		})
 		return true
 	})
-	if len(deliveries) > 0 {
+	if len(frames)+len(deliveries) > 0 {
 		in.whenDurable(func(err error) {
+			for n := 0; n < len(frames) && err == nil; n++ {
+				frames[n].watch.send(frames[n].message)
+			}
 			for _, deliver := range deliveries {
 				deliver(err)
 			}

@@ -83,6 +83,9 @@ func (e *Encoder) AppendAll(dst []byte, p mem.Ptr, n int) []byte {
 // Raw returns the size of a type whose memory is its encoding, and otherwise 0.
 func (e *Encoder) Raw() int { return e.raw }
 
+// InPlace reports whether a value's encoding is the start of its memory.
+func (e *Encoder) InPlace() bool { return len(e.spans) == 1 && e.spans[0].offset == 0 }
+
 // NewEncoder returns the encoder of a type, or an error with the path of the part that
 // has no encoding.
 func NewEncoder(t reflect.Type) (*Encoder, error) {

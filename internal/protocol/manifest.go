@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -36,8 +35,8 @@ type Type struct {
 	// Leaves has the parts of a component, resource or key, in order.
 	Leaves  []Leaf
 	padding int // what follows the last leaf
-	// words is set if the leaves are at most 64, and each has 1, 2, 4 or 8 bytes.
-	words bool
+	// words has the leaves again, if they are few and small.
+	words []wordLeaf
 }
 
 // Leaf is a part of a value that is sent whole or not at all.
@@ -65,7 +64,7 @@ func NewType(kind Kind, name string, schema *codec.Schema) (*Type, error) {
 			return nil, fmt.Errorf("%s has more than %d fields", name, MaxLeaves)
 		}
 		t.Leaves, t.padding = f.leaves, f.padding
-		t.words = len(t.Leaves) <= 64 && !slices.ContainsFunc(t.Leaves, func(l Leaf) bool { return l.size > 8 || bits.OnesCount(uint(l.size)) != 1 })
+		t.findWords()
 	}
 	return t, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/wire"
@@ -38,12 +37,17 @@ func (l *Leaf) take(value []byte) (leaf, rest []byte) {
 // unquantized follows the number of a float that has too many steps, or is not finite.
 const unquantized = 1
 
-func (l *Leaf) quantize(leaf []byte) uint64 {
-	var f float64
+func floatBits(leaf []byte) uint64 {
 	if len(leaf) == 4 {
-		f = float64(math.Float32frombits(binary.LittleEndian.Uint32(leaf)))
-	} else {
-		f = math.Float64frombits(binary.LittleEndian.Uint64(leaf))
+		return uint64(binary.LittleEndian.Uint32(leaf))
+	}
+	return binary.LittleEndian.Uint64(leaf)
+}
+
+func (l *Leaf) quantize(bits uint64) uint64 {
+	f := math.Float64frombits(bits)
+	if l.size == 4 {
+		f = float64(math.Float32frombits(uint32(bits)))
 	}
 	steps := math.RoundToEven(f / l.Step)
 	if exact := math.Abs(steps) < 1<<50; !exact {
@@ -55,7 +59,7 @@ func (l *Leaf) quantize(leaf []byte) uint64 {
 // AppendPatch appends the leaves of a value that differ from an old one, or all if that is nil.
 // If none does, it appends nothing and reports so.
 func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
-	if t.words && old != nil {
+	if t.words != nil {
 		return t.appendWordPatch(dst, old, value)
 	}
 	mask, whole := len(dst), old == nil
@@ -72,7 +76,7 @@ func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
 		}
 		steps := uint64(unquantized)
 		if l.Step != 0 {
-			if steps = l.quantize(is); !whole && steps != unquantized && steps == l.quantize(was) {
+			if steps = l.quantize(floatBits(is)); !whole && steps != unquantized && steps == l.quantize(floatBits(was)) {
 				continue
 			}
 			dst = wire.AppendUvarint(dst, steps)
@@ -87,55 +91,6 @@ func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
 		return dst[:mask], false
 	}
 	return dst, true
-}
-
-// appendWordPatch is AppendPatch from an old value, for leaves that each fit a register.
-func (t *Type) appendWordPatch(dst, old, value []byte) (_ []byte, differs bool) {
-	start, maskSize := len(dst), (len(t.Leaves)+7)/8
-	// A leaf takes at most the 8 bytes of its steps, or one more than it has.
-	dst = slices.Grow(dst, 8+9*len(t.Leaves))
-	out, end, at := dst[start:cap(dst)], maskSize, 0
-	var mask uint64
-	for n := range t.Leaves {
-		l := &t.Leaves[n]
-		from := at + l.Padding
-		at = from + l.size
-		was, is := old[from:at], value[from:at]
-		word := wordOf(is)
-		if word == wordOf(was) {
-			continue
-		}
-		steps := uint64(unquantized)
-		if l.Step != 0 {
-			if steps = l.quantize(is); steps != unquantized && steps == l.quantize(was) {
-				continue
-			}
-			end += binary.PutUvarint(out[end:], steps)
-		}
-		if mask |= 1 << (n & 63); steps == unquantized {
-			binary.LittleEndian.PutUint64(out[end:end+8], word)
-			end += l.size
-		}
-	}
-	if mask == 0 {
-		return dst, false
-	}
-	for n := range maskSize {
-		out[n], mask = byte(mask), mask>>8
-	}
-	return dst[:start+end], true
-}
-
-func wordOf(leaf []byte) uint64 {
-	switch len(leaf) {
-	case 8:
-		return binary.LittleEndian.Uint64(leaf)
-	case 4:
-		return uint64(binary.LittleEndian.Uint32(leaf))
-	case 2:
-		return uint64(binary.LittleEndian.Uint16(leaf))
-	}
-	return uint64(leaf[0])
 }
 
 // ApplyPatch reads a patch, and appends the value that it makes of an old one, which is nil if

@@ -22,17 +22,18 @@ type audience struct {
 	admitted bitset.Set
 }
 
-// fickle reports whether the answer can change with no change of structure.
-func (a *audience) fickle() bool { return a.Near || len(a.Predicates) > 0 }
-
-// holdersChanged reports whether an entity has gained or lost the component, or one with it has died.
-func (a *audience) holdersChanged(w *core.World) (changed bool) {
-	count := 0
-	for _, t := range w.Tables() {
-		if a.component.Column(uint32(t.ID())) != nil {
+// countOf returns how many entities have a component.
+func countOf(c *core.Component) (count int) {
+	for _, t := range c.World().Tables() {
+		if c.Column(uint32(t.ID())) != nil {
 			count += len(t.Entities())
 		}
 	}
+	return count
+}
+
+// holdersChanged reports whether an entity has gained or lost the component, or one with it has died.
+func (a *audience) holdersChanged(w *core.World) (changed bool) {
 	for i := range a.Touched.All() {
 		_, known := slices.BinarySearch(a.holders, w.Index().At(i))
 		if changed = known != (a.component.Column(w.Index().Slots()[i].Table) != nil); changed {
@@ -40,7 +41,7 @@ func (a *audience) holdersChanged(w *core.World) (changed bool) {
 		}
 	}
 	a.Touched.Clear()
-	return changed || count != len(a.holders)
+	return changed || countOf(a.component) != len(a.holders)
 }
 
 func (a *audience) findHolders(g *gates) {
@@ -72,7 +73,7 @@ func (a *audience) admit(p *Planner, player rules.Player) {
 		a.admitted.Add(i)
 	}
 	if a.Near {
-		eyes := p.eyesOf(player.ID)
+		eyes := p.eyes.of(p, player.ID)
 		if len(eyes) > 0 && !a.grid.built {
 			a.grid.build(p, a.holders)
 		}

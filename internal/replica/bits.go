@@ -17,6 +17,10 @@ func (d dense) add(i uint32) { d[i>>6] |= 1 << (i & 63) }
 
 func (d dense) flip(i uint32) { d[i>>6] ^= 1 << (i & 63) }
 
+func (d dense) isEmpty() bool {
+	return !slices.ContainsFunc(d, func(word uint64) bool { return word != 0 })
+}
+
 // fill makes d, which is empty, hold s, and drain empties it again.
 func (d dense) fill(s sparse) {
 	for _, w := range s {
@@ -52,6 +56,14 @@ func (s sparse) add(i uint32) sparse {
 func (s sparse) has(i uint32) bool {
 	n, found := slices.BinarySearchFunc(s, i>>6, func(w word, at uint32) int { return cmp.Compare(w.at, at) })
 	return found && s[n].bits>>(i&63)&1 != 0
+}
+
+// hash continues a hash.
+func (s sparse) hash(sum uint64) uint64 {
+	for _, w := range s {
+		sum = bits.RotateLeft64((sum+uint64(w.at))*0x9e3779b97f4a7c15, 31) ^ w.bits
+	}
+	return sum
 }
 
 func appendSparse(s sparse, set *bitset.Set) sparse {

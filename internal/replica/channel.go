@@ -24,6 +24,8 @@ type channel struct {
 	audience *audience
 	// posed means that a row says where an entity is relative to its parent.
 	posed bool
+	// inPlace means that a row is the start of a component's memory, and names no entity.
+	inPlace bool
 
 	// Rows of one size lie in flat, and others in rows.
 	size  int
@@ -31,7 +33,8 @@ type channel struct {
 	flat  []byte
 	rows  [][]byte
 
-	has dense
+	has   dense
+	count int // of has
 	// In this frame, a row in changed has been written, and one in toggled has come or gone.
 	changed, toggled dense
 	changedAt        []uint32 // the frame in which each row last did either
@@ -45,6 +48,8 @@ type channel struct {
 	// of its own gate, and wasForeign is that for the frame before.
 	refers              bool
 	foreign, wasForeign dense
+	// anyForeign means that foreign is not empty, and anySuspect that either is not.
+	anyForeign, anySuspect bool
 	// If it refers, formers has what the rows that have changed or gone in this frame were before.
 	formers  []byte
 	formerAt []span
@@ -124,26 +129,58 @@ func (c *channel) update(p *Planner) {
 	if c.touched, c.patches, c.formers = false, c.patches[:0], c.formers[:0]; c.resource != nil {
 		c.Touched.Add(0)
 	}
-	for i := range c.Touched.All() {
-		var has bool
-		if p.ids[i] != 0 || c.resource != nil {
-			var err error
-			if p.scratch, has, err = c.encode(p.scratch[:0], p.world, p.ids[i]); err != nil {
-				p.report(&core.Error{Op: "replicating", Entity: p.ids[i], Component: c.Name, Err: err})
-			}
+	for at, ok := c.Touched.NextWord(0); ok; at, ok = c.Touched.NextWord(at + 1) {
+		rest := c.Touched.Words()[at]
+		if c.inPlace {
+			rest = c.patchInPlace(p, at, rest)
 		}
-		if c.store(i, p.scratch, has) {
-			c.touched, c.changedAt[i] = true, p.frame
+		for ; rest != 0; rest &= rest - 1 {
+			c.updateRow(p, lowest(at, rest))
 		}
 	}
 	c.Touched.Clear()
+}
+
+// patchInPlace updates those of some rows that have neither come nor gone, and returns the others.
+func (c *channel) patchInPlace(p *Planner, at uint32, slots uint64) (others uint64) {
+	index := p.world.Index().Slots()
+	for rest := slots & c.has[at]; rest != 0; rest &= rest - 1 {
+		i := lowest(at, rest)
+		column := c.component.Column(index[i].Table)
+		if column == nil {
+			continue
+		}
+		row := mem.Slice[byte](column.At(index[i].Row), c.size)
+		if slots &^= rest & -rest; c.patch(i, row) {
+			c.touched, c.changedAt[i] = true, p.frame
+		}
+		copy(c.row(i), row)
+	}
+	return slots
+}
+
+func (c *channel) updateRow(p *Planner, i uint32) {
+	var has bool
+	if p.ids[i] != 0 || c.resource != nil {
+		var err error
+		if p.scratch, has, err = c.encode(p.scratch[:0], p.world, p.ids[i]); err != nil {
+			p.report(&core.Error{Op: "replicating", Entity: p.ids[i], Component: c.Name, Err: err})
+		}
+	}
+	if c.store(i, p.scratch, has) {
+		c.touched, c.changedAt[i] = true, p.frame
+	}
 }
 
 // store sets a row, and reports whether players can tell.
 func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
 	switch {
 	case has != c.has.has(i):
-		c.has.flip(i)
+		if c.has.flip(i); has {
+			c.count++
+		} else {
+			c.count--
+		}
 		c.toggled.add(i)
 		differs = true
 	case !has || bytes.Equal(c.row(i), row):
@@ -233,7 +270,7 @@ func (c *channel) masked(row []byte, sees func(Entity) bool) []byte {
 // findForeign updates foreign: all of it if the gates have changed.
 func (c *channel) findForeign(p *Planner, regated bool) {
 	copy(c.wasForeign, c.foreign)
-	if !regated && !c.touched {
+	if c.anySuspect = c.anyForeign; !regated && !c.touched {
 		return
 	}
 	for at, has := range c.has {
@@ -252,4 +289,6 @@ func (c *channel) findForeign(p *Planner, regated bool) {
 			}
 		}
 	}
+	c.anyForeign = !c.foreign.isEmpty()
+	c.anySuspect = c.anySuspect || c.anyForeign
 }

@@ -17,8 +17,9 @@ type encoder struct {
 	since  uint32
 	merged bool
 
-	// words has those that either sight has anything in.
-	words []uint32
+	// words has those that either sight has anything in, and unlike those in which an entity has
+	// flipped, or is detached in only one.
+	words, unlike []uint32
 	// kept is in both sights, as the same entity, and flipped is in either and not kept.
 	old, now, kept, flipped                          dense
 	oldDetached, nowDetached, oldAllowed, nowAllowed dense
@@ -66,8 +67,11 @@ func (e *encoder) encode(p *Planner, old, now *sight, since uint32) []byte {
 	for n, c := range p.channels {
 		e.oldAllowed.fill(old.of(n))
 		e.nowAllowed.fill(now.of(n))
-		if c.touched || e.merged || e.anyFlipped || old != now {
-			e.section(c)
+		switch {
+		case c.touched || e.merged || c.anySuspect && e.anyFlipped || c.audience != nil && old != now:
+			e.section(c, e.words)
+		case c.count > 0 || c.posed && len(old.detached) > 0:
+			e.section(c, e.unlike)
 		}
 		e.oldAllowed.drain(old.of(n))
 		e.nowAllowed.drain(now.of(n))
@@ -114,7 +118,7 @@ func (e *encoder) after(stamps []uint32, at uint32, slots uint64) (found uint64)
 
 // entities writes those that are gone and those that are new.
 func (e *encoder) entities() {
-	e.anyFlipped = false
+	e.anyFlipped, e.unlike = false, e.unlike[:0]
 	for _, at := range e.words {
 		both, reborn := e.old[at]&e.now[at], e.reborn[at]
 		if e.merged {
@@ -122,7 +126,10 @@ func (e *encoder) entities() {
 		}
 		e.kept[at] = both &^ reborn
 		e.flipped[at] = (e.old[at] | e.now[at]) &^ e.kept[at]
-		e.anyFlipped = e.anyFlipped || e.flipped[at] != 0
+		if e.flipped[at] == 0 && e.oldDetached[at] == e.nowDetached[at] {
+			continue
+		}
+		e.anyFlipped, e.unlike = e.anyFlipped || e.flipped[at] != 0, append(e.unlike, at)
 		for rest := e.old[at] & e.flipped[at]; rest != 0; rest &= rest - 1 {
 			e.lost.add(lowest(at, rest))
 		}
@@ -142,8 +149,9 @@ func (e *encoder) endSection(c *channel) {
 	}
 }
 
-func (e *encoder) section(c *channel) {
-	for _, at := range e.words {
+// section writes a channel's changes, which all lie in some words.
+func (e *encoder) section(c *channel, words []uint32) {
+	for _, at := range words {
 		// was and is have the entities whose row, if there is one, the player had and is to have.
 		was, is := e.kept[at], e.now[at]
 		if c.audience != nil {

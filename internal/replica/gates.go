@@ -12,7 +12,7 @@ import (
 type gates struct {
 	// restrictions is for entities. audiences has those, and the ones for components.
 	restrictions, audiences []*audience
-	owner, sight            *core.Component
+	owner                   *core.Component
 	// shape collects what can change a gate or an owner.
 	shape core.Watcher
 
@@ -22,7 +22,6 @@ type gates struct {
 	of   []uint32 // each entity's position in list
 	// Each is the owner of an entity that has been asked about in this frame.
 	owners map[uint32]string
-	eyes   map[string][]eye
 	round  uint32
 	path   []uint32
 }
@@ -56,7 +55,7 @@ func (g *gates) setUp(p *Planner) {
 	for n, r := range p.engine.Game.Restrictions {
 		g.restrictions = append(g.restrictions, g.newAudience(w.FindComponent(r.Go), &p.engine.Game.Restrictions[n].Viewers))
 	}
-	g.owner, g.sight = core.ComponentOf[rules.Owner](w), core.ComponentOf[rules.Sight](w)
+	g.owner = core.ComponentOf[rules.Owner](w)
 	if g.owners = map[uint32]string{}; len(g.audiences) > 0 {
 		g.owner.Watch(&g.shape)
 		w.ChildOf().Watch(&g.shape)
@@ -76,10 +75,6 @@ func (g *gates) update(p *Planner, recast bool) bool {
 		for _, a := range g.audiences {
 			a.findHolders(g)
 		}
-	}
-	g.eyes = nil
-	for _, a := range g.audiences {
-		a.grid.built = false
 	}
 	return changed
 }
@@ -136,15 +131,12 @@ func (g *gates) place(w *core.World, i uint32) {
 	g.path = path
 }
 
-// collect adds to seen the entities that a player sees.
-func (g *gates) collect(p *Planner, player rules.Player, seen *bitset.Set) {
+// collect adds to seen the entities that the player sees whom the audiences were last asked about.
+func (g *gates) collect(p *Planner, seen *bitset.Set) {
 	g.round++
 	g.list[open].round, g.list[open].passes, g.list[shut].round = g.round, true, g.round
 	for _, w := range g.list[open].members {
 		seen.AddWord(w.at, w.bits)
-	}
-	for _, a := range g.restrictions {
-		a.admit(p, player)
 	}
 	for _, a := range g.restrictions {
 		for i := range a.admitted.All() {

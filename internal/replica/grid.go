@@ -1,109 +1,109 @@
 package replica
 
 import (
-	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/bitset"
-	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/internal/rules"
 )
-
-// eye is a place that a player sees from.
-type eye struct {
-	at    geom.Vec3
-	reach float64
-}
-
-func (p *Planner) eyesOf(player string) []eye {
-	g := &p.gates
-	if g.eyes != nil {
-		return g.eyes[player]
-	}
-	g.eyes = map[string][]eye{}
-	for _, t := range p.world.Tables() {
-		for n := 0; g.sight.Column(uint32(t.ID())) != nil && n < len(t.Entities()); n++ {
-			e := t.Entities()[n]
-			reach, owner := core.Find[rules.Sight](g.sight, e).Range, g.ownerOf(e.Index())
-			if at, posed := p.poses.position(e); posed && reach >= 0 && owner != "" {
-				g.eyes[owner] = append(g.eyes[owner], eye{at, reach})
-			}
-		}
-	}
-	return g.eyes[player]
-}
 
 // grid is a spatial index: points in buckets, by the hash of their cell.
 type grid struct {
-	built bool
-	cell  float64
-	// first has one more than the position of each bucket's first point, or 0.
-	first  []uint32
-	points []point
+	built   bool
+	perCell float64 // one over the side of a cell
+	// Every point is in a cell from low to high, so a flat world is searched in one layer.
+	low, high cell
+	// The points of bucket n lie from starts[n] to starts[n+1].
+	starts           []uint32
+	points, unsorted []point
 }
+
+type cell struct{ x, y, z int }
 
 type point struct {
-	at          geom.Vec3
-	index, next uint32
+	at            geom.Vec3
+	index, bucket uint32
 }
 
-// cellOf keeps far and undefined places within an int.
-func (g *grid) cellOf(x float64) int {
-	if c := math.Floor(x / g.cell); math.Abs(c) < 1<<29 {
+// maxCell keeps far and undefined places within an int.
+const maxCell = 1 << 29
+
+func (g *grid) along(x float64) int {
+	if c := float64(x*g.perCell) + maxCell; c < 0 {
+		return 0
+	} else if c < 2*maxCell {
 		return int(c)
-	} else if c < 0 {
-		return -1 << 29
 	}
-	return 1 << 29
+	return 2 * maxCell
 }
 
-func (g *grid) bucket(x, y, z int) *uint32 {
-	hash := (uint64(x)*0x9e3779b97f4a7c15 + uint64(y)*0xc2b2ae3d27d4eb4f + uint64(z)*0x165667b19e3779f9) >> 32
-	return &g.first[hash&uint64(len(g.first)-1)]
+func (g *grid) cellOf(at geom.Vec3) cell { return cell{g.along(at.X), g.along(at.Y), g.along(at.Z)} }
+
+func (c cell) min(d cell) cell { return cell{min(c.x, d.x), min(c.y, d.y), min(c.z, d.z)} }
+
+func (c cell) max(d cell) cell { return cell{max(c.x, d.x), max(c.y, d.y), max(c.z, d.z)} }
+
+// bucket gives neighbours along x neighbouring buckets.
+func (g *grid) bucket(c cell) uint32 {
+	row := (uint64(c.y)*0xc2b2ae3d27d4eb4f + uint64(c.z)*0x165667b19e3779f9) >> 32
+	return (uint32(row) + uint32(c.x)) & uint32(len(g.starts)-2)
 }
 
-// build sizes the cells by the median reach, so that most eyes look into 27 of them.
+// build sizes the cells by the median reach, so that most eyes look into three along each axis.
 func (g *grid) build(p *Planner, entities []Entity) {
-	var reaches []float64
-	for _, eyes := range p.gates.eyes {
-		for _, e := range eyes {
-			reaches = append(reaches, e.reach)
-		}
-	}
-	slices.Sort(reaches)
-	g.built, g.cell, g.points = true, min(max(reaches[len(reaches)/2], 1e-9), 1e300), g.points[:0]
-	g.first = lengthen(g.first[:0], 2<<bits.Len(uint(len(entities))))
+	g.built, g.perCell, g.unsorted = true, 1/min(max(p.eyes.medianReach(), 1e-9), 1e300), g.unsorted[:0]
+	g.low, g.high = cell{2 * maxCell, 2 * maxCell, 2 * maxCell}, cell{}
+	g.starts = lengthen(g.starts[:0], 1<<bits.Len(uint(len(entities)))+1)
 	for _, e := range entities {
 		if at, posed := p.poses.position(e); posed {
-			bucket := g.bucket(g.cellOf(at.X), g.cellOf(at.Y), g.cellOf(at.Z))
-			g.points = append(g.points, point{at, e.Index(), *bucket})
-			*bucket = uint32(len(g.points))
+			c := g.cellOf(at)
+			g.low, g.high, g.unsorted = g.low.min(c), g.high.max(c), append(g.unsorted, point{at, e.Index(), g.bucket(c)})
+			g.starts[g.bucket(c)]++
 		}
+	}
+	// Each bucket is filled from its end, which leaves its start.
+	for n := 1; n < len(g.starts); n++ {
+		g.starts[n] += g.starts[n-1]
+	}
+	g.points = lengthen(g.points, len(g.unsorted))[:len(g.unsorted)]
+	for _, p := range g.unsorted {
+		g.starts[p.bucket]--
+		g.points[g.starts[p.bucket]] = p
 	}
 }
 
 // near adds the points within an eye's reach to found.
 func (g *grid) near(e eye, found *bitset.Set) {
-	consider := func(p *point) {
-		if d := p.at.Sub(e.at); d.Dot(d) <= e.reach*e.reach {
-			found.Add(p.index)
-		}
-	}
-	if cells := 2*e.reach/g.cell + 2; cells*cells*cells > float64(len(g.points)) {
-		for n := range g.points {
-			consider(&g.points[n])
-		}
+	reach := geom.Vec3{X: e.reach, Y: e.reach, Z: e.reach}
+	low, high := g.cellOf(e.at.Sub(reach)).max(g.low), g.cellOf(e.at.Add(reach)).min(g.high)
+	if cells := 2*e.reach*g.perCell + 2; cells*cells*cells > float64(len(g.points)) {
+		e.look(g.points, found)
 		return
 	}
-	for x := g.cellOf(e.at.X - e.reach); x <= g.cellOf(e.at.X+e.reach); x++ {
-		for y := g.cellOf(e.at.Y - e.reach); y <= g.cellOf(e.at.Y+e.reach); y++ {
-			for z := g.cellOf(e.at.Z - e.reach); z <= g.cellOf(e.at.Z+e.reach); z++ {
-				for n := *g.bucket(x, y, z); n != 0; n = g.points[n-1].next {
-					consider(&g.points[n-1])
-				}
+	for z := low.z; z <= high.z; z++ {
+		for y := low.y; y <= high.y; y++ {
+			for x := low.x; x <= high.x; x++ {
+				n := g.bucket(cell{x, y, z})
+				e.look(g.points[g.starts[n]:g.starts[n+1]], found)
 			}
+		}
+	}
+}
+
+// look adds those of some points that are within reach to found.
+func (e *eye) look(points []point, found *bitset.Set) {
+	for ; len(points) > 0; points = points[min(len(points), 64):] {
+		// The processor cannot guess which are, so the test is kept free of branches.
+		var within uint64
+		for n := range points[:min(len(points), 64)] {
+			var bit uint64
+			if d := points[n].at.Sub(e.at); d.Dot(d) <= e.reach*e.reach {
+				bit = 1
+			}
+			within |= bit << (n & 63)
+		}
+		for ; within != 0; within &= within - 1 {
+			found.Add(points[bits.TrailingZeros64(within)].index)
 		}
 	}
 }

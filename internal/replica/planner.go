@@ -29,12 +29,17 @@ type Planner struct {
 	bornAt   []uint32
 	died     bitset.Set
 
-	gates   gates
-	poses   poses
-	sights  sights
-	encoder encoder
-	history history
-	bodies  map[[2]*sight][]byte
+	gates     gates
+	poses     poses
+	eyes      eyes
+	sights    sights
+	encoder   encoder
+	history   history
+	bodies    map[[2]*sight][]byte
+	unchanged []byte // emptyBody
+	// In this frame, touched means that some row or id has changed, and head is that of a frame with only state.
+	touched bool
+	head    []byte
 
 	scratch    []byte
 	references []Entity
@@ -43,14 +48,15 @@ type Planner struct {
 // New returns a planner for an engine's world. report gets what goes wrong in the game's code.
 func New(engine *rules.Engine, report func(error)) *Planner {
 	w := engine.World
-	p := &Planner{engine: engine, world: w, report: report, previous: map[uint32]Entity{}, bodies: map[[2]*sight][]byte{}}
-	p.history.floor = engine.Events
+	p := &Planner{engine: engine, world: w, report: report, previous: map[uint32]Entity{}, bodies: map[[2]*sight][]byte{}, unchanged: []byte(emptyBody)}
+	p.history.floor, p.sights.known = engine.Events, map[uint64]*sight{}
 	w.AddMourner(func(e Entity) { p.died.Add(e.Index()) })
 	for _, r := range engine.Game.Replicas {
 		p.channels = append(p.channels, p.newChannel(r))
 	}
 	p.gates.setUp(p)
 	p.poses.setUp(p)
+	p.eyes.setUp(p)
 	for i, slot := range w.Index().Slots() {
 		if slot.Table != 0 {
 			p.died.Add(uint32(i)) // which has the slot looked at afresh
@@ -65,6 +71,7 @@ func (p *Planner) newChannel(r *rules.Replica) *channel {
 	case protocol.KindComponent:
 		c.component = w.FindComponent(r.Go)
 		c.component.Watch(&c.Watcher)
+		c.inPlace = r.Encoder.InPlace() && !c.refers
 	case protocol.KindRelation:
 		c.relation, c.fixed = w.FindRelation(r.Go), false
 		c.relation.Watch(&c.Watcher)
@@ -107,9 +114,11 @@ func (p *Planner) advance() {
 	}
 	clear(p.bodies)
 	recast := p.findBirths()
+	p.touched, p.head = len(p.previous) > 0, nil
 	for _, c := range p.channels {
 		c.cover(slots)
 		c.update(p)
+		p.touched = p.touched || c.touched
 	}
 	regated := p.gates.update(p, recast)
 	for _, c := range p.channels {
@@ -119,7 +128,7 @@ func (p *Planner) advance() {
 	}
 	p.poses.advance()
 	p.encoder.cover(slots / 64)
-	p.sights.advance(p, regated)
+	p.sights.advance(p, regated, p.eyes.update(p, regated))
 }
 
 // findBirths brings ids up to date, and has every channel look at the slots that have changed hands.

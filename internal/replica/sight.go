@@ -13,6 +13,7 @@ type sight struct {
 	entities, detached sparse
 	// components has, for each channel with an audience, the entities whose value may be seen.
 	components []sparse
+	hash       uint64
 }
 
 func (s *sight) equal(other *sight) bool {
@@ -27,43 +28,70 @@ func (s *sight) of(channel int) sparse {
 	return nil
 }
 
-// sights makes sights, and gives players who see the same the same one.
-type sights struct {
-	// epoch changes whenever a player's sight may have.
-	epoch       uint32
-	known       map[uint64][]*sight
-	seen        bitset.Set
-	next, blind sight
+// outlook is a viewer's sight, with what that was made from.
+type outlook struct {
+	*sight
+	// admitted has the answer of each audience, and after each a word with no bits.
+	admitted      []word
+	epoch, layout uint32
 }
 
-func (s *sights) advance(p *Planner, regated bool) {
+// sights makes sights, and gives players who see the same the same one.
+type sights struct {
+	// epoch changes whenever a player's sight may have, and layout whenever it may have with the
+	// same answers from the audiences.
+	epoch, layout uint32
+	known         map[uint64]*sight // those of this epoch, by hash
+	admitted      []word
+	seen          bitset.Set
+	next, blind   sight
+}
+
+func (s *sights) advance(p *Planner, regated, moved bool) {
 	attached := p.poses.attached
-	if regated || slices.ContainsFunc(p.gates.audiences, (*audience).fickle) || attached != nil && (attached.touched || p.poses.posedAnew()) {
+	rearranged := regated || attached != nil && (attached.touched || p.poses.posedAnew())
+	if rearranged {
+		s.layout++
+	}
+	if rearranged || moved || slices.ContainsFunc(p.gates.audiences, func(a *audience) bool { return len(a.Predicates) > 0 }) {
 		s.epoch++
-		s.known = map[uint64][]*sight{}
+		clear(s.known)
 	}
 }
 
 // posedAnew reports whether an entity has gained or lost its pose in this frame.
 func (s *poses) posedAnew() bool {
-	return s.local != nil && slices.ContainsFunc(s.local.toggled, func(word uint64) bool { return word != 0 })
+	return s.local != nil && s.local.touched && !s.local.toggled.isEmpty()
 }
 
-func (s *sights) of(p *Planner, player rules.Player) *sight {
+// update brings an outlook to this epoch.
+func (s *sights) update(p *Planner, player rules.Player, o *outlook) {
+	o.epoch, s.admitted = s.epoch, s.admitted[:0]
+	for _, a := range p.gates.audiences {
+		a.admit(p, player)
+		s.admitted = append(appendSparse(s.admitted, &a.admitted), word{})
+	}
+	if o.layout != s.layout || !slices.Equal(o.admitted, s.admitted) {
+		o.sight, o.layout, o.admitted = s.make(p), s.layout, append(o.admitted[:0], s.admitted...)
+	} else if known := s.known[o.hash]; known == nil {
+		s.known[o.hash] = o.sight
+	} else if known != o.sight && known.equal(o.sight) {
+		o.sight = known
+	}
+}
+
+// make returns the sight of the player whom the audiences were last asked about.
+func (s *sights) make(p *Planner) *sight {
 	if len(p.gates.audiences) == 0 {
 		for _, only := range s.known {
-			return only[0]
+			return only
 		}
 	}
-	p.gates.collect(p, player, &s.seen)
+	p.gates.collect(p, &s.seen)
 	next := &s.next
 	next.entities, next.detached, next.components = appendSparse(next.entities[:0], &s.seen), next.detached[:0], nil
-	hash := uint64(0)
-	for _, w := range next.entities {
-		hash = (hash+uint64(w.at))*0x9e3779b97f4a7c15 ^ w.bits
-		if p.poses.local == nil {
-			continue
-		}
+	for n := 0; p.poses.local != nil && p.poses.attached.anyForeign && n < len(next.entities); n++ {
+		w := next.entities[n]
 		for rest := w.bits & p.poses.attached.foreign[w.at] & p.poses.local.has[w.at]; rest != 0; rest &= rest - 1 {
 			if i := lowest(w.at, rest); !s.seen.Has(p.poses.attachment.Target(i)) {
 				next.detached = next.detached.add(i)
@@ -71,19 +99,17 @@ func (s *sights) of(p *Planner, player rules.Player) *sight {
 		}
 	}
 	s.seen.Clear()
+	hash := next.entities.hash(0)
 	for n, c := range p.channels {
 		if c.audience != nil {
-			c.audience.admit(p, player)
 			next.components = append(lengthen(next.components, n), appendSparse(nil, &c.audience.admitted))
-			for _, w := range next.components[n] {
-				hash = (hash+uint64(w.at))*0x9e3779b97f4a7c15 ^ w.bits
-			}
+			hash = next.components[n].hash(hash)
 		}
 	}
-	if at := slices.IndexFunc(s.known[hash], next.equal); at >= 0 {
-		return s.known[hash][at]
+	if known := s.known[hash]; known != nil && known.equal(next) {
+		return known
 	}
-	made := &sight{slices.Clone(next.entities), slices.Clone(next.detached), next.components}
-	s.known[hash] = append(s.known[hash], made)
+	made := &sight{slices.Clone(next.entities), slices.Clone(next.detached), next.components, hash}
+	s.known[hash] = made
 	return made
 }

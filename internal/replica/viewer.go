@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/orrery/orrery/internal/protocol"
@@ -18,9 +19,9 @@ type Viewer struct {
 	Backlog int
 
 	player rules.Player
-	// now is its sight in this frame, which is good for that epoch, and before is the last frame's.
-	now, before *sight
-	epoch       uint32
+	// now is its outlook in this frame, and before is its sight in the last.
+	now    outlook
+	before *sight
 	// sent is the sight of the frame number sentAt, the last that it got. It is nil before a snapshot.
 	sent   *sight
 	sentAt uint32
@@ -45,7 +46,7 @@ func (l *pending) flush(dst []byte) []byte {
 // SetPlayer says who is viewing. A change takes effect with the next frame.
 func (v *Viewer) SetPlayer(player rules.Player) {
 	if player.ID != v.player.ID || !slices.Equal(player.Roles, v.player.Roles) {
-		v.player, v.epoch = player, 0
+		v.player, v.now.epoch = player, 0
 	}
 }
 
@@ -59,17 +60,17 @@ func (p *Planner) Advance() {
 // Sees reports whether a viewer sees an entity in this frame, or saw it in the last.
 func (p *Planner) Sees(v *Viewer, e Entity) bool {
 	i := e.Index()
-	if v.now != nil && p.shows(e) && v.now.entities.has(i) {
+	if v.now.sight != nil && p.shows(e) && v.now.entities.has(i) {
 		return true
 	}
 	return v.before != nil && v.before.entities.has(i) && p.showed(e)
 }
 
 // Frame returns a viewer's message for this frame in two parts, or nils if there is none. Other
-// viewers may be given the same body, so nobody may write it.
+// viewers may be given the same bytes, so nobody may write them.
 func (p *Planner) Frame(v *Viewer) (head, body []byte) {
-	if v.before = v.now; v.epoch != p.sights.epoch {
-		v.now, v.epoch = p.sights.of(p, v.player), p.sights.epoch
+	if v.before = v.now.sight; v.now.epoch != p.sights.epoch {
+		p.sights.update(p, v.player, &v.now)
 	}
 	p.tell(v)
 	if v.Paused {
@@ -80,27 +81,49 @@ func (p *Planner) Frame(v *Viewer) (head, body []byte) {
 	}
 
 	var flags byte
-	old := v.sent
-	if old == nil {
-		old, flags = &p.sights.blind, protocol.FlagSnapshot
+	if v.sent == nil {
+		flags = protocol.FlagSnapshot
 	}
 	if v.gap {
 		flags |= protocol.FlagGap
 	}
-	key, shared := [2]*sight{old, v.now}, v.sent == nil || v.sentAt == p.frame-1
-	if body = p.bodies[key]; body == nil || !shared {
-		if body = p.encoder.encode(p, old, v.now, v.sentAt); shared {
-			p.bodies[key] = body
-		}
-	}
-	v.sent, v.sentAt, v.gap = v.now, p.frame, false
-	if flags == 0 && string(body) == emptyBody && v.events.count+v.moves.count == 0 {
+	body = p.body(v)
+	v.sent, v.sentAt, v.gap = v.now.sight, p.frame, false
+	switch {
+	case flags != 0 || v.events.count+v.moves.count > 0:
+		return p.newHead(v, flags), body
+	case string(body) == emptyBody:
 		return nil, nil
+	case p.head == nil:
+		p.head = p.newHead(v, 0)
 	}
+	return p.head, body
+}
+
+// body returns the state of a viewer's frame.
+func (p *Planner) body(v *Viewer) []byte {
+	old, now := cmp.Or(v.sent, &p.sights.blind), v.now.sight
+	if v.sent != nil && v.sentAt != p.frame-1 {
+		return p.encoder.encode(p, old, now, v.sentAt)
+	}
+	// A detached entity moves with a parent that need not be shown.
+	if old == now && !p.touched && len(now.detached) == 0 {
+		return p.unchanged
+	}
+	key := [2]*sight{old, now}
+	body := p.bodies[key]
+	if body == nil {
+		body = p.encoder.encode(p, old, now, v.sentAt)
+		p.bodies[key] = body
+	}
+	return body
+}
+
+func (p *Planner) newHead(v *Viewer, flags byte) []byte {
 	clock := p.world.Clock()
-	head = append(wire.AppendString(append(make([]byte, 0, 48), protocol.Frame), p.engine.Sector), flags)
+	head := append(wire.AppendString(append(make([]byte, 0, 48), protocol.Frame), p.engine.Sector), flags)
 	head = wire.AppendUvarint(wire.AppendUvarint(wire.AppendUvarint(head, clock.Tick), uint64(clock.Time.Microseconds())), p.engine.Events)
-	return v.moves.flush(v.events.flush(head)), body
+	return v.moves.flush(v.events.flush(head))
 }
 
 // tell adds to what a viewer is to hear of.
