@@ -11,7 +11,7 @@ import (
 // The pass keeps no order of entities between runs, so spawning and reparenting
 // cost it nothing. When much of the world has changed it sweeps the slots in
 // order. Whatever is stale after that it walks down from, handing the kernel a
-// batch at a time.
+// whole subtree where that lies in one block, and otherwise a batch of jobs.
 
 const batchSize = 64
 
@@ -27,7 +27,8 @@ type pass struct {
 	sweep kernel.Sweep
 	late  []uint32 // what the sweep left
 
-	queue []branch // of the walk
+	tops  []uint32 // the walk's batch of stale entities
+	queue []branch // what it has to descend from
 	// clean holds entities known to have nothing stale at or above them.
 	clean bitset.Set
 

@@ -14,23 +14,63 @@ type branch struct {
 	index uint32
 }
 
-// walk computes the subtree of each stale entity that has no stale ancestor. It
-// takes a batch of them level by level, so that their cache misses overlap.
+// walkBatch is how many stale entities the walk takes at a time.
+const walkBatch = 256
+
+// walk computes the subtree of each stale entity that has no stale ancestor. Most of
+// its time is spent waiting for memory, so it takes a batch through each step together.
 func (s *Space) walk() {
-	p, stale := &s.pass, &s.stale.Touched
+	p, stale, slots := &s.pass, &s.stale.Touched, s.world.Index().Slots()
 	for word, ok := stale.NextWord(0); ok; word, ok = stale.NextWord(word + 1) {
 		for members := stale.Words()[word]; members != 0; members &= members - 1 {
-			if i := word<<6 + uint32(bits.TrailingZeros64(members)); !s.shadowed(i) {
-				p.queue = append(p.queue, branch{index: i})
-			}
+			i := word<<6 + uint32(bits.TrailingZeros64(members))
+			kernel.Fetch(mem.PtrOf(&slots[i]), 1)
+			p.tops = append(p.tops, i)
 		}
-		if len(p.queue) >= batchSize {
-			s.descend()
+		if len(p.tops) >= walkBatch {
+			s.walkTops()
 		}
 	}
-	s.descend()
+	s.walkTops()
 	stale.Clear()
 	p.clean.Clear()
+}
+
+// walkTops computes the batch. Its subtrees have nothing in common, so any order will do.
+func (s *Space) walkTops() {
+	p := &s.pass
+	for _, i := range p.tops {
+		s.fetchTop(i)
+	}
+	var blocks blockQueue
+	for _, i := range p.tops {
+		if s.shadowed(i) {
+			continue
+		}
+		if size := s.blockSize(i); size > 0 {
+			s.queueBlock(&blocks, i, size)
+		} else {
+			p.queue = append(p.queue, branch{index: i})
+		}
+	}
+	blocks.finish()
+	p.tops = p.tops[:0]
+	s.descend()
+}
+
+// fetchTop starts to load slot i's rows, and the slots and nodes where a small tree below it
+// is likely to be. Finding a page takes longest, and one line of it is enough to start that.
+func (s *Space) fetchTop(i uint32) {
+	const nearby = 160 // bytes
+	slot := &s.world.Index().Slots()[i]
+	kernel.Fetch(mem.PtrOf(slot), nearby)
+	if nodes := s.attached.Tree().Nodes(); int(i) < len(nodes) {
+		kernel.Fetch(mem.PtrOf(&nodes[i]), nearby+32)
+	}
+	if locals := s.local.Column(slot.Table); locals != nil {
+		kernel.Fetch(locals.At(slot.Row), 1)
+		kernel.Fetch(s.pose.Column(slot.Table).At(slot.Row), 1)
+	}
 }
 
 // shadowed reports whether an ancestor of slot i is stale. It marks each
@@ -51,7 +91,8 @@ func (s *Space) shadowed(i uint32) bool {
 	return found
 }
 
-// descend queues a job for each entity in the queue and everything below it.
+// descend queues a job for each entity in the queue and everything below it,
+// level by level.
 func (s *Space) descend() {
 	p, tree, slots := &s.pass, s.attached.Tree(), s.world.Index().Slots()
 	queue, nodes := p.queue, tree.Nodes()

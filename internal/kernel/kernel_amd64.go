@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/mem"
 )
 
 // Name returns the name of the implementation that Run uses.
@@ -44,6 +45,11 @@ func consecutiveAVX2(ids *[64]entity.Entity) bool
 //go:noescape
 func Prefetch(jobs []Job)
 
+// Fetch starts to load some bytes, which need not all exist.
+//
+//go:noescape
+func Fetch(p mem.Ptr, bytes uintptr)
+
 // Run decides the fate of the slots from i to end, which are at most 64, and
 // computes their poses. stale has a bit for each, set if its own pose has changed.
 // It stops at a slot that must be Postponed or whose table has no Locals, and
@@ -57,3 +63,15 @@ func (s *Sweep) Run(i, end uint32, stale uint64) (stop uint32, done int) {
 
 //go:noescape
 func sweepAVX2(s *Sweep, i, end uint32, stale uint64) (stop uint32, done int)
+
+// Run computes the block's poses.
+func (b *Block) Run() {
+	if cpu.X86.HasAVX2 {
+		blockAVX2(b)
+	} else {
+		blockGo(b)
+	}
+}
+
+//go:noescape
+func blockAVX2(b *Block)

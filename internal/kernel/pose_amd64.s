@@ -150,11 +150,51 @@ entity:
 	CMPB Sweep_Scattered(DX), $0
 	JNE  scattered
 
-	// Later rows are likely to be next.
+	// A streak is slots that have all been computed, in consecutive rows of one
+	// table. It starts at R14. Later rows are likely to be next.
+	MOVL CX, R14
+
+streak:
 	PREFETCHT0 5120(AX)
 	PREFETCHT0 5184(AX)
 	PREFETCHT0 6144(DI)
 	PREFETCHT0 6208(DI)
+	POSE
+	INCQ       R13
+	MOVB       $const_Computed, (R10)(CX*1)
+	INCL       CX
+	CMPL       CX, end+12(FP)
+	JHS        stop
+
+	// The streak goes on with a slot in the next row whose parent is in it, or
+	// which is a stale root. Their addresses need no look-up.
+	LEAQ   (CX)(CX*1), SI
+	MOVQ   4(R8)(SI*8), DX
+	SUBQ   (4-16)(R8)(SI*8), DX
+	RORQ   $32, DX
+	DECQ   DX
+	JNZ    entity
+	ADDQ   $Pose__size, AX
+	ADDQ   $96, DI
+	LEAQ   (CX)(CX*4), DX
+	MOVL   (R9)(DX*4), DX
+	CMPL   DX, R14
+	JLO    root
+	SUBQ   CX, DX
+	JHS    entity
+	IMUL3Q $96, DX, BX
+	ADDQ   DI, BX
+	SHRQ   $1, R12
+	JMP    streak
+
+root:
+	TESTL DX, DX
+	JNZ   entity
+	BTQ   $0, R12
+	JCC   entity
+	MOVQ  Layout_Poses(R11), BX
+	SHRQ  $1, R12
+	JMP   streak
 
 compute:
 	POSE
@@ -208,4 +248,47 @@ next:
 test:
 	DECQ CX
 	JGE  next
+	RET
+
+// func Fetch(p mem.Ptr, bytes uintptr)
+TEXT ·Fetch(SB), NOSPLIT, $0-16
+	MOVQ p_p+0(FP), AX
+	MOVQ bytes+8(FP), CX
+	ADDQ AX, CX
+	ANDQ $-64, AX
+
+next:
+	PREFETCHT0 (AX)
+	ADDQ       $64, AX
+	CMPQ       AX, CX
+	JLO        next
+	RET
+
+// func blockAVX2(b *Block)
+TEXT ·blockAVX2(SB), NOSPLIT, $0-8
+	MOVQ   b+0(FP), SI
+	MOVQ   Block_Nodes(SI), R9
+	MOVQ   (Block_Nodes+8)(SI), CX
+	MOVQ   Block_Locals(SI), AX
+	MOVQ   Block_Above(SI), BX
+	MOVQ   Block_Poses(SI), DI
+	MOVL   Block_First(SI), R10
+	MOVQ   DI, R8
+	CONSTANTS
+
+next:
+	POSE
+	DECQ   CX
+	JZ     done
+	ADDQ   $Pose__size, AX
+	ADDQ   $96, DI
+	ADDQ   $20, R9
+	MOVL   (R9), BX
+	SUBL   R10, BX
+	IMUL3Q $96, BX, BX
+	ADDQ   R8, BX
+	JMP    next
+
+done:
+	VZEROUPPER
 	RET

@@ -22,7 +22,7 @@ type Sweep struct {
 	Slots  []entity.Slot
 	Nodes  []edge.Node
 	Fates  []Fate
-	Tables []Layout // by table id
+	Tables []Layout // by table id; table 0 has no poses
 	// Scattered says that the rows of the slots to come are in no order, so that each is worth
 	// fetching ahead. There must then be Lookahead more slots after the last of a run.
 	Scattered bool

@@ -40,7 +40,47 @@ func randomSweep(seed uint64) (*Sweep, []geom.Affine) {
 		}
 		s.Nodes[i+1] = edge.Node{Target: uint32(target), First: random.Uint32(), Count: random.Uint32()}
 	}
+	if seed%3 == 0 {
+		putInOrder(s, random)
+	}
 	return s, poses
+}
+
+// putInOrder gives most slots the row after the last one's, and a near parent or none.
+func putInOrder(s *Sweep, random *rand.Rand) {
+	for i := 1; i < sweepSlots; i++ {
+		if s.Slots[i].Row = uint32(i); i > 1 && random.IntN(10) > 0 {
+			s.Slots[i].Table = max(s.Slots[i-1].Table, 1+random.Uint32N(2))
+		}
+		if random.IntN(10) > 0 {
+			s.Nodes[i].Target = uint32(max(i-1-random.IntN(4), 0) * min(random.IntN(5), 1))
+		}
+	}
+}
+
+func TestBlockAgreesWithJobs(t *testing.T) {
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		nodes, first := make([]edge.Node, 1+seed%20), 1+random.Uint32N(1<<20)
+		for n := 1; n < len(nodes); n++ {
+			nodes[n].Target = first + random.Uint32N(uint32(n))
+		}
+		for _, run := range []func(*Block){(*Block).Run, blockGo} {
+			s, got := randomSweep(seed)
+			locals, want := mem.Slice[Pose](s.Tables[2].Locals, len(nodes)), slices.Clone(got)
+			run(&Block{Nodes: nodes, First: first, Locals: s.Tables[2].Locals, Poses: mem.PtrOf(&got[1]), Above: &got[0]})
+			for n, node := range nodes {
+				parent := &want[0]
+				if n > 0 {
+					parent = &want[1+node.Target-first]
+				}
+				Job{Local: &locals[n], Parent: parent, Out: &want[1+n]}.run()
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("seed %d: the poses differ", seed)
+			}
+		}
+	}
 }
 
 func TestSweepAgreesWithGo(t *testing.T) {
