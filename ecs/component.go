@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -35,14 +34,7 @@ func (c Component[T]) Has(e Entity) bool { return core.Find[T](c.c, e) != nil }
 // Get returns a copy of e's value, if it has one. The copy shares the contents
 // of its maps, slices and pointers with the world, and a write to those is not
 // noticed: use [Component.Mut].
-func (c Component[T]) Get(e Entity) (T, bool) {
-	return inline.Call(func() (value T, ok bool) {
-		if p := core.Find[T](c.c, e); p != nil {
-			return *p, true
-		}
-		return value, false
-	})
-}
+func (c Component[T]) Get(e Entity) (T, bool) { return core.Read[T](c.c, e) }
 
 // Mut marks e's value as changed and returns a pointer to it, or nil if there is
 // none. It runs no hook. The pointer is valid until the next structural change.

@@ -17,7 +17,8 @@ func NewSpawner1[A any](w *World) *Spawner1[A] {
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner1[A]) Spawn(a A) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		return id, nil
 	}
@@ -57,7 +58,8 @@ func NewSpawner2[A, B any](w *World) *Spawner2[A, B] {
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner2[A, B]) Spawn(a A, b B) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		return id, nil
@@ -99,7 +101,8 @@ func NewSpawner3[A, B, C any](w *World) *Spawner3[A, B, C] {
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner3[A, B, C]) Spawn(a A, b B, c C) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -143,7 +146,8 @@ func NewSpawner4[A, B, C, D any](w *World) *Spawner4[A, B, C, D] {
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner4[A, B, C, D]) Spawn(a A, b B, c C, d D) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -189,7 +193,8 @@ func NewSpawner5[A, B, C, D, E any](w *World) *Spawner5[A, B, C, D, E] {
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner5[A, B, C, D, E]) Spawn(a A, b B, c C, d D, e E) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -237,7 +242,8 @@ func NewSpawner6[A, B, C, D, E, F any](w *World) *Spawner6[A, B, C, D, E, F] {
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner6[A, B, C, D, E, F]) Spawn(a A, b B, c C, d D, e E, f F) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -287,7 +293,8 @@ func NewSpawner7[A, B, C, D, E, F, G any](w *World) *Spawner7[A, B, C, D, E, F, 
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner7[A, B, C, D, E, F, G]) Spawn(a A, b B, c C, d D, e E, f F, g G) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -339,7 +346,8 @@ func NewSpawner8[A, B, C, D, E, F, G, H any](w *World) *Spawner8[A, B, C, D, E, 
 
 // Spawn is [World.Spawn] that returns its error, which is [ErrEntityLimit].
 func (s *Spawner8[A, B, C, D, E, F, G, H]) Spawn(a A, b B, c C, d D, e E, f F, g G, h H) (Entity, error) {
-	if id, row, columns := s.s.Direct(); id != 0 {
+	if id, row := core.Direct[A](&s.s); id != 0 {
+		columns := s.s.Live()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c

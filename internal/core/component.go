@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/orrery/orrery/internal/bitset"
+	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -14,6 +15,9 @@ type Component struct {
 	columns []*mem.Column
 	// steps caches, by table id, the move that adds or removes c.
 	steps []*step
+	// recent is a copy of the direct step that was taken last. Guessing that the next is the same
+	// saves the processor a long chain of loads.
+	recent directStep
 
 	hooks          [hookKinds][]*hook
 	watchers       []*Watcher
@@ -65,6 +69,22 @@ func Find[T any](c *Component, e Entity) *T {
 		}
 	}
 	return nil
+}
+
+// Read is Find for a copy. It is spelled out, since the compiler keeps a branch for each nil
+// that an inlined function may return.
+func Read[T any](c *Component, e Entity) (T, bool) {
+	return inline.Call(func() (value T, ok bool) {
+		index := &c.world.index
+		if i, slots := index.Position(e), index.Slots(); i < uint64(len(slots)) {
+			if slot := &slots[i]; slot.Holds(e) {
+				if column := c.columns[slot.Table]; column != nil {
+					return *mem.At[T](column, slot.Row), true
+				}
+			}
+		}
+		return value, false
+	})
 }
 
 // Mut is Get for a caller who will write.
@@ -147,8 +167,8 @@ func (c *Component) BeginSet(e Entity) (mem.Ptr, Sequel, error) {
 	w := c.world
 	if slot := w.index.Find(e); slot != nil {
 		if column := c.Column(slot.Table); column == nil {
-			if s := c.directStep(slot.Table); s != nil {
-				return s.column.At(s.moveDirect(e, slot, w.index.Slots())), Done, nil
+			if c.steersDirect(slot.Table) {
+				return c.recent.column.At(c.moveDirect(e, slot)), Done, nil
 			}
 		} else if !c.fixed && !c.leaving.Has(e.Index()) {
 			w.MustNotBeFrozen()
@@ -192,8 +212,8 @@ func (c *Component) EndSet(e Entity, sequel Sequel) {
 // Remove takes c from e.
 func (c *Component) Remove(e Entity) error {
 	if slot := c.world.index.Find(e); slot != nil {
-		if s := c.directStep(slot.Table); s != nil && s.column == nil {
-			s.moveDirect(e, slot, c.world.index.Slots())
+		if c.steersDirect(slot.Table) && c.recent.column == nil {
+			c.moveDirect(e, slot)
 			return nil
 		}
 	}

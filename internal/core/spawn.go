@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/entity"
+	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
 
@@ -57,12 +58,27 @@ func (t *Table) stagingOf(c *Component) *mem.Column {
 	return c.columns[t.id] // a tag: any row will do
 }
 
+// Live returns the columns that Direct adds a row to.
+func (s *Spawner) Live() *Columns { return &s.live }
+
 // Direct spawns an entity if that takes no more than adding a row, which the
-// caller then fills. Otherwise it returns zero.
-func (s *Spawner) Direct() (Entity, uint32, *Columns) {
+// caller then fills. Otherwise it returns zero. Like Find, it is generic so as to be inlined.
+func Direct[_ any](s *Spawner) (Entity, uint32) {
+	return inline.Call(func() (Entity, uint32) {
+		w, t := s.world, s.table
+		if row := len(t.entities); w.scope.depth == 0 && t.bare && row < cap(t.entities) {
+			if e := w.index.TrySpawn(t.id, uint32(row)); e != 0 {
+				return e, t.push(e)
+			}
+		}
+		return s.direct()
+	})
+}
+
+func (s *Spawner) direct() (Entity, uint32) {
 	w, t := s.world, s.table
 	if w.scope.depth != 0 || !t.quiet || w.index.Full() || len(t.entities) == cap(t.entities) {
-		return 0, 0, nil
+		return 0, 0
 	}
 	e := w.index.Spawn(t.id, uint32(len(t.entities)))
 	row := t.push(e)
@@ -70,7 +86,7 @@ func (s *Spawner) Direct() (Entity, uint32, *Columns) {
 		t.initDerived(row, 1)
 		mark(t.watchers, e.Index())
 	}
-	return e, row, &s.live
+	return e, row
 }
 
 // Begin starts to spawn len(ids) entities and stores their ids. Unless it
@@ -94,7 +110,8 @@ func (s *Spawner) Begin(op string, ids []Entity) (columns *Columns, row uint32, 
 	t.reserve(len(ids))
 	row = uint32(len(t.entities))
 	w.index.SpawnAll(ids, t.id, row)
-	t.entities = append(t.entities, ids...)
+	t.entities = t.entities[:int(row)+len(ids)]
+	mem.CopyLarge(t.entities[row:], ids)
 	t.initDerived(row, len(ids))
 	return &s.live, row, nil
 }

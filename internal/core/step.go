@@ -14,9 +14,8 @@ type step struct {
 	cause    *Component
 	// quiet means that the move is all there is to do.
 	quiet bool
-	// direct means that it is quiet, and that transits, which has every column of from, can do it.
-	direct   bool
-	transits []mem.Transit
+	// direct is set if it is quiet, and takes no call.
+	direct *directStep
 	// targets has, for each column of from, its counterpart in to, or nil.
 	targets []*mem.Column
 	// column is where an added component goes.
@@ -24,6 +23,14 @@ type step struct {
 	added, removed []*Component
 	hooks          [hookKinds][]*hook
 	probes         []probe
+}
+
+// directStep is all that moveDirect needs of a step.
+type directStep struct {
+	table    uint32 // the id of from
+	from, to *Table
+	column   *mem.Column
+	transits mem.Transits // for every column of from
 }
 
 func (c *Component) step(table uint32) *step {
@@ -61,9 +68,14 @@ func (c *Component) newStep(table uint32) *step {
 	}
 	s.quiet = len(s.added)+len(s.removed) == 1 && !c.watched() && len(s.probes)+len(c.shapeWatchers) == 0 &&
 		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
-	s.direct = s.quiet && !c.isAlias
-	for n, column := range from.columns {
-		s.direct, s.transits = s.direct && column.Small(), append(s.transits, mem.Transit{From: column, To: s.targets[n]})
+	if s.quiet && !c.isAlias {
+		s.direct = &directStep{table: table, from: from, to: to, column: s.column}
+		for n, column := range from.columns {
+			if !s.direct.transits.Add(column, s.targets[n]) {
+				s.direct = nil
+				break
+			}
+		}
 	}
 
 	if grow := int(table) + 1 - len(c.steps); grow > 0 {
@@ -88,27 +100,39 @@ func (s *step) move(e Entity, slot *entity.Slot, slots []entity.Slot) {
 	slot.Table, slot.Row = to.id, newRow
 }
 
-// directStep returns the step from a table if that is known, and moveDirect can take it at once.
-func (c *Component) directStep(table uint32) *step {
-	if int(table) < len(c.steps) && c.world.scope.depth == 0 && !c.fixed {
-		if s := c.steps[table]; s != nil && s.direct && len(s.to.entities) < cap(s.to.entities) {
-			return s
+// forgetSteps drops the cached steps.
+func (c *Component) forgetSteps() { c.steps, c.recent.table = nil, 0 }
+
+// steersDirect reports whether the step from a table is known, and moveDirect can take it at once.
+func (c *Component) steersDirect(table uint32) (direct bool) {
+	inline.Do(func() {
+		if c.world.scope.depth != 0 || c.fixed {
+			return
 		}
-	}
-	return nil
+		if c.recent.table != table {
+			if int(table) >= len(c.steps) || c.steps[table] == nil || c.steps[table].direct == nil {
+				return
+			}
+			c.recent = *c.steps[table].direct
+		}
+		to := c.recent.to
+		direct = len(to.entities) < cap(to.entities)
+	})
+	return direct
 }
 
-// moveDirect is move for a directStep. It returns the new row.
-func (s *step) moveDirect(e Entity, slot *entity.Slot, slots []entity.Slot) (to uint32) {
+// moveDirect is move for the step that steersDirect has just allowed. It returns the new row.
+func (c *Component) moveDirect(e Entity, slot *entity.Slot) (to uint32) {
 	inline.Do(func() {
-		from, row := s.from, slot.Row
+		s, from, slots, row := &c.recent, c.recent.from, c.world.index.Slots(), slot.Row
 		last := len(from.entities) - 1
 		moved := from.entities[last]
-		from.entities[row], from.entities = moved, from.entities[:last]
-		slots[moved.Index()].Row = row
 		to = s.to.push(e)
+		s.transits.Move(to, row, uint32(last))
+		from.entities[row] = moved
+		from.entities = from.entities[:last]
+		slots[moved.Index()].Row = row
 		slot.Table, slot.Row = s.to.id, to
-		mem.MovePlain(s.transits, to, row, uint32(last))
 	})
 	return to
 }

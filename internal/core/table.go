@@ -16,6 +16,8 @@ type Table struct {
 	id uint32
 	// quiet means that no code runs when an entity is spawned here or destroyed.
 	quiet bool
+	// bare means that it is quiet, and that no component is watched or derived.
+	bare bool
 	// entities has the capacity of every column.
 	entities []Entity
 	// columns has one column for each component in stored.
@@ -120,6 +122,7 @@ func (t *Table) refresh(trackers []*Tracker) {
 		t.hooks[kind] = hooksOf(t.components, HookKind(kind))
 		t.quiet = t.quiet && len(t.hooks[kind]) == 0
 	}
+	t.bare = t.quiet && len(t.watchers)+len(t.derived) == 0
 }
 
 // tableSet finds the table for a set of components.
@@ -185,6 +188,6 @@ func (w *World) refresh() {
 		t.refresh(w.tracking.trackers)
 	}
 	for _, c := range w.Components() {
-		c.steps = nil
+		c.forgetSteps()
 	}
 }

@@ -26,7 +26,7 @@ func (c *Component) Watch(watcher *Watcher) {
 // WatchShape is Watch for adding c to a living entity, and removing it, alone.
 func (c *Component) WatchShape(watcher *Watcher) {
 	c.shapeWatchers = append(c.shapeWatchers, watcher)
-	c.steps = nil
+	c.forgetSteps()
 }
 
 // Unwatch undoes Watch.

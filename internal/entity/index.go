@@ -89,6 +89,12 @@ func (x *Index) Find(e Entity) *Slot {
 	return nil
 }
 
+// Position is Entity.Index for an id that may have any bits set.
+func (x *Index) Position(e Entity) uint64 { return uint64(e >> generationBits) }
+
+// Holds reports whether e is the id of the living entity in the slot.
+func (s *Slot) Holds(e Entity) bool { return s.tag == uint32(e) }
+
 // Slots returns every slot, by index.
 func (x *Index) Slots() []Slot { return x.slots }
 
@@ -139,16 +145,23 @@ func (x *Index) Full() bool { return x.used >= x.limit }
 // The index must not be full.
 func (x *Index) Spawn(table, row uint32) (e Entity) {
 	inline.Do(func() {
-		word := &x.free.Words()[x.low]
-		rest := *word & (*word - 1)
-		if rest == 0 || x.journal != nil {
+		if e = x.TrySpawn(table, row); e == 0 {
 			e = x.spawnSeeking(table, row)
-			return
 		}
-		i := x.low<<6 + uint32(bits.TrailingZeros64(*word))
-		*word = rest
-		x.used++
-		e = x.slots[i].occupy(i, table, row)
+	})
+	return e
+}
+
+// TrySpawn is Spawn with no call, which returns zero if one is needed or the index is full.
+func (x *Index) TrySpawn(table, row uint32) (e Entity) {
+	inline.Inner(func() {
+		word := &x.free.Words()[x.low]
+		if rest := *word & (*word - 1); rest != 0 && x.journal == nil && x.used < x.limit {
+			i := x.low<<6 + uint32(bits.TrailingZeros64(*word))
+			*word = rest
+			x.used++
+			e = x.slots[i].occupy(i, table, row)
+		}
 	})
 	return e
 }
@@ -191,8 +204,20 @@ func (x *Index) SpawnAll(ids []Entity, table, row uint32) {
 
 //go:noinline
 func occupyAll(slots *[64]Slot, ids *[64]Entity, first, table, row uint32) {
-	for k := range uint32(64) {
-		ids[k] = slots[k].occupy(first+k, table, row+k)
+	// The ids share their high half, and the two halves of place are written by one store.
+	high, place := New(first, 0)>>32<<32, uint64(table)|uint64(row)<<32
+	occupy := func(k int) {
+		s := &slots[k]
+		tag := s.tag ^ notAlive
+		s.tag, ids[k] = tag, high|Entity(tag)
+		s.Table, s.Row = uint32(place), uint32(place>>32)
+		place += 1 << 32
+	}
+	for k := 0; k < 64-3; k += 4 {
+		occupy(k)
+		occupy(k + 1)
+		occupy(k + 2)
+		occupy(k + 3)
 	}
 }
 

@@ -16,24 +16,46 @@ func copyChunks(dst, src unsafe.Pointer, size uintptr) {
 	*(*[16]byte)(dst) = *(*[16]byte)(src)
 }
 
-// Transit is a column of a table that a row leaves, with its counterpart, or nil, in the other.
-type Transit struct{ From, To *Column }
+// small reports whether a column's values are plain, and quicker to copy without a call.
+func (c *Column) small() bool { return c.raw >= 16 && c.raw <= 128 || c.raw == 8 || c.raw == 4 }
 
-// Small reports whether a column suits MovePlain.
-func (c *Column) Small() bool { return c.raw >= 16 && c.raw <= 128 || c.raw == 8 || c.raw == 4 }
+// Transits has the columns of a table that a row leaves, with their counterparts in the other.
+type Transits struct {
+	columns [8]struct{ from, to *Column }
+	count   int
+}
 
-// MovePlain copies a row of small columns to their counterparts, and fills it from the last row.
-func MovePlain(transits []Transit, to, row, last uint32) {
+// Add adds a column with its counterpart or nil, unless there are too many or its values take a
+// call to copy.
+func (t *Transits) Add(from, to *Column) bool {
+	if !from.small() || t.count == len(t.columns) {
+		return false
+	}
+	t.columns[t.count].from, t.columns[t.count].to = from, to
+	t.count++
+	return true
+}
+
+// Move copies a row of the columns to their counterparts, and fills it from the last row.
+func (t *Transits) Move(to, row, last uint32) {
 	inline.Inner(func() {
-		for _, t := range transits {
-			size := t.From.raw
-			hole, tail := unsafe.Add(t.From.base, uintptr(row)*size), unsafe.Add(t.From.base, uintptr(last)*size)
+		for _, c := range t.columns[:t.count] {
+			if c.from.raw == 16 {
+				hole, tail := At[[16]byte](c.from, row), At[[16]byte](c.from, last)
+				if c.to != nil {
+					*At[[16]byte](c.to, to) = *hole
+				}
+				*hole = *tail
+				continue
+			}
+			size := c.from.raw
+			hole, tail := unsafe.Add(c.from.base, uintptr(row)*size), unsafe.Add(c.from.base, uintptr(last)*size)
 			dst := hole
-			if t.To != nil {
-				dst = unsafe.Add(t.To.base, uintptr(to)*size)
+			if c.to != nil {
+				dst = unsafe.Add(c.to.base, uintptr(to)*size)
 			}
 			switch {
-			case size >= 16:
+			case size > 16:
 				copyChunks(dst, hole, size)
 				copyChunks(hole, tail, size)
 			case size == 8:
@@ -58,7 +80,7 @@ func Gather(dst *Column, first uint32, src *Column, places []Place) {
 		for n, at := range places {
 			*(*[16]byte)(unsafe.Add(to, 16*n)) = *(*[16]byte)(unsafe.Add(from, 16*uintptr(at.Row)))
 		}
-	case src.raw > 16 && src.Small():
+	case src.raw > 16 && src.small():
 		for n, at := range places {
 			copyChunks(unsafe.Add(to, uintptr(n)*size), unsafe.Add(from, uintptr(at.Row)*size), size)
 		}
@@ -66,5 +88,14 @@ func Gather(dst *Column, first uint32, src *Column, places []Place) {
 		for n, at := range places {
 			src.assign(unsafe.Add(to, uintptr(n)*size), src.At(at.Row).p)
 		}
+	}
+}
+
+// CopyLarge is copy for slices of one length that do not overlap. It goes in pieces, since one copy
+// of a megabyte takes twice as long on some processors.
+func CopyLarge[T any](dst, src []T) {
+	piece := 1 + 64<<10/max(int(unsafe.Sizeof(*new(T))), 1)
+	for at := 0; at < len(src); at += piece {
+		copy(dst[at:], src[at:min(at+piece, len(src))])
 	}
 }
