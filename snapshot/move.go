@@ -15,9 +15,16 @@ import (
 // It fails as [Capture] and [Snapshot.Restore] do, and with [ErrSameWorld] or
 // ecs.ErrKeyInUse.
 func Move(from, to *ecs.World, roots []ecs.Entity, options ...Option) (Result, error) {
-	source := (*core.World)(from)
+	source, destination := (*core.World)(from), (*core.World)(to)
+	if len(options) == 0 && from != to && !source.Deferred() && !destination.Deferred() {
+		if old, fresh := cargo.Of(source).Ferry(cargo.Of(destination), roots); old != nil {
+			destination.Settle()
+			source.Settle()
+			return resultOf(old, fresh, len(roots), 0), nil
+		}
+	}
 	settings := settingsOf(source, cargo.Settings{Along: source.ChildOf(), Keys: true}, options)
-	return carry(moving, source, (*core.World)(to), roots, settings)
+	return carry(moving, source, destination, roots, settings)
 }
 
 // Clone copies the trees under the roots within their world. The copies of the

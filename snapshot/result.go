@@ -21,8 +21,11 @@ type Result struct {
 const searchLimit = 64
 
 func newResult(load *cargo.Load, entities []ecs.Entity, dropped int) Result {
-	sources := load.IDs
-	r := Result{sources: sources, entities: entities, roots: load.Roots, dropped: dropped}
+	return resultOf(load.IDs, entities, load.Roots, dropped)
+}
+
+func resultOf(sources, entities []ecs.Entity, roots, dropped int) Result {
+	r := Result{sources: sources, entities: entities, roots: roots, dropped: dropped}
 	if len(sources) > searchLimit {
 		r.positions = sync.OnceValue(func() map[ecs.Entity]int {
 			positions := make(map[ecs.Entity]int, len(sources))

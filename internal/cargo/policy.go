@@ -49,6 +49,7 @@ type Dock struct {
 	// By table id: the shapes for taking every component, and every stored one.
 	shapes, storedShapes []*Shape
 	routes               routeCache
+	lastRoute            *route
 
 	// One operation at a time uses these, with the world deferred.
 	Settings  Settings // for a caller who would rather not allocate them
@@ -58,6 +59,7 @@ type Dock struct {
 	tables, groups []uint32
 	copier         copier
 	builder        builder
+	ferry          core.Ferry
 
 	// spareIDs is the rest of a block that small loads take their IDs from.
 	spareIDs []Entity
@@ -79,7 +81,7 @@ func (d *Dock) SetPolicy(t reflect.Type, p Policy) {
 	}
 	d.policies[t] = &p
 	clear(d.kinds)
-	d.shapes, d.storedShapes, d.routes, d.childOf = nil, nil, routeCache{}, nil
+	d.shapes, d.storedShapes, d.routes, d.lastRoute, d.childOf = nil, nil, routeCache{}, nil, nil
 }
 
 // Policy returns the policy of a type.

@@ -9,6 +9,7 @@ import (
 
 // route says where the components of one shape go in a destination.
 type route struct {
+	token *byte // of the shape
 	table *core.Table
 	// columns has the destination of each of the shape's columns, or nil.
 	columns []*mem.Column
@@ -26,7 +27,11 @@ const maxRoutes = 4096
 
 // routeOf returns the route for a shape, or why its components cannot be taken in.
 func (d *Dock) routeOf(op string, shape *Shape) (*route, error) {
+	if r := d.lastRoute; r != nil && r.token == shape.token {
+		return r, nil
+	}
 	if r := d.routes[shape.token]; r != nil {
+		d.lastRoute = r
 		return r, nil
 	}
 	var components []*core.Component
@@ -40,7 +45,7 @@ func (d *Dock) routeOf(op string, shape *Shape) (*route, error) {
 	if err := core.Compatible(components); err != nil {
 		return nil, &core.Error{Op: op, Err: err}
 	}
-	r := &route{table: d.world.TableOf(components), columns: make([]*mem.Column, len(shape.Stored))}
+	r := &route{token: shape.token, table: d.world.TableOf(components), columns: make([]*mem.Column, len(shape.Stored))}
 	columnOf := func(kind *Kind) *mem.Column { return d.world.FindComponent(kind.Go).Column(uint32(r.table.ID())) }
 	for i, kind := range shape.Stored {
 		if kind == nil {

@@ -1,11 +1,8 @@
 package cargo
 
 import (
-	"slices"
-
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/edge"
-	"github.com/orrery/orrery/internal/inline"
 )
 
 // selection is the entities of one world that are being taken.
@@ -50,32 +47,12 @@ func (s *selection) gather(op string, along *core.Relation, roots []Entity) erro
 		}
 		s.places[i] = uint32(n + 1)
 		if nodes != nil {
-			s.members = appendChildren(s.members, nodes, i)
+			s.members = edge.AppendSorted(s.members, nodes, i)
 		} else if along != nil && along.SourceCount(i) > 0 {
 			s.members = along.AppendSources(s.members, i)
 		}
 	}
 	return nil
-}
-
-// appendChildren is core.Relation.AppendSources for an exclusive relation, with no call as a rule.
-func appendChildren(dst []uint32, nodes []edge.Node, parent uint32) []uint32 {
-	inline.Do(func() {
-		if int(parent) >= len(nodes) || nodes[parent].First == 0 {
-			return
-		}
-		first, count := len(dst), int(nodes[parent].Count)
-		dst = slices.Grow(dst, count)[:first+count]
-		added, sorted := dst[first:], true
-		for n, child := count-1, nodes[parent].First; n >= 0; n-- {
-			next := nodes[child].Next
-			added[n], sorted, child = child, sorted && next < child, next
-		}
-		if !sorted {
-			slices.Sort(added)
-		}
-	})
-	return dst
 }
 
 // repeated explains why the entity at index i was reached twice.

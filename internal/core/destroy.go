@@ -9,7 +9,11 @@ import (
 // Destroy removes e and whatever dies with it.
 func (w *World) Destroy(e Entity) error {
 	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 {
-		if t := w.tables.list[slot.Table]; t.quiet && slot.Flags == 0 {
+		// Guessing the table saves the processor from waiting for the slot.
+		if w.tables.recent.id != slot.Table {
+			w.tables.recent = w.tables.list[slot.Table]
+		}
+		if t := w.tables.recent; t.quiet && slot.Flags == 0 {
 			t.remove(slot.Row, w.index.Slots())
 			w.index.Release(e.Index())
 			return nil
@@ -236,6 +240,14 @@ func (w *World) bury(recall bool) {
 	for r := range w.RelationsAt(w.doomedFlags) {
 		r.isolate(doomed)
 	}
+	var flags uint32 // a hook may have added to doomedFlags
+	for _, i := range doomed {
+		flags |= slots[i].Flags
+	}
+	if !recall && flags&(flagKeyed|flagMourned|flagAway) == 0 {
+		w.buryInRuns()
+		return
+	}
 	for _, i := range slices.Backward(doomed) {
 		slot := &slots[i]
 		if slot.Flags&flagKeyed != 0 {
@@ -256,4 +268,19 @@ func (w *World) bury(recall bool) {
 			w.index.Release(i)
 		}
 	}
+}
+
+// buryInRuns is the end of bury when there are only rows and ids left to remove.
+func (w *World) buryInRuns() {
+	slots := w.index.Slots()
+	for rest := w.doomed; len(rest) > 0; {
+		first := len(rest) - 1
+		table := slots[rest[first]].Table
+		for first > 0 && slots[rest[first-1]].Table == table {
+			first--
+		}
+		w.tables.list[table].removeAll(rest[first:], slots)
+		rest = rest[:first]
+	}
+	w.index.ReleaseAll(w.doomed)
 }

@@ -68,6 +68,14 @@ func (w *World) Leave() {
 	}
 }
 
+// Settle does what the end of a scope does, after a change that needed none.
+func (w *World) Settle() {
+	if len(w.scope.settlers) > 0 {
+		w.Enter()
+		w.Leave()
+	}
+}
+
 // Frozen reports whether the workers of a parallel loop are running.
 func (w *World) Frozen() bool { return w.scope.frozen }
 

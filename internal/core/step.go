@@ -128,11 +128,11 @@ func (c *Component) moveDirect(e Entity, slot *entity.Slot) (to uint32) {
 		last := len(from.entities) - 1
 		moved := from.entities[last]
 		to = s.to.push(e)
-		s.transits.Move(to, row, uint32(last))
 		from.entities[row] = moved
 		from.entities = from.entities[:last]
 		slots[moved.Index()].Row = row
 		slot.Table, slot.Row = s.to.id, to
+		s.transits.Move(to, row, uint32(last))
 	})
 	return to
 }

@@ -75,11 +75,28 @@ func (t *Table) remove(row uint32, slots []entity.Slot) {
 	inline.Do(func() {
 		last := len(t.entities) - 1
 		moved := t.entities[last]
+		mem.RemoveRow(t.columns, row, uint32(last))
 		t.entities[row] = moved
 		t.entities = t.entities[:last]
 		slots[moved.Index()].Row = row
-		mem.RemoveRow(t.columns, row, uint32(last))
 	})
+}
+
+// removeAll removes the rows of the entities at some indexes, the last of them first.
+func (t *Table) removeAll(indexes []uint32, slots []entity.Slot) {
+	var buffer [32]uint32
+	for len(indexes) > 0 {
+		rows, entities := buffer[:min(len(buffer), len(indexes))], t.entities
+		for n := range rows {
+			row, moved := slots[indexes[len(indexes)-1-n]].Row, entities[len(entities)-1-n]
+			entities[row], slots[moved.Index()].Row, rows[n] = moved, row, row
+		}
+		for _, column := range t.columns {
+			column.RemoveRows(rows, uint32(len(entities)-1))
+		}
+		t.entities = t.entities[:len(entities)-len(rows)]
+		indexes = indexes[:len(indexes)-len(rows)]
+	}
 }
 
 // initDerived gives the derived components of n new rows their first value.
@@ -127,13 +144,15 @@ func (t *Table) refresh(trackers []*Tracker) {
 
 // tableSet finds the table for a set of components.
 type tableSet struct {
-	list  []*Table // table 0 stands for "not alive", and never has rows
-	byKey map[string]*Table
-	key   []byte
+	list   []*Table // table 0 stands for "not alive", and never has rows
+	byKey  map[string]*Table
+	key    []byte
+	recent *Table // that of the last entity destroyed
 }
 
 func newTableSet() tableSet {
-	return tableSet{list: []*Table{{}}, byKey: map[string]*Table{}}
+	none := &Table{}
+	return tableSet{list: []*Table{none}, recent: none, byKey: map[string]*Table{}}
 }
 
 // keyOf returns a map key, valid until the next call, for sorted components.

@@ -333,6 +333,22 @@ func (x *Index) Release(i uint32) {
 	})
 }
 
+// ReleaseAll is Release for the slots of some living entities.
+func (x *Index) ReleaseAll(indexes []uint32) {
+	slots, words, low, plain := x.slots, x.free.Words(), x.low, 0
+	for _, i := range indexes {
+		s, word := &slots[i], &words[i>>6]
+		if s.Flags&Revived != 0 || s.tag&MaxGeneration == MaxGeneration || *word == 0 || x.journal != nil {
+			x.release(i)
+			continue
+		}
+		*s = Slot{tag: (s.tag + 1) ^ notAlive}
+		*word |= 1 << (i & 63)
+		low, plain = min(low, i>>6), plain+1
+	}
+	x.low, x.used = min(x.low, low), x.used-plain
+}
+
 // release is the whole of Release, which does only the usual case itself.
 func (x *Index) release(i uint32) {
 	x.note(i)

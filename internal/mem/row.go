@@ -69,6 +69,25 @@ func (t *Transits) Move(to, row, last uint32) {
 	})
 }
 
+// RemoveRows is RemoveRow for one row after another, with last going down by one each time.
+func (c *Column) RemoveRows(rows []uint32, last uint32) {
+	base, size := c.base, c.size
+	switch {
+	case c.raw == 16:
+		for n, row := range rows {
+			*(*[16]byte)(unsafe.Add(base, 16*uintptr(row))) = *(*[16]byte)(unsafe.Add(base, 16*uintptr(last-uint32(n))))
+		}
+	case c.raw > 16 && c.small():
+		for n, row := range rows {
+			copyChunks(unsafe.Add(base, size*uintptr(row)), unsafe.Add(base, size*uintptr(last-uint32(n))), size)
+		}
+	default:
+		for n, row := range rows {
+			c.remove(row, last-uint32(n))
+		}
+	}
+}
+
 // Place is a row in one of several groups of columns.
 type Place struct{ Group, Row uint32 }
 
