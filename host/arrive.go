@@ -61,7 +61,7 @@ func (c customs) Send(m handoff.Message) {
 // Judge implements handoff.Handler.
 func (c customs) Judge(from string, parcel []byte) (verdict handoff.Verdict, decided bool) {
 	in := c.instance
-	contents, err := handoff.Open(&in.types, parcel)
+	contents, err := in.opener.Open(&in.types, parcel)
 	var root ecs.Entity
 	switch {
 	case err != nil:

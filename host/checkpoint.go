@@ -24,6 +24,8 @@ type checkpoints struct {
 	last           time.Time
 	stale          bool
 	bytes, records int
+	// news means that the record that is being filled has a change.
+	news bool
 	// writing gives the outcome of the one that is being written, and is nil if there is none.
 	writing chan written
 }
@@ -40,16 +42,18 @@ func (c *checkpoints) read(ledger *record.Ledger) (err error) {
 
 func (c *checkpoints) newest() record.Ref { return c.kept[len(c.kept)-1].Ref }
 
-// logged counts a record. One that only names a checkpoint or the owner is no change, but enough
-// of those call for a checkpoint, behind which they can be pruned.
-func (c *checkpoints) logged(rec *record.Record, size int) {
-	news := func(p record.Posting) bool {
+// loggedEntry takes note of an entry. One that only names a checkpoint or the owner is no change.
+func (c *checkpoints) loggedEntry(e *record.Entry) {
+	c.news = c.news || !e.Change.IsEmpty() || len(e.Transactions) > 0 || slices.ContainsFunc(e.Postings, func(p record.Posting) bool {
 		return p.Key != record.KeptKey && p.Key != ownerKey && p.Key != releaseKey
-	}
-	c.bytes, c.records = c.bytes+size, c.records+1
-	c.stale = c.stale || c.records >= idlePerCheckpoint || slices.ContainsFunc(rec.Entries, func(e record.Entry) bool {
-		return !e.Change.IsEmpty() || len(e.Transactions) > 0 || slices.ContainsFunc(e.Postings, news)
 	})
+}
+
+// loggedRecord counts a record. Enough of those with no change call for a checkpoint too, behind
+// which they can be pruned.
+func (c *checkpoints) loggedRecord(size int) {
+	c.bytes, c.records = c.bytes+size, c.records+1
+	c.stale, c.news = c.stale || c.news || c.records >= idlePerCheckpoint, false
 }
 
 // checkpointClock is what checkpoints are timed by. The game's time will not do in a host that

@@ -21,7 +21,8 @@ type commits struct {
 	head   record.Head
 	sealed time.Time
 
-	entries []record.Entry
+	// record has the entries so far, and is nil if there are none.
+	record  *record.Builder
 	waiters []func(error)
 	keys    map[string]place // those that have come or gone
 	ticks   int              // and rounds of timers, since the writer was last idle
@@ -30,6 +31,7 @@ type commits struct {
 	// apart from the rest, so it has either of reacted and outside, and never both.
 	transactions     []record.Transaction
 	reacted, outside bool
+	postings         []record.Posting // scratch
 	// consulted has the entities whose checkpointed components are in the log as they are.
 	consulted bitset.Set
 }
@@ -100,9 +102,29 @@ func (in *instance) cut() {
 	}
 	changed, err := c.journal.Cut("committing")
 	if in.fail(err); err == nil && (!changed.IsEmpty() || len(c.transactions) > 0 || in.ledger.Changed()) {
-		c.entries = append(c.entries, record.Entry{Transactions: c.transactions, Reacted: c.reacted, Change: changed, Postings: in.ledger.Cut()})
+		c.postings = in.ledger.Cut(c.postings)
+		in.log(&record.Entry{Transactions: c.transactions, Reacted: c.reacted, Change: changed, Postings: c.postings})
 	}
-	c.transactions, c.reacted, c.outside = nil, false, false
+	c.transactions, c.postings, c.reacted, c.outside = emptied(c.transactions), emptied(c.postings), false, false
+}
+
+// emptied returns a slice to fill again, which has the memory of the given one unless that is large.
+func emptied[T any](used []T) []T {
+	if cap(used) > 1<<10 {
+		return nil
+	}
+	clear(used)
+	return used[:0]
+}
+
+// log adds an entry to the record.
+func (in *instance) log(entry *record.Entry) {
+	c := &in.commits
+	if c.record == nil {
+		c.record = in.sector.host.builders.get()
+	}
+	c.record.Add(entry)
+	in.checkpoints.loggedEntry(entry)
 }
 
 // seal hands the record, if there is anything in it, and its waiters to the writer. It is only
@@ -118,15 +140,15 @@ func (in *instance) seal() {
 	if len(c.keys) > 0 {
 		next.waiters = append([]func(error){in.directoryUpdate()}, c.waiters...)
 	}
-	if len(c.entries) > 0 {
-		rec := record.Record{Head: in.head(), Previous: c.head.Hash, Entries: c.entries}
-		rec.Sequence++
-		next.sequence, next.data = rec.Sequence, rec.Encode()
-		c.head, c.sealed = rec.Head, time.Now()
-		in.checkpoints.logged(&rec, len(next.data))
+	if c.record != nil {
+		head := in.head()
+		head.Sequence++
+		next.sequence, next.data, next.builder = head.Sequence, c.record.Seal(&head, c.head.Hash), c.record
+		c.head, c.sealed = head, time.Now()
+		in.checkpoints.loggedRecord(len(next.data))
 	}
 	// A checkpoint seals behind an unfinished commit, which gives no leave to run further ahead.
-	if c.entries, c.waiters = nil, nil; c.writer.idle() {
+	if c.record, c.waiters = nil, nil; c.writer.idle() {
 		c.ticks = 0
 	}
 	c.writer.push(next)

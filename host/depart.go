@@ -50,17 +50,35 @@ func (in *instance) depart(root ecs.Entity, to string) {
 		return
 	}
 	parcel := tree.Encode()
-	in.departed[&parcel[0]] = tree
+	if d := departureOf(tree); d.columns == nil {
+		in.departed[&parcel[0]] = d
+	}
 	in.handoffs.Depart(to, parcel, in.engine.Now)
 	in.showMove(protocol.Departed, root, to, 0)
 	in.announce(game.Departed{Root: root, To: to})
 }
 
-// withdraw takes a tree out of the world, or changes nothing.
+// departure is what it takes to complete the handoff of a tree.
+type departure struct {
+	ids     []ecs.Entity // the members, and then the outsiders that they had edges with
+	members int
+	keys    []string
+	columns []change.Column // nil unless there are outsiders
+}
+
+func departureOf(tree handoff.Contents) departure {
+	d := departure{ids: tree.Home.IDs, members: tree.Members, keys: tree.Home.Change.Keys()}
+	if len(d.ids) > d.members {
+		d.columns = tree.Home.Change.Columns
+	}
+	return d
+}
+
+// withdraw takes a tree out of the world, or changes nothing. The tree is valid until the next call.
 func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error) {
 	w, dock, catalog := in.world, cargo.Of(in.world), in.engine.Catalog
-	if in.packer == nil {
-		in.packer, in.departed = catalog.NewPacker(), map[*byte]handoff.Contents{}
+	if in.home == nil {
+		in.home, in.abroad, in.departed = catalog.NewPacker(), catalog.NewPacker(), map[*byte]departure{}
 	}
 	in.beginOutsideChange()
 	w.Enter()
@@ -72,7 +90,7 @@ func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error)
 		return tree, err
 	}
 	tree.Members = len(load.Places)
-	if tree.Home, err = in.packer.Pack(handingOff, load); err != nil {
+	if tree.Home, err = in.home.Pack(handingOff, load); err != nil {
 		return tree, err
 	}
 	if load.Severed {
@@ -82,7 +100,7 @@ func (in *instance) withdraw(root ecs.Entity) (tree handoff.Contents, err error)
 			load, err = dock.Detach(handingOff, false)
 		}
 		if err == nil {
-			tree.Abroad, err = in.packer.Pack(handingOff, load)
+			tree.Abroad, err = in.abroad.Pack(handingOff, load)
 		}
 		if err != nil {
 			return tree, err
@@ -136,11 +154,12 @@ func (in *instance) holdTrees() error {
 // Conclude implements handoff.Handler.
 func (c customs) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
 	in := c.instance
-	contents, known := in.departed[&parcel[0]]
-	var err error
-	if delete(in.departed, &parcel[0]); !known {
-		contents, err = handoff.Open(&in.types, parcel)
+	d, known := in.departed[&parcel[0]]
+	if delete(in.departed, &parcel[0]); known && verdict.Accepted {
+		in.complete(d, to, verdict)
+		return
 	}
+	contents, err := handoff.Open(&in.types, parcel)
 	switch {
 	case err != nil:
 		in.fail(err)
@@ -148,9 +167,7 @@ func (c customs) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
 	case contents.Home == nil:
 		in.announce(game.Bounced{To: to, Reason: verdict.Reason, Message: contents.Message.Append(nil)})
 	case verdict.Accepted:
-		in.complete(contents)
-		in.showMove(protocol.Completed, contents.Home.IDs[0], to, ecs.Entity(verdict.Became))
-		in.announce(game.Completed{Root: contents.Home.IDs[0], To: to})
+		in.complete(departureOf(contents), to, verdict)
 	default:
 		// Should a materializer fail, the sector is reloaded, and the verdict comes again.
 		if in.fail(in.takeBack(contents)); in.crash == nil {
@@ -160,19 +177,25 @@ func (c customs) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
 	}
 }
 
-// complete frees a tree's ids and keys, and destroys the outsiders that were bound to it.
-func (in *instance) complete(tree handoff.Contents) {
-	w, ids := in.world, tree.Home.IDs
+func (in *instance) complete(d departure, to string, verdict handoff.Verdict) {
+	in.release(d)
+	in.showMove(protocol.Completed, d.ids[0], to, ecs.Entity(verdict.Became))
+	in.announce(game.Completed{Root: d.ids[0], To: to})
+}
+
+// release frees a tree's ids and keys, and destroys the outsiders that were bound to it.
+func (in *instance) release(d departure) {
+	w, ids := in.world, d.ids
 	in.beginOutsideChange()
 	w.Enter()
 	defer w.Leave()
-	in.setAway(tree, false)
-	for _, e := range ids[:tree.Members] {
+	w.SetAway(ids[:d.members], d.keys, false)
+	for _, e := range ids[:d.members] {
 		in.fail(w.ReleaseID(e))
 		in.dropPendingEdges(e)
 	}
-	for _, column := range tree.Home.Change.Columns {
-		if column.Type.Role != change.Relation || len(ids) == tree.Members {
+	for _, column := range d.columns {
+		if column.Type.Role != change.Relation {
 			continue
 		}
 		kind := in.engine.Catalog.Find(column.Type)

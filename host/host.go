@@ -35,6 +35,7 @@ type Host struct {
 	players   players
 	metrics   *metrics
 	directory directory
+	builders  builders
 	stepper   stepper
 	// route takes a message to its sector, or loses it.
 	route func(handoff.Message)

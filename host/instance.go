@@ -36,9 +36,11 @@ type instance struct {
 	timers   timers
 	handoffs *handoff.Machine
 	unpacker *persist.Unpacker
-	packer   *persist.Packer
-	// departed has the trees that have left since the load, by their parcels.
-	departed map[*byte]handoff.Contents
+	opener   handoff.Opener
+	// home and abroad pack the two forms of a tree.
+	home, abroad *persist.Packer
+	// departed has the trees that have left since the load and had no edges with outsiders, by their parcels.
+	departed map[*byte]departure
 	// mail has the messages that the next Step will collect, in a manual host.
 	mail []handoff.Message
 

@@ -178,7 +178,8 @@ func (in *instance) sow() (err error) {
 	for _, key := range whole.Keys() {
 		in.commits.keys[key] = here
 	}
-	in.commits.entries, in.checkpoints.last = []record.Entry{{Change: whole}}, in.checkpointClock()
+	in.log(&record.Entry{Change: whole})
+	in.checkpoints.last = in.checkpointClock()
 	in.whenDurable(func(err error) {
 		if err == nil {
 			s.host.mu.Lock()

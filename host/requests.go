@@ -23,6 +23,9 @@ func (in *instance) serveRequests() {
 		for n := 0; n < len(requests) && in.crash == nil; n++ {
 			in.serve(requests[n])
 		}
+		if in.engine.Requests == nil {
+			in.engine.Requests = emptied(requests)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,15 +99,15 @@ func (h *Host) lockStepper() error {
 
 // collect returns the older round's mail, by destination, once its records are durable. Mail that
 // it gives up on is as good as lost in the post.
-func (p *stepper) collect(ctx context.Context) (mail map[string][]handoff.Message, err error) {
-	mail = map[string][]handoff.Message{}
+func (p *stepper) collect(ctx context.Context) (mail map[string][]*handoff.Message, err error) {
+	mail = map[string][]*handoff.Message{}
 	for _, d := range p.sent[0] {
 		if failure := d.from.await(ctx, d.durable); failure != nil {
 			err = errors.Join(err, failure)
 			continue
 		}
-		for _, m := range d.mail {
-			mail[m.To] = append(mail[m.To], m)
+		for n, m := range d.mail {
+			mail[m.To] = append(mail[m.To], &d.mail[n])
 		}
 	}
 	p.sent = [2][]dispatch{p.sent[1], nil}
@@ -144,7 +145,7 @@ func (s *sector) needed(tick, mail bool) bool {
 	return mail || s.state != Unloaded || !tick && s.unsettled || !s.alarm.IsZero() && !s.alarm.After(s.host.now())
 }
 
-func (in *instance) step(d *dispatch, mail []handoff.Message, tick bool) {
+func (in *instance) step(d *dispatch, mail []*handoff.Message, tick bool) {
 	defer func() {
 		if value := recover(); value != nil {
 			d.ran <- in.sector.unavailable(fmt.Errorf("panic: %v", value))
@@ -152,7 +153,7 @@ func (in *instance) step(d *dispatch, mail []handoff.Message, tick bool) {
 		}
 	}()
 	for _, m := range mail {
-		in.receive(m)
+		in.receive(*m)
 	}
 	if in.runDue(); tick {
 		in.tick()
@@ -161,7 +162,7 @@ func (in *instance) step(d *dispatch, mail []handoff.Message, tick bool) {
 		d.ran <- in.sector.unavailable(in.crash)
 		return
 	}
-	d.mail, d.waiting, in.mail = in.mail, in.handoffs.Waiting(), nil
+	d.mail, d.waiting, in.mail = slices.Clone(in.mail), in.handoffs.Waiting(), emptied(in.mail)
 	in.whenDurable(func(err error) { d.durable <- err })
 	d.ran <- nil
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/store"
 )
 
@@ -14,8 +15,25 @@ import (
 type batch struct {
 	sequence uint64
 	data     []byte
+	builder  *record.Builder // which has data
 	waiters  []func(error)
 	sealed   time.Time
+}
+
+// builders has the memory of records that are in the store, for any sector's next.
+type builders struct{ pool sync.Pool }
+
+func (p *builders) get() *record.Builder {
+	if b, ok := p.pool.Get().(*record.Builder); ok {
+		return b
+	}
+	return &record.Builder{}
+}
+
+func (p *builders) put(b *record.Builder) {
+	if b.Size() <= 1<<20 {
+		p.pool.Put(b)
+	}
 }
 
 // writer appends an instance's records, one at a time, on a goroutine that lasts while there
@@ -77,6 +95,7 @@ func (w *writer) drain() {
 				s.host.metrics.commit.Observe(time.Since(b.sealed).Seconds())
 				s.host.metrics.logged.Add(float64(len(b.data)))
 				s.setDurable(b.sequence)
+				s.host.builders.put(b.builder)
 			} else {
 				w.mu.Lock()
 				w.err = err

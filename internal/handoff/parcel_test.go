@@ -2,6 +2,8 @@ package handoff_test
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
@@ -72,6 +74,50 @@ func TestAParcelOpensWholeOrNotAtAll(t *testing.T) {
 		if _, err := handoff.Open(&change.Types{}, contents.Encode()); err == nil {
 			t.Errorf("a parcel with %s opens", what)
 		}
+	}
+}
+
+// An opener that knows the parcels' build must take and refuse just what Open does.
+func TestAnOpenerAgreesWithOpen(t *testing.T) {
+	_, all := samples(t)
+	// Two keys, so that a change of one byte can make them the same.
+	twins := *all[1].Home.Change
+	twins.Columns = slices.Clone(twins.Columns)
+	keys := &twins.Columns[len(twins.Columns)-1]
+	keys.Indexes, keys.Values = []uint32{1, 2}, wire.AppendString(wire.AppendString(nil, "a"), "b")
+	all = append(all, handoff.Contents{Home: &persist.Parcel{Change: &twins, IDs: all[1].Home.IDs, Roots: 1}, Members: 2})
+
+	var opener handoff.Opener
+	var types change.Types
+	var last *change.Change
+	reused := 0
+	check := func(parcel []byte) {
+		want, wantErr := handoff.Open(&types, parcel)
+		got, err := opener.Open(&types, parcel)
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !bytes.Equal(got.Encode(), want.Encode()) {
+			t.Fatalf("%q gives %+v, %v, want %+v, %v", parcel, got, err, want, wantErr)
+		}
+		if err == nil && got.Home != nil {
+			if got.Home.Change == last {
+				reused++
+			}
+			last = got.Home.Change
+		}
+	}
+	for _, contents := range all {
+		parcel := contents.Encode()
+		for n := range parcel {
+			for _, step := range []byte{1, 0x80, 0xff} {
+				changed := slices.Clone(parcel)
+				changed[n] += step
+				check(parcel)
+				check(changed)
+			}
+			check(parcel[:n])
+		}
+	}
+	if reused < 1000 {
+		t.Errorf("only %d parcels were read by comparing them with another", reused)
 	}
 }
 

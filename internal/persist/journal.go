@@ -20,6 +20,7 @@ type Journal struct {
 	*Catalog
 	checkpointed func(reflect.Type) bool
 	recorder     *recorder
+	last         change.Change
 
 	slots, keys bitset.Set
 	// entities has those that are in the cut, with all their checkpointed components.
@@ -149,13 +150,14 @@ func (r *references) update(i uint32, value mem.Ptr) (changed bool) {
 	return changed
 }
 
-// Cut returns the change since the last cut. After an error the journal is of no use.
+// Cut returns the change since the last cut, which is valid until the next. After an error the
+// journal is of no use.
 func (j *Journal) Cut(op string) (*change.Change, error) {
 	j.world.Enter()
 	defer j.world.Leave()
 	r, clock := j.recorder, j.world.Clock()
-	result := &change.Change{Tick: clock.Tick, Time: clock.Time}
-	r.op = op
+	result := empty(&j.last)
+	result.Tick, result.Time, r.op = clock.Tick, clock.Time, op
 	r.fail(0, "", j.world.Guard(func() {
 		j.catchUp(true)
 		j.gather()
@@ -173,7 +175,7 @@ func (j *Journal) Cut(op string) (*change.Change, error) {
 		j.cutResources(r)
 		j.reset()
 	}))
-	return r.drain(result)
+	return r.lend(result)
 }
 
 // gather completes entities.

@@ -29,19 +29,21 @@ type Packer struct {
 	*recorder
 	writers map[*cargo.Kind]*columnWriter
 	sources []source
+	last    *change.Change
 }
 
 // NewPacker returns a packer.
 func (c *Catalog) NewPacker() *Packer {
-	return &Packer{recorder: c.newRecorder(""), writers: map[*cargo.Kind]*columnWriter{}}
+	return &Packer{recorder: c.newRecorder(""), writers: map[*cargo.Kind]*columnWriter{}, last: &change.Change{}}
 }
 
-// Pack is Catalog.Pack.
+// Pack is Catalog.Pack for a parcel whose Change is valid until the next call.
 func (r *Packer) Pack(op string, l *cargo.Load) (*Parcel, error) {
 	if r.err != nil { // it has half of the last parcel
 		*r = *r.NewPacker()
 	}
-	p, result := &Parcel{IDs: l.IDs, Roots: l.Roots, Dropped: l.Dropped}, &change.Change{Slots: make([]entity.SlotState, len(l.IDs))}
+	p, result := &Parcel{IDs: l.IDs, Roots: l.Roots, Dropped: l.Dropped}, empty(r.last)
+	result.Slots = slices.Grow(result.Slots, len(l.IDs))[:len(l.IDs)]
 	r.op = op
 	r.exists = func(e Entity) bool { return e != 0 }
 	r.fail(0, "", Protect(func() error {
@@ -71,7 +73,7 @@ func (r *Packer) Pack(op string, l *cargo.Load) (*Parcel, error) {
 		p.First = l.Links[0].Kind.Name
 	}
 	var err error
-	if p.Change, err = r.drain(result); err != nil {
+	if p.Change, err = r.lend(result); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -144,16 +146,25 @@ func (p *Parcel) Append(dst []byte) []byte {
 
 // ReadParcel reads what Parcel.Append wrote. The caller checks r.Err.
 func ReadParcel(types *change.Types, r *wire.Reader) *Parcel {
-	p := &Parcel{Change: types.ReadWhole(r)}
-	p.IDs = make([]Entity, len(p.Change.Slots))
-	p.Roots, p.Dropped, p.First = int(r.UpTo(uint64(len(p.IDs)))), r.Int(), r.Text()
-	for n, s := range p.Change.Slots {
-		if p.IDs[n] = Entity(r.UpTo(entity.Max)); s != (entity.SlotState{ID: cargo.Ordinal(n), State: entity.Alive}) {
+	c := types.ReadWhole(r)
+	p := readLabel(c, r)
+	for n, s := range c.Slots {
+		if s != (entity.SlotState{ID: cargo.Ordinal(n), State: entity.Alive}) {
 			r.Damaged("the entities of a snapshot are not numbered in order")
 		}
 	}
-	if r.Err() == nil && slices.ContainsFunc(p.Change.Columns, func(c change.Column) bool { return c.Type.Role == change.Resource }) {
+	if r.Err() == nil && slices.ContainsFunc(c.Columns, func(c change.Column) bool { return c.Type.Role == change.Resource }) {
 		r.Damaged("a snapshot has a resource")
+	}
+	return p
+}
+
+// readLabel reads what follows a parcel's change.
+func readLabel(c *change.Change, r *wire.Reader) *Parcel {
+	p := &Parcel{Change: c, IDs: make([]Entity, len(c.Slots))}
+	p.Roots, p.Dropped, p.First = int(r.UpTo(uint64(len(p.IDs)))), r.Int(), r.Text()
+	for n := range p.IDs {
+		p.IDs[n] = Entity(r.UpTo(entity.Max))
 	}
 	return p
 }

@@ -18,7 +18,7 @@ type recorder struct {
 	*Catalog
 	op      string
 	columns map[columnKey]*columnWriter
-	sorted  []*columnWriter // the same, as drain last found them
+	sorted  []*columnWriter // the same, as lend last found them
 	// exists reports whether the target of an unknown edge is still there.
 	exists func(Entity) bool
 	err    error
@@ -101,7 +101,11 @@ func (r *recorder) add(w *columnWriter, e, target Entity, value mem.Ptr) {
 		captured := w.custom.Captured.New()
 		err, value = w.custom.Capture(cargo.Site{World: r.world, Entity: e, Target: target}, value, captured), captured
 	}
-	if err == nil && r.err == nil {
+	switch {
+	case err != nil || r.err != nil:
+	case w.Type.Schema.Kind == codec.String: // most entities have a name, and the encoder would allocate for each
+		w.Values = wire.AppendString(w.Values, *mem.As[string](value))
+	default:
 		w.Values, err = w.encoder.Append(w.Values, value)
 	}
 	if err != nil {

@@ -27,6 +27,7 @@ type mould struct {
 	load    *cargo.Load
 	first   string
 	columns []mouldColumn
+	values  wire.Reader
 }
 
 type mouldColumn struct {
@@ -102,7 +103,8 @@ func (m *mould) fill(p *Parcel) error {
 	l := m.load
 	l.IDs, l.Roots, l.Dropped = p.IDs, p.Roots, p.Dropped
 	for n := range m.columns {
-		c, values := &m.columns[n], wire.NewReader(p.Change.Columns[n].Values)
+		c, values := &m.columns[n], &m.values
+		*values = *wire.NewReader(p.Change.Columns[n].Values)
 		for k := 0; c.converter == nil && k < len(l.Keys); k++ {
 			l.Keys[k].Key = values.Text()
 		}

@@ -54,14 +54,13 @@ func (l *Ledger) Under(prefix string) (postings []Posting) {
 	return postings
 }
 
-// Changed reports whether Cut would return anything.
+// Changed reports whether Cut would append anything.
 func (l *Ledger) Changed() bool { return len(l.changed) > 0 }
 
-// Cut returns the changes since the last cut.
-func (l *Ledger) Cut() []Posting {
-	postings := make([]Posting, len(l.changed))
-	for n, key := range l.changed {
-		postings[n] = Posting{key, l.values[key]}
+// Cut appends the changes since the last cut.
+func (l *Ledger) Cut(postings []Posting) []Posting {
+	for _, key := range l.changed {
+		postings = append(postings, Posting{key, l.values[key]})
 	}
 	l.changed = l.changed[:0]
 	return postings

@@ -76,25 +76,11 @@ func (rec *Record) AllEvents() iter.Seq2[*Transaction, Event] {
 
 // Encode returns the record's bytes, and sets its Hash.
 func (rec *Record) Encode() []byte {
-	size := 512
-	for _, entry := range rec.Entries {
-		size += entry.Change.Size() + 64*len(entry.Transactions)
-		for _, p := range entry.Postings {
-			size += len(p.Key) + len(p.Value) + 4
-		}
+	var b Builder
+	for n := range rec.Entries {
+		b.Add(&rec.Entries[n])
 	}
-	dst := append(rec.append(wire.AppendCount(make([]byte, 0, size), change.Format)), rec.Previous[:]...)
-	dst = wire.AppendCount(dst, len(rec.Entries))
-	var types []*change.Type
-	for _, entry := range rec.Entries {
-		dst = wire.AppendCount(wire.AppendBool(dst, entry.Reacted), len(entry.Transactions))
-		for n := range entry.Transactions {
-			dst = entry.Transactions[n].append(dst, &types)
-		}
-		dst = appendPostings(entry.Change.Append(dst), entry.Postings)
-	}
-	rec.Hash = sha256.Sum256(dst)
-	return append(dst, rec.Hash[:]...)
+	return b.Seal(&rec.Head, rec.Previous)
 }
 
 // Decode reads what Encode returned, and keeps data.

@@ -48,7 +48,9 @@ func (v value) load(ctx context.Context, c connection) ([]byte, error) {
 func (w *writer) put(ctx context.Context, queue chan *job, data []byte, link func(connection, value) (bool, error)) (made bool, err error) {
 	v := value{size: int64(len(data))}
 	if len(data) <= partBytes {
-		v.data = bytes.Clone(data)
+		own := w.copyOf(data)
+		defer w.recycle(ctx, own)
+		v.data = own.Bytes()
 		return w.commits.do(ctx, queue, len(data), func(c connection) (bool, error) { return link(c, v) })
 	}
 
@@ -65,14 +67,14 @@ func (w *writer) put(ctx context.Context, queue chan *job, data []byte, link fun
 		}
 	}()
 	for start := 0; start < len(data); start += partBytes {
-		part := bytes.Clone(data[start:min(start+partBytes, len(data))])
-		_, err := w.commits.do(ctx, w.commits.chores, len(part), func(c connection) (bool, error) {
+		part := w.copyOf(data[start:min(start+partBytes, len(data))])
+		_, err := w.commits.do(ctx, w.commits.chores, part.Len(), func(c connection) (bool, error) {
 			if err := loosen(c, v.blob); err != nil {
 				return false, err
 			}
-			return true, c.exec("INSERT INTO parts VALUES (?, ?, ?)", v.blob, start, part)
+			return true, c.exec("INSERT INTO parts VALUES (?, ?, ?)", v.blob, start, part.Bytes())
 		})
-		if err != nil {
+		if w.recycle(ctx, part); err != nil {
 			return false, err
 		}
 	}
@@ -82,6 +84,24 @@ func (w *writer) put(ctx context.Context, queue chan *job, data []byte, link fun
 		}
 		return true, c.exec("DELETE FROM loose WHERE blob = ?", v.blob)
 	})
+}
+
+// copyOf returns a copy of some data for a job, which may outlive the call that queued it.
+func (w *writer) copyOf(data []byte) *bytes.Buffer {
+	own, ok := w.copies.Get().(*bytes.Buffer)
+	if !ok {
+		own = &bytes.Buffer{}
+	}
+	own.Reset()
+	own.Write(data)
+	return own
+}
+
+// recycle keeps a copy's memory for the next, unless its job may have been left to run.
+func (w *writer) recycle(ctx context.Context, own *bytes.Buffer) {
+	if ctx.Err() == nil {
+		w.copies.Put(own)
+	}
 }
 
 // loosen marks blobs as held by no record or checkpoint. It skips 0, which is no blob.

@@ -21,6 +21,7 @@ type writer struct {
 
 	lastRecord, addRecord *sql.Stmt // on the committer's connection
 
+	copies   sync.Pool // of *bytes.Buffer
 	lastBlob atomic.Int64
 	staging  sync.Map // the loose blobs that are being written
 }
