@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -71,5 +72,23 @@ func TestACrowdIsSearchedLikeAList(t *testing.T) {
 			row.Get().Position = geom.Vec3{X: within(box.Min.X, box.Max.X), Y: within(box.Min.Y, box.Max.Y), Z: within(box.Min.Z, box.Max.Z)}
 		}
 		s.agree()
+	}
+}
+
+func TestAnEyeThatIsNotShownStopsSeeingWhenItDies(t *testing.T) {
+	p := game.NewPlugin("dark", "1.0.0")
+	p.Load(transform.Module())
+	game.DefineComponent[Fog](p, "Fog", game.Replicated())
+	game.Restrict[Fog](p, game.Nearby())
+	s := &stage{t: t, w: ecs.NewWorld()}
+	s.engine = rulesOf(newGame(t, p)).Install((*core.World)(s.w), "north")
+	ada, fog := s.seat("ada"), s.w.Spawn(transform.At(1, 0, 0), Fog{})
+	eye := s.w.Spawn(transform.At(0, 0, 0), game.Owner{Player: "ada"}, game.Sight{Range: 10})
+	if s.frame(); !ada.w.Alive(fog) {
+		t.Fatal("the eye sees nothing")
+	}
+	must(t, s.w.Destroy(eye))
+	if s.frame(); ada.w.Alive(fog) {
+		t.Error("a dead eye sees")
 	}
 }

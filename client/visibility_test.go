@@ -82,6 +82,29 @@ func labelled(t *testing.T, viewers game.Viewers) *stage {
 	return s
 }
 
+func TestWhatNamesAnEntityIsSentWhenOnlyThatAppears(t *testing.T) {
+	for _, link := range []func(w *ecs.World, e, hidden ecs.Entity) error{
+		func(w *ecs.World, e, hidden ecs.Entity) error { return ecs.Of[Refs](w).Set(e, Refs{One: hidden}) },
+		func(w *ecs.World, e, hidden ecs.Entity) error {
+			return transform.Of(w).Attach(e, hidden, transform.KeepLocal)
+		},
+	} {
+		s := newStage(t, noPredicates)
+		s.seat("ada")
+		e := s.w.Spawn(transform.At(1, 0, 0))
+		for range 64 { // so that the two lie in different words of a set
+			s.w.Spawn(Label{})
+		}
+		hidden := s.w.Spawn(transform.At(5, 0, 0), Secret{})
+		must(t, link(s.w, e, hidden))
+		s.agree()
+		must(t, ecs.Of[Secret](s.w).Remove(hidden))
+		s.agree()
+		must(t, ecs.Of[Secret](s.w).Set(hidden, Secret{}))
+		s.agree()
+	}
+}
+
 func TestEyeDoesNotInheritTheOwnerOfItsSlot(t *testing.T) {
 	s := labelled(t, game.Nearby())
 	ada := s.seat("ada")

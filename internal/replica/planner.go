@@ -37,7 +37,7 @@ type Planner struct {
 	history   history
 	bodies    map[[2]*sight][]byte
 	unchanged []byte // emptyBody
-	// In this frame, touched means that some row or id has changed, and head is that of a frame with only state.
+	// In this frame, touched means that some row has changed, and head is that of a frame with only state.
 	touched bool
 	head    []byte
 
@@ -114,7 +114,7 @@ func (p *Planner) advance() {
 	}
 	clear(p.bodies)
 	recast := p.findBirths()
-	p.touched, p.head = len(p.previous) > 0, nil
+	p.touched, p.head = false, nil
 	for _, c := range p.channels {
 		c.cover(slots)
 		c.update(p)
