@@ -35,6 +35,33 @@ func (l *wordLeaf) of(value []byte) uint64 {
 	return binary.LittleEndian.Uint64(value[at:at+8]) >> (l.shift & 63) & l.mask
 }
 
+// Exact reports whether PutPatch suits the type: it has 8 bytes or more, in up to 8 small leaves
+// that have no steps.
+func (t *Type) Exact() bool {
+	size, _ := t.Schema.FixedSize()
+	return size >= 8 && t.words != nil && len(t.words) <= 8 && !slices.ContainsFunc(t.Leaves, func(l Leaf) bool { return l.Step != 0 })
+}
+
+// PatchSlack is how many bytes PutPatch may write beyond the size of a value.
+const PatchSlack = 1 + 8
+
+// PutPatch is AppendPatch for a type that is exact. It writes at the start of out, and returns
+// the size of the patch, which is 1 if nothing differs.
+func (t *Type) PutPatch(out, old, value []byte) (size int) {
+	// With one capacity, one bounds check does for both.
+	size, old, value = 1, old[:len(value):len(value)], value[:len(value):len(value)]
+	var mask byte
+	for n := range t.words {
+		l := &t.words[n]
+		if word := l.of(value); word != l.of(old) {
+			binary.LittleEndian.PutUint64(out[size:size+8], word)
+			mask, size = mask|1<<(n&7), size+int(l.size)
+		}
+	}
+	out[0] = mask
+	return size
+}
+
 // appendWordPatch is AppendPatch for a type that has words.
 func (t *Type) appendWordPatch(dst, old, value []byte) (_ []byte, differs bool) {
 	whole := old == nil

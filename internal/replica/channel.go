@@ -24,7 +24,7 @@ type channel struct {
 	audience *audience
 	// posed means that a row says where an entity is relative to its parent.
 	posed bool
-	// inPlace means that a row is the start of a component's memory, and names no entity.
+	// inPlace means that a row is the start of a component's memory, names no entity, and is exact.
 	inPlace bool
 
 	// Rows of one size lie in flat, and others in rows.
@@ -143,19 +143,25 @@ func (c *channel) update(p *Planner) {
 
 // patchInPlace updates those of some rows that have neither come nor gone, and returns the others.
 func (c *channel) patchInPlace(p *Planner, at uint32, slots uint64) (others uint64) {
-	index := p.world.Index().Slots()
+	index, size, end := p.world.Index().Slots(), c.size, len(c.patches)
+	out := slices.Grow(c.patches, 64*(1+size+protocol.PatchSlack))
+	out = out[:cap(out)]
+	var changed uint64
 	for rest := slots & c.has[at]; rest != 0; rest &= rest - 1 {
 		i := lowest(at, rest)
 		column := c.component.Column(index[i].Table)
 		if column == nil {
 			continue
 		}
-		row := mem.Slice[byte](column.At(index[i].Row), c.size)
-		if slots &^= rest & -rest; c.patch(i, row) {
-			c.touched, c.changedAt[i] = true, p.frame
+		slots &^= rest & -rest
+		old, row := c.flat[int(i)*size:][:size], mem.Slice[byte](column.At(index[i].Row), size)
+		if n := c.PutPatch(out[end+1:], old, row); n > 1 {
+			out[end], c.patchAt[i] = byte(i-c.lastPatch), span{uint32(end + 1), uint32(end + 1 + n)}
+			end, changed, c.lastPatch, c.changedAt[i] = end+1+n, changed|rest&-rest, i, p.frame
+			copy(old, row)
 		}
-		copy(c.row(i), row)
 	}
+	c.patches, c.changed[at], c.touched = out[:end], changed, c.touched || changed != 0
 	return slots
 }
 

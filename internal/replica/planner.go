@@ -71,7 +71,7 @@ func (p *Planner) newChannel(r *rules.Replica) *channel {
 	case protocol.KindComponent:
 		c.component = w.FindComponent(r.Go)
 		c.component.Watch(&c.Watcher)
-		c.inPlace = r.Encoder.InPlace() && !c.refers
+		c.inPlace = r.Encoder.InPlace() && !c.refers && r.Exact()
 	case protocol.KindRelation:
 		c.relation, c.fixed = w.FindRelation(r.Go), false
 		c.relation.Watch(&c.Watcher)
