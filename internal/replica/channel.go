@@ -211,18 +211,19 @@ func (c *channel) store(i uint32, row []byte, has bool) (differs bool) {
 
 // patch adds the patch from a row to its new value, and reports whether there is any.
 func (c *channel) patch(i uint32, row []byte) (differs bool) {
-	start, patches := len(c.patches), append(c.patches, byte(i-c.lastPatch))
+	start := len(c.patches)
+	c.patches = append(c.patches, byte(i-c.lastPatch))
 	if differs = true; c.relation != nil {
-		patches = append(patches, row...)
+		c.patches = append(c.patches, row...)
 	} else {
-		patches, differs = c.AppendPatch(patches, c.row(i), row)
+		c.patches, differs = c.AppendPatch(c.patches, c.row(i), row)
 	}
 	if !differs {
-		c.patches = patches[:start]
+		c.patches = c.patches[:start]
 		return false
 	}
 	c.changed.add(i)
-	c.patches, c.patchAt[i], c.lastPatch = patches, span{uint32(start + 1), uint32(len(patches))}, i
+	c.patchAt[i], c.lastPatch = span{uint32(start + 1), uint32(len(c.patches))}, i
 	return true
 }
 
