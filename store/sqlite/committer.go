@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	groupBytes = 4 << 20  // a group takes no more appends once it has this weight
-	jobBytes   = 4 << 10  // what a job weighs beside its data: about a page
-	walKept    = 8 << 20  // SQLite cuts the write-ahead log back to this when it restarts it
-	walStep    = 16 << 20 // the growth of the write-ahead log between tries to force a restart
+	groupBytes = 4 << 20    // a group takes no more appends once it has this weight
+	jobBytes   = 4 << 10    // what a job weighs beside its data: about a page
+	walFolded  = 4000 << 10 // SQLite copies the write-ahead log into the database at this size
+	walKept    = 8 << 20    // SQLite cuts the write-ahead log back to this when it restarts it
+	walStep    = 16 << 20   // the growth of the write-ahead log between tries to force a restart
 )
 
 // job is one write. Its caller may stop waiting, so run shares no memory with the caller.

@@ -13,6 +13,10 @@ const (
 	databaseName  = "orrery.db"
 	applicationID = 0x4f525259 // "ORRY"
 	formatVersion = 1
+
+	// SQLite makes four system calls for each page that is written, so large pages suit large
+	// records. A database that must stay small keeps SQLite's own 4 KiB, which waste less.
+	largePage, roomForLargePages = 16 << 10, 64 << 20
 )
 
 // A record or checkpoint has its bytes in data, or, if blob is not 0, in that blob's parts.
@@ -62,11 +66,21 @@ func prepare(c connection, s settings) error {
 	if err != nil {
 		return err
 	}
+	if blank && (!s.limited || s.maxSize >= roomForLargePages) {
+		// SQLite ignores this for a blank database that already has a page.
+		if err := c.exec("PRAGMA page_size = " + strconv.Itoa(largePage)); err != nil {
+			return err
+		}
+	}
+	var pageSize, pages int64
+	if err := c.row("PRAGMA page_size").Scan(&pageSize); err != nil {
+		return err
+	}
 	for _, pragma := range [][2]string{
 		{"synchronous", "2"}, // FULL
 		{"fullfsync", "1"},   // on macOS a plain fsync stops at the drive's cache
 		{"journal_mode", "wal"},
-		{"wal_autocheckpoint", "1000"},
+		{"wal_autocheckpoint", strconv.FormatInt(walFolded/pageSize, 10)},
 		{"journal_size_limit", strconv.Itoa(walKept)},
 	} {
 		if err := c.set(pragma[0], pragma[1]); err != nil {
@@ -86,8 +100,7 @@ func prepare(c connection, s settings) error {
 	if err != nil || !s.limited {
 		return err
 	}
-	var pageSize, pages int64
-	if err := c.row("SELECT page_size, page_count FROM pragma_page_size, pragma_page_count").Scan(&pageSize, &pages); err != nil {
+	if err := c.row("PRAGMA page_count").Scan(&pages); err != nil {
 		return err
 	}
 	const mostPages = 1<<32 - 2 // SQLite's own limit
