@@ -64,13 +64,20 @@ func newStencil(c *change.Change, data []byte) *stencil {
 		}
 		at := len(own) - len(column.Values)
 		if n < len(c.Columns)-1 {
-			for at = start; &data[at] != &column.Values[0]; at++ {
-			}
+			at = start + offsetIn(data[start:], column.Values)
 		}
 		length := len(wire.AppendCount(nil, len(column.Values)))
 		s.holes, start = append(s.holes, hole{own[start : at-length], column}), at+len(column.Values)
 	}
 	return s
+}
+
+// offsetIn returns where a part of data starts, which must share its memory and not be empty.
+func offsetIn(data, part []byte) (at int) {
+	for &data[at] != &part[0] {
+		at++
+	}
+	return at
 }
 
 // fill reads the values of a change into the stencil's, and reports whether it fits and is sound.
