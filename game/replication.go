@@ -34,7 +34,12 @@ func Nearby() Viewers { return Viewers{func(v *rules.Viewers) { v.Near = true }}
 // every frame, so it suits small numbers of them.
 func Where(predicate func(c *Check, e ecs.Entity) bool) Viewers {
 	return Viewers{func(v *rules.Viewers) {
-		v.Predicates = append(v.Predicates, func(s *rules.Scope, e ecs.Entity) bool { return predicate(&Check{view{s}}, e) })
+		v.Predicates = append(v.Predicates, func(s *rules.Scope, e ecs.Entity) bool {
+			if s.Check == nil {
+				s.Check = &Check{view{s}}
+			}
+			return predicate(s.Check.(*Check), e)
+		})
 	}}
 }
 

@@ -62,12 +62,14 @@ func (v view) Game() *Game { return (*Game)(rules.Seal(v.s.Engine().Game)) }
 
 // Get returns e's trait or component, if it has one.
 func Get[T any](v View, e ecs.Entity) (value T, ok bool) {
-	ok = v.scope().Get(reflect.TypeFor[T](), e, mem.PtrOf(&value))
-	return value, ok
+	if p := v.scope().Get(reflect.TypeFor[T](), e); !p.IsNil() {
+		return *mem.As[T](p), true
+	}
+	return value, false
 }
 
 // Has reports whether e has a trait or component.
-func Has[T any](v View, e ecs.Entity) bool { return v.scope().Get(reflect.TypeFor[T](), e, mem.Ptr{}) }
+func Has[T any](v View, e ecs.Entity) bool { return v.scope().Has(reflect.TypeFor[T](), e) }
 
 // All yields each entity that has a trait or component, lowest id first. The loop may make
 // changes: it sees new values, and does not visit new entities.

@@ -124,6 +124,10 @@ func (o *Overlay) doom(e Entity) {
 // Get returns the address of e's value, which is nil if it has none, and whether that is
 // the world's own.
 func (o *Overlay) Get(c *core.Component, e Entity) (value mem.Ptr, inWorld bool) {
+	if o.values == nil && o.fates == nil {
+		value = c.Get(e)
+		return value, !value.IsNil() || o.World.Alive(e)
+	}
 	if value, changed := o.values[e][c]; changed && o.Alive(e) {
 		return value, false
 	}

@@ -60,14 +60,37 @@ func (s *Scope) mustLive(op string, e Entity, name string) {
 	}
 }
 
-// Get copies e's component to dst, unless that is nil, and reports whether it has one.
-func (s *Scope) Get(t reflect.Type, e Entity, dst mem.Ptr) bool {
-	h := s.use("Get", t, Component, false)
+func (s *Scope) readable(t reflect.Type) *handle {
+	if s.Tx(); s.read == nil || s.readType != t {
+		s.read, s.readType = s.use("Get", t, Component, false), t
+	}
+	return s.read
+}
+
+// Has reports whether e has a component.
+func (s *Scope) Has(t reflect.Type, e Entity) bool {
+	h := s.readable(t)
+	value, _ := s.tx.Get(h.component, e)
+	return !value.IsNil()
+}
+
+// Get returns the address of e's component, or nil, for the caller to assign from at once.
+// Unless the type is plain, it is that of a deep copy.
+func (s *Scope) Get(t reflect.Type, e Entity) mem.Ptr {
+	h := s.readable(t)
 	value, inWorld := s.tx.Get(h.component, e)
-	if h.checkpointed && inWorld && s.reactor != nil && !value.IsNil() && !dst.IsNil() {
+	if value.IsNil() {
+		return value
+	}
+	if h.checkpointed && inWorld && s.reactor != nil {
 		s.tx.Consulted = append(s.tx.Consulted, e)
 	}
-	return s.copyOut("Get", h, dst, value)
+	if h.kind.Type().Plain {
+		return value
+	}
+	own := h.kind.Type().New()
+	s.copyOut("Get", h, own, value)
+	return own
 }
 
 // Having returns the entities that have a component, lowest id first.

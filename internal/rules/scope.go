@@ -25,6 +25,11 @@ type Scope struct {
 	reactor *Reactor // nil for any other function
 	event   Emitted
 	err     error
+	// Check is package game's wrapper of the scope, kept for the many calls of a predicate.
+	Check any
+	// read is the handle of the component that Get was last allowed to read, of the type readType.
+	read     *handle
+	readType reflect.Type
 }
 
 // Tx returns the transaction.
