@@ -22,7 +22,7 @@ func fill[T any](column *mem.Column, row uint32, n int, values []T) {
 	rows := mem.Slice[T](column.At(row), n)
 	switch len(values) {
 	case n:
-		mem.CopyLarge(rows, values)
+		copy(rows, values)
 	case 0:
 		clear(rows)
 	default:

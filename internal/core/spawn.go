@@ -110,8 +110,7 @@ func (s *Spawner) Begin(op string, ids []Entity) (columns *Columns, row uint32, 
 	t.reserve(len(ids))
 	row = uint32(len(t.entities))
 	w.index.SpawnAll(ids, t.id, row)
-	t.entities = t.entities[:int(row)+len(ids)]
-	mem.CopyLarge(t.entities[row:], ids)
+	t.entities = append(t.entities, ids...)
 	t.initDerived(row, len(ids))
 	return &s.live, row, nil
 }

@@ -204,20 +204,8 @@ func (x *Index) SpawnAll(ids []Entity, table, row uint32) {
 
 //go:noinline
 func occupyAll(slots *[64]Slot, ids *[64]Entity, first, table, row uint32) {
-	// The ids share their high half, and the two halves of place are written by one store.
-	high, place := New(first, 0)>>32<<32, uint64(table)|uint64(row)<<32
-	occupy := func(k int) {
-		s := &slots[k]
-		tag := s.tag ^ notAlive
-		s.tag, ids[k] = tag, high|Entity(tag)
-		s.Table, s.Row = uint32(place), uint32(place>>32)
-		place += 1 << 32
-	}
-	for k := 0; k < 64-3; k += 4 {
-		occupy(k)
-		occupy(k + 1)
-		occupy(k + 2)
-		occupy(k + 3)
+	for k := range uint32(64) {
+		ids[k] = slots[k].occupy(first+k, table, row+k)
 	}
 }
 

@@ -109,12 +109,3 @@ func Gather(dst *Column, first uint32, src *Column, places []Place) {
 		}
 	}
 }
-
-// CopyLarge is copy for slices of one length that do not overlap. It goes in pieces, since one copy
-// of a megabyte takes twice as long on some processors.
-func CopyLarge[T any](dst, src []T) {
-	piece := 1 + 64<<10/max(int(unsafe.Sizeof(*new(T))), 1)
-	for at := 0; at < len(src); at += piece {
-		copy(dst[at:], src[at:min(at+piece, len(src))])
-	}
-}
