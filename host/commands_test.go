@@ -206,6 +206,7 @@ func TestPlayersWhoseIDsAreTimesLeaveNothingBehind(t *testing.T) {
 		pass(time.Second * 15)
 
 		s = s.crashed()
+		synctest.Wait() // a host checkpoints and prunes as it starts
 		ledger := verified(t, s.config.Store).Ledger
 		same(t, "the results and marks", [2]int{len(ledger.Under("result/")), len(ledger.Under("lapsed/"))}, [2]int{2, 1})
 		for player, id := range ids {
