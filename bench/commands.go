@@ -109,7 +109,7 @@ func serveCommands() (_ *counter, err error) {
 		return nil, errors.Join(err, data.Close(), os.RemoveAll(dir))
 	}
 	c := &counter{
-		Handler: h.Handler(host.Access{Rate: 1e9, Authenticate: func(_ *http.Request, token string) (game.Player, error) {
+		Handler: h.Handler(host.HandlerConfig{Rate: 1e9, Authenticate: func(_ *http.Request, token string) (game.Player, error) {
 			return game.Player{ID: token}, nil
 		}}),
 		greet: greetHost,

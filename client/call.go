@@ -60,9 +60,9 @@ func (c *Client) CommandFor(ctx context.Context, sector, key string, payload any
 	return c.call(ctx, protocol.Call{Kind: protocol.Command, Sector: sector, Key: key, Value: value.Data}, value.Type.Name)
 }
 
-// Ask makes a request of a sector, and waits for the answer. It fails as Command does, with ErrRefused,
+// Request makes a request of a sector, and waits for the answer. It fails as Command does, with ErrRefused,
 // or if the request is not defined with the answer A.
-func Ask[A any](ctx context.Context, c *Client, sector string, request any) (answer A, err error) {
+func Request[A any](ctx context.Context, c *Client, sector string, request any) (answer A, err error) {
 	value, err := c.game.NewQuestion(request)
 	if err != nil {
 		return answer, err

@@ -28,9 +28,9 @@ type Config struct {
 	OnEvent func(Event)
 	// OnGap is called where some of a sector's events have been missed.
 	OnGap func(sector string)
-	// OnMove hears of a departure while the mirror still has the tree, and of the other steps of a
+	// OnHandoff hears of a departure while the mirror still has the tree, and of the other steps of a
 	// handoff once their frame is applied.
-	OnMove func(Move)
+	OnHandoff func(Handoff)
 
 	// Retry is the first pause before anything is tried again, which doubles up to MaxRetry. Zero
 	// means 100ms and 10s.
@@ -78,9 +78,9 @@ type Event struct {
 	Payload game.Event
 }
 
-// Move is a step in the handoff of the tree under Root, as Sector tells of it.
-type Move struct {
-	Kind   MoveKind
+// Handoff is a step in the handoff of the tree under Root, as Sector tells of it.
+type Handoff struct {
+	Step   HandoffStep
 	Sector string
 	Root   ecs.Entity
 	// Other is the sector at the other end. There is the root's id in it, for Arrived and Completed.
@@ -88,17 +88,17 @@ type Move struct {
 	There ecs.Entity
 }
 
-// MoveKind says which step a [Move] is.
-type MoveKind byte
+// HandoffStep says which step a [Handoff] is.
+type HandoffStep byte
 
 // The steps. To follow a tree, watch Other when it has Departed, and take There when that is Completed.
 const (
 	// Departed means that the tree has left for Other.
-	Departed = MoveKind(protocol.Departed)
+	Departed = HandoffStep(protocol.Departed)
 	// Arrived means that it has come from Other.
-	Arrived = MoveKind(protocol.Arrived)
+	Arrived = HandoffStep(protocol.Arrived)
 	// Completed means that the tree that left has arrived in Other.
-	Completed = MoveKind(protocol.Completed)
+	Completed = HandoffStep(protocol.Completed)
 	// Returned means that the tree that left was refused, and is back with its ids.
-	Returned = MoveKind(protocol.Returned)
+	Returned = HandoffStep(protocol.Returned)
 )

@@ -85,7 +85,7 @@ func TestRequestsAndLocates(t *testing.T) {
 	ada := s.join("ada")
 	_, err := ada.Command(s.ctx, "north", Pay{})
 	must(t, err)
-	if purse, err := client.Ask[Purse](s.ctx, ada.Client, "north", Balance{}); err != nil || purse.Coins != 1 {
+	if purse, err := client.Request[Purse](s.ctx, ada.Client, "north", Balance{}); err != nil || purse.Coins != 1 {
 		t.Errorf("got %v, %v", purse, err)
 	}
 	if sector, err := ada.Locate(s.ctx, "ada"); err != nil || sector != "north" {
@@ -94,9 +94,9 @@ func TestRequestsAndLocates(t *testing.T) {
 	if result, err := ada.Command(s.ctx, "south", Pay{}); err != nil || result.Status != game.Rejected {
 		t.Errorf("got %v, %v", result, err)
 	}
-	_, rejected := client.Ask[Purse](s.ctx, ada.Client, "south", Balance{})
+	_, rejected := client.Request[Purse](s.ctx, ada.Client, "south", Balance{})
 	_, forbidden := ada.Locate(s.ctx, "bob")
-	_, misasked := client.Ask[Label](s.ctx, ada.Client, "north", Balance{})
+	_, misasked := client.Request[Label](s.ctx, ada.Client, "north", Balance{})
 	_, undefined := ada.Command(s.ctx, "north", Label{})
 	if !errors.Is(rejected, client.ErrRefused) || !errors.Is(forbidden, client.ErrRefused) || !errors.Is(misasked, game.ErrUndeclared) || !errors.Is(undefined, game.ErrUndeclared) {
 		t.Error(rejected, forbidden, misasked, undefined)

@@ -5,5 +5,5 @@
 //   - Call [Client.Update] from the goroutine that owns the mirrors, in each turn of the game's loop
 //     or whenever [Client.Ready] says so. It applies frames, runs shared reactors, and calls the
 //     functions of the [Config] with events, gaps and handoffs.
-//   - Act with [Client.Command] and [Client.CommandFor], and ask with [Ask] and [Client.Locate].
+//   - Act with [Client.Command] and [Client.CommandFor], and ask with [Request] and [Client.Locate].
 package client

@@ -67,7 +67,7 @@ func check(err error) {
 func Example() {
 	ctx := context.Background()
 	h := dealer(ctx)
-	server := httptest.NewServer(h.Handler(host.Access{Authenticate: host.Guests()}))
+	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
 	defer server.Close()
 
 	g, err := game.New(cards())

@@ -97,8 +97,8 @@ const (
 // arena returns the shared plugin.
 func arena(v variant) *game.Plugin {
 	p := game.NewPlugin("arena", "1.0.0")
-	p.Load(transform.Module())
-	p.ReplicateKeys()
+	game.Load(p, transform.Module())
+	game.ReplicateKeys(p)
 	var posed []game.Viewers
 	if v == privatePoses {
 		posed = []game.Viewers{game.Nearby(), game.WithRole("gm")}
@@ -107,9 +107,9 @@ func arena(v variant) *game.Plugin {
 	game.DefineComponent[Label](p, "Label", game.Replicated())
 	game.DefineComponent[Stats](p, "Stats", game.Replicated(), game.Quantized("Speed", speedStep))
 	game.DefineComponent[Refs](p, "Refs", game.Replicated())
-	game.DefineComponent[Red](p, "Red", game.Replicated(), game.Registered(ecs.InGroup("team")))
-	game.DefineComponent[Blue](p, "Blue", game.Replicated(), game.Registered(ecs.InGroup("team")))
-	game.DefineComponent[Faded](p, "Faded", game.Registered(ecs.InGroup("team")))
+	game.DefineComponent[Red](p, "Red", game.Replicated(), game.Registered(ecs.ExclusiveIn("team")))
+	game.DefineComponent[Blue](p, "Blue", game.Replicated(), game.Registered(ecs.ExclusiveIn("team")))
+	game.DefineComponent[Faded](p, "Faded", game.Registered(ecs.ExclusiveIn("team")))
 	game.DefineComponent[Diary](p, "Diary", game.Replicated(game.ItsOwner(), game.WithRole("gm")))
 	game.DefineComponent[Aura](p, "Aura", game.Replicated(game.Nearby()))
 	readers := game.Where(func(c *game.Check, e ecs.Entity) bool {
@@ -167,8 +167,8 @@ func wreck(r *game.SharedReaction, e Wrecked) error {
 	game.Set(r, e.Other, Red{})
 	r.SpawnAt(e.Debris, Label{"debris"}, Flash{100})
 	r.SetKey(e.Debris, "debris "+e.Debris.String())
-	game.Link(r, e.Other, e.Debris, Likes{})
-	game.Link(r, e.Debris, e.Other, ecs.ChildOf{})
+	game.SetEdge(r, e.Other, e.Debris, Likes{})
+	game.SetEdge(r, e.Debris, e.Other, ecs.ChildOf{})
 	r.Destroy(e.Victim)
 	r.Emit(Noted{Text: "an echo"})
 	return nil

@@ -77,7 +77,7 @@ func TestACrowdIsSearchedLikeAList(t *testing.T) {
 
 func TestAnEyeThatIsNotShownStopsSeeingWhenItDies(t *testing.T) {
 	p := game.NewPlugin("dark", "1.0.0")
-	p.Load(transform.Module())
+	game.Load(p, transform.Module())
 	game.DefineComponent[Fog](p, "Fog", game.Replicated())
 	game.Restrict[Fog](p, game.Nearby())
 	s := &stage{t: t, w: ecs.NewWorld()}

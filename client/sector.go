@@ -163,8 +163,8 @@ func (c *Client) apply(s *Sector, frame *protocol.Delta) error {
 }
 
 func (c *Client) tell(s *Sector, m protocol.Move) {
-	if c.config.OnMove != nil {
-		c.config.OnMove(Move{MoveKind(m.Kind), s.name, m.Root, m.Sector, m.There})
+	if c.config.OnHandoff != nil {
+		c.config.OnHandoff(Handoff{HandoffStep(m.Kind), s.name, m.Root, m.Sector, m.There})
 	}
 }
 

@@ -103,7 +103,7 @@ func (s *server) start() {
 	h, err := host.Start(s.ctx, s.config)
 	must(s.t, err)
 	s.Host = h
-	s.handler.Store(new(h.Handler(host.Access{Rate: 1e6, Authenticate: func(r *http.Request, token string) (game.Player, error) {
+	s.handler.Store(new(h.Handler(host.HandlerConfig{Rate: 1e6, Authenticate: func(r *http.Request, token string) (game.Player, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, c := range s.taps {
@@ -168,7 +168,7 @@ type guest struct {
 	*client.Client
 	server *server
 	events []client.Event
-	moves  []client.Move
+	moves  []client.Handoff
 	gaps   int
 }
 
@@ -177,10 +177,10 @@ func (s *server) join(player string, edits ...func(*client.Config)) *guest {
 	g := &guest{server: s}
 	config := client.Config{
 		URL: s.url, Game: newGame(s.t, arena(restricted)), Retry: time.Millisecond, MaxRetry: 10 * time.Millisecond, Logger: quiet,
-		Token:   func(context.Context) (string, error) { return player, nil },
-		OnEvent: func(e client.Event) { g.events = append(g.events, e) },
-		OnMove:  func(m client.Move) { g.moves = append(g.moves, m) },
-		OnGap:   func(string) { g.gaps++ },
+		Token:     func(context.Context) (string, error) { return player, nil },
+		OnEvent:   func(e client.Event) { g.events = append(g.events, e) },
+		OnHandoff: func(m client.Handoff) { g.moves = append(g.moves, m) },
+		OnGap:     func(string) { g.gaps++ },
 	}
 	for _, edit := range edits {
 		edit(&config)

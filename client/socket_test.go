@@ -169,10 +169,10 @@ func TestCommandOfAPlayerWhoLeavesRunsAsThatPlayer(t *testing.T) {
 func TestTreeIsFollowedThroughAHandoff(t *testing.T) {
 	s := newServer(t)
 	var ada *guest
-	var moves []client.Move
+	var moves []client.Handoff
 	ada = s.join("ada", func(c *client.Config) {
-		c.OnMove = func(m client.Move) {
-			if m.Kind == client.Departed && ada.Watch(m.Sector).World().Alive(m.Root) {
+		c.OnHandoff = func(m client.Handoff) {
+			if m.Step == client.Departed && ada.Watch(m.Sector).World().Alive(m.Root) {
 				ada.Watch(m.Other)
 			}
 			if m.Sector == "north" {
@@ -187,7 +187,7 @@ func TestTreeIsFollowedThroughAHandoff(t *testing.T) {
 	s.handOff("ada", "north", "south")
 	ada.until("the moves", func() bool { return len(moves) == 2 })
 	there, _ := ada.watch("south").World().Lookup("ada")
-	if want := []client.Move{{client.Departed, "north", purse, "south", 0}, {client.Completed, "north", purse, "south", there}}; there == 0 || !slices.Equal(moves, want) {
+	if want := []client.Handoff{{client.Departed, "north", purse, "south", 0}, {client.Completed, "north", purse, "south", there}}; there == 0 || !slices.Equal(moves, want) {
 		t.Errorf("got %v, want %v", moves, want)
 	}
 	result, err := ada.CommandFor(s.ctx, "north", "ada", Pay{})

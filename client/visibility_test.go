@@ -74,7 +74,7 @@ func TestWorldPoseStandsInWhileTheSpatialParentIsHidden(t *testing.T) {
 // labelled returns a stage on which only labels are replicated, and only to some viewers.
 func labelled(t *testing.T, viewers game.Viewers) *stage {
 	p := game.NewPlugin("arena", "1.0.0")
-	p.Load(transform.Module())
+	game.Load(p, transform.Module())
 	game.DefineComponent[Label](p, "Label", game.Replicated())
 	game.Restrict[Label](p, viewers)
 	s := &stage{t: t, w: ecs.NewWorld()}

@@ -234,7 +234,7 @@ func TestHooksThatFeedEachOtherAreStopped(t *testing.T) {
 
 func TestASetWaitsOnlyWhileARemovalIsQueued(t *testing.T) {
 	w := newWorld(t)
-	health, docked := ecs.Of[Health](w, ecs.InGroup("state")), ecs.Of[Docked](w, ecs.InGroup("state"))
+	health, docked := ecs.Of[Health](w, ecs.ExclusiveIn("state")), ecs.Of[Docked](w, ecs.ExclusiveIn("state"))
 	e := w.Spawn(Health(1))
 	health.OnAdd(func(e ecs.Entity, h *Health) {
 		if *h == 2 {

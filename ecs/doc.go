@@ -10,7 +10,7 @@
 //   - loop in order, by group or on several cores: [OrderBy], [GroupBy], [Parallel]
 //   - read the components of a parent, a target or the children: [NewProjection1]
 //   - treat several components alike: [Implement]
-//   - keep an entity in one state at a time: [InGroup]
+//   - keep an entity in one state at a time: [ExclusiveIn]
 //   - build a tree: [World.SetParent], [World.Parent], [World.Children]
 //   - link entities in other ways: [RelationOf]
 //   - own something outside the world: [Component.OnRemove]

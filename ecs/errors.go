@@ -22,7 +22,7 @@ var (
 	ErrMissing = core.ErrMissing
 	// ErrCycle means that edges form a cycle, or would.
 	ErrCycle = core.ErrCycle
-	// ErrRule means that a change would break [InGroup], [OneOf] or [OwnsTargets].
+	// ErrRule means that a change would break [ExclusiveIn], [OneOf] or [OwnsTargets].
 	ErrRule = core.ErrRule
 	// ErrEntityLimit means that the world is full. See [EntityLimit].
 	ErrEntityLimit = entity.ErrLimit

@@ -36,13 +36,13 @@ func ExampleImplement() {
 }
 
 // The members of a group are the states of a machine.
-func ExampleInGroup() {
+func ExampleExclusiveIn() {
 	type Docked struct{}
 	type Flying struct{ Speed float64 }
 
 	w := ecs.NewWorld()
-	docked := ecs.Of[Docked](w, ecs.InGroup("state"))
-	flying := ecs.Of[Flying](w, ecs.InGroup("state"))
+	docked := ecs.Of[Docked](w, ecs.ExclusiveIn("state"))
+	flying := ecs.Of[Flying](w, ecs.ExclusiveIn("state"))
 
 	ship := w.Spawn(Docked{})
 	if err := flying.Set(ship, Flying{Speed: 3}); err != nil {

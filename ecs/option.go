@@ -63,10 +63,10 @@ func oneOf(parent core.Parent) TypeOption {
 // is made or removed, and the old target dies.
 func OwnsTargets() TypeOption { return rule(core.OwnsTargets) }
 
-// InGroup puts a component in an exclusive group, like the states of a machine.
+// ExclusiveIn puts a component in an exclusive group, like the states of a machine.
 // Adding one member to an entity removes any other in the same step, and spawning
 // with two fails with [ErrRule]. A component may be in several groups.
-func InGroup(name string) TypeOption {
+func ExclusiveIn(name string) TypeOption {
 	return TypeOption{func(s *typeSpec) { s.groups = append(s.groups, name) }}
 }
 
@@ -83,7 +83,7 @@ func specOf(kind string, t reflect.Type, options []TypeOption) (spec typeSpec) {
 		panic(fmt.Sprintf("ecs: the %s %v is given a relation's rule; register it with RelationOf", kind, t))
 	}
 	if kind != "component" && len(spec.groups) > 0 {
-		panic(fmt.Sprintf("ecs: the %s %v is given InGroup, which is for components; leave it out", kind, t))
+		panic(fmt.Sprintf("ecs: the %s %v is given ExclusiveIn, which is for components; leave it out", kind, t))
 	}
 	return spec
 }

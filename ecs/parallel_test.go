@@ -113,7 +113,7 @@ func TestWorkersCannotChangeTheWorldDirectly(t *testing.T) {
 		"an edge hook":      func(ecs.Entity) error { likes.OnAdd(func(_, _ ecs.Entity, _ *Likes) {}); return nil },
 		"a name":            func(ecs.Entity) error { ecs.Of[Health](w, ecs.Named("life")); return nil },
 		"a rule":            func(ecs.Entity) error { ecs.RelationOf[Likes](w, ecs.Acyclic()); return nil },
-		"a group":           func(ecs.Entity) error { ecs.Of[Health](w, ecs.InGroup("state")); return nil },
+		"a group":           func(ecs.Entity) error { ecs.Of[Health](w, ecs.ExclusiveIn("state")); return nil },
 		"a spawner":         func(ecs.Entity) error { ecs.NewSpawner1[Health](w); return nil },
 		"OnEmpty":           func(ecs.Entity) error { groups.OnEmpty(func(ecs.Entity) {}); return nil },
 		"Close":             func(ecs.Entity) error { groups.Close(); return nil },

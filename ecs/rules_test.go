@@ -17,9 +17,9 @@ func panicsWith(t *testing.T, want string, f func()) {
 
 func TestExclusiveGroupSwitchesInOneStep(t *testing.T) {
 	eitherWay(t, func(t *testing.T, w *ecs.World, do func(func() error)) {
-		docked := ecs.Of[Docked](w, ecs.InGroup("state"))
-		moving := ecs.Of[Velocity](w, ecs.InGroup("state"), ecs.InGroup("motion"))
-		health := ecs.Of[Health](w, ecs.InGroup("motion"))
+		docked := ecs.Of[Docked](w, ecs.ExclusiveIn("state"))
+		moving := ecs.Of[Velocity](w, ecs.ExclusiveIn("state"), ecs.ExclusiveIn("motion"))
+		health := ecs.Of[Health](w, ecs.ExclusiveIn("motion"))
 		e := w.Spawn(Docked{}, Health(1), Position{X: 3})
 		var j journal
 		docked.OnRemove(func(e ecs.Entity, _ *Docked) { j.add("undock, moving %v", moving.Has(e)) })
@@ -36,13 +36,13 @@ func TestExclusiveGroupSwitchesInOneStep(t *testing.T) {
 
 func TestExclusiveGroupRefusals(t *testing.T) {
 	w, reported := newReportingWorld(t)
-	ecs.Of[Docked](w, ecs.InGroup("state"))
-	ecs.Of[Velocity](w, ecs.InGroup("state"))
+	ecs.Of[Docked](w, ecs.ExclusiveIn("state"))
+	ecs.Of[Velocity](w, ecs.ExclusiveIn("state"))
 	equal(t, "a spawn in two states", w.Spawn(Docked{}, Velocity{}), 0)
 	failAll(t, *reported, ecs.ErrRule)
 	panicsWith(t, "one exclusive group", func() { ecs.NewSpawner2[Docked, Velocity](w) })
 	w.Spawn(Docked{}, Health(1))
-	panicsWith(t, "have been used together", func() { ecs.Of[Health](w, ecs.InGroup("state")) })
+	panicsWith(t, "have been used together", func() { ecs.Of[Health](w, ecs.ExclusiveIn("state")) })
 }
 
 func TestOneOfHoldsItsTargets(t *testing.T) {

@@ -10,7 +10,7 @@
 //   - publish types: [DefineTrait], [DefineEvent], [DefineCommand], [DefineComponent]
 //   - carry out a command: [Handle]
 //   - change the world: [React], [ReactShared], [Set]
-//   - run systems each tick, and emit events from them: [Plugin.Load], [SectorOf]
+//   - run systems each tick, and emit events from them: [Load], [SectorOf]
 //   - do something later: [Decision.EmitAt], [Reaction.EmitAt]
 //   - keep fast-changing values out of the log: [Checkpointed], [Configure]
 //   - let other plugins contribute: [DefineSlot], [Fill]

@@ -34,7 +34,7 @@ type Departed struct {
 
 // Arrived is emitted when a tree has come from another sector, with fresh ids. Its reactors
 // can adjust the tree before any system, player or crash sees it. If one fails the tree
-// stays as it came; only [Admit] refuses.
+// stays as it came; only [AdmitTree] refuses.
 type Arrived struct {
 	Root ecs.Entity
 	From string
@@ -107,9 +107,9 @@ func (Stayed) Audience() Audience { return ServerOnly() }
 // Audience is [ServerOnly].
 func (Bounced) Audience() Audience { return ServerOnly() }
 
-// Admit adds a function that sees each arriving tree in place, before any hook or system
+// AdmitTree adds a function that sees each arriving tree in place, before any hook or system
 // does. Its error refuses the tree, which goes back.
-func Admit(p *Plugin, admit func(c *Check, root ecs.Entity, from string) error) {
+func AdmitTree(p *Plugin, admit func(c *Check, root ecs.Entity, from string) error) {
 	p.rules().Admitters = append(p.rules().Admitters, rules.Admitter{Run: func(s *rules.Scope, root ecs.Entity, from string) error {
 		return admit(&Check{view{s}}, root, from)
 	}})

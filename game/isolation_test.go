@@ -22,7 +22,7 @@ func spoilReads(v game.View) {
 	for _, b := range game.All[bag](v) {
 		spoil(b)
 	}
-	edge, _ := game.Edge[holds](v, hero, hero)
+	edge, _ := game.GetEdge[holds](v, hero, hero)
 	resource, _ := game.GetResource[stock](v)
 	edge.Items[0], resource.Items[0] = "spoilt", "spoilt"
 	game.Targets[holds](v, hero)[0], game.Sources[holds](v, hero)[0] = 0, 0
@@ -55,7 +55,7 @@ func TestEditingACopyReachesNothing(t *testing.T) {
 			}
 			game.Set(r, hero, b)
 			r.SetKey(r.Spawn(b), name)
-			game.Link(r, hero, hero, holds{e.Items})
+			game.SetEdge(r, hero, hero, holds{e.Items})
 			game.SetResource(r, stock{e.Items})
 			spoil(b)
 			e.Items[0] = "spoilt"
@@ -120,7 +120,7 @@ func TestHooksAndSystemsHearOnlyOfSuccess(t *testing.T) {
 		return func(_ ecs.Entity, h *health) { heard = append(heard, fmt.Sprint(what, " ", h.N)) }
 	}
 	p := poking()
-	p.Load(module("listener", func(w *ecs.World) {
+	game.Load(p, module("listener", func(w *ecs.World) {
 		ecs.Of[health](w).OnAdd(hear("add"))
 		ecs.Of[health](w).OnRemove(hear("remove"))
 		schedule.Match(schedule.Of(w).Add("listen"), ecs.NewQuery1[health](w, ecs.ReadOnly[health]())).

@@ -34,12 +34,12 @@ func TestAReactorsMistakeFailsItsCommandEvenIfSwallowed(t *testing.T) {
 		{nil, "game.Reads", func(r reaction, _ ecs.Entity) { game.GetResource[stock](r) }},
 		{nil, "game.Reads", func(r reaction, e ecs.Entity) { game.Targets[holds](r, e) }},
 		{nil, "game.Reads", func(r reaction, e ecs.Entity) { game.Sources[holds](r, e) }},
-		{nil, "game.Reads", func(r reaction, e ecs.Entity) { game.Edge[holds](r, e, e) }},
+		{nil, "game.Reads", func(r reaction, e ecs.Entity) { game.GetEdge[holds](r, e, e) }},
 		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.Set(r, e, health{}) }},
 		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.Remove[health](r, e) }},
 		{reads, "game.Writes", func(r reaction, _ ecs.Entity) { game.SetResource(r, stock{}) }},
-		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.Link(r, e, e, holds{}) }},
-		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.Unlink[holds](r, e, e) }},
+		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.SetEdge(r, e, e, holds{}) }},
+		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.RemoveEdge[holds](r, e, e) }},
 		{reads, "game.Spawns", func(r reaction, _ ecs.Entity) { r.Spawn() }},
 		{reads, "game.Spawns", func(r reaction, e ecs.Entity) { r.SetKey(e, "x") }},
 		{reads, "game.Destroys", func(r reaction, e ecs.Entity) { r.Destroy(e) }},
@@ -53,8 +53,8 @@ func TestAReactorsMistakeFailsItsCommandEvenIfSwallowed(t *testing.T) {
 		{all, "spawned already", func(r reaction, _ ecs.Entity) { r.SpawnAt(r.Spawn()) }},
 		{all, ecs.ErrDead.Error(), func(r reaction, _ ecs.Entity) { game.Set(r, r.NewID(), health{}) }},
 		{all, ecs.ErrDead.Error(), func(r reaction, e ecs.Entity) { r.Destroy(e); r.Destroy(e) }},
-		{all, ecs.ErrDead.Error(), func(r reaction, e ecs.Entity) { game.Link(r, e, 0, holds{}) }},
-		{all, ecs.ErrCycle.Error(), func(r reaction, e ecs.Entity) { game.Link(r, e, e, ecs.ChildOf{}) }},
+		{all, ecs.ErrDead.Error(), func(r reaction, e ecs.Entity) { game.SetEdge(r, e, 0, holds{}) }},
+		{all, ecs.ErrCycle.Error(), func(r reaction, e ecs.Entity) { game.SetEdge(r, e, e, ecs.ChildOf{}) }},
 		{all, ecs.ErrKeyInUse.Error(), func(r reaction, _ ecs.Entity) { r.SetKey(r.Spawn(), "hero") }},
 		{all, "as an event", func(r reaction, _ ecs.Entity) { r.Emit(nil) }},
 		{all, "as an event", func(r reaction, _ ecs.Entity) { r.Emit(&echoed{}) }},
@@ -65,8 +65,8 @@ func TestAReactorsMistakeFailsItsCommandEvenIfSwallowed(t *testing.T) {
 		for _, swallow := range []bool{false, true} {
 			t.Run(fmt.Sprint(n, swallow), func(t *testing.T) {
 				p := poking()
-				game.DefineTrait[awake](p, "Awake", game.Registered(ecs.InGroup("state")))
-				game.DefineTrait[asleep](p, "Asleep", game.Registered(ecs.InGroup("state")))
+				game.DefineTrait[awake](p, "Awake", game.Registered(ecs.ExclusiveIn("state")))
+				game.DefineTrait[asleep](p, "Asleep", game.Registered(ecs.ExclusiveIn("state")))
 				game.React(p, "err", func(r reaction, _ poked) error {
 					if swallow {
 						defer func() { _ = recover() }()

@@ -40,12 +40,12 @@ func NewPlugin(name, version string, dependencies ...Dependency) *Plugin {
 
 // Load has every sector load some modules. Their Setup must spawn nothing, as it runs
 // again each time that the sector starts.
-func (p *Plugin) Load(modules ...schedule.Module) {
+func Load(p *Plugin, modules ...schedule.Module) {
 	p.rules().Modules = append(p.rules().Modules, modules...)
 }
 
 // DefineSurface publishes a surface, whose layout is [One], [Stack] or [PerEntity].
-func (p *Plugin) DefineSurface(name, layout string) {
+func DefineSurface(p *Plugin, name, layout string) {
 	p.rules().Surfaces = append(p.rules().Surfaces, Surface{Name: name, Layout: layout})
 }
 
@@ -68,7 +68,7 @@ func Checkpointed() Option { return Option{func(d *definition) { d.Durability = 
 func Transient() Option { return Option{func(d *definition) { d.Durability = rules.Transient }} }
 
 // Stored gives a type's earlier names, with their prefixes, and its migrations.
-func Stored(declarations ...save.Rule) Option {
+func Stored(declarations ...save.TypeOption) Option {
 	return Option{func(d *definition) { d.Stored = append(d.Stored, declarations...) }}
 }
 

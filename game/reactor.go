@@ -137,13 +137,13 @@ func SetResource[T any](r Editor, value T) {
 	r.scope().SetResource(reflect.TypeFor[T](), mem.PtrOf(&value))
 }
 
-// Link makes an edge of the relation R if need be, and sets its data. The relation's rules
+// SetEdge makes an edge of the relation R if need be, and sets its data. The relation's rules
 // hold, and ecs.ChildOf refuses a cycle.
-func Link[R any](r Editor, source, target ecs.Entity, data R) {
+func SetEdge[R any](r Editor, source, target ecs.Entity, data R) {
 	r.scope().Link(reflect.TypeFor[R](), source, target, mem.PtrOf(&data))
 }
 
-// Unlink removes an edge of the relation R, if it exists.
-func Unlink[R any](r Editor, source, target ecs.Entity) {
+// RemoveEdge removes an edge of the relation R, if it exists.
+func RemoveEdge[R any](r Editor, source, target ecs.Entity) {
 	r.scope().Unlink(reflect.TypeFor[R](), source, target)
 }

@@ -77,4 +77,4 @@ func Restrict[T any](p *Plugin, viewers ...Viewers) {
 }
 
 // ReplicateKeys sends the key of each entity to those who see it.
-func (p *Plugin) ReplicateKeys() { p.rules().ReplicatesKeys = true }
+func ReplicateKeys(p *Plugin) { p.rules().ReplicatesKeys = true }

@@ -35,8 +35,8 @@ var mistakes = []struct {
 	{"two plugins", others(game.NewPlugin("f", "1.0.0"), game.NewPlugin("f", "1.0.0"))},
 	{`"g.h": a name must`, others(game.NewPlugin("g.h", "1.0.0"))},
 	{"is nil", others(nil)},
-	{`the name "1st" must`, own(func(x *game.Plugin) { x.DefineSurface("1st", game.One) })},
-	{`the layout "grid"`, own(func(x *game.Plugin) { x.DefineSurface("map", "grid") })},
+	{`the name "1st" must`, own(func(x *game.Plugin) { game.DefineSurface(x, "1st", game.One) })},
+	{`the layout "grid"`, own(func(x *game.Plugin) { game.DefineSurface(x, "map", "grid") })},
 	{`the name "Twin" twice`, own(func(x *game.Plugin) {
 		game.DefineTrait[numbered[int]](x, "Twin")
 		game.DefineTrait[numbered[uint]](x, "Twin")
@@ -57,7 +57,7 @@ var mistakes = []struct {
 	{"x.flash writes base.Health", own(func(x *game.Plugin) { game.React(x, "flash", ignore[flashed], game.Writes[health]()) })},
 	{"x.burst spawns or destroys", own(func(x *game.Plugin) { game.React(x, "burst", ignore[flashed], game.Destroys()) })},
 	{"x.pose writes", own(func(x *game.Plugin) {
-		x.Load(transform.Module())
+		game.Load(x, transform.Module())
 		game.React(x, "pose", ignore[poked], game.Writes[transform.WorldPose]())
 	})},
 	{"x.Fast: it cannot have that durability", own(func(x *game.Plugin) { game.DefineTrait[numbered[int16]](x, "Fast", game.Checkpointed()) })},
@@ -73,12 +73,12 @@ var mistakes = []struct {
 		game.DefineTrait[numbered[uint16]](x, "Ruled2", game.Registered(ecs.Exclusive()))
 	})},
 	{"x.Awake shares a group with x.Asleep", own(func(x *game.Plugin) {
-		game.DefineTrait[numbered[uint32]](x, "Awake", game.Registered(ecs.InGroup("state")))
-		game.DefineComponent[numbered[uint64]](x, "Asleep", game.Registered(ecs.InGroup("state")))
+		game.DefineTrait[numbered[uint32]](x, "Awake", game.Registered(ecs.ExclusiveIn("state")))
+		game.DefineComponent[numbered[uint64]](x, "Asleep", game.Registered(ecs.ExclusiveIn("state")))
 	})},
-	{"a module spawns", own(func(x *game.Plugin) { x.Load(module("eager", func(w *ecs.World) { w.Spawn() })) })},
-	{"out of order", own(func(x *game.Plugin) { x.Load(module("broken", func(*ecs.World) { panic("out of order") })) })},
-	{"ReadOnly", own(func(x *game.Plugin) { x.Load(module("writer", func(w *ecs.World) { ecs.NewQuery1[health](w) })) })},
+	{"a module spawns", own(func(x *game.Plugin) { game.Load(x, module("eager", func(w *ecs.World) { w.Spawn() })) })},
+	{"out of order", own(func(x *game.Plugin) { game.Load(x, module("broken", func(*ecs.World) { panic("out of order") })) })},
+	{"ReadOnly", own(func(x *game.Plugin) { game.Load(x, module("writer", func(w *ecs.World) { ecs.NewQuery1[health](w) })) })},
 	{"stranger.hear: not declared: the event base.Poked", func(*game.Plugin) []*game.Plugin {
 		p := game.NewPlugin("stranger", "1.0.0")
 		game.React(p, "hear", ignore[poked])
@@ -148,7 +148,7 @@ func TestPluginsComeAfterThoseThatTheyNeed(t *testing.T) {
 	var heard []string
 	contribute := func(name string, p *game.Plugin) *game.Plugin {
 		game.Fill(p, name)
-		p.DefineSurface("side", game.Stack)
+		game.DefineSurface(p, "side", game.Stack)
 		game.React(p, "hear", func(*game.Reaction, echoed) error { heard = append(heard, name); return nil })
 		return p
 	}

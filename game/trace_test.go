@@ -63,9 +63,9 @@ func stir(r *game.Reaction, e stirred) error {
 		[]func(){
 			func() { game.Set(r, a, health{random.Int()}) },
 			func() { game.Remove[health](r, a) },
-			func() { game.Link(r, a, b, holds{[]string{text}}) },
-			func() { game.Unlink[holds](r, a, b) },
-			func() { game.Link(r, r.Spawn(fullBag()), b, ecs.ChildOf{}) },
+			func() { game.SetEdge(r, a, b, holds{[]string{text}}) },
+			func() { game.RemoveEdge[holds](r, a, b) },
+			func() { game.SetEdge(r, r.Spawn(fullBag()), b, ecs.ChildOf{}) },
 			func() { game.SetResource(r, stock{[]string{text}}) },
 			func() { r.SetKey(a, text) },
 			func() { r.Destroy(a) },

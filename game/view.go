@@ -100,8 +100,8 @@ func Sources[R any](v View, target ecs.Entity) []ecs.Entity {
 	return v.scope().Sources(reflect.TypeFor[R](), target)
 }
 
-// Edge returns the data of an edge, if it exists.
-func Edge[R any](v View, source, target ecs.Entity) (data R, ok bool) {
+// GetEdge returns the data of an edge, if it exists.
+func GetEdge[R any](v View, source, target ecs.Entity) (data R, ok bool) {
 	ok = v.scope().Edge(reflect.TypeFor[R](), source, target, mem.PtrOf(&data))
 	return data, ok
 }

@@ -19,7 +19,7 @@ var ErrEventLoop = errors.New("event handlers keep sending events")
 //
 // [Stop] consumes the event, so that no other handler gets it. [Skip] keeps an
 // event on its way down from the descendants of at.
-type Handler[T any] func(at, origin ecs.Entity, event *T) Step
+type Handler[T any] func(at, origin ecs.Entity, event *T) Flow
 
 // Events sends events of type T along one tree. An event is delivered within the
 // call that sends it, with the world deferred. At each entity it goes to that
@@ -76,7 +76,7 @@ func (v *Events[T]) send(op string, origin ecs.Entity, event T) (consumer ecs.En
 	t.state.world.Defer(func() {
 		value, newest := v.begin(event), v.added
 		defer v.end(value)
-		visit := func(at ecs.Entity, _ int) Step {
+		visit := func(at ecs.Entity, _ int) Flow {
 			step := v.deliver(at, origin, value, newest)
 			if step == Stop {
 				consumer = at
@@ -113,7 +113,7 @@ func (v *Events[T]) end(value *T) {
 }
 
 // deliver runs the handlers for one entity, but none that was added after newest.
-func (v *Events[T]) deliver(at, origin ecs.Entity, event *T, newest uint64) Step {
+func (v *Events[T]) deliver(at, origin ecs.Entity, event *T, newest uint64) Flow {
 	lists := [...][]*subscription[T]{nil, v.every}
 	if len(v.own) > 0 {
 		lists[0] = v.own[at]

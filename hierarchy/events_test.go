@@ -26,7 +26,7 @@ func TestHandlersChangeDuringASend(t *testing.T) {
 	hits := hierarchy.EventsOf[hit](f.tree)
 	var log []string
 	var once, second func()
-	once = must(hits.On(f.d, func(_, _ ecs.Entity, _ *hit) hierarchy.Step {
+	once = must(hits.On(f.d, func(_, _ ecs.Entity, _ *hit) hierarchy.Flow {
 		once()
 		second()
 		must(hits.On(f.a, record(&log, "new", hierarchy.Continue)))
@@ -42,13 +42,13 @@ func TestHandlersChangeDuringASend(t *testing.T) {
 func TestNestedSendsKeepTheirOwnEvent(t *testing.T) {
 	f := newFamily(t)
 	hits := hierarchy.EventsOf[hit](f.tree)
-	must(hits.On(f.b, func(_, _ ecs.Entity, h *hit) hierarchy.Step {
+	must(hits.On(f.b, func(_, _ ecs.Entity, h *hit) hierarchy.Flow {
 		h.Damage--
 		must(hits.Up(f.f, hit{100}))
 		return hierarchy.Continue
 	}))
 	var got []int
-	must(hits.On(f.a, func(_, origin ecs.Entity, h *hit) hierarchy.Step {
+	must(hits.On(f.a, func(_, origin ecs.Entity, h *hit) hierarchy.Flow {
 		got = append(got, int(origin.Index()), h.Damage)
 		return hierarchy.Continue
 	}))
@@ -61,7 +61,7 @@ func TestHandlersThatFeedEachOtherAreStopped(t *testing.T) {
 	hits := hierarchy.EventsOf[hit](f.tree)
 	calls := 0
 	var last error
-	hits.OnEvery(func(at, _ ecs.Entity, _ *hit) hierarchy.Step {
+	hits.OnEvery(func(at, _ ecs.Entity, _ *hit) hierarchy.Flow {
 		calls++
 		_, _ = hits.Up(at, hit{})
 		_, last = hits.Up(at, hit{})
@@ -98,9 +98,9 @@ func TestRemoveHookCanStillSend(t *testing.T) {
 }
 
 // listen gives e a consuming handler that alone keeps some memory alive.
-func listen(hits *hierarchy.Events[hit], e ecs.Entity) (held weak.Pointer[[64]int], cancel func()) {
+func listen(hits *hierarchy.Events[hit], e ecs.Entity) (held weak.Pointer[[64]int], remove func()) {
 	memory := new([64]int)
-	return weak.Make(memory), must(hits.On(e, func(_, _ ecs.Entity, _ *hit) hierarchy.Step {
+	return weak.Make(memory), must(hits.On(e, func(_, _ ecs.Entity, _ *hit) hierarchy.Flow {
 		memory[0]++
 		return hierarchy.Stop
 	}))
@@ -120,15 +120,15 @@ func TestHandlersDieWithTheirEntity(t *testing.T) {
 	} {
 		f := newFamily(t)
 		hits := hierarchy.EventsOf[hit](f.tree)
-		held, cancel := listen(hits, f.d)
+		held, remove := listen(hits, f.d)
 		kill(f)
 		runtime.GC()
 		same(t, name+": memory held", held.Value() != nil, false)
 		check(f.w.SpawnAt(f.d))
 		same(t, name+": consumer once the id is back", must(hits.Up(f.d, hit{})), 0)
 		listen(hits, f.d)
-		cancel()
-		same(t, name+": consumer after a stale cancel", must(hits.Up(f.d, hit{})), f.d)
+		remove()
+		same(t, name+": consumer after a stale remove", must(hits.Up(f.d, hit{})), f.d)
 	}
 }
 

@@ -21,7 +21,7 @@ func newShip() (w *ecs.World, ship ecs.Entity) {
 func ExampleTree_Walk() {
 	w, ship := newShip()
 	tree, names := hierarchy.Of(w), ecs.Of[hierarchy.Name](w)
-	err := tree.Walk(ship, func(e ecs.Entity, depth int) hierarchy.Step {
+	err := tree.Walk(ship, func(e ecs.Entity, depth int) hierarchy.Flow {
 		name, _ := names.Get(e)
 		fmt.Println(strings.Repeat("  ", depth) + string(name))
 		if name == "hold" {
@@ -77,13 +77,13 @@ func ExampleEventsOf() {
 
 	type Hit struct{ Damage int }
 	hits := hierarchy.EventsOf[Hit](tree)
-	_, _ = hits.On(turret, func(_, _ ecs.Entity, hit *Hit) hierarchy.Step {
+	_, _ = hits.On(turret, func(_, _ ecs.Entity, hit *Hit) hierarchy.Flow {
 		if hit.Damage -= 5; hit.Damage <= 0 {
 			return hierarchy.Stop // the armour held
 		}
 		return hierarchy.Continue
 	})
-	_, _ = hits.On(ship, func(_, _ ecs.Entity, hit *Hit) hierarchy.Step {
+	_, _ = hits.On(ship, func(_, _ ecs.Entity, hit *Hit) hierarchy.Flow {
 		fmt.Println("the ship takes", hit.Damage)
 		return hierarchy.Continue
 	})

@@ -78,8 +78,8 @@ func fails(t *testing.T, err error, op string, cause error, text string) {
 }
 
 // record returns a handler that logs a label.
-func record(log *[]string, label string, step hierarchy.Step) hierarchy.Handler[hit] {
-	return func(_, _ ecs.Entity, _ *hit) hierarchy.Step {
+func record(log *[]string, label string, step hierarchy.Flow) hierarchy.Handler[hit] {
+	return func(_, _ ecs.Entity, _ *hit) hierarchy.Flow {
 		*log = append(*log, label)
 		return step
 	}

@@ -16,7 +16,7 @@ var awkwardNames = []hierarchy.Name{"", "a", "b", "a/b", "/", `\`, `a\`, "a[1]",
 type node struct {
 	parent   ecs.Entity
 	name     hierarchy.Name
-	handlers []hierarchy.Step // what each returns
+	handlers []hierarchy.Flow // what each returns
 }
 
 // model is the slow, plain forest that a world is compared with. It has cycles.
@@ -37,7 +37,7 @@ func (m model) line(e ecs.Entity) (line []ecs.Entity) {
 }
 
 // walk appends what a walk from e reaches.
-func (m model) walk(seen []ecs.Entity, e ecs.Entity, step func(ecs.Entity) hierarchy.Step) (_ []ecs.Entity, stopped bool) {
+func (m model) walk(seen []ecs.Entity, e ecs.Entity, step func(ecs.Entity) hierarchy.Flow) (_ []ecs.Entity, stopped bool) {
 	if slices.Contains(seen, e) {
 		return seen, false
 	}
@@ -54,7 +54,7 @@ func (m model) walk(seen []ecs.Entity, e ecs.Entity, step func(ecs.Entity) hiera
 }
 
 func (m model) subtree(e ecs.Entity) []ecs.Entity {
-	all, _ := m.walk(nil, e, func(ecs.Entity) hierarchy.Step { return hierarchy.Continue })
+	all, _ := m.walk(nil, e, func(ecs.Entity) hierarchy.Flow { return hierarchy.Continue })
 	return all
 }
 
@@ -83,7 +83,7 @@ func TestAgainstAModel(t *testing.T) {
 				r.tree = hierarchy.Over[follows](w)
 			}
 			r.hits = hierarchy.EventsOf[hit](r.tree)
-			r.hits.OnEvery(func(at, _ ecs.Entity, _ *hit) hierarchy.Step {
+			r.hits.OnEvery(func(at, _ ecs.Entity, _ *hit) hierarchy.Flow {
 				r.log = append(r.log, at.String())
 				return hierarchy.Continue
 			})
@@ -99,7 +99,7 @@ func TestAgainstAModel(t *testing.T) {
 
 func (r *trial) pick() ecs.Entity { return r.ids()[r.random.IntN(len(r.model))] }
 
-func (r *trial) step() hierarchy.Step { return hierarchy.Step(max(0, r.random.IntN(10)-7)) }
+func (r *trial) step() hierarchy.Flow { return hierarchy.Flow(max(0, r.random.IntN(10)-7)) }
 
 func (r *trial) spawn() ecs.Entity {
 	e, name := r.w.Spawn(), awkwardNames[r.random.IntN(len(awkwardNames))]
@@ -176,7 +176,7 @@ func (r *trial) compareNames(root ecs.Entity) {
 func (r *trial) compareEvents(origin ecs.Entity) {
 	var log []string
 	var consumer ecs.Entity
-	deliver := func(e ecs.Entity) (next hierarchy.Step) {
+	deliver := func(e ecs.Entity) (next hierarchy.Flow) {
 		for i, step := range r.model[e].handlers {
 			log = append(log, fmt.Sprint(e, i))
 			if next = max(next, step); step == hierarchy.Stop {
@@ -201,13 +201,13 @@ func (r *trial) compareEvents(origin ecs.Entity) {
 }
 
 func (r *trial) compareWalkWhileEditing(root ecs.Entity) {
-	steps, depths := map[ecs.Entity]hierarchy.Step{}, map[ecs.Entity]int{}
-	want, _ := r.walk(nil, root, func(e ecs.Entity) hierarchy.Step {
+	steps, depths := map[ecs.Entity]hierarchy.Flow{}, map[ecs.Entity]int{}
+	want, _ := r.walk(nil, root, func(e ecs.Entity) hierarchy.Flow {
 		steps[e], depths[e] = r.step(), slices.Index(r.line(e), root)
 		return steps[e]
 	})
 	var got []ecs.Entity
-	check(r.tree.Walk(root, func(e ecs.Entity, depth int) hierarchy.Step {
+	check(r.tree.Walk(root, func(e ecs.Entity, depth int) hierarchy.Flow {
 		got = append(got, e)
 		same(r.T, "depth", depth, depths[e])
 		r.edit()

@@ -34,7 +34,7 @@ func TestDeepAndWideTrees(t *testing.T) {
 			same(t, "Find", must(tree.Find(root, "last")), last)
 
 			hits, calls := hierarchy.EventsOf[hit](tree), 0
-			hits.OnEvery(func(_, _ ecs.Entity, _ *hit) hierarchy.Step { calls++; return hierarchy.Continue })
+			hits.OnEvery(func(_, _ ecs.Entity, _ *hit) hierarchy.Flow { calls++; return hierarchy.Continue })
 			must(hits.On(last, record(new([]string), "", hierarchy.Continue)))
 			must(hits.Up(last, hit{}))
 			must(hits.Down(root, hit{}))
@@ -53,7 +53,7 @@ func TestDeepAndWideTrees(t *testing.T) {
 func TestSteadyStateDoesNotAllocate(t *testing.T) {
 	f := newFamily(t)
 	hits, count := hierarchy.EventsOf[hit](f.tree), 0
-	handle := func(_, _ ecs.Entity, h *hit) hierarchy.Step { count += h.Damage; return hierarchy.Continue }
+	handle := func(_, _ ecs.Entity, h *hit) hierarchy.Flow { count += h.Damage; return hierarchy.Continue }
 	hits.OnEvery(handle)
 	must(hits.On(f.b, handle))
 	same(t, "allocations", testing.AllocsPerRun(10, func() {
@@ -61,7 +61,7 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 			for range f.tree.Ancestors(e) {
 				count++
 			}
-			check(f.tree.Walk(e, func(ecs.Entity, int) hierarchy.Step { count++; return hierarchy.Continue }))
+			check(f.tree.Walk(e, func(ecs.Entity, int) hierarchy.Flow { count++; return hierarchy.Continue }))
 			must(f.tree.Root(e))
 			must(hits.Up(e, hit{1}))
 			must(hits.Down(e, hit{1}))

@@ -7,12 +7,12 @@ import (
 	"github.com/orrery/orrery/ecs"
 )
 
-// Step is what a callback wants a walk or an event to do next.
-type Step uint8
+// Flow is what a callback wants a walk or an event to do next.
+type Flow uint8
 
 const (
 	// Continue goes on as usual.
-	Continue Step = iota
+	Continue Flow = iota
 	// Skip leaves out the descendants of this entity. For an event on its way up
 	// it is the same as Continue.
 	Skip
@@ -24,7 +24,7 @@ const (
 // entity before its children, and siblings lowest id first. It defers the world,
 // and costs in proportion to the children of the entities at which it continues.
 // It fails with [ecs.ErrDead].
-func (t Tree) Walk(root ecs.Entity, visit func(e ecs.Entity, depth int) Step) error {
+func (t Tree) Walk(root ecs.Entity, visit func(e ecs.Entity, depth int) Flow) error {
 	if !t.alive(root) {
 		return t.failure("Walk", root, ecs.ErrDead)
 	}
@@ -42,7 +42,7 @@ func (t Tree) descendants(e ecs.Entity, yield func(ecs.Entity) bool) {
 	if !t.alive(e) {
 		return
 	}
-	_ = t.Walk(e, func(below ecs.Entity, depth int) Step { // e is alive
+	_ = t.Walk(e, func(below ecs.Entity, depth int) Flow { // e is alive
 		if depth > 0 && !yield(below) {
 			return Stop
 		}
@@ -51,7 +51,7 @@ func (t Tree) descendants(e ecs.Entity, yield func(ecs.Entity) bool) {
 }
 
 // descend is Walk for a world that holds still.
-func (t Tree) descend(root uint32, visit func(e ecs.Entity, depth int) Step) {
+func (t Tree) descend(root uint32, visit func(e ecs.Entity, depth int) Flow) {
 	const endOfLevel = 0 // no entity has this slot
 	stack := append(t.state.borrow(), root)
 	defer func() { t.state.giveBack(stack) }()

@@ -38,16 +38,16 @@ func TestPanicEndsTheScopeAndGoesOn(t *testing.T) {
 	f := newFamily(t)
 	query, hits := ecs.NewQuery(f.w), hierarchy.EventsOf[hit](f.tree)
 	var queued ecs.Entity
-	explode := func() hierarchy.Step {
+	explode := func() hierarchy.Flow {
 		queued = f.w.Spawn()
 		for range query.All() {
 			panic("boom")
 		}
 		return hierarchy.Continue
 	}
-	hits.OnEvery(func(_, _ ecs.Entity, _ *hit) hierarchy.Step { return explode() })
+	hits.OnEvery(func(_, _ ecs.Entity, _ *hit) hierarchy.Flow { return explode() })
 	for name, run := range map[string]func(){
-		"Walk":        func() { check(f.tree.Walk(f.a, func(ecs.Entity, int) hierarchy.Step { return explode() })) },
+		"Walk":        func() { check(f.tree.Walk(f.a, func(ecs.Entity, int) hierarchy.Flow { return explode() })) },
 		"Descendants": func() { f.tree.Descendants(f.a)(func(ecs.Entity) bool { return explode() == 0 }) },
 		"Ancestors":   func() { f.tree.Ancestors(f.d)(func(ecs.Entity) bool { return explode() == 0 }) },
 		"Up":          func() { must(hits.Up(f.d, hit{})) },

@@ -16,9 +16,9 @@ import (
 	"github.com/orrery/orrery/game"
 )
 
-// Access says who may connect to a [Host.Handler], and how much they may do. Only Authenticate must
+// HandlerConfig says who may connect to a [Host.Handler], and how much they may do. Only Authenticate must
 // be set.
-type Access struct {
+type HandlerConfig struct {
 	Authenticate Authenticator
 	// Origins lists the hosts, besides the request's own, whose pages may connect. Each is a pattern
 	// for path.Match, such as "*.example.com".
@@ -42,12 +42,12 @@ type Access struct {
 	Idle time.Duration
 }
 
-func (a Access) complete() Access {
+func (a HandlerConfig) complete() HandlerConfig {
 	if a.Authenticate == nil {
-		panic("host: Access has no Authenticate; give it host.JWT or, to let anyone in, host.Guests")
+		panic("host: HandlerConfig has no Authenticate; give it host.JWT or, to let anyone in, host.Guests")
 	}
 	if min(a.MaxConnections, a.MaxPerPlayer, a.MaxWatches, a.MaxMessage, a.Backlog) < 0 || a.Rate < 0 || a.Idle < 0 {
-		panic("host: a limit in Access is negative; leave it zero for the default")
+		panic("host: a limit in HandlerConfig is negative; leave it zero for the default")
 	}
 	a.MaxConnections, a.MaxPerPlayer, a.MaxWatches = cmp.Or(a.MaxConnections, 10_000), cmp.Or(a.MaxPerPlayer, 16), cmp.Or(a.MaxWatches, 64)
 	a.MaxMessage, a.Rate = cmp.Or(a.MaxMessage, 128<<10), cmp.Or(a.Rate, 200)
@@ -68,11 +68,19 @@ func Guests() Authenticator {
 	}
 }
 
-// JWT accepts a JSON Web Token that a key has signed and that has not expired. Its "sub" is the player's
-// id, its "roles" a list of roles, and it must have an "exp". The key is a []byte of at least 32 bytes for
-// HMAC, or an RSA, ECDSA or Ed25519 public key, and decides which algorithms count. Unless audience is
-// empty, the token's "aud" must have it.
-func JWT(key any, audience string) Authenticator {
+// JWTConfig says which tokens [JWT] accepts. Only Key must be set.
+type JWTConfig struct {
+	// Key is a []byte of at least 32 bytes for HMAC, or an RSA, ECDSA or Ed25519 public key. It decides
+	// which algorithms count.
+	Key any
+	// Audience, unless it is empty, must be in the token's "aud".
+	Audience string
+}
+
+// JWT accepts a JSON Web Token that the key has signed and that has not expired. Its "sub" is the player's
+// id, its "roles" a list of roles, and it must have an "exp". JWT panics if the key is of no use.
+func JWT(config JWTConfig) Authenticator {
+	key, audience := config.Key, config.Audience
 	options := []jwt.ParserOption{jwt.WithExpirationRequired(), jwt.WithValidMethods(algorithmsOf(key))}
 	if audience != "" {
 		options = append(options, jwt.WithAudience(audience))

@@ -173,15 +173,15 @@ func stirPair(r *game.Reaction, rnd *rand.Rand, a, b ecs.Entity) {
 			game.Set(r, a, Sighting{b, spot.X})
 		}
 	case 4:
-		game.Link(r, a, b, Likes{n})
+		game.SetEdge(r, a, b, Likes{n})
 	case 5:
-		game.Unlink[Likes](r, a, cmp.Or(anyOf(rnd, game.Targets[Likes](r, a)), b))
+		game.RemoveEdge[Likes](r, a, cmp.Or(anyOf(rnd, game.Targets[Likes](r, a)), b))
 	case 6:
 		if a > b { // so there is no cycle
-			game.Link(r, a, b, ecs.ChildOf{})
+			game.SetEdge(r, a, b, ecs.ChildOf{})
 		}
 	case 7:
-		game.Link(r, a, b, Bound{})
+		game.SetEdge(r, a, b, Bound{})
 	case 8:
 		r.Destroy(a)
 	case 9:

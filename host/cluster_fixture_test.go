@@ -140,7 +140,7 @@ func (s *site) do(sector string, f func(*ecs.World) error) {
 }
 
 // dial connects a player whose token is their id.
-func (s *site) dial(player string, access host.Access) *client.Client {
+func (s *site) dial(player string, access host.HandlerConfig) *client.Client {
 	s.t.Helper()
 	access.Authenticate = func(_ *http.Request, token string) (game.Player, error) { return game.Player{ID: token}, nil }
 	server := httptest.NewServer(s.Handler(access))

@@ -222,7 +222,7 @@ func TestClusterIsNotWrittenToDuringACopy(t *testing.T) {
 	succeed(t, shared.PutCheckpoint(t.Context(), history.GameLog, history.CopyMark+"x", []byte{1}))
 	_, err := host.Start(t.Context(), host.Config{Game: till(t), Store: shared})
 	failsWith(t, err, history.ErrUnfinished)
-	_, err = host.Fix(t.Context(), shared, "size", []byte{1})
+	_, err = host.StoreOnce(t.Context(), shared, "size", []byte{1})
 	failsWith(t, err, history.ErrUnfinished)
 	logs, err := shared.Logs(t.Context())
 	succeed(t, err)

@@ -37,7 +37,7 @@ func port(p *game.Plugin) {
 		}
 		return nil
 	})
-	p.ReplicateKeys()
+	game.ReplicateKeys(p)
 }
 
 // twoHosts returns a host with the town, and one with the port.
@@ -63,7 +63,7 @@ func TestClusterCallsReachAnotherHost(t *testing.T) {
 	b.pay("ada", 1, 2)
 	same(t, "the reason", b.give("ada", 3, Pay{}, game.Rejected).Reason, "that is nothing")
 	failsWith(t, b.Do(t.Context(), town, nil), host.ErrElsewhere, town, `"a"`)
-	same(t, "the status", b.Sectors()[1], host.Status{Name: town, State: host.Elsewhere, Host: "a"})
+	same(t, "the status", b.Sectors()[1], host.SectorStatus{Name: town, State: host.Elsewhere, Host: "a"})
 	succeed(t, b.Unload(t.Context(), town))
 	same(t, "the state", a.state(), host.Unloaded)
 
@@ -101,7 +101,7 @@ func TestClusterCarriesWhatIsLargerThanAMessage(t *testing.T) {
 	a, b := twoHosts(t, patient)
 	load := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(load)
-	c := a.dial("ada", host.Access{})
+	c := a.dial("ada", host.HandlerConfig{})
 	there := c.Watch("port")
 	a.do(town, func(w *ecs.World) error {
 		ship := w.Spawn(cargo{load})
@@ -127,7 +127,7 @@ func TestClusterCarriesWhatIsLargerThanAMessage(t *testing.T) {
 func TestClusterPlayerKeepsTheirRightsThroughARelay(t *testing.T) {
 	a, b := twoHosts(t, patient)
 	a.do(town, func(w *ecs.World) error { return w.SetKey(w.Spawn(secret{"swordfish"}, cargo{}), "box") })
-	c := b.dial("ada", host.Access{})
+	c := b.dial("ada", host.HandlerConfig{})
 	s := c.Watch(town)
 	sees := func(want string) func() bool {
 		return func() bool {
@@ -139,7 +139,7 @@ func TestClusterPlayerKeepsTheirRightsThroughARelay(t *testing.T) {
 	eventually(t, "the box comes without its secret", sees(""))
 	a.SetRoles("ada", "spy") // on a host to which she is not connected
 	eventually(t, "the secret comes", sees("swordfish"))
-	who, err := client.Ask[string](t.Context(), c, town, whoAmI{})
+	who, err := client.Request[string](t.Context(), c, town, whoAmI{})
 	succeed(t, err)
 	same(t, "the player", who, "adaspy")
 	b.SetRoles("ada", "banned")
@@ -158,7 +158,7 @@ func TestClusterPlayerKeepsTheirRightsThroughARelay(t *testing.T) {
 func TestClusterMendsLinesThatHaveLostPosts(t *testing.T) {
 	a, b := twoHosts(t, 3*time.Second)
 	a.do(town, func(w *ecs.World) error { return w.SetKey(w.Spawn(cargo{}), "first") })
-	c := b.dial("ada", host.Access{})
+	c := b.dial("ada", host.HandlerConfig{})
 	s := c.Watch(town)
 	eventually(t, "the player sees the town", func() bool { _, ok := mirrored[cargo](t, c, s, "first"); return ok })
 
@@ -181,7 +181,7 @@ func TestClusterMendsLinesThatHaveLostPosts(t *testing.T) {
 
 func TestClusterTakesNoKeyForGoneWhileASectorIsUnheardOf(t *testing.T) {
 	a, b := twoHosts(t, 3*time.Second)
-	c, id := a.dial("ada", host.Access{}), uint64(0)
+	c, id := a.dial("ada", host.HandlerConfig{}), uint64(0)
 	payFor := func(key string) game.Result {
 		id++
 		result, err := a.Submit(t.Context(), town, host.Command{Player: game.Player{ID: "ada"}, ID: id, Payload: Pay{N: 1}, Subject: key})
@@ -208,9 +208,9 @@ func TestClusterRelaysCommandsButNoFramesBetweenManifests(t *testing.T) {
 	a, b := twoHosts(t, patient, func(p *game.Plugin) { game.DefineCommand[struct{ New int }](p, "New") }, func(p *game.Plugin) {
 		game.Handle(p, unchecked, func(*game.Decision, struct{ New int }, struct{}) error { return nil })
 	})
-	c := b.dial("ada", host.Access{})
+	c := b.dial("ada", host.HandlerConfig{})
 	s := c.Watch(town)
-	who, err := client.Ask[string](t.Context(), c, town, whoAmI{}) // which has another position there
+	who, err := client.Request[string](t.Context(), c, town, whoAmI{}) // which has another position there
 	succeed(t, err, c.Update(), s.Err())
 	same(t, "the player", who, "ada")
 	same(t, "whether the mirror is live", s.Live(), false)
@@ -219,7 +219,7 @@ func TestClusterRelaysCommandsButNoFramesBetweenManifests(t *testing.T) {
 	failsWith(t, err, host.ErrUnavailable, "till.New")
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	_, err = a.dial("bob", host.Access{}).Command(ctx, "port", struct{ New int }{})
+	_, err = a.dial("bob", host.HandlerConfig{}).Command(ctx, "port", struct{ New int }{})
 	failsWith(t, err, context.DeadlineExceeded)
 
 	succeed(t, a.Close(t.Context()))
@@ -228,7 +228,7 @@ func TestClusterRelaysCommandsButNoFramesBetweenManifests(t *testing.T) {
 
 func TestClusterHostThatIsCutOffSendsItsPlayersAway(t *testing.T) {
 	a, _ := twoHosts(t, time.Second)
-	c := a.dial("ada", host.Access{})
+	c := a.dial("ada", host.HandlerConfig{})
 	a.tap().mute.Store(true)
 	a.tap().deluded.Store(true)
 	eventually(t, "she is dropped", func() bool { return !c.Connected() })

@@ -21,7 +21,7 @@ type Config struct {
 	// Store is where sectors are kept. The caller closes it, after the host. With none,
 	// nothing outlives the host. With a store.Cluster, the host shares them with the others there.
 	Store store.Store
-	// Name is what the other hosts of a cluster call this one, in [Status] and in their logs.
+	// Name is what the other hosts of a cluster call this one, in [SectorStatus] and in their logs.
 	// Empty means the machine's name and the process's number.
 	Name string
 
@@ -29,9 +29,9 @@ type Config struct {
 	Interval time.Duration
 	// Manual stops the clock: sectors tick, and time passes, only in [Host.Step].
 	Manual bool
-	// Seed, unless it is zero, decides the random numbers of each new sector. That makes a
+	// RandomSeed, unless it is zero, decides the random numbers of each new sector. That makes a
 	// run repeatable, and predictable by anyone who knows it.
-	Seed uint64
+	RandomSeed uint64
 	// EntityLimit is that of each sector's world. Zero means the default of package ecs.
 	EntityLimit int
 

@@ -17,7 +17,7 @@ import (
 // connection is one socket of a player. Sectors only ever add to its queue, so they never wait for it.
 type connection struct {
 	host   *Host
-	access *Access
+	access *HandlerConfig
 	socket *websocket.Conn // nil for a visitor
 	player atomic.Pointer[game.Player]
 	wake   chan struct{}
@@ -46,7 +46,7 @@ func (m message) replyBytes() int {
 	return len(m.head) + len(m.body)
 }
 
-func newConnection(h *Host, access *Access) *connection {
+func newConnection(h *Host, access *HandlerConfig) *connection {
 	return &connection{host: h, access: access, wake: make(chan struct{}, 1), ending: make(chan struct{}), watches: map[string]*watch{}}
 }
 

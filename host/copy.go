@@ -40,7 +40,7 @@ const (
 //
 // Until the copy is whole the destination is marked, and no host starts on it. After a failure or
 // a crash, the same call goes on where that one stopped, if the source is still as it was.
-func Copy(ctx context.Context, to store.Store, from store.Reader) error {
+func Copy(ctx context.Context, from store.Reader, to store.Store) error {
 	want, err := stoppedInventory(ctx, from)
 	if err != nil {
 		return fmt.Errorf("the source: %w", err)

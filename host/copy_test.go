@@ -20,7 +20,7 @@ import (
 func stoppedGame(t *testing.T) store.Store {
 	t.Helper()
 	ctx, data := t.Context(), store.NewMemory()
-	_, err := host.Fix(ctx, data, "tides", []byte("high"))
+	_, err := host.StoreOnce(ctx, data, "tides", []byte("high"))
 	succeed(t, err)
 	s := handoffStart(t, host.Config{Store: data, CheckpointEvery: time.Millisecond, KeepEvents: time.Millisecond})
 	for n := range 4 {
@@ -81,10 +81,10 @@ func (c copyTarget) after(op string, f func()) {
 func TestACopyIsExactAndRuns(t *testing.T) {
 	from, to := stoppedGame(t), store.NewMemory()
 	want := everything(t, from)
-	succeed(t, host.Copy(t.Context(), to, from))
+	succeed(t, host.Copy(t.Context(), from, to))
 	same(t, "the copy", everything(t, to), want)
 	same(t, "the source", everything(t, from), want)
-	failsWith(t, host.Copy(t.Context(), to, from), host.ErrNotEmpty, "the destination", "replaces nothing")
+	failsWith(t, host.Copy(t.Context(), from, to), host.ErrNotEmpty, "the destination", "replaces nothing")
 	same(t, "the copy, after a second", everything(t, to), want)
 
 	s := handoffNew(t, host.Config{Store: to}, nil)
@@ -111,7 +111,7 @@ func TestACopyThatFailsAtAnyWriteIsMarkedAndResumes(t *testing.T) {
 				}
 				return errBroken
 			})
-			err := host.Copy(t.Context(), to, from)
+			err := host.Copy(t.Context(), from, to)
 			if to.mend(); err == nil {
 				same(t, "the writes", int(allowed), len(want)+2) // the mark comes and goes
 				break
@@ -121,9 +121,9 @@ func TestACopyThatFailsAtAnyWriteIsMarkedAndResumes(t *testing.T) {
 				if len(left) > 0 {
 					_, err := host.Start(t.Context(), host.Config{Game: handoffGame(t), Store: to})
 					failsWith(t, err, host.ErrUnfinished)
-					failsWith(t, host.Copy(t.Context(), store.NewMemory(), to), host.ErrUnfinished, "the source")
+					failsWith(t, host.Copy(t.Context(), to, store.NewMemory()), host.ErrUnfinished, "the source")
 				}
-				succeed(t, host.Copy(t.Context(), to, from))
+				succeed(t, host.Copy(t.Context(), from, to))
 			}
 			same(t, fmt.Sprint("the copy that was resumed after write ", allowed), everything(t, to), want)
 		}
@@ -133,16 +133,16 @@ func TestACopyThatFailsAtAnyWriteIsMarkedAndResumes(t *testing.T) {
 func TestACopyFailsIfEitherStoreChanges(t *testing.T) {
 	ctx := t.Context()
 	from, to := stoppedGame(t), copyTarget{newFaulty()}
-	to.after("begin", func() { _, _ = host.Fix(ctx, from, "winds", nil) })
-	failsWith(t, host.Copy(ctx, to, from), host.ErrRunning, "the source", "has changed")
+	to.after("begin", func() { _, _ = host.StoreOnce(ctx, from, "winds", nil) })
+	failsWith(t, host.Copy(ctx, from, to), host.ErrRunning, "the source", "has changed")
 	failsWith(t, history.CheckWhole(ctx, to), host.ErrUnfinished)
 	left := everything(t, to)
-	failsWith(t, host.Copy(ctx, to, from), host.ErrNotEmpty, "as it once was")
+	failsWith(t, host.Copy(ctx, from, to), host.ErrNotEmpty, "as it once was")
 	same(t, "the destination", everything(t, to), left)
 
 	to = copyTarget{newFaulty()}
 	to.after("begin", func() { _ = to.Store.Append(ctx, "@stray", 1, nil) })
-	failsWith(t, host.Copy(ctx, to, from), host.ErrNotEmpty, "something else has written")
+	failsWith(t, host.Copy(ctx, from, to), host.ErrNotEmpty, "something else has written")
 	failsWith(t, history.CheckWhole(ctx, to), host.ErrUnfinished)
 }
 
@@ -151,7 +151,7 @@ func TestACopyThatIsInterruptedAtOnceLeavesNothing(t *testing.T) {
 	defer cancel()
 	to := copyTarget{newFaulty()}
 	to.after("put", cancel)
-	failsWith(t, host.Copy(ctx, to, stoppedGame(t)), context.Canceled)
+	failsWith(t, host.Copy(ctx, stoppedGame(t), to), context.Canceled)
 	same(t, "the destination", everything(t, to), nil)
 }
 
@@ -171,10 +171,10 @@ func TestASourceThatIsEmptyOrDamagedIsNotCopied(t *testing.T) {
 	} {
 		from, to := copyOf(t, sound), store.NewMemory()
 		succeed(t, damage(from))
-		failsWith(t, host.Copy(ctx, to, from), save.ErrDamaged, "the source", want)
+		failsWith(t, host.Copy(ctx, from, to), save.ErrDamaged, "the source", want)
 		same(t, "the destination", everything(t, to), nil)
 	}
-	failsWith(t, host.Copy(ctx, store.NewMemory(), lackingLog{sound, "far"}), handoff.ErrUnaccounted)
+	failsWith(t, host.Copy(ctx, lackingLog{sound, "far"}, store.NewMemory()), handoff.ErrUnaccounted)
 }
 
 type lackingLog struct {

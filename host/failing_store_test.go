@@ -156,7 +156,7 @@ func openFolder(t testing.TB, dir string, options ...sqlite.Option) store.Store 
 
 func TestFullStore(t *testing.T) {
 	dir := t.TempDir()
-	data, err := sqlite.Open(t.Context(), dir, sqlite.MaxSize(256<<10))
+	data, err := sqlite.Open(t.Context(), dir, sqlite.SizeLimit(256<<10))
 	succeed(t, err)
 	succeed(t, data.PutCheckpoint(t.Context(), "ballast", "1", make([]byte, 64<<10)))
 	s := openTown(t, host.Config{Store: data})

@@ -127,7 +127,7 @@ func gameOf(t testing.TB, p *game.Plugin) *game.Game {
 
 func module(name string, setup func(*schedule.Schedule, *ecs.World)) func(*game.Plugin) {
 	return func(p *game.Plugin) {
-		p.Load(schedule.Module{Name: name, Setup: func(s *schedule.Schedule) { setup(s, s.World()) }})
+		game.Load(p, schedule.Module{Name: name, Setup: func(s *schedule.Schedule) { setup(s, s.World()) }})
 	}
 }
 
@@ -365,9 +365,9 @@ func accountAfter(n uint64) (a Account) {
 	return a
 }
 
-func (s *site) state() host.State {
+func (s *site) state() host.SectorState {
 	all := s.Sectors()
-	return all[slices.IndexFunc(all, func(s host.Status) bool { return s.Name == town })].State
+	return all[slices.IndexFunc(all, func(s host.SectorStatus) bool { return s.Name == town })].State
 }
 
 // verified checks the town's whole log, and returns its state.

@@ -32,7 +32,7 @@ func goldenGame(t *testing.T) *game.Game {
 
 func goldenConfig(t *testing.T, dir string) host.Config {
 	return host.Config{
-		Game: goldenGame(t), Store: openFolder(t, dir), Manual: true, Seed: 6, Interval: time.Second,
+		Game: goldenGame(t), Store: openFolder(t, dir), Manual: true, RandomSeed: 6, Interval: time.Second,
 		CheckpointEvery: time.Hour, KeepEvents: 1, KeepResults: 7,
 	}
 }
@@ -41,7 +41,7 @@ func goldenConfig(t *testing.T, dir string) host.Config {
 func writeGoldenFolder(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	s := startHost(t, goldenConfig(t, dir))
-	_, err := host.Fix(ctx, s.config.Store, "size", []byte("3 by 3"))
+	_, err := host.StoreOnce(ctx, s.config.Store, "size", []byte("3 by 3"))
 	succeed(t, err, s.Add(ctx, town, func(w *ecs.World) error {
 		inn, sign, ghost := w.Spawn(Note{"inn"}), w.Spawn(Note{"sign"}), w.Spawn()
 		ecs.ResourceOf[Purse](w).Set(Purse{[]int{1, 2}})
@@ -79,19 +79,19 @@ func TestGoldenFolder(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	succeed(t, os.CopyFS(dir, os.DirFS(goldenFolder)))
 	config := goldenConfig(t, dir)
-	config.Seed = 0 // the random state must come from the folder
+	config.RandomSeed = 0 // the random state must come from the folder
 	var rung diary[string]
 	config.OnEvent = func(e host.Event) { rung.add(fmt.Sprint(e.Number, " ", e.Time.Unix(), " ", e.Payload)) }
 	verified(t, config.Store)
 	replayed, err := host.Replay(ctx, config.Game, config.Store, town)
 	succeed(t, err)
 	same(t, "the replayed events", replayed, 2)
-	size, err := host.Fix(ctx, config.Store, "size", nil)
+	size, err := host.StoreOnce(ctx, config.Store, "size", nil)
 	succeed(t, err)
 	same(t, "the setting", string(size), "3 by 3")
 
 	s := startHost(t, config)
-	same(t, "the sectors", s.Sectors(), []host.Status{{Name: "cellar", State: host.Unloaded}, {Name: town, State: host.Running}})
+	same(t, "the sectors", s.Sectors(), []host.SectorStatus{{Name: "cellar", State: host.Unloaded}, {Name: town, State: host.Running}})
 	contents := func(sector string) (lines []string) {
 		succeed(t, s.Do(ctx, sector, func(w *ecs.World) error {
 			for _, e := range livingIn(w) {

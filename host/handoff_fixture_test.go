@@ -58,7 +58,7 @@ func handoffCredit(r *game.Reaction, coins int) {
 func handoffGame(t *testing.T, more ...func(*game.Plugin)) *game.Game {
 	t.Helper()
 	p := game.NewPlugin("sea", "1.0.0")
-	p.Load(transform.Module())
+	game.Load(p, transform.Module())
 	game.DefineComponent[handoffHull](p, "Hull")
 	game.DefineResource[handoffPurse](p, "Purse")
 	game.DefineRelation[handoffSees](p, "Sees")
@@ -88,7 +88,7 @@ func handoffGame(t *testing.T, more ...func(*game.Plugin)) *game.Game {
 		}
 		return err
 	}, game.Writes[handoffPurse]())
-	game.Admit(p, func(c *game.Check, _ ecs.Entity, _ string) error {
+	game.AdmitTree(p, func(c *game.Check, _ ecs.Entity, _ string) error {
 		if c.Sector() == "shut" {
 			return errors.New("keep out")
 		}

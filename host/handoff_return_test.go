@@ -234,7 +234,7 @@ func TestHandoffReturnedTreeOutlivesAParentThatHasGone(t *testing.T) {
 
 func TestHandoffKeepsItsIDsFromAHookThatSpawns(t *testing.T) {
 	s := handoffStart(t, host.Config{Game: handoffGame(t, func(p *game.Plugin) {
-		p.Load(schedule.Module{Name: "busy", Setup: func(s *schedule.Schedule) {
+		game.Load(p, schedule.Module{Name: "busy", Setup: func(s *schedule.Schedule) {
 			w := s.World()
 			// It runs as the drone is compensated, just after the tree has gone.
 			ecs.Of[transform.Local](w).OnSet(func(ecs.Entity, *transform.Local) {

@@ -41,7 +41,7 @@ func TestHandoffRequestsResolveInOrder(t *testing.T) {
 
 func TestHandoffRefusals(t *testing.T) {
 	s := handoffStart(t, host.Config{EntityLimit: 4, Game: handoffGame(t, func(p *game.Plugin) {
-		game.Admit(p, func(c *game.Check, root ecs.Entity, from string) error {
+		game.AdmitTree(p, func(c *game.Check, root ecs.Entity, from string) error {
 			hull, _ := game.Get[handoffHull](c, root)
 			if key, _ := c.Key(hull.Gun); key != hull.Name+"/gun" || from != "home" {
 				t.Errorf("Admit sees %+v with the gun %q, from %q", hull, key, from)
@@ -128,7 +128,7 @@ func TestHandoffReasonsAndAdjustment(t *testing.T) {
 			game.Set(r, e.Root, transform.At(-50, 0, 0))
 			return nil
 		}, game.Writes[transform.Local]())
-		p.Load(schedule.Module{Name: "witness", Setup: func(plan *schedule.Schedule) {
+		game.Load(p, schedule.Module{Name: "witness", Setup: func(plan *schedule.Schedule) {
 			w := plan.World()
 			hear := func(what string, e ecs.Entity) {
 				if local, ok := ecs.Of[transform.Local](w).Get(e); ok && what == "enter" {
@@ -183,7 +183,7 @@ func handoffPolicy[T ~struct{ Handle int }]() snapshot.Custom[T, int] {
 func TestHandoffFollowsCopyPolicies(t *testing.T) {
 	s := handoffStart(t, host.Config{Game: handoffGame(t, func(p *game.Plugin) {
 		game.DefineComponent[handoffGlow](p, "Glow", game.Transient())
-		p.Load(schedule.Module{Name: "physics", Setup: func(plan *schedule.Schedule) {
+		game.Load(p, schedule.Module{Name: "physics", Setup: func(plan *schedule.Schedule) {
 			w := plan.World()
 			ecs.ResourceOf[handoffPhysics](w).Set(handoffPhysics{})
 			ecs.Of[handoffBody](w)

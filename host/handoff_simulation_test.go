@@ -38,7 +38,7 @@ type handoffStorm struct {
 
 func handoffNewStorm(t *testing.T, config host.Config, route func(handoff.Message, func(handoff.Message))) *handoffStorm {
 	s := &handoffStorm{}
-	config.Game = handoffGame(t, func(p *game.Plugin) { p.Load(schedule.Module{Name: "storm", Setup: s.setUp}) })
+	config.Game = handoffGame(t, func(p *game.Plugin) { game.Load(p, schedule.Module{Name: "storm", Setup: s.setUp}) })
 	config.EntityLimit = 2*handoffShipsEach + 6
 	s.handoffSea = handoffNew(t, config, route)
 	for _, name := range handoffPorts {
@@ -176,7 +176,7 @@ func (s *handoffStorm) weather(seed uint64, steps int, tamper func(handoff.Messa
 }
 
 func handoffStormConfig(seed uint64) host.Config {
-	return host.Config{Seed: seed, Interval: time.Second / 2, HandoffTimeout: 3 * time.Second, CheckpointEvery: 2 * time.Second}
+	return host.Config{RandomSeed: seed, Interval: time.Second / 2, HandoffTimeout: 3 * time.Second, CheckpointEvery: 2 * time.Second}
 }
 
 func (s *handoffStorm) settled() {
@@ -296,7 +296,7 @@ func TestHandoffOnALiveHostWithABadPost(t *testing.T) {
 func TestHandoffSteppingRepeatsWhateverTheStore(t *testing.T) {
 	t.Parallel()
 	run := func(data store.Store) (lines []string) {
-		s := handoffNewStorm(t, host.Config{Seed: 5, Store: data}, nil)
+		s := handoffNewStorm(t, host.Config{RandomSeed: 5, Store: data}, nil)
 		s.step(30)
 		s.settle()
 		s.settled()

@@ -53,8 +53,8 @@ func (c *cluster) absenceLocked(name string) error {
 	return fmt.Errorf("sector %q: %w: no host runs it", name, ErrUnavailable)
 }
 
-func (c *cluster) statuses() (all []Status) {
-	held := map[string]Status{}
+func (c *cluster) statuses() (all []SectorStatus) {
+	held := map[string]SectorStatus{}
 	for _, s := range c.host.all() {
 		held[s.name] = s.status()
 	}
@@ -66,9 +66,9 @@ func (c *cluster) statuses() (all []Status) {
 		case here:
 			status.Host = c.member.Name
 		case h.id != "" && h.id != c.id:
-			status = Status{Name: name, State: Elsewhere, Host: h.name}
+			status = SectorStatus{Name: name, State: Elsewhere, Host: h.name}
 		default:
-			status = Status{Name: name, State: Unplaced, Err: c.absenceLocked(name)}
+			status = SectorStatus{Name: name, State: Unplaced, Err: c.absenceLocked(name)}
 		}
 		all = append(all, status)
 	}

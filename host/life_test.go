@@ -195,7 +195,7 @@ func TestManualSteppingRepeats(t *testing.T) {
 		disk := newFaulty()
 		disk.on("", func(_ context.Context, write func() error) error { time.Sleep(latency); return write() })
 		var heard diary[host.Event]
-		s := openTown(t, host.Config{Game: chaos(t), Store: disk, Manual: true, Seed: seed, Interval: chaosTick, OnEvent: heard.add})
+		s := openTown(t, host.Config{Game: chaos(t), Store: disk, Manual: true, RandomSeed: seed, Interval: chaosTick, OnEvent: heard.add})
 		for id := range uint64(30) {
 			s.give("ada", id+1, Stir{}, game.Applied)
 			succeed(t, s.Step(t.Context()), s.Step(t.Context()), s.Step(t.Context()))
@@ -284,19 +284,19 @@ func TestUnload(t *testing.T) {
 func TestFixKeepsTheFirstValue(t *testing.T) {
 	disk := newFaulty()
 	disk.refuse("append")
-	_, err := host.Fix(t.Context(), disk, "size", []byte("lost"))
+	_, err := host.StoreOnce(t.Context(), disk, "size", []byte("lost"))
 	failsWith(t, err, errBroken, "size")
 	disk.mend()
 	for _, value := range []string{"first", "second", "first", ""} {
-		got, err := host.Fix(t.Context(), disk, "size", []byte(value))
+		got, err := host.StoreOnce(t.Context(), disk, "size", []byte(value))
 		succeed(t, err)
 		same(t, "the value", string(got), "first")
 	}
 	same(t, "the sectors", len(startHost(t, host.Config{Store: disk}).Sectors()), 0)
-	_, err = host.Fix(t.Context(), disk, "", nil)
+	_, err = host.StoreOnce(t.Context(), disk, "", nil)
 	failsWith(t, err, host.ErrInvalid)
 	succeed(t, disk.Append(t.Context(), "@torn", 1, make([]byte, 40)))
-	_, err = host.Fix(t.Context(), disk, "torn", nil)
+	_, err = host.StoreOnce(t.Context(), disk, "torn", nil)
 	failsWith(t, err, save.ErrDamaged, "torn")
 }
 

@@ -68,7 +68,7 @@ func (m *metrics) Collect(to chan<- prometheus.Metric) {
 	players, connections := m.host.players.count()
 	to <- prometheus.MustNewConstMetric(m.players, prometheus.GaugeValue, float64(players))
 	to <- prometheus.MustNewConstMetric(m.connections, prometheus.GaugeValue, float64(connections))
-	states := map[State]int{Running: 0, Unloaded: 0, Stalled: 0, Reloading: 0, Stopped: 0, Elsewhere: 0, Unplaced: 0}
+	states := map[SectorState]int{Running: 0, Unloaded: 0, Stalled: 0, Reloading: 0, Stopped: 0, Elsewhere: 0, Unplaced: 0}
 	for _, s := range m.host.Sectors() {
 		states[s.State]++
 	}

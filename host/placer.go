@@ -102,7 +102,7 @@ func (p *placer) persist(ctx context.Context, f func() error) error {
 
 // awaitPeers gives the other hosts a moment to tell which sectors they have.
 func (p *placer) awaitPeers(ctx context.Context) error {
-	unplaced := func(s Status) bool { return s.State == Unplaced }
+	unplaced := func(s SectorStatus) bool { return s.State == Unplaced }
 	for n := 0; n < 20 && slices.ContainsFunc(p.statuses(), unplaced); n++ {
 		if !sleep(ctx, hurriedPause) {
 			return ctx.Err()

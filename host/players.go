@@ -121,13 +121,13 @@ func (h *Host) removePlayer(player, reason string) {
 
 // Handler returns the WebSocket endpoint for players, which any server can mount at any path. Its
 // connections end when the host is closed. It panics if access has no Authenticate.
-func (h *Host) Handler(access Access) http.Handler {
+func (h *Host) Handler(access HandlerConfig) http.Handler {
 	return &handler{host: h, access: access.complete()}
 }
 
 type handler struct {
 	host   *Host
-	access Access
+	access HandlerConfig
 	open   atomic.Int64
 }
 

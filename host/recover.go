@@ -148,8 +148,8 @@ func (in *instance) startJournal() {
 func (in *instance) sow() (err error) {
 	s := in.sector
 	var seed [32]byte
-	if in.config.Seed != 0 {
-		seed = sha256.Sum256(fmt.Appendf(nil, "%d %s", in.config.Seed, s.name))
+	if in.config.RandomSeed != 0 {
+		seed = sha256.Sum256(fmt.Appendf(nil, "%d %s", in.config.RandomSeed, s.name))
 	} else if _, err := crypto.Read(seed[:]); err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func tell(t *testing.T, seed uint64, faults bool) (picture, []host.Event) {
 	s := &story{disk: newFaulty(), gate: make(chan struct{})}
 	g := chaos(t, module("spy", func(_ *schedule.Schedule, w *ecs.World) { s.world = w }))
 	s.site = startHost(t, host.Config{
-		Game: g, Store: s.disk, Seed: seed, Interval: chaosTick, RunAhead: 1000, OnEvent: s.events.add,
+		Game: g, Store: s.disk, RandomSeed: seed, Interval: chaosTick, RunAhead: 1000, OnEvent: s.events.add,
 		CheckpointEvery: 4 * chaosTick, KeepEvents: 1 + chaosTick*12*time.Duration(seed%3),
 	})
 	succeed(t, s.Add(t.Context(), town, func(w *ecs.World) error {

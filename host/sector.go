@@ -41,7 +41,7 @@ type sector struct {
 	jobs []job
 	// awake means that it has a goroutine, and closed that it will get no other.
 	awake, closed bool
-	state         State
+	state         SectorState
 	failure       error
 	// trouble is closed while there is a failure.
 	trouble chan struct{}
@@ -162,7 +162,7 @@ func (s *sector) unavailable(cause error) error {
 }
 
 // setState changes the state. With a cause, calls fail until there is none.
-func (s *sector) setState(state State, cause error) {
+func (s *sector) setState(state SectorState, cause error) {
 	s.mu.Lock()
 	var refused []job
 	switch {

@@ -9,10 +9,10 @@ import (
 	"github.com/orrery/orrery/store"
 )
 
-// Fix stores a value under a name unless the store has one, and returns the one that it then has.
+// StoreOnce stores a value under a name unless the store has one, and returns the one that it then has.
 // It is for what all sectors must agree on even if a crash comes between their seedings, such as
 // the size of a map. It takes a store so that it can come before [Start].
-func Fix(ctx context.Context, in store.Store, name string, value []byte) ([]byte, error) {
+func StoreOnce(ctx context.Context, in store.Store, name string, value []byte) ([]byte, error) {
 	if err := checkName("a setting's name", name); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func startUnruly(t *testing.T, define func(*game.Plugin), setup func(*ecs.World)
 		define(p)
 	}
 	if setup != nil {
-		p.Load(schedule.Module{Name: "hooks", Setup: func(s *schedule.Schedule) { setup(s.World()) }})
+		game.Load(p, schedule.Module{Name: "hooks", Setup: func(s *schedule.Schedule) { setup(s.World()) }})
 	}
 	g, err := game.New(p)
 	check(err)

@@ -20,7 +20,7 @@ func (c *cluster) seatVisitor(l *line.Line, hello []byte) {
 	r := wire.NewReader(hello)
 	// Frames are in the terms of this host's manifest, and the player has the other's.
 	mayWatch := bytes.Equal(r.Bytes(), c.manifest)
-	v := newConnection(c.host, &Access{Backlog: int(r.UpTo(math.MaxInt)), MaxWatches: math.MaxInt})
+	v := newConnection(c.host, &HandlerConfig{Backlog: int(r.UpTo(math.MaxInt)), MaxWatches: math.MaxInt})
 	if v.player.Store(new(readPlayer(r))); r.Err() != nil {
 		return
 	}

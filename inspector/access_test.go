@@ -20,7 +20,7 @@ var paths = []string{"", "index.html", "inspector.js", "inspector.css", "icon.sv
 
 func TestEveryPathIsForAdminsAndForReading(t *testing.T) {
 	r := start(t, host.Config{Manual: true}, fleet(1))
-	handler := inspector.Handler(r.Host, func(r *http.Request) bool { return r.Header.Get("Role") == "admin" })
+	handler := inspector.Handler(r.Host, inspector.Config{Admin: func(r *http.Request) bool { return r.Header.Get("Role") == "admin" }})
 	serve := func(method, path, role string, want int) {
 		t.Helper()
 		w, request := httptest.NewRecorder(), httptest.NewRequest(method, "/"+path+"?sector=alpha&id="+r.id("Belt"), nil)
@@ -50,7 +50,7 @@ func TestEveryPathIsForAdminsAndForReading(t *testing.T) {
 			t.Errorf("with no check: %q", text)
 		}
 	}()
-	inspector.Handler(r.Host, nil)
+	inspector.Handler(r.Host, inspector.Config{})
 }
 
 func TestMountsUnderAnyPrefix(t *testing.T) {

@@ -28,10 +28,10 @@ func ExampleHandler() {
 	check(h.Add(ctx, "town", nil))
 
 	mux := http.NewServeMux()
-	mux.Handle("/inspector/", inspector.Handler(h, func(r *http.Request) bool {
+	mux.Handle("/inspector/", inspector.Handler(h, inspector.Config{Admin: func(r *http.Request) bool {
 		cookie, err := r.Cookie("admin")
 		return err == nil && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(secret)) == 1
-	}))
+	}}))
 
 	for _, value := range []string{"a guess", secret} {
 		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/inspector/sectors.json", nil)

@@ -53,7 +53,7 @@ func space() *game.Plugin {
 	game.DefineComponent[Anything](p, "Anything", game.Transient())
 	game.DefineRelation[Escorts](p, "Escorts")
 	game.DefineEvent[Said](p, "Said")
-	p.Load(schedule.Module{Name: "space", Setup: func(s *schedule.Schedule) {
+	game.Load(p, schedule.Module{Name: "space", Setup: func(s *schedule.Schedule) {
 		hierarchy.Of(s.World())
 		ships, rocks := ecs.NewQuery1[Position](s.World(), ecs.With[Ship]()), ecs.NewQuery(s.World(), ecs.With[Rock]())
 		s.Add("space.fly").Run(func(schedule.Tick) {
@@ -106,7 +106,7 @@ func start(t *testing.T, config host.Config, seed func(*ecs.World) error) rig {
 	must(t, err)
 	t.Cleanup(func() { must(t, h.Close(context.Background())) })
 	must(t, h.Add(t.Context(), "alpha", seed))
-	return rig{h, t, inspector.Handler(h, func(*http.Request) bool { return true })}
+	return rig{h, t, inspector.Handler(h, inspector.Config{Admin: func(*http.Request) bool { return true }})}
 }
 
 func (r rig) do(f func(*ecs.World) error) {

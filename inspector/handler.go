@@ -45,16 +45,20 @@ type inspector struct {
 	logs  logs
 }
 
+// Config is the settings of an inspector. Admin must be set.
+type Config struct {
+	// Admin is asked about every request, for the page's own files too, and may be called from many
+	// goroutines. A request that it refuses gets status 403.
+	Admin func(*http.Request) bool
+}
+
 // Handler returns the inspector of a host. Mount it under any prefix that ends in a slash, with
-// or without http.StripPrefix.
-//
-// admin is asked about every request, for the page's own files too, and may be called from many
-// goroutines. A request that it refuses gets status 403. Handler panics if h or admin is nil.
-func Handler(h *host.Host, admin func(*http.Request) bool) http.Handler {
-	if h == nil || admin == nil {
+// or without http.StripPrefix. It panics if h or the config's Admin is nil.
+func Handler(h *host.Host, config Config) http.Handler {
+	if h == nil || config.Admin == nil {
 		panic("inspector: Handler needs a host and an admin check; to let everyone in, give a check that returns true")
 	}
-	return &inspector{host: h, admin: admin, lists: make(chan struct{}, listsAtOnce)}
+	return &inspector{host: h, admin: config.Admin, lists: make(chan struct{}, listsAtOnce)}
 }
 
 // ServeHTTP goes by the last segment of the path alone, as it does not know its prefix.

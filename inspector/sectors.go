@@ -13,9 +13,9 @@ import (
 )
 
 type sectorStatus struct {
-	Name  string     `json:"name"`
-	State host.State `json:"state"`
-	Error string     `json:"error,omitempty"`
+	Name  string           `json:"name"`
+	State host.SectorState `json:"state"`
+	Error string           `json:"error,omitempty"`
 }
 
 // sectors touches no sector's goroutine, so it answers however busy they are.

@@ -42,7 +42,7 @@ func TestPagesOfTheTreeEqualAWalk(t *testing.T) {
 			}
 			tree := hierarchy.Of(w)
 			for _, root := range slices.Sorted(ecs.NewQuery(w, ecs.Not(ecs.Related[ecs.ChildOf]())).All()) {
-				if err := tree.Walk(root, func(e ecs.Entity, depth int) hierarchy.Step {
+				if err := tree.Walk(root, func(e ecs.Entity, depth int) hierarchy.Flow {
 					want = append(want, row{label: label{ID: e.String()}, Depth: depth, Children: tree.ChildCount(e)})
 					if random.IntN(4) == 0 {
 						return hierarchy.Skip

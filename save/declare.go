@@ -13,25 +13,27 @@ import (
 
 func catalogOf(w *ecs.World) *persist.Catalog { return persist.Of((*core.World)(w)) }
 
-// Rule says something of how a type is stored. See [Declare].
-type Rule = persist.Rule
+// TypeOption says something of how a type is stored. See [Declare].
+type TypeOption = persist.Rule
 
 // Declare sets how the component, relation or resource T is stored in one world, in
 // place of any earlier declaration. It does not register T. It panics if the migrations
 // do not form a chain.
-func Declare[T any](w *ecs.World, rules ...Rule) {
+func Declare[T any](w *ecs.World, rules ...TypeOption) {
 	t := reflect.TypeFor[T]()
 	*catalogOf(w).Declaration(t) = persist.Declare(t, rules)
 }
 
 // Was gives names that the type has been stored under.
-func Was(names ...string) Rule {
+func Was(names ...string) TypeOption {
 	names = slices.Clone(names)
 	return persist.NewRule(func(d *persist.Declaration) { d.Was = append(d.Was, names...) })
 }
 
 // Transient leaves the type out of files, as the policy snapshot.Never also does.
-func Transient() Rule { return persist.NewRule(func(d *persist.Declaration) { d.Transient = true }) }
+func Transient() TypeOption {
+	return persist.NewRule(func(d *persist.Declaration) { d.Transient = true })
+}
 
 // Migrate turns a value of the given version into one of the next. A type starts at
 // version 1, and has the version that its last migration leads to. Give them oldest
@@ -39,7 +41,7 @@ func Transient() Rule { return persist.NewRule(func(d *persist.Declaration) { d.
 // that has a custom snapshot policy, what the policy captures.
 //
 // Old is read like any type, so it needs only the fields that matter.
-func Migrate[Old, New any](version int, migrate func(Old) (New, error)) Rule {
+func Migrate[Old, New any](version int, migrate func(Old) (New, error)) TypeOption {
 	if version < 1 || migrate == nil {
 		panic(fmt.Sprintf("save: Migrate(%d); give a version of at least 1 and a function", version))
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // savedAs returns a save of one entity, 1v0, whose component is named "Hull".
-func savedAs[T any](t *testing.T, value T, rules ...save.Rule) []byte {
+func savedAs[T any](t *testing.T, value T, rules ...save.TypeOption) []byte {
 	w := ecs.NewWorld()
 	ecs.Of[T](w, ecs.Named("Hull"))
 	save.Declare[T](w, rules...)
@@ -59,14 +59,14 @@ func TestTagsGainAndLoseFields(t *testing.T) {
 func TestMigrationsChain(t *testing.T) {
 	type v1 struct{ Points string }
 	type v2 struct{ Tens int32 }
-	steps := []save.Rule{
+	steps := []save.TypeOption{
 		save.Migrate(1, func(old v1) (v2, error) {
 			n, err := strconv.Atoi(old.Points)
 			return v2{int32(n)}, err
 		}),
 		save.Migrate(2, func(old v2) (Armour, error) { return Armour{100 / old.Tens, 1}, nil }),
 	}
-	today := func(rules ...save.Rule) *ecs.World {
+	today := func(rules ...save.TypeOption) *ecs.World {
 		w := ecs.NewWorld()
 		ecs.Of[Armour](w, ecs.Named("Hull"))
 		save.Declare[Armour](w, rules...)
@@ -93,7 +93,7 @@ func TestMigrationsChain(t *testing.T) {
 		t.Errorf("a migration that panics gave %v", err)
 	}
 
-	for _, broken := range [][]save.Rule{{steps[1], steps[0]}, {steps[0], save.Migrate(2, func(v1) (Armour, error) { return Armour{}, nil })}} {
+	for _, broken := range [][]save.TypeOption{{steps[1], steps[0]}, {steps[0], save.Migrate(2, func(v1) (Armour, error) { return Armour{}, nil })}} {
 		func() {
 			defer func() { same(t, true, strings.Contains(fmt.Sprint(recover()), "the next must take")) }()
 			today(broken...)

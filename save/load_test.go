@@ -97,8 +97,8 @@ func TestTheWorldsRulesHold(t *testing.T) {
 	ok(t, likes.Add(a, b), likes.Add(a, a))
 	data := saved(t, old)
 	with := func(w *ecs.World, group string, rules ...ecs.TypeOption) *ecs.World {
-		ecs.Of[Mass](w, ecs.InGroup("one"))
-		ecs.Of[Docked](w, ecs.InGroup(group))
+		ecs.Of[Mass](w, ecs.ExclusiveIn("one"))
+		ecs.Of[Docked](w, ecs.ExclusiveIn(group))
 		ecs.RelationOf[Likes](w, rules...)
 		return w
 	}

@@ -5,14 +5,14 @@
 //
 // How do I
 //
-//   - read a file: [Load]
+//   - read a file: [ReadFile]
 //   - put it in a world: [Scene.Spawn]
 //   - find the entity of a node: [Scene.Spawn], [Scene.Node]
 //   - write entities back: [Write], [WriteWorld]
 //   - learn which types a file needs: [Scene.Components], [Scene.Relations], [Scene.Unknown]
 //   - spawn it without all of them: [SkipUnknown]
 //   - spawn a scene with keys more than once: [WithoutKeys]
-//   - take a glTF scene other than the default: [Index], [Named]
+//   - take a glTF scene other than the default: [ByIndex], [ByName]
 //   - read what the author attached to a glTF node: [Extras]
 //   - accept a larger file: [SizeLimit], [EntityLimit]
 //   - prepare a world that spawned trees will move to: [Register]

@@ -15,7 +15,7 @@ var (
 	// ErrLimit means that a scene file nests too deeply, or holds or expands to too
 	// many values or entities.
 	ErrLimit = jsonc.ErrLimit
-	// ErrNoScene means that [Index] or [Named] does not pick out one scene.
+	// ErrNoScene means that [ByIndex] or [ByName] does not pick out one scene.
 	ErrNoScene = errors.New("cannot choose the scene")
 	// ErrIncludeCycle means that a file includes itself, directly or not.
 	ErrIncludeCycle = errors.New("include cycle")
@@ -27,7 +27,7 @@ var (
 
 // Error is a fault in a file, found when it is loaded or spawned.
 type Error struct {
-	// File is the name that was given to [Load], or that of an included file.
+	// File is the name that was given to [ReadFile], or that of an included file.
 	File string
 	// Line and Column count from 1, in characters of the JSON text. They are 0 if
 	// the fault is not in that text.

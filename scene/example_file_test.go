@@ -20,8 +20,8 @@ type (
 	ReportsTo struct{}
 )
 
-func ExampleLoad() {
-	frigate, err := scene.Load(os.DirFS("testdata"), "frigate.json")
+func ExampleReadFile() {
+	frigate, err := scene.ReadFile(os.DirFS("testdata"), "frigate.json")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func ExampleLoad() {
 }
 
 func ExampleSkipUnknown() {
-	frigate, err := scene.Load(os.DirFS("testdata"), "frigate.json", scene.SkipUnknown())
+	frigate, err := scene.ReadFile(os.DirFS("testdata"), "frigate.json", scene.SkipUnknown())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func Example() {
-	model, err := scene.Load(os.DirFS("testdata"), "ship.gltf")
+	model, err := scene.ReadFile(os.DirFS("testdata"), "ship.gltf")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -37,8 +37,8 @@ func Example() {
 	// barrel {103 2 0}
 }
 
-func ExampleNamed() {
-	_, err := scene.Load(os.DirFS("testdata"), "ship.gltf", scene.Named("Port"))
+func ExampleByName() {
+	_, err := scene.ReadFile(os.DirFS("testdata"), "ship.gltf", scene.ByName("Port"))
 	fmt.Println(err)
 	// Output:
 	// ship.gltf: cannot choose the scene: none is named "Port"; the file has scene 0 "Ship", scene 1 "Dock"
@@ -56,7 +56,7 @@ func ExampleExtras() {
 		}
 	})
 
-	model, err := scene.Load(os.DirFS("testdata"), "ship.gltf")
+	model, err := scene.ReadFile(os.DirFS("testdata"), "ship.gltf")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func ExampleExtras() {
 }
 
 func ExampleRegister() {
-	model, err := scene.Load(os.DirFS("testdata"), "ship.gltf")
+	model, err := scene.ReadFile(os.DirFS("testdata"), "ship.gltf")
 	if err != nil {
 		log.Fatal(err)
 	}

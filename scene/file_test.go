@@ -57,7 +57,7 @@ func TestContentTellsTheFormat(t *testing.T) {
 	if s := load(t, fileOf(list(`{"children": [{"name": "b"}]}`))); s.Node(1) != (scene.Node{Index: 1, Name: "b"}) {
 		t.Errorf("a scene in a .gltf file has %v", s.Node(1))
 	}
-	files{"a.json": list("")}.refuse(t, "only a glTF file", scene.ErrNoScene, scene.Index(1))
+	files{"a.json": list("")}.refuse(t, "only a glTF file", scene.ErrNoScene, scene.ByIndex(1))
 }
 
 func TestIntegersAreExact(t *testing.T) {
@@ -182,7 +182,7 @@ func TestValuesAreDecodedOnceForEachSetOfTypes(t *testing.T) {
 }
 
 func TestHooksSeeTheWholeTreeAndAPanicUndoesIt(t *testing.T) {
-	s, err := scene.Load(os.DirFS("testdata"), "frigate.json", scene.WithoutKeys())
+	s, err := scene.ReadFile(os.DirFS("testdata"), "frigate.json", scene.WithoutKeys())
 	must(t, err)
 	w := register(newWorld(t))
 	parent, seen := w.Spawn(), 0
@@ -214,7 +214,7 @@ func TestAQueuedSpawnReportsALateFault(t *testing.T) {
 }
 
 func BenchmarkSpawn(b *testing.B) {
-	s, err := scene.Load(os.DirFS("testdata"), "frigate.json", scene.WithoutKeys())
+	s, err := scene.ReadFile(os.DirFS("testdata"), "frigate.json", scene.WithoutKeys())
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -76,8 +76,8 @@ func register(w *ecs.World) *ecs.World {
 	scene.Register(w)
 	ecs.Of[Health](w)
 	ecs.Of[Weapon](w)
-	ecs.Of[Docked](w, ecs.InGroup("state"))
-	ecs.Of[Moving](w, ecs.InGroup("state"))
+	ecs.Of[Docked](w, ecs.ExclusiveIn("state"))
+	ecs.Of[Moving](w, ecs.ExclusiveIn("state"))
 	ecs.Of[Tuning](w)
 	ecs.Of[Sundry](w)
 	ecs.Of[Ledger](w)
@@ -98,7 +98,7 @@ func (f files) load(options ...scene.Option) (*scene.Scene, error) {
 	for name, text := range f {
 		fsys[name] = &fstest.MapFile{Data: []byte(strings.Replace(text, caret, "", 1))}
 	}
-	return scene.Load(fsys, "a.json", options...)
+	return scene.ReadFile(fsys, "a.json", options...)
 }
 
 func (f files) mustLoad(t *testing.T, options ...scene.Option) *scene.Scene {

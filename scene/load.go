@@ -14,7 +14,7 @@ import (
 	"github.com/orrery/orrery/internal/jsonc"
 )
 
-// Load reads a scene file with all that it includes, or one scene of a .gltf or .glb
+// ReadFile reads a scene file with all that it includes, or one scene of a .gltf or .glb
 // file, telling them apart by content. Unless an option chooses, that is the glTF
 // file's default scene, or else its first; one without scenes has one that holds all
 // its nodes.
@@ -24,7 +24,7 @@ import (
 // of fsys; give the FS of an os.Root to keep symbolic links inside it too. A file
 // over the size limit is refused unread, and reading stops at the limit whatever
 // size the file claims. Every error is an [*Error].
-func Load(fsys fs.FS, name string, options ...Option) (*Scene, error) {
+func ReadFile(fsys fs.FS, name string, options ...Option) (*Scene, error) {
 	s := settings{sizeLimit: DefaultSizeLimit, entityLimit: DefaultEntityLimit}
 	for _, option := range options {
 		if option.apply != nil {

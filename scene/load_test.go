@@ -24,7 +24,7 @@ func withAsset(members string) fs.FS {
 
 func load(t *testing.T, fsys fs.FS, options ...scene.Option) *scene.Scene {
 	t.Helper()
-	s, err := scene.Load(fsys, "a.gltf", options...)
+	s, err := scene.ReadFile(fsys, "a.gltf", options...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,9 +51,9 @@ func TestTheChosenSceneIsListedDepthFirst(t *testing.T) {
 	}{
 		"default":         {nil, ship},
 		"zero option":     {[]scene.Option{{}}, ship},
-		"by index":        {[]scene.Option{scene.Index(1)}, dock},
-		"by name":         {[]scene.Option{scene.Named("Dock")}, dock},
-		"the last counts": {[]scene.Option{scene.Named("Dock"), scene.Index(0)}, ship},
+		"by index":        {[]scene.Option{scene.ByIndex(1)}, dock},
+		"by name":         {[]scene.Option{scene.ByName("Dock")}, dock},
+		"the last counts": {[]scene.Option{scene.ByName("Dock"), scene.ByIndex(0)}, ship},
 	} {
 		s := load(t, fileOf(shipText(t)), c.options...)
 		var got []scene.Node
@@ -69,12 +69,12 @@ func TestTheChosenSceneIsListedDepthFirst(t *testing.T) {
 func TestAChoiceMustPickOneScene(t *testing.T) {
 	file := withAsset(`"scenes":[{"name":"A"},{},{"name":"A"},{},{},{},{},{},{},{}]`)
 	for want, option := range map[string]scene.Option{
-		`no scene -1; the file has scene 0 "A", scene 1,`: scene.Index(-1),
-		"scene 7, and 2 more":                             scene.Index(10),
-		`none is named "a"`:                               scene.Named("a"),
-		`scenes 0 and 2 are both named "A"`:               scene.Named("A"),
+		`no scene -1; the file has scene 0 "A", scene 1,`: scene.ByIndex(-1),
+		"scene 7, and 2 more":                             scene.ByIndex(10),
+		`none is named "a"`:                               scene.ByName("a"),
+		`scenes 0 and 2 are both named "A"`:               scene.ByName("A"),
 	} {
-		if _, err := scene.Load(file, "a.gltf", option); !errors.Is(err, scene.ErrNoScene) || !strings.Contains(err.Error(), want) {
+		if _, err := scene.ReadFile(file, "a.gltf", option); !errors.Is(err, scene.ErrNoScene) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -116,13 +116,13 @@ func TestABrokenFileIsNamedWithItsFault(t *testing.T) {
 		{fstest.MapFS{"a.gltf/inner": {}}, "a.gltf: ", "folder"},
 		{fstest.MapFS{}, "a.gltf: file does not exist", ""},
 	} {
-		s, err := scene.Load(c.file, "a.gltf")
+		s, err := scene.ReadFile(c.file, "a.gltf")
 		if _, ok := errors.AsType[*scene.Error](err); !ok || s != nil ||
 			!strings.HasPrefix(err.Error(), c.prefix) || !strings.Contains(err.Error(), c.fault) {
 			t.Errorf("got %v, want %q and %q", err, c.prefix, c.fault)
 		}
 	}
-	if _, err := scene.Load(fstest.MapFS{}, "a.gltf"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := scene.ReadFile(fstest.MapFS{}, "a.gltf"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gave %v", err)
 	}
 }
@@ -142,18 +142,18 @@ func (e *endless) Read(p []byte) (int, error)   { e.read += int64(len(p)); retur
 
 func TestTheSizeLimit(t *testing.T) {
 	large := &endless{claimed: 256<<20 + 1}
-	if _, err := scene.Load(large, "a.gltf"); !errors.Is(err, scene.ErrTooLarge) || large.read != 0 {
+	if _, err := scene.ReadFile(large, "a.gltf"); !errors.Is(err, scene.ErrTooLarge) || large.read != 0 {
 		t.Errorf("a large file: %v, after %d bytes", err, large.read)
 	}
 	pipe := &endless{}
-	if _, err := scene.Load(pipe, "a.gltf", scene.SizeLimit(5000)); !errors.Is(err, scene.ErrTooLarge) || pipe.read != 5001 {
+	if _, err := scene.ReadFile(pipe, "a.gltf", scene.SizeLimit(5000)); !errors.Is(err, scene.ErrTooLarge) || pipe.read != 5001 {
 		t.Errorf("a file without a size: %v, after %d bytes", err, pipe.read)
 	}
 	text := shipText(t)
 	for limit, want := range map[int64]error{
 		-1: scene.ErrTooLarge, int64(len(text)) - 1: scene.ErrTooLarge, int64(len(text)): nil, math.MaxInt64: nil,
 	} {
-		if _, err := scene.Load(fileOf(text), "a.gltf", scene.SizeLimit(limit)); !errors.Is(err, want) {
+		if _, err := scene.ReadFile(fileOf(text), "a.gltf", scene.SizeLimit(limit)); !errors.Is(err, want) {
 			t.Errorf("limit %d: got %v, want %v", limit, err, want)
 		}
 	}

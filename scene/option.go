@@ -3,14 +3,14 @@ package scene
 import "github.com/orrery/orrery/internal/entity"
 
 const (
-	// DefaultSizeLimit is how many bytes [Load] reads without a [SizeLimit]: 256 MiB.
+	// DefaultSizeLimit is how many bytes [ReadFile] reads without a [SizeLimit]: 256 MiB.
 	DefaultSizeLimit = 256 << 20
 	// DefaultEntityLimit is how many entities a scene file may expand to without an
 	// [EntityLimit].
 	DefaultEntityLimit = 4_000_000
 )
 
-// Option is a setting for [Load]. Of two that set the same thing, the last counts.
+// Option is a setting for [ReadFile]. Of two that set the same thing, the last counts.
 // The zero Option sets nothing.
 type Option struct{ apply func(*settings) }
 
@@ -28,26 +28,26 @@ type choice struct {
 	name            string
 }
 
-// Index chooses the scene at an index in a glTF file, counted from 0. Load fails
+// ByIndex chooses the scene at an index in a glTF file, counted from 0. ReadFile fails
 // with [ErrNoScene] if there is none. A scene file has only scene 0.
-func Index(index int) Option {
+func ByIndex(index int) Option {
 	return Option{func(s *settings) { s.choice = choice{byIndex: true, index: index} }}
 }
 
-// Named chooses a scene by its exact name. Load fails with [ErrNoScene] unless
+// ByName chooses a scene by its exact name. ReadFile fails with [ErrNoScene] unless
 // exactly one scene has it.
-func Named(name string) Option {
+func ByName(name string) Option {
 	return Option{func(s *settings) { s.choice = choice{byName: true, name: name} }}
 }
 
 // SizeLimit sets the size in bytes, of the file and its includes together, past which
-// Load fails with [ErrTooLarge]. No value means "unlimited": a limit of zero or less
+// ReadFile fails with [ErrTooLarge]. No value means "unlimited": a limit of zero or less
 // refuses every scene.
 func SizeLimit(bytes int64) Option {
 	return Option{func(s *settings) { s.sizeLimit = max(bytes, 0) }}
 }
 
-// EntityLimit sets how many entities a scene file may expand to before Load fails
+// EntityLimit sets how many entities a scene file may expand to before ReadFile fails
 // with [ErrLimit]. Those that an override removes count too.
 func EntityLimit(n int) Option {
 	return Option{func(s *settings) { s.entityLimit = min(max(n, 0), entity.MaxLimit) }}

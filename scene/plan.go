@@ -100,7 +100,7 @@ func (p *planner) codecOf(b binding) *codec {
 func (p *planner) own(t reflect.Type) *codec { return p.codecOf(binding{goType: t}) }
 
 func (p *planner) run() error {
-	// The edges that make the trees come first, and Load has checked them.
+	// The edges that make the trees come first, and ReadFile has checked them.
 	for _, t := range []reflect.Type{reflect.TypeFor[ecs.ChildOf](), reflect.TypeFor[transform.AttachedTo]()} {
 		p.linksOf(p.own(t)).Rules = core.Exclusive | core.Acyclic
 	}
@@ -246,12 +246,12 @@ func (p *planner) addEdges(n *node) error {
 	return nil
 }
 
-// addSeat notes a socket that Load could not check.
+// addSeat notes a socket that ReadFile could not check.
 func (p *planner) addSeat(n *node) {
 	if n.socket == nil {
 		return
 	}
-	// Load has made sure that n is attached, so its edge is the latest.
+	// ReadFile has made sure that n is attached, so its edge is the latest.
 	edges := p.load.Links[1].Edges
 	if carrier := int(edges[len(edges)-1].Target); carrier >= len(p.scene.nodes) {
 		p.seats = append(p.seats, seat{*n.socket, carrier})

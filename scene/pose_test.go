@@ -94,7 +94,7 @@ func checkModel(t *testing.T, folder, model, extension string) {
 		want[node.Index] = node
 	}
 	for index := 0; ; index++ {
-		s, err := scene.Load(os.DirFS(folder), model+extension, scene.Index(index))
+		s, err := scene.ReadFile(os.DirFS(folder), model+extension, scene.ByIndex(index))
 		if errors.Is(err, scene.ErrNoScene) {
 			break
 		}

@@ -39,7 +39,7 @@ var errCarried = fmt.Errorf("it carries saved values whose types are %w, and a s
 //
 // Nothing is written to out unless all of it can be. Write fails with ecs.ErrDead,
 // ecs.ErrCycle, snapshot.ErrOverlap, snapshot.ErrExternal for an outsider without a
-// key, ecs.ErrUnknown for a save.Unknown, [ErrLimit] for what Load would refuse as too
+// key, ecs.ErrUnknown for a save.Unknown, [ErrLimit] for what ReadFile would refuse as too
 // deep or too many values, or an error that names a value with no JSON form.
 func Write(out io.Writer, w *ecs.World, roots []ecs.Entity) error {
 	var file jsonc.Value

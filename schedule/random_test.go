@@ -61,7 +61,7 @@ func newStory(t *testing.T, seed int) *story {
 	s := &story{Rand: rand.New(rand.NewPCG(uint64(seed), 3)), t: t, hooked: seed%2 == 1}
 	w := ecs.NewWorld(ecs.OnError(s.tolerate))
 	s.w, s.schedule = w, schedule.Of(w)
-	state := ecs.InGroup("state")
+	state := ecs.ExclusiveIn("state")
 	s.components = []componentHandle{number[Hull](w), number[Shield](w), tag[Docked](w), tag[Idle](w, state), number[Busy](w, state)}
 	s.relations = []relationHandle{
 		relation[ecs.ChildOf](w), relation[Likes](w), relation[Follows](w, ecs.Exclusive()), relation[Needs](w, ecs.DestroySources()),

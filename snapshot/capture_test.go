@@ -226,7 +226,7 @@ func TestArrivalsAreHeardOfOnceEach(t *testing.T) {
 func TestOneOfSeesTheWholeTreeAndGroupsHold(t *testing.T) {
 	p := newTrip(t)
 	guards := ecs.RelationOf[Guards](p.to, ecs.OneOfKey("ship"))
-	name, crew := ecs.Of[Name](p.to, ecs.InGroup("g")), ecs.Of[Crew](p.to, ecs.InGroup("g"))
+	name, crew := ecs.Of[Name](p.to, ecs.ExclusiveIn("g")), ecs.Of[Crew](p.to, ecs.ExclusiveIn("g"))
 	must(t, ecs.RelationOf[Guards](p.from).Add(p.ship, p.gunner))
 	r, err := snapshot.Move(p.from, p.to, ids{p.ship})
 	must(t, err)

@@ -246,7 +246,7 @@ func TestARefusalChangesNothing(t *testing.T) {
 		"acyclic":            {elsewhere, rope(ecs.Acyclic()), ecs.ErrCycle, nil},
 		"one of":             {elsewhere, rope(ecs.OneOfKey("ship")), ecs.ErrRule, nil},
 		"owns":               {elsewhere, rope(ecs.OwnsTargets()), ecs.ErrRule, nil},
-		"group":              {elsewhere, func(l *lab) { ecs.Of[Body](l.to, ecs.InGroup("g")); ecs.Of[Joint](l.to, ecs.InGroup("g")) }, ecs.ErrRule, nil},
+		"group":              {elsewhere, func(l *lab) { ecs.Of[Body](l.to, ecs.ExclusiveIn("g")); ecs.Of[Joint](l.to, ecs.ExclusiveIn("g")) }, ecs.ErrRule, nil},
 		"key":                {"Move Transfer", func(l *lab) { must(l.t, l.from.SetKey(l.members[1], "resident")) }, ecs.ErrKeyInUse, nil},
 		"id":                 {"Transfer", func(l *lab) { l.to.Spawn() }, ecs.ErrIDInUse, nil},
 		"edge data":          {elsewhere + " Clone", note(func(*lab) any { return func() {} }), snapshot.ErrUncopyable, nil},

@@ -22,6 +22,8 @@ var (
 	ErrNotFound = errors.New("no such checkpoint")
 	// ErrName means that a name or id is empty, too long or not UTF-8.
 	ErrName = errors.New("invalid name")
+	// ErrNewer means that a store's format is newer than this build can read.
+	ErrNewer = errors.New("it was written by a newer Orrery")
 	// ErrClosed means that the store has been closed.
 	ErrClosed = errors.New("the store is closed")
 )

@@ -52,7 +52,7 @@ func newGame(watch func(*schedule.Schedule)) (*game.Game, error) {
 		game.Set(r, s.Ship, course{s.Heading})
 		return nil
 	}, game.Writes[course]())
-	p.Load(transform.Module(), schedule.Module{Name: "load", Setup: func(s *schedule.Schedule) {
+	game.Load(p, transform.Module(), schedule.Module{Name: "load", Setup: func(s *schedule.Schedule) {
 		ships := ecs.NewQuery2[transform.Local, course](s.World())
 		s.Add("load.Fly").Run(func(t schedule.Tick) {
 			for _, row := range ships.All() {

@@ -117,7 +117,7 @@ func (o options) serve(out io.Writer, play func(url string) error) (err error) {
 			return err
 		}
 	}
-	server := httptest.NewServer(h.Handler(host.Access{Authenticate: func(_ *http.Request, token string) (game.Player, error) {
+	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: func(_ *http.Request, token string) (game.Player, error) {
 		return game.Player{ID: token}, nil
 	}}))
 	defer server.Close()

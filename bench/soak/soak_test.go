@@ -20,7 +20,7 @@ func TestASoakLaunchesShipsAndReports(t *testing.T) {
 	}
 	defer func() { _ = f.Close(context.Background()) }()
 	mux := http.NewServeMux()
-	mux.Handle("/ws", f.Host().Handler(host.Access{Authenticate: host.Guests()}))
+	mux.Handle("/ws", f.Host().Handler(host.HandlerConfig{Authenticate: host.Guests()}))
 	mux.HandleFunc("/metrics", func(w http.ResponseWriter, _ *http.Request) {
 		// The run lasts until a guest has launched, however slow the machine is.
 		for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(time.Millisecond) {

@@ -20,7 +20,7 @@ func visit(ctx context.Context, g *game.Game, url string, stay time.Duration) er
 		return err
 	}
 	defer c.Close()
-	chart, err := client.Ask[shared.Chart](ctx, c, c.Sectors()[0], shared.Survey{})
+	chart, err := client.Request[shared.Chart](ctx, c, c.Sectors()[0], shared.Survey{})
 	if err != nil {
 		return err
 	}

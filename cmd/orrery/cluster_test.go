@@ -117,18 +117,18 @@ func TestADemoThatIsCutOffIsNotReady(t *testing.T) {
 
 func TestReadinessOnACluster(t *testing.T) {
 	for _, c := range []struct {
-		states []host.State
+		states []host.SectorState
 		want   string
 	}{
-		{[]host.State{host.Elsewhere, host.Elsewhere}, ""},
-		{[]host.State{host.Elsewhere, host.Unplaced}, ""},
-		{[]host.State{host.Unplaced, host.Unloaded}, ""},
-		{[]host.State{host.Unplaced, host.Unplaced}, "every sector is unplaced"},
-		{[]host.State{host.Elsewhere, host.Stalled}, "sector 1 is stalled"},
+		{[]host.SectorState{host.Elsewhere, host.Elsewhere}, ""},
+		{[]host.SectorState{host.Elsewhere, host.Unplaced}, ""},
+		{[]host.SectorState{host.Unplaced, host.Unloaded}, ""},
+		{[]host.SectorState{host.Unplaced, host.Unplaced}, "every sector is unplaced"},
+		{[]host.SectorState{host.Elsewhere, host.Stalled}, "sector 1 is stalled"},
 	} {
-		var sectors []host.Status
+		var sectors []host.SectorStatus
 		for n, state := range c.states {
-			sectors = append(sectors, host.Status{Name: fmt.Sprint(n), State: state})
+			sectors = append(sectors, host.SectorStatus{Name: fmt.Sprint(n), State: state})
 		}
 		if got := unready(sectors); got != c.want {
 			t.Errorf("%v gave %q, want %q", c.states, got, c.want)

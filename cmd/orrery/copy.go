@@ -49,7 +49,7 @@ func (k *copyCommand) copy(ctx context.Context) (sum string, err error) {
 	defer func() { err = cmp.Or(err, from.Close()) }()
 	fill := func(to store.Store) (err error) {
 		if sum, err = measure(ctx, from); err == nil {
-			err = host.Copy(ctx, to, from)
+			err = host.Copy(ctx, from, to)
 		}
 		if err = cmp.Or(err, to.Close()); err != nil {
 			return fmt.Errorf("copying %s to %s: %w", k.From, k.To, err)

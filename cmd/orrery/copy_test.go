@@ -145,7 +145,7 @@ func TestACopyToNATSIsWholeOrUnusable(t *testing.T) {
 
 	// A host joins just as the copy marks the store.
 	var revision uint64
-	err = host.Copy(ctx, meddling{Cluster: cluster, put: func() { revision, _ = cluster.PutLease(ctx, "host/late", []byte("{}"), 0) }}, from)
+	err = host.Copy(ctx, from, meddling{Cluster: cluster, put: func() { revision, _ = cluster.PutLease(ctx, "host/late", []byte("{}"), 0) }})
 	if marks, _ := cluster.Checkpoints(ctx, "@"); !errors.Is(err, host.ErrRunning) || len(marks) > 0 {
 		t.Fatalf("got %v, and the marks %q", err, marks)
 	}
@@ -153,12 +153,12 @@ func TestACopyToNATSIsWholeOrUnusable(t *testing.T) {
 	must(t, cluster.DropLease(ctx, "host/late", revision))
 
 	cut := errors.New("the line is down")
-	if err := host.Copy(ctx, meddling{Cluster: cluster, put: func() {}, appending: func(sequence uint64) error {
+	if err := host.Copy(ctx, from, meddling{Cluster: cluster, put: func() {}, appending: func(sequence uint64) error {
 		if sequence > 2 {
 			return cut
 		}
 		return nil
-	}}, from); !errors.Is(err, cut) {
+	}}); !errors.Is(err, cut) {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{{"verify", url}, {"inspect", url}, {"log", url}, {"copy", url, out}, {"demo", "--ticks=0", "--nats", url}} {

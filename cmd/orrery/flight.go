@@ -50,7 +50,7 @@ func (f *flight) inRealTime(ctx context.Context, listener net.Listener, logger *
 // stopwatch times the systems of each sector's ticks, for a host that nobody steps.
 func (f *flight) stopwatch() *game.Plugin {
 	p := game.NewPlugin("stopwatch", "1.0.0")
-	p.Load(schedule.Module{Name: "stopwatch", Setup: func(s *schedule.Schedule) {
+	game.Load(p, schedule.Module{Name: "stopwatch", Setup: func(s *schedule.Schedule) {
 		var start time.Time
 		s.Add("stopwatch.Start", schedule.In(schedule.Load)).Run(func(schedule.Tick) { start = time.Now() })
 		s.Add("stopwatch.Stop", schedule.In(schedule.Store)).Run(func(schedule.Tick) { f.times.add(time.Since(start)) })

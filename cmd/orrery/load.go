@@ -26,7 +26,7 @@ func (f loadFlags) load(path string, options ...scene.Option) (*scene.Scene, sce
 	if err != nil {
 		return nil, folder, err
 	}
-	loaded, err := scene.Load(folder, folder.name, append(options, scene.SizeLimit(int64(f.SizeLimit)), scene.SkipUnknown())...)
+	loaded, err := scene.ReadFile(folder, folder.name, append(options, scene.SizeLimit(int64(f.SizeLimit)), scene.SkipUnknown())...)
 	switch err = folder.blame(err); {
 	case errors.Is(err, scene.ErrTooLarge):
 		err = fmt.Errorf("%w; --size-limit raises it", err)

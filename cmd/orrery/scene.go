@@ -62,9 +62,9 @@ func (s *sceneCommand) choice() []scene.Option {
 		return nil
 	}
 	if index, err := strconv.Atoi(*s.Scene); err == nil {
-		return []scene.Option{scene.Index(index)}
+		return []scene.Option{scene.ByIndex(index)}
 	}
-	return []scene.Option{scene.Named(*s.Scene)}
+	return []scene.Option{scene.ByName(*s.Scene)}
 }
 
 // place spawns a scene in a new world and returns its nodes, depth first. Empty

@@ -87,9 +87,9 @@ func routes(h *host.Host) http.Handler {
 	registry.MustRegister(h.Metrics(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.Handle("GET /", fleet.Page())
-	mux.Handle("GET /ws", h.Handler(host.Access{Authenticate: host.Guests()}))
+	mux.Handle("GET /ws", h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	mux.Handle("GET /inspector/", inspector.Handler(h, isLocal))
+	mux.Handle("GET /inspector/", inspector.Handler(h, inspector.Config{Admin: isLocal}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if fault := unready(h.Sectors()); fault != "" {
@@ -103,7 +103,7 @@ func routes(h *host.Host) http.Handler {
 
 // unready says why a process should be sent no players, or nothing. A sector that is between owners
 // is no better elsewhere, but a process that knows of no owner at all has lost its cluster.
-func unready(sectors []host.Status) string {
+func unready(sectors []host.SectorStatus) string {
 	unplaced := 0
 	for _, s := range sectors {
 		switch s.State {

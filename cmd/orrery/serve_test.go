@@ -183,7 +183,7 @@ func TestTheInspectorIsForThisMachineOnly(t *testing.T) {
 
 func TestAFailingSectorIsHealthyAndNotReady(t *testing.T) {
 	broken, failing := game.NewPlugin("broken", "1.0.0"), make(chan struct{})
-	broken.Load(schedule.Module{Name: "broken", Setup: func(s *schedule.Schedule) {
+	game.Load(broken, schedule.Module{Name: "broken", Setup: func(s *schedule.Schedule) {
 		select {
 		case <-failing:
 			panic("it cannot load again")

@@ -13,7 +13,7 @@ import (
 // takes it over a border, and travels with its position as it is, outside the source. Whichever
 // sector it ends up in restates that in the commit that takes the ship, so no crash comes between.
 func addBorders(p *game.Plugin) {
-	p.Load(schedule.Module{Name: "fleet.borders", Setup: func(s *schedule.Schedule) {
+	game.Load(p, schedule.Module{Name: "fleet.borders", Setup: func(s *schedule.Schedule) {
 		s.Add("fleet.Leave", schedule.In(schedule.Validate)).Run(leave(s.World()))
 	}})
 	pose, velocity := game.Writes[transform.Local](), game.Writes[shared.Velocity]()

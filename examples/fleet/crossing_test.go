@@ -71,7 +71,7 @@ func TestEveryTickEndsWithShipsInsideTheirSectors(t *testing.T) {
 
 func TestAShipThatCannotCrossRebounds(t *testing.T) {
 	closed := game.NewPlugin("blockade", "1.0.0")
-	game.Admit(closed, func(*game.Check, ecs.Entity, string) error { return errors.New("the border is closed") })
+	game.AdmitTree(closed, func(*game.Check, ecs.Entity, string) error { return errors.New("the border is closed") })
 	refused := start(t, Config{Ships: 1, Sectors: 4}, Options{Plugins: []*game.Plugin{closed}})
 	// This sector believes in neighbours that the host does not have.
 	alone := start(t, Config{Ships: 1, Sectors: 1}, Options{Logger: slog.New(slog.DiscardHandler)})

@@ -21,7 +21,7 @@ const turretsPerShip, builtInEntities = 3, 11
 // loadModel returns three nodes that use every component that a scene can have.
 func loadModel(t *testing.T) *scene.Scene {
 	t.Helper()
-	model, err := scene.Load(fstest.MapFS{"m": {Data: []byte(`{"asset":{"version":"2.0"},
+	model, err := scene.ReadFile(fstest.MapFS{"m": {Data: []byte(`{"asset":{"version":"2.0"},
 		"nodes":[{"name":"hull","mesh":0,"children":[2,1]},{"extras":{"hp":3},"translation":[1,2,3]},
 			{"matrix":[1,0,0,0, 0.5,1,0,0, 0,0,1,0, 0,0,0,1]}],
 		"meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}],

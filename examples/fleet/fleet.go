@@ -68,7 +68,7 @@ func Start(ctx context.Context, config Config, options Options) (*Fleet, error) 
 		f.hosting.Store, f.hosting.KeepEvents = store.NewMemory(), time.Nanosecond
 	}
 	if options.Manual {
-		f.hosting.Seed = cmp.Or(config.Seed, 1)
+		f.hosting.RandomSeed = cmp.Or(config.Seed, 1)
 	}
 	seeded, err := f.hosting.Store.Logs(ctx)
 	if err != nil {

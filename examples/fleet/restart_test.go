@@ -53,7 +53,7 @@ func TestACrashAfterAnyWriteLosesAndDoublesNothing(t *testing.T) {
 	config, written := Config{Ships: 8, Sectors: 4, Seed: 3}, &diary{Store: store.NewMemory()}
 	// One sector refuses everything, so some ships return.
 	blockade := game.NewPlugin("blockade", "1.0.0")
-	game.Admit(blockade, func(c *game.Check, _ ecs.Entity, _ string) error {
+	game.AdmitTree(blockade, func(c *game.Check, _ ecs.Entity, _ string) error {
 		if c.Sector() == "1-1" {
 			return errors.New("the border is closed")
 		}
@@ -134,7 +134,7 @@ func TestTheFirstConfigIsFixed(t *testing.T) {
 		}
 	}
 	other := store.NewMemory()
-	_, err := host.Fix(t.Context(), other, "chess", nil)
+	_, err := host.StoreOnce(t.Context(), other, "chess", nil)
 	must(t, err)
 	if _, _, err := first.Fix(t.Context(), other); !errors.Is(err, ErrOtherGame) {
 		t.Errorf("another game's store: %v", err)

@@ -21,7 +21,7 @@ const (
 // plugin adds the server's rules to the shared definitions.
 func plugin(d design, rate int, charted func() bool) *game.Plugin {
 	p := shared.Plugin()
-	p.Load(flight(rate), moorings(charted), shipyard(d))
+	game.Load(p, flight(rate), moorings(charted), shipyard(d))
 	addBorders(p)
 	addScrapyard(p, rate)
 	game.Handle(p, validateLaunch, applyLaunch)

@@ -30,7 +30,7 @@ func addScrapyard(p *game.Plugin, rate int) {
 	game.DefineComponent[adrift](p, "Adrift", game.Checkpointed())
 	game.DefineEvent[scrapped](p, "Scrapped")
 	game.DefineEvent[vacated](p, "Vacated")
-	p.Load(schedule.Module{Name: "fleet.scrapyard", Setup: func(s *schedule.Schedule) {
+	game.Load(p, schedule.Module{Name: "fleet.scrapyard", Setup: func(s *schedule.Schedule) {
 		ships := ecs.NewQuery2[adrift, transform.Local](s.World(), ecs.ReadOnly[transform.Local]())
 		sector := game.SectorOf(s.World())
 		s.Add("fleet.Scrap", schedule.In(schedule.Validate)).Run(func(schedule.Tick) {

@@ -52,7 +52,7 @@ func (s setting) config() (c Config, err error) {
 	c = Config{Ships: s.Ships, Sectors: s.Sectors, Seed: s.Seed}
 	if s.Model != "" {
 		const name = "the stored model"
-		c.Model, err = scene.Load(fstest.MapFS{name: {Data: []byte(s.Model)}}, name, scene.SizeLimit(math.MaxInt32), scene.EntityLimit(maxEntities))
+		c.Model, err = scene.ReadFile(fstest.MapFS{name: {Data: []byte(s.Model)}}, name, scene.SizeLimit(math.MaxInt32), scene.EntityLimit(maxEntities))
 	}
 	return c, err
 }
@@ -74,7 +74,7 @@ func (c Config) Fix(ctx context.Context, in store.Store) (fixed Config, sameMode
 		return c, false, ErrOtherGame
 	}
 	value, _ := json.Marshal(given) // numbers and text cannot fail
-	if value, err = host.Fix(ctx, in, settingName, value); err != nil {
+	if value, err = host.StoreOnce(ctx, in, settingName, value); err != nil {
 		return c, false, err
 	}
 	var stored setting

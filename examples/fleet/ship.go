@@ -29,7 +29,7 @@ func newDesign(model *scene.Scene) (design, error) {
 	if model != nil {
 		return design{parts: model}, nil
 	}
-	parts, err := scene.Load(files, "ship.json")
+	parts, err := scene.ReadFile(files, "ship.json")
 	return design{parts: parts, builtIn: true}, err
 }
 

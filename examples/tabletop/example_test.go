@@ -48,7 +48,7 @@ func playRound(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	var log []host.Event
-	h, err := host.Start(ctx, host.Config{Game: g, Seed: 4, OnEvent: func(e host.Event) { log = append(log, e) }})
+	h, err := host.Start(ctx, host.Config{Game: g, RandomSeed: 4, OnEvent: func(e host.Event) { log = append(log, e) }})
 	if err != nil {
 		return err
 	}

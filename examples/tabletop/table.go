@@ -43,7 +43,7 @@ func openTable(ctx context.Context, seed uint64) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := host.Start(ctx, host.Config{Game: g, Seed: seed})
+	h, err := host.Start(ctx, host.Config{Game: g, RandomSeed: seed})
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func openTable(ctx context.Context, seed uint64) (*table, error) {
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // it cannot fail
 	mux, files := http.NewServeMux(), http.FileServerFS(page)
-	mux.Handle("GET /ws", h.Handler(host.Access{Authenticate: host.JWT(secret, audience)}))
+	mux.Handle("GET /ws", h.Handler(host.HandlerConfig{Authenticate: host.JWT(host.JWTConfig{Key: secret, Audience: audience})}))
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'")
 		files.ServeHTTP(w, r)

@@ -57,7 +57,7 @@ func sharedPlugin(release int) *game.Plugin {
 	game.DefineComponent[drift](p, "Drift", game.Checkpointed(), game.Replicated())
 	game.DefineCommand[order](p, "Order")
 	game.DefineEvent[ordered](p, "Ordered")
-	p.ReplicateKeys()
+	game.ReplicateKeys(p)
 	return p
 }
 
@@ -92,7 +92,7 @@ func serverGame(release int, host string) (*game.Game, error) {
 		}
 		return nil
 	})
-	p.Load(schedule.Module{Name: "drift", Setup: func(s *schedule.Schedule) {
+	game.Load(p, schedule.Module{Name: "drift", Setup: func(s *schedule.Schedule) {
 		drifting := ecs.NewQuery1[drift](s.World())
 		s.Add("drift").Run(func(schedule.Tick) {
 			for _, row := range drifting.All() {

@@ -37,9 +37,9 @@ type publication struct {
 	Ordered      ordered
 }
 
-// sectorStatus is what a host serves of a host.Status.
+// sectorStatus is what a host serves of a host.SectorStatus.
 type sectorStatus struct {
-	State host.State
+	State host.SectorState
 	Host  string
 }
 
@@ -90,7 +90,7 @@ func runHost(encoded string) error {
 
 func routes(h *host.Host) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/play", h.Handler(host.Access{Authenticate: func(_ *http.Request, token string) (game.Player, error) {
+	mux.Handle("/play", h.Handler(host.HandlerConfig{Authenticate: func(_ *http.Request, token string) (game.Player, error) {
 		return game.Player{ID: token}, nil
 	}}))
 	mux.HandleFunc("/sectors", func(w http.ResponseWriter, _ *http.Request) {

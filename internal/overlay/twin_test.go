@@ -95,9 +95,9 @@ func newTwin(mix uint64) *twin {
 	addComponent[plain](w)
 	addComponent[tag](w)
 	addComponent[opaque](w)
-	addComponent[red](w, ecs.InGroup("color"))
-	addComponent[green](w, ecs.InGroup("color"))
-	addComponent[blue](w, ecs.InGroup("color"))
+	addComponent[red](w, ecs.ExclusiveIn("color"))
+	addComponent[green](w, ecs.ExclusiveIn("color"))
+	addComponent[blue](w, ecs.ExclusiveIn("color"))
 	ecs.ResourceOf[score](w.World)
 
 	addRelation[ecs.ChildOf](w)

@@ -44,7 +44,7 @@ func TestJWTAcceptsOnlyGoodTokens(t *testing.T) {
 		"another audience":         {secret, token(hs, secret, func(c jwt.MapClaims) { c["aud"] = "shop" }), false},
 		"empty":                    {secret, "", false},
 	} {
-		player, err := host.JWT(c.key, "fleet")(nil, c.token)
+		player, err := host.JWT(host.JWTConfig{Key: c.key, Audience: "fleet"})(nil, c.token)
 		if c.good != (err == nil) || c.good && !reflect.DeepEqual(player, game.Player{ID: "ada", Roles: []string{"gm"}}) {
 			t.Errorf("%s: got %+v, %v", name, player, err)
 		}
@@ -52,7 +52,7 @@ func TestJWTAcceptsOnlyGoodTokens(t *testing.T) {
 }
 
 func TestAGuestIsKnownByASecret(t *testing.T) {
-	s := serve(t, nil, host.Access{Authenticate: host.Guests()})
+	s := serve(t, nil, host.HandlerConfig{Authenticate: host.Guests()})
 	name := func(token string) string { return s.join(token).greeting.Player }
 	if a, again, b, c, d := name("one"), name("one"), name("two"), name(""), name(""); a != again || a == b || c == d {
 		t.Errorf("the guests are %q, %q, %q, %q and %q", a, again, b, c, d)
@@ -65,11 +65,11 @@ func TestNobodyGetsInByDefault(t *testing.T) {
 			t.Errorf("the panic is %q", message)
 		}
 	}()
-	serve(t, nil, host.Access{}).Handler(host.Access{})
+	serve(t, nil, host.HandlerConfig{}).Handler(host.HandlerConfig{})
 }
 
 func TestHandshakesAreChecked(t *testing.T) {
-	s := serve(t, nil, host.Access{Origins: []string{"*.example.com"}, MaxPerPlayer: 2})
+	s := serve(t, nil, host.HandlerConfig{Origins: []string{"*.example.com"}, MaxPerPlayer: 2})
 	for origin, want := range map[string]int{s.url: 101, "https://play.example.com": 101, "https://example.org": 403} {
 		socket, response, _ := websocket.Dial(t.Context(), s.url, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}})
 		if response.StatusCode != want {
@@ -90,7 +90,7 @@ func TestHandshakesAreChecked(t *testing.T) {
 }
 
 func TestConnectionsAreLimited(t *testing.T) {
-	s := serve(t, nil, host.Access{MaxConnections: 1})
+	s := serve(t, nil, host.HandlerConfig{MaxConnections: 1})
 	s.join("ada")
 	if _, response, err := websocket.Dial(t.Context(), s.url, nil); err == nil || response.StatusCode != http.StatusServiceUnavailable {
 		t.Errorf("a second connection got %v", err)
@@ -98,7 +98,7 @@ func TestConnectionsAreLimited(t *testing.T) {
 }
 
 func TestMalformedInputClosesOnlyThatConnection(t *testing.T) {
-	s := serve(t, nil, host.Access{MaxMessage: 1000})
+	s := serve(t, nil, host.HandlerConfig{MaxMessage: 1000})
 	bystander := s.join("bob")
 	good := bystander.call(protocol.Command, "signs.Write", 1, "hi")
 	with := func(edit func(*protocol.Call)) []byte {
@@ -132,7 +132,7 @@ func TestMalformedInputClosesOnlyThatConnection(t *testing.T) {
 }
 
 func TestSilentPlayersAreDropped(t *testing.T) {
-	s := serve(t, nil, host.Access{Idle: 500 * time.Millisecond})
+	s := serve(t, nil, host.HandlerConfig{Idle: 500 * time.Millisecond})
 	mute := s.dial(protocol.Subprotocol)
 	s.join("ada").watch("hall", 0) // and then reads nothing, so answers no ping
 	if left := await[game.Left](s); left.Player != "ada" {
@@ -144,7 +144,7 @@ func TestSilentPlayersAreDropped(t *testing.T) {
 }
 
 func TestMessagesOverTheRateWait(t *testing.T) {
-	s := serve(t, nil, host.Access{Rate: 1e-4})
+	s := serve(t, nil, host.HandlerConfig{Rate: 1e-4})
 	p := s.join("ada")
 	p.write(1, "within the burst")
 	p.send(p.call(protocol.Command, "signs.Write", 2, "hours early"))

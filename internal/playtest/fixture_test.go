@@ -104,7 +104,7 @@ type server struct {
 	events chan host.Event
 }
 
-func serve(t *testing.T, data store.Store, access host.Access) *server {
+func serve(t *testing.T, data store.Store, access host.HandlerConfig) *server {
 	s := &server{t: t, events: make(chan host.Event, 1<<16)}
 	s.Host = must(host.Start(t.Context(), host.Config{
 		Game: signs(t), Store: data, Logger: slog.New(slog.DiscardHandler), OnEvent: func(e host.Event) { s.events <- e },

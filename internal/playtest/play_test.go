@@ -18,7 +18,7 @@ import (
 )
 
 func TestAResultFollowsItsFrameAndARepeatIsNotRun(t *testing.T) {
-	s := serve(t, nil, host.Access{})
+	s := serve(t, nil, host.HandlerConfig{})
 	p := s.join("ada")
 	if flags := p.watch("hall", 0); flags != protocol.FlagSnapshot || !p.saw("welcome") {
 		t.Fatalf("the first frame is %q", p.frames)
@@ -35,7 +35,7 @@ func TestAResultFollowsItsFrameAndARepeatIsNotRun(t *testing.T) {
 }
 
 func TestRolesTakeEffectAtOnce(t *testing.T) {
-	s := serve(t, nil, host.Access{})
+	s := serve(t, nil, host.HandlerConfig{})
 	p := s.join("ada")
 	p.watch("hall", 0)
 	note := func() bool {
@@ -56,7 +56,7 @@ func TestRolesTakeEffectAtOnce(t *testing.T) {
 }
 
 func TestWatchesAreRefusedWithAReason(t *testing.T) {
-	s := serve(t, nil, host.Access{MaxWatches: 1})
+	s := serve(t, nil, host.HandlerConfig{MaxWatches: 1})
 	refusal := func(p *player, sector string) string {
 		p.send(protocol.Call{Kind: protocol.Watch, Sector: sector})
 		r := p.next(protocol.Unwatched)
@@ -75,7 +75,7 @@ func TestWatchesAreRefusedWithAReason(t *testing.T) {
 
 func TestTheGameHearsOfJoinsAndLeavesAndCanRemove(t *testing.T) {
 	data := store.NewMemory()
-	s := serve(t, data, host.Access{})
+	s := serve(t, data, host.HandlerConfig{})
 	first, second := s.join("ada,gm"), s.join("ada,gm")
 	first.watch("hall", 0)
 	second.watch("hall", 0)
@@ -95,7 +95,7 @@ func TestTheGameHearsOfJoinsAndLeavesAndCanRemove(t *testing.T) {
 	// One who is there when the host stops has left by the time that it has started again.
 	s.join("bob").watch("hall", 0)
 	ok(t, s.Close(context.Background()))
-	again := serve(t, data, host.Access{})
+	again := serve(t, data, host.HandlerConfig{})
 	for close(s.events); len(s.events) > 0; {
 		again.events <- <-s.events
 	}
@@ -105,7 +105,7 @@ func TestTheGameHearsOfJoinsAndLeavesAndCanRemove(t *testing.T) {
 }
 
 func TestACommandOfAPlayerWhoHasLeftRunsAsThatPlayer(t *testing.T) {
-	s := serve(t, nil, host.Access{})
+	s := serve(t, nil, host.HandlerConfig{})
 	p := s.join("ada")
 	p.send(p.call(protocol.Command, "signs.Write", 1, "goodbye"))
 	ok(t, p.socket.Close(1000, ""))
@@ -116,7 +116,7 @@ func TestACommandOfAPlayerWhoHasLeftRunsAsThatPlayer(t *testing.T) {
 
 func TestMissedEventsComeOrTheGapIsReported(t *testing.T) {
 	data := store.NewMemory()
-	s := serve(t, data, host.Access{})
+	s := serve(t, data, host.HandlerConfig{})
 	writer := s.join("bob")
 	writer.watch("hall", 0) // event 1 is that joining
 	writer.write(1, "missed")
@@ -125,13 +125,13 @@ func TestMissedEventsComeOrTheGapIsReported(t *testing.T) {
 		t.Errorf("a player who resumes got %q", p.frames)
 	}
 	ok(t, s.Close(context.Background()))
-	if p := serve(t, data, host.Access{}).join("ada"); p.watch("hall", 2) != protocol.FlagSnapshot|protocol.FlagGap || !p.saw("current") {
+	if p := serve(t, data, host.HandlerConfig{}).join("ada"); p.watch("hall", 2) != protocol.FlagSnapshot|protocol.FlagGap || !p.saw("current") {
 		t.Errorf("after a restart a player who resumes got %q", p.frames)
 	}
 }
 
 func TestACommandIsToldWhereItsSubjectHasGone(t *testing.T) {
-	s := serve(t, nil, host.Access{})
+	s := serve(t, nil, host.HandlerConfig{})
 	p := s.join("ada")
 	p.write(1, "leave")
 	await[game.Completed](s)
@@ -154,7 +154,7 @@ func TestACommandIsToldWhereItsSubjectHasGone(t *testing.T) {
 }
 
 func TestASlowPlayerHoldsNobodyUpAndIsResynchronised(t *testing.T) {
-	s := serve(t, nil, host.Access{Backlog: 100_000, Rate: 1e6})
+	s := serve(t, nil, host.HandlerConfig{Backlog: 100_000, Rate: 1e6})
 	slow, writer := s.join("ada"), s.join("bob")
 	slow.watch("hall", 0)
 	// Far more than the sockets' buffers hold.
@@ -179,7 +179,7 @@ func TestASlowPlayerHoldsNobodyUpAndIsResynchronised(t *testing.T) {
 }
 
 func TestMetricsCount(t *testing.T) {
-	s := serve(t, nil, host.Access{})
+	s := serve(t, nil, host.HandlerConfig{})
 	p := s.join("ada")
 	p.watch("hall", 0)
 	p.write(1, "leave")

@@ -21,7 +21,7 @@ import (
 	"github.com/orrery/orrery/store"
 )
 
-func serveWith(t *testing.T, access host.Access, more func(*game.Plugin), seed func(*ecs.World) error) *server {
+func serveWith(t *testing.T, access host.HandlerConfig, more func(*game.Plugin), seed func(*ecs.World) error) *server {
 	p := game.NewPlugin("signs", "1.0.0")
 	game.DefineComponent[Sign](p, "Sign", game.Replicated())
 	more(p)
@@ -37,7 +37,7 @@ func serveWith(t *testing.T, access host.Access, more func(*game.Plugin), seed f
 
 func TestAnswersThatAreNotReadStopTheRequests(t *testing.T) {
 	var answered atomic.Int64
-	s := serveWith(t, host.Access{Rate: 1e6}, func(p *game.Plugin) {
+	s := serveWith(t, host.HandlerConfig{Rate: 1e6}, func(p *game.Plugin) {
 		game.DefineRequest[Peek, Sign](p, "Peek")
 		game.Answer(p, func(*game.Check, Peek) (Sign, error) {
 			answered.Add(1)
@@ -61,7 +61,7 @@ func TestAnswersThatAreNotReadStopTheRequests(t *testing.T) {
 }
 
 func TestADemotionCountsBeforeAnUnload(t *testing.T) {
-	s := serveWith(t, host.Access{}, func(p *game.Plugin) {
+	s := serveWith(t, host.HandlerConfig{}, func(p *game.Plugin) {
 		game.DefineComponent[Secret](p, "Secret")
 		game.Restrict[Secret](p, game.WithRole("spy"))
 	}, nil)
@@ -93,7 +93,7 @@ func TestADemotionCountsBeforeAnUnload(t *testing.T) {
 
 func TestARefusalUnderOldRolesIsNotFinal(t *testing.T) {
 	asked, release := make(chan struct{}, 4), make(chan struct{})
-	s := serveWith(t, host.Access{}, func(p *game.Plugin) {
+	s := serveWith(t, host.HandlerConfig{}, func(p *game.Plugin) {
 		game.AdmitPlayer(p, func(c *game.Check) error {
 			asked <- struct{}{}
 			if <-release; !c.Player().Is("gm") {
@@ -169,7 +169,7 @@ func TestACommandFollowsATreeOnItsSecondHop(t *testing.T) {
 
 func TestADemotionDuringAuthenticationHasItRepeated(t *testing.T) {
 	asked, release := make(chan struct{}), make(chan struct{})
-	s := serve(t, nil, host.Access{Authenticate: func(r *http.Request, token string) (game.Player, error) {
+	s := serve(t, nil, host.HandlerConfig{Authenticate: func(r *http.Request, token string) (game.Player, error) {
 		close(asked)
 		<-release
 		return byToken(r, token)

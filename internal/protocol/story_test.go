@@ -61,7 +61,7 @@ func must(t testing.TB, errs ...error) {
 
 func harbour(t *testing.T) *rules.Game {
 	p := game.NewPlugin("sea", "1.0.0")
-	p.ReplicateKeys()
+	game.ReplicateKeys(p)
 	game.DefineComponent[Hull](p, "Hull", game.Replicated(), game.Quantized("At", 0.01), game.Quantized("Heat", 0.5))
 	game.DefineComponent[Cargo](p, "Cargo", game.Replicated())
 	game.DefineComponent[Flag](p, "Flag", game.Replicated())

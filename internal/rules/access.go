@@ -143,7 +143,7 @@ func (s *Scope) Edge(t reflect.Type, source, target Entity, dst mem.Ptr) bool {
 
 // Link makes an edge if need be, and sets its data.
 func (s *Scope) Link(t reflect.Type, source, target Entity, data mem.Ptr) {
-	const op = "Link"
+	const op = "SetEdge"
 	h := s.use(op, t, Relation, true)
 	s.mustLive(op, source, h.kind.Name())
 	s.mustLive(op, target, h.kind.Name())
@@ -152,8 +152,8 @@ func (s *Scope) Link(t reflect.Type, source, target Entity, data mem.Ptr) {
 
 // Unlink removes an edge, if it exists.
 func (s *Scope) Unlink(t reflect.Type, source, target Entity) {
-	h := s.use("Unlink", t, Relation, true)
-	s.Must("Unlink", source, h.kind.Name(), s.tx.Unlink(h.relation, source, target))
+	h := s.use("RemoveEdge", t, Relation, true)
+	s.Must("RemoveEdge", source, h.kind.Name(), s.tx.Unlink(h.relation, source, target))
 }
 
 func (s *Scope) mustDeclare(op string, e Entity, declared bool, access string) {

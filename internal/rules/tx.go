@@ -183,7 +183,7 @@ func (e *Engine) Admit(root Entity, from string) error {
 	var refusal error
 	for n := 0; n < len(e.Game.admitters) && refusal == nil; n++ {
 		a := e.Game.admitters[n]
-		tx.run(&Scope{plugin: a.plugin}, "Admit of ", a.plugin.Name, func(s *Scope) error {
+		tx.run(&Scope{plugin: a.plugin}, "AdmitTree of ", a.plugin.Name, func(s *Scope) error {
 			refusal = settled(a.Run(s, root, from))
 			return nil
 		})

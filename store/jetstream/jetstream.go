@@ -15,14 +15,11 @@ import (
 	"github.com/orrery/orrery/store"
 )
 
-// ErrNewer means that the game's format is newer than this build can read.
-var ErrNewer = errors.New("the game was stored by a newer Orrery")
-
 // ErrNoGame means that [Existing] was given, and the game is missing.
 var ErrNoGame = errors.New("there is no such game")
 
 // Option changes how [Open] opens a game.
-type Option func(*settings)
+type Option struct{ apply func(*settings) }
 
 type settings struct {
 	name       string
@@ -34,18 +31,18 @@ type settings struct {
 
 // Name chooses the game, so that several can share one NATS account. It is 1 to 32 lower-case
 // ASCII letters, digits and hyphens, and starts with a letter or digit. The default is "orrery".
-func Name(name string) Option { return func(s *settings) { s.name = name } }
+func Name(name string) Option { return Option{func(s *settings) { s.name = name }} }
 
 // Existing has Open fail with [ErrNoGame] rather than make a game.
-func Existing() Option { return func(s *settings) { s.existing = true } }
+func Existing() Option { return Option{func(s *settings) { s.existing = true }} }
 
 // Replicas sets how many servers, from 1 to 5, keep a new game. The default is 3, or all of them
 // where there are fewer. A game keeps its number, and Open fails if it is given another.
-func Replicas(n int) Option { return func(s *settings) { s.replicas = &n } }
+func Replicas(n int) Option { return Option{func(s *settings) { s.replicas = &n }} }
 
 // LeaseTime sets how long a new game's leases last, which is at least a second. The default is
 // 20 seconds, which outlasts an election. A game keeps its time, and Open fails if it is given another.
-func LeaseTime(d time.Duration) Option { return func(s *settings) { s.leaseTime = &d } }
+func LeaseTime(d time.Duration) Option { return Option{func(s *settings) { s.leaseTime = &d }} }
 
 // Credentials logs in with a NATS credentials file, which holds a user's JWT and seed.
 func Credentials(file string) Option { return Connection(nats.UserCredentials(file)) }
@@ -61,7 +58,7 @@ func TLS(config *tls.Config) Option {
 // Connection passes options to the NATS client, after the store's own. Whatever they say, the
 // client buffers nothing while it is disconnected, and receives its own posts.
 func Connection(options ...nats.Option) Option {
-	return func(s *settings) { s.connection = append(s.connection, options...) }
+	return Option{func(s *settings) { s.connection = append(s.connection, options...) }}
 }
 
 var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,31}$`)
@@ -104,12 +101,12 @@ type cluster struct {
 // "nats://user:password@a:4222" or "tls://token@a". No error shows a password or token.
 //
 // It fails at once if no server can be reached or the login is refused, and waits up to 30
-// seconds for a cluster that has no leader. It fails with [ErrNewer] without changing anything.
+// seconds for a cluster that has no leader. It fails with [store.ErrNewer] without changing anything.
 // The context covers only the opening.
 func Open(ctx context.Context, url string, options ...Option) (store.Cluster, error) {
 	s := settings{name: "orrery"}
 	for _, option := range options {
-		option(&s)
+		option.apply(&s)
 	}
 	urls, hosts, err := parseURLs(url)
 	if err == nil {

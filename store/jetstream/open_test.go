@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/orrery/orrery/internal/natstest"
+	"github.com/orrery/orrery/store"
 )
 
 func refuse(t *testing.T, text, url string, options ...Option) error {
@@ -78,7 +79,7 @@ func TestGameKeepsItsSettings(t *testing.T) {
 	_, err := client.CreateStream(ctx, newer)
 	_, failure := client.CreateStream(ctx, foreign)
 	must(t, errors.Join(err, failure))
-	wantIs(t, refuse(t, "its format is 2", url, Name("newer")), ErrNewer)
+	wantIs(t, refuse(t, "its format is 2", url, Name("newer")), store.ErrNewer)
 	_ = refuse(t, "not made by Orrery", url, Name("foreign"))
 	if _, err := client.Stream(ctx, "KV_newer_leases"); err == nil {
 		t.Error("a refused game was changed")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/orrery/orrery/store"
 )
 
 const (
@@ -34,7 +36,7 @@ func (c *cluster) setUp(ctx context.Context, s *settings) error {
 	}
 	switch stored, _ := strconv.Atoi(index.Metadata[formatKey]); {
 	case stored > format:
-		return fmt.Errorf("%w: its format is %d, and this build reads %d", ErrNewer, stored, format)
+		return fmt.Errorf("%w: its format is %d, and this build reads %d", store.ErrNewer, stored, format)
 	case stored != format:
 		return fmt.Errorf("the stream %s was not made by Orrery; choose another name for the game", index.Name)
 	case s.replicas != nil && *s.replicas != index.Replicas:

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	codes "modernc.org/sqlite/lib"
+
+	"github.com/orrery/orrery/store"
 )
 
 const (
@@ -55,7 +57,7 @@ func checkFormat(c connection) (blank bool, err error) {
 	case id != applicationID || version < 1:
 		return false, fmt.Errorf("%w: %s has application id %#x and version %d", ErrForeign, databaseName, id, version)
 	case version > formatVersion:
-		return false, fmt.Errorf("%w: %s has format %d, and this build reads up to %d", ErrNewer, databaseName, version, formatVersion)
+		return false, fmt.Errorf("%w: %s has format %d, and this build reads up to %d", store.ErrNewer, databaseName, version, formatVersion)
 	}
 	return false, nil
 }

@@ -69,7 +69,7 @@ func TestWaitingAppendsShareATransaction(t *testing.T) {
 
 func TestAppendThatDoesNotFitSparesItsGroup(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := openWriter(t, MaxSize(64<<10))
+		w := openWriter(t, SizeLimit(64<<10))
 		add := func(log string, size int) func() error {
 			return func() error { return w.Append(t.Context(), log, 1, make([]byte, size)) }
 		}

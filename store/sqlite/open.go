@@ -56,7 +56,7 @@ func makeFolder(dir string) error {
 
 func open(ctx context.Context, dir string, s settings) (_ store.Store, err error) {
 	if s.limited && s.maxSize < leastMaxSize {
-		return nil, fmt.Errorf("MaxSize is %d bytes, and the least is %d", s.maxSize, leastMaxSize)
+		return nil, fmt.Errorf("SizeLimit is %d bytes, and the least is %d", s.maxSize, leastMaxSize)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

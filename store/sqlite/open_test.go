@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/sqlite"
 )
 
@@ -52,7 +53,7 @@ func TestOtherFormatsAreRefusedUntouched(t *testing.T) {
 		ours            bool
 		want            error
 	}{
-		{"newer", "PRAGMA user_version = 2", "format 2", true, sqlite.ErrNewer},
+		{"newer", "PRAGMA user_version = 2", "format 2", true, store.ErrNewer},
 		{"another id", "PRAGMA application_id = 77", "0x4d", false, sqlite.ErrForeign},
 		{"no id", "CREATE TABLE recipes (name)", "orrery.db", false, sqlite.ErrForeign},
 		{"not SQLite", "", "not a SQLite file", false, sqlite.ErrForeign},
@@ -106,7 +107,7 @@ func TestBadArgumentsMakeNothing(t *testing.T) {
 			t.Errorf("opened %q", dir)
 		}
 	}
-	if _, err := sqlite.Open(t.Context(), "data", sqlite.MaxSize(0)); err == nil || !strings.Contains(err.Error(), "MaxSize") {
+	if _, err := sqlite.Open(t.Context(), "data", sqlite.SizeLimit(0)); err == nil || !strings.Contains(err.Error(), "SizeLimit") {
 		t.Errorf("a size of 0 gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -35,7 +35,7 @@ func TestFullStoreRecovers(t *testing.T) {
 		t.Run(fmt.Sprint(recordSize), func(t *testing.T) {
 			const limit = 1 << 20
 			ctx, dir, data := t.Context(), t.TempDir(), make([]byte, recordSize)
-			s := open(t, dir, sqlite.MaxSize(limit))
+			s := open(t, dir, sqlite.SizeLimit(limit))
 			ballast := make([]byte, 400_000)
 			must(t, s.PutCheckpoint(ctx, "a", "ballast", ballast))
 			n := fillUp(t, s, 1, data)
@@ -57,7 +57,7 @@ func TestFullStoreRecovers(t *testing.T) {
 			if got := size(t, dir, "orrery.db"); got > limit {
 				t.Errorf("the database has %d bytes", got)
 			}
-			s = open(t, dir, sqlite.MaxSize(limit/2)) // a store over its limit opens
+			s = open(t, dir, sqlite.SizeLimit(limit/2)) // a store over its limit opens
 			wantError(t, s.Append(ctx, "a", n, data), sqlite.ErrFull)
 			must(t, s.Close())
 			must(t, open(t, dir).Append(ctx, "a", n, data))

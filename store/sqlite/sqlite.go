@@ -15,37 +15,35 @@ var (
 	ErrLocked = errors.New("another writer has the folder open")
 	// ErrForeign means that the folder's database was not made by this package.
 	ErrForeign = errors.New("not an Orrery database")
-	// ErrNewer means that the folder's format is newer than this build can read.
-	ErrNewer = errors.New("the folder was written by a newer Orrery")
-	// ErrFull means that the disk is full, or that the database has reached [MaxSize].
+	// ErrFull means that the disk is full, or that the database has reached [SizeLimit].
 	// The store stays open, and takes writes again when there is room.
 	ErrFull = errors.New("the store is full")
 )
 
 // Option changes how [Open] opens a folder.
-type Option func(*settings)
+type Option struct{ apply func(*settings) }
 
 type settings struct {
 	limited bool
 	maxSize int64
 }
 
-// MaxSize stops the database file from growing past the given number of bytes, which must
+// SizeLimit stops the database file from growing past the given number of bytes, which must
 // be at least 64 KiB. A write that needs more fails with [ErrFull], until pruning or
 // deleting a checkpoint makes room. The limit lasts until Close, and does not count the
 // write-ahead log.
-func MaxSize(bytes int64) Option {
-	return func(s *settings) { s.limited, s.maxSize = true, bytes }
+func SizeLimit(bytes int64) Option {
+	return Option{func(s *settings) { s.limited, s.maxSize = true, bytes }}
 }
 
 // Open opens the data folder dir for writing, and makes it and its parents if they are
 // missing. It fails with [ErrLocked] at once if the folder has a writer; the lock ends with
-// Close or with the process, however that dies. It fails with [ErrForeign] or [ErrNewer]
+// Close or with the process, however that dies. It fails with [ErrForeign] or [store.ErrNewer]
 // without changing the database.
 func Open(ctx context.Context, dir string, options ...Option) (store.Store, error) {
 	var s settings
 	for _, option := range options {
-		option(&s)
+		option.apply(&s)
 	}
 	opened, err := open(ctx, dir, s)
 	if err != nil {
@@ -64,7 +62,7 @@ type Reader interface {
 // OpenReader opens the data folder dir as it is at the time of the call. It does not hold
 // up a writer, but the write-ahead log grows for as long as a reader is open, so close it
 // soon. It fails with [io/fs.ErrNotExist] if dir is not a data folder, or with [ErrForeign]
-// or [ErrNewer].
+// or [store.ErrNewer].
 //
 // It changes no data, but SQLite must be able to make orrery.db-wal and orrery.db-shm if
 // they are missing, and leaves them there.

@@ -14,7 +14,7 @@ import (
 // Plugin returns the plugin "fleet", with its definitions and the reactors that clients can run too.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("fleet", "1.0.0")
-	p.Load(transform.Module(), schedule.Module{Name: "scene", Setup: func(s *schedule.Schedule) { scene.Register(s.World()) }})
+	game.Load(p, transform.Module(), schedule.Module{Name: "scene", Setup: func(s *schedule.Schedule) { scene.Register(s.World()) }})
 
 	game.DefineResource[Place](p, "Place")
 	game.DefineComponent[Ship](p, "Ship", game.Replicated())
@@ -29,7 +29,7 @@ func Plugin() *game.Plugin {
 	game.Configure[transform.Local](p, game.Checkpointed(), game.Replicated(),
 		game.Quantized("Position", 1.0/64), game.Quantized("Rotation", 1.0/512), game.Quantized("Scale", 1.0/(1<<20)))
 	game.Restrict[Crew](p) // nobody sees below decks
-	p.ReplicateKeys()
+	game.ReplicateKeys(p)
 
 	game.DefineCommand[Launch](p, "Launch")
 	game.DefineCommand[Steer](p, "Steer")

@@ -62,9 +62,9 @@ func (sailed) Audience() game.Audience { return game.Everyone() }
 // New returns the game, in which boats take on cargo and sail between sectors.
 func New() (*game.Game, error) {
 	p := game.NewPlugin("sea", "1.0.0")
-	p.Load(transform.Module())
-	p.ReplicateKeys()
-	p.DefineSurface("harbour", game.PerEntity)
+	game.Load(p, transform.Module())
+	game.ReplicateKeys(p)
+	game.DefineSurface(p, "harbour", game.PerEntity)
 	game.Locatable(p, func(game.Player, string) bool { return true })
 	game.Configure[transform.Local](p, game.Replicated())
 	game.DefineTrait[boat](p, "Boat", game.Replicated())

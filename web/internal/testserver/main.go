@@ -33,7 +33,7 @@ func serve(ctx context.Context) error {
 		return err
 	}
 	if err = errors.Join(h.Add(ctx, "west", testgame.Seed), h.Add(ctx, "east", func(*ecs.World) error { return nil })); err == nil {
-		server := httptest.NewServer(h.Handler(host.Access{Authenticate: host.Guests()}))
+		server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
 		defer server.Close()
 		fmt.Println(server.URL)
 		_, err = io.Copy(io.Discard, os.Stdin)

@@ -10,10 +10,10 @@ const GM = "gm"
 // Plugin returns the definitions and the shared reactors.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("board", "1.0.0")
-	p.DefineSurface("grid", game.PerEntity)
-	p.DefineSurface("side", game.Stack)
-	p.DefineSurface("selection", game.Stack)
-	p.DefineSurface("log", game.One)
+	game.DefineSurface(p, "grid", game.PerEntity)
+	game.DefineSurface(p, "side", game.Stack)
+	game.DefineSurface(p, "selection", game.Stack)
+	game.DefineSurface(p, "log", game.One)
 	defineSeats(p)
 	defineDice(p)
 	defineTokens(p)

@@ -13,7 +13,7 @@ import (
 // Plugin returns the definitions and the shared reactors.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("combat", "1.0.0", game.Needs("board", "1.0.0"))
-	p.DefineSurface("prompt", game.One)
+	game.DefineSurface(p, "prompt", game.One)
 	game.DefineTrait[Fighter](p, "Fighter", game.Replicated(game.ItsOwner(), game.WithRole(board.GM)))
 	game.DefineSlot[Monster](p, "Monster")
 	game.DefineRequest[Bestiary, []string](p, "Bestiary")
