@@ -29,7 +29,8 @@ const (
 )
 
 // Result is what became of a command. Its fields are Status, and Reason for one that was not
-// applied.
+// applied. Its method String gives both, as in "rejected: not yours", and Err gives that as an
+// error, or nil if the command was applied.
 type Result = rules.Result
 
 // ReplyOf returns the value that a command's apply gave to [Decision.Reply]. It fails if there

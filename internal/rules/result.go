@@ -31,6 +31,22 @@ type Result struct {
 	reply  record.Value
 }
 
+// String returns the status, and the reason if there is one.
+func (r Result) String() string {
+	if r.Reason == "" {
+		return r.Status.String()
+	}
+	return r.Status.String() + ": " + r.Reason
+}
+
+// Err returns nil if the status is Applied, and otherwise an error with the text of String.
+func (r Result) Err() error {
+	if r.Status == Applied {
+		return nil
+	}
+	return errors.New(r.String())
+}
+
 // Reply returns a result's reply, which may be none.
 func Reply(r Result) record.Value { return r.reply }
 
