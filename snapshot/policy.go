@@ -78,7 +78,8 @@ func (c Custom[T, S]) policyFor(t reflect.Type) cargo.Policy {
 }
 
 // SetPolicy sets how the component or relation T is copied out of a world. It may
-// be called at any time; a snapshot keeps the policies that it was captured with.
+// be called at any time, but in a hosted world only from a module's Setup. A snapshot
+// keeps the policies that it was captured with.
 func SetPolicy[T any](w *ecs.World, policy Policy) {
 	t := reflect.TypeFor[T]()
 	cargo.Of((*core.World)(w)).SetPolicy(t, policy.policyFor(t))
