@@ -4,16 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/protocol"
+	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/wire"
 )
 
 // call is a command, request or locate that has no final outcome. The client's lock guards it while it is listed.
@@ -21,6 +25,7 @@ type call struct {
 	// ID is 0 while no sector can have applied it. It keeps that and its Sector until that says "moved".
 	protocol.Call
 	name     string           // of its type
+	pinned   bool             // its value holds an entity, which is another in any other sector
 	player   string           // who was given the ID
 	outcomes chan game.Result // has the one that the caller is yet to take
 }
@@ -42,7 +47,8 @@ func nextID(lead time.Duration) uint64 {
 }
 
 // Command gives a sector a command, and waits for its result, through any number of reconnections. It
-// is applied at most once. If the sector is watched, the next Update shows what it did.
+// is applied at most once. If the sector is watched, the next Update shows what it did. A rejection is
+// a result, and no error of the call.
 //
 // It fails with game.ErrUndeclared or ecs.ErrValue for a payload that cannot be sent. After any other
 // error, which is that of ctx or why the client has stopped, the command may have been applied or not.
@@ -50,19 +56,29 @@ func (c *Client) Command(ctx context.Context, sector string, payload any) (game.
 	return c.CommandFor(ctx, sector, "", payload)
 }
 
-// CommandFor is Command for the entity with a key, which was last seen in that sector. If it has been
-// handed off, the command goes after it, provided that the game makes the key game.Locatable.
+// CommandFor is Command for the entity with a key, and only the sector that has that applies it. It tries
+// the given sector first, or locates the key if that is empty, and goes after the entity through handoffs.
+// It is rejected if no sector has the key, or game.Locatable does not allow it.
+//
+// Entity ids belong to one sector. So a payload that holds one is never sent to another than the given:
+// the result is game.Moved, with the sector that has the key. With no sector it fails with ecs.ErrValue.
 func (c *Client) CommandFor(ctx context.Context, sector, key string, payload any) (game.Result, error) {
 	value, err := c.game.NewCommand(payload)
 	if err != nil {
 		return game.Result{}, err
 	}
-	return c.call(ctx, protocol.Call{Kind: protocol.Command, Sector: sector, Key: key, Value: value.Data}, value.Type.Name)
+	return c.pursue(ctx, protocol.Call{Kind: protocol.Command, Sector: sector, Key: key}, value)
 }
 
 // Request makes a request of a sector, and waits for the answer. It fails as Command does, with ErrRefused,
 // or if the request is not defined with the answer A.
 func Request[A any](ctx context.Context, c *Client, sector string, request any) (answer A, err error) {
+	return RequestFor[A](ctx, c, sector, "", request)
+}
+
+// RequestFor is [Request] for the entity with a key, and finds its way as [Client.CommandFor] does. Where
+// that would give game.Moved, it fails with ErrRefused.
+func RequestFor[A any](ctx context.Context, c *Client, sector, key string, request any) (answer A, err error) {
 	value, err := c.game.NewQuestion(request)
 	if err != nil {
 		return answer, err
@@ -71,19 +87,22 @@ func Request[A any](ctx context.Context, c *Client, sector string, request any) 
 	if defined := c.game.Defined(name).Answer; defined != reflect.TypeFor[A]() {
 		return answer, fmt.Errorf("%w: %s is answered with %v, not %v", game.ErrUndeclared, name, defined, reflect.TypeFor[A]())
 	}
-	result, err := c.call(ctx, protocol.Call{Kind: protocol.Request, Sector: sector, Value: value.Data}, name)
-	if err != nil {
+	switch result, err := c.pursue(ctx, protocol.Call{Kind: protocol.Request, Sector: sector, Key: key}, value); {
+	case err != nil:
 		return answer, err
-	} else if result.Status != game.Applied {
+	case result.Status == game.Applied:
+		return game.ReplyOf[A](result)
+	case result.Status == game.Moved:
+		return answer, fmt.Errorf("%s: %w: it holds an entity of %s, and %q has moved to %s", name, ErrRefused, sector, key, result.Reason)
+	default:
 		return answer, fmt.Errorf("%s: %w: %s", name, ErrRefused, result.Reason)
 	}
-	return game.ReplyOf[A](result)
 }
 
 // Locate returns the sector that has the entity with a key. It fails with ErrRefused if none has, or the
 // game does not let the player know.
 func (c *Client) Locate(ctx context.Context, key string) (sector string, err error) {
-	result, err := c.call(ctx, protocol.Call{Kind: protocol.Locate, Key: key}, "")
+	result, err := c.locate(ctx, key)
 	if err != nil {
 		return "", err
 	} else if result.Status != game.Applied {
@@ -92,8 +111,36 @@ func (c *Client) Locate(ctx context.Context, key string) (sector string, err err
 	return result.Reason, nil
 }
 
-func (c *Client) call(ctx context.Context, message protocol.Call, name string) (game.Result, error) {
-	k := &call{Call: message, name: name, outcomes: make(chan game.Result, 1)}
+func (c *Client) locate(ctx context.Context, key string) (game.Result, error) {
+	return c.await(ctx, &call{Call: protocol.Call{Kind: protocol.Locate, Key: key}})
+}
+
+// pursue takes a command or a request to its sector, which it locates if there is only a key.
+func (c *Client) pursue(ctx context.Context, message protocol.Call, payload record.Value) (game.Result, error) {
+	k := &call{Call: message, name: payload.Type.Name, pinned: message.Key != "" && holdsEntity(payload)}
+	if k.Value = payload.Data; k.Sector == "" && k.Key != "" {
+		if k.pinned {
+			return game.Result{}, fmt.Errorf("%w: the %s holds an entity, so give the sector that its id is from", ecs.ErrValue, k.name)
+		}
+		found, err := c.locate(ctx, k.Key)
+		if err != nil || found.Status != game.Applied {
+			return found, err
+		}
+		k.Sector = found.Reason
+	}
+	return c.await(ctx, k)
+}
+
+// holdsEntity reports whether a value has an entity other than none.
+func holdsEntity(v record.Value) bool {
+	return slices.ContainsFunc(v.Type.Schema.Entities(wire.NewReader(v.Data)), func(at int) bool {
+		return binary.LittleEndian.Uint64(v.Data[at:]) != 0
+	})
+}
+
+// await sends a call until it has a final outcome.
+func (c *Client) await(ctx context.Context, k *call) (game.Result, error) {
+	k.outcomes = make(chan game.Result, 1)
 	defer c.forget(k)
 	for failures := 0; ; failures++ {
 		if err := cmp.Or(ctx.Err(), context.Cause(c.ctx)); err != nil {
@@ -116,6 +163,9 @@ func (c *Client) call(ctx context.Context, message protocol.Call, name string) (
 		}
 		switch result.Status {
 		case game.Moved:
+			if k.pinned && result.Reason != k.Sector {
+				return result, nil
+			}
 			k.ID, k.Sector = 0, result.Reason
 		case unavailable:
 		default:

@@ -47,7 +47,7 @@ type Client struct {
 	link     *link
 	greeting *protocol.Greeting
 	lead     time.Duration // of the server's clock
-	sectors  map[string]*Sector
+	mirrors  map[string]*Mirror
 	inbox    []delivery
 	calls    []*call // oldest first
 }
@@ -58,7 +58,7 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{config: config, game: (*rules.Sealed[*rules.Game])(config.Game).Open(), sectors: map[string]*Sector{}}
+	c := &Client{config: config, game: (*rules.Sealed[*rules.Game])(config.Game).Open(), mirrors: map[string]*Mirror{}}
 	c.done, c.ready = make(chan struct{}), make(chan struct{}, 1)
 	c.ctx, c.stop = context.WithCancelCause(context.Background())
 	first, err := c.connect(ctx)

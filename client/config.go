@@ -32,9 +32,9 @@ type Config struct {
 	// handoff once their frame is applied.
 	OnHandoff func(Handoff)
 
-	// Retry is the first pause before anything is tried again, which doubles up to MaxRetry. Zero
-	// means 100ms and 10s.
-	Retry, MaxRetry time.Duration
+	// MinBackoff is the first pause before anything is tried again. It doubles up to MaxBackoff, and a
+	// random share of up to half is taken off. Zero means 100ms and 10s.
+	MinBackoff, MaxBackoff time.Duration
 	// Backlog is how many bytes of one sector's frames may wait for Update. Past it the client stops
 	// watching until the next Update, and then resumes. Zero means 16 MiB.
 	Backlog int
@@ -49,12 +49,12 @@ func (c Config) complete() (Config, error) {
 	switch {
 	case c.Game == nil:
 		return c, errors.New("client: the config has no Game")
-	case min(c.Retry, c.MaxRetry) < 0 || min(c.Backlog, c.EntityLimit) < 0:
+	case min(c.MinBackoff, c.MaxBackoff) < 0 || min(c.Backlog, c.EntityLimit) < 0:
 		return c, errors.New("client: a number in the config is negative")
 	case c.EntityLimit > entity.MaxLimit:
 		return c, fmt.Errorf("client: the EntityLimit is over %d", entity.MaxLimit)
 	}
-	c.Retry, c.MaxRetry = cmp.Or(c.Retry, 100*time.Millisecond), cmp.Or(c.MaxRetry, 10*time.Second)
+	c.MinBackoff, c.MaxBackoff = cmp.Or(c.MinBackoff, 100*time.Millisecond), cmp.Or(c.MaxBackoff, 10*time.Second)
 	c.Backlog, c.Logger = cmp.Or(c.Backlog, 16<<20), cmp.Or(c.Logger, slog.Default())
 	return c, nil
 }
@@ -62,9 +62,9 @@ func (c Config) complete() (Config, error) {
 // backOff returns the pause after some failures in a row. It is random, so that the players of a
 // server that restarts do not all come back at once.
 func (c *Config) backOff(failures int) time.Duration {
-	pause := min(c.Retry, c.MaxRetry)
-	for ; failures > 0 && pause < c.MaxRetry; failures-- {
-		pause += min(pause, c.MaxRetry-pause)
+	pause := min(c.MinBackoff, c.MaxBackoff)
+	for ; failures > 0 && pause < c.MaxBackoff; failures-- {
+		pause += min(pause, c.MaxBackoff-pause)
 	}
 	return pause - rand.N(pause/2+1)
 }

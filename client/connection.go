@@ -65,8 +65,8 @@ func (c *Client) connect(ctx context.Context) (*link, error) {
 	defer c.mu.Unlock()
 	c.link, c.greeting, l.manifest = l, greeting, greeting.Manifest
 	c.lead = time.Until(time.UnixMicro(int64(greeting.Clock)))
-	for _, s := range c.sectors {
-		c.ask(s)
+	for _, m := range c.mirrors {
+		c.ask(m)
 	}
 	c.resend()
 	signal(c.ready)
@@ -153,7 +153,7 @@ func (c *Client) run(l *link) {
 		if l != nil {
 			began := time.Now()
 			// A server that lets the player in and drops it at once is not hurried back to.
-			if err = c.serve(l); time.Since(began) > c.config.MaxRetry {
+			if err = c.serve(l); time.Since(began) > c.config.MaxBackoff {
 				failures = 0
 			}
 		}
@@ -190,8 +190,8 @@ func (c *Client) serve(l *link) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.link = nil
-	for _, s := range c.sectors {
-		s.streaming = false
+	for _, m := range c.mirrors {
+		m.streaming = false
 	}
 	signal(c.ready)
 	return err

@@ -1,9 +1,10 @@
 // Package client connects a Go program to a host as a player. It also builds for js/wasm.
 //
 //   - Connect with [Dial]. The client reconnects by itself from then on.
-//   - [Client.Watch] gives a sector's mirror, an ordinary ecs.World with the server's ids.
+//   - [Client.Watch] gives a sector's [Mirror], an ordinary ecs.World with the server's ids.
 //   - Call [Client.Update] from the goroutine that owns the mirrors, in each turn of the game's loop
 //     or whenever [Client.Ready] says so. It applies frames, runs shared reactors, and calls the
 //     functions of the [Config] with events, gaps and handoffs.
-//   - Act with [Client.Command] and [Client.CommandFor], and ask with [Request] and [Client.Locate].
+//   - Act in a sector with [Client.Command], and ask with [Request].
+//   - Reach the entity with a key, wherever it is, with [Client.CommandFor], [RequestFor] and [Client.Locate].
 package client

@@ -27,6 +27,7 @@ func cards() *game.Plugin {
 	game.DefineTrait[Card](p, "Card", game.Replicated())
 	game.DefineTrait[FaceDown](p, "FaceDown")
 	game.Restrict[FaceDown](p, game.ItsOwner(), game.WithRole("dealer"))
+	game.ReplicateKeys(p) // so that a mirror can look keys up
 	game.DefineCommand[Turn](p, "Turn")
 	game.DefineEvent[Turned](p, "Turned")
 	return p
@@ -34,6 +35,8 @@ func cards() *game.Plugin {
 
 func dealer(ctx context.Context) *host.Host {
 	p := cards()
+	// Without this, every call that names a key is rejected.
+	game.Locatable(p, func(_ game.Player, key string) bool { return key == "top" })
 	game.Handle(p, func(c *game.Check, turn Turn) (ecs.Entity, error) {
 		if e, ok := c.Lookup(turn.Key); ok {
 			return e, nil
@@ -86,15 +89,17 @@ func Example() {
 		check(c.Update())
 	}
 
-	result, err := c.Command(ctx, "table", Turn{Key: "top"})
-	check(err)
-	fmt.Println(result.Status)
-	check(c.Update()) // the frame has come before the result
+	result, err := c.CommandFor(ctx, "table", "top", Turn{Key: "top"})
+	check(err)          // the call has failed
+	check(result.Err()) // the command was not applied
+	check(c.Update())   // the frame has come before the result
+	top, _ := table.World().Lookup("top")
+	fmt.Println(ecs.Of[Card](table.World()).Get(top))
 	c.Close()
 	check(h.Close(ctx))
 	// Output:
 	// sees the two of clubs
-	// applied
 	// heard client_test.Turned
 	// sees the ace of spades
+	// {ace of spades} true
 }

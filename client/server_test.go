@@ -176,7 +176,7 @@ func (s *server) join(player string, edits ...func(*client.Config)) *guest {
 	s.t.Helper()
 	g := &guest{server: s}
 	config := client.Config{
-		URL: s.url, Game: newGame(s.t, arena(restricted)), Retry: time.Millisecond, MaxRetry: 10 * time.Millisecond, Logger: quiet,
+		URL: s.url, Game: newGame(s.t, arena(restricted)), MinBackoff: time.Millisecond, MaxBackoff: 10 * time.Millisecond, Logger: quiet,
 		Token:     func(context.Context) (string, error) { return player, nil },
 		OnEvent:   func(e client.Event) { g.events = append(g.events, e) },
 		OnHandoff: func(m client.Handoff) { g.moves = append(g.moves, m) },
@@ -207,7 +207,7 @@ func (g *guest) until(what string, done func() bool) {
 	g.server.await(what, func() bool { must(g.server.t, g.Update()); return done() })
 }
 
-func (g *guest) watch(name string) *client.Sector {
+func (g *guest) watch(name string) *client.Mirror {
 	sector := g.Watch(name)
 	g.until("a snapshot", sector.Live)
 	return sector

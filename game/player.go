@@ -28,8 +28,8 @@ func AdmitPlayer(p *Plugin, admit func(*Check) error) {
 	p.rules().Doormen = append(p.rules().Doormen, func(s *rules.Scope) error { return admit(&Check{view{s}}) })
 }
 
-// Locatable lets players learn which sector has a key, and so send commands after its entity, if a
-// function allows it. That runs on any goroutine. Without one they can locate nothing.
+// Locatable lets players learn which sector has a key, and address commands and requests to it, if a
+// function allows it. That runs on any goroutine. Without one, all that names a key is rejected.
 func Locatable(p *Plugin, allows func(player Player, key string) bool) {
 	p.rules().Locators = append(p.rules().Locators, allows)
 }

@@ -146,7 +146,7 @@ func (s *site) dial(player string, access host.HandlerConfig) *client.Client {
 	server := httptest.NewServer(s.Handler(access))
 	s.t.Cleanup(server.Close)
 	c, err := client.Dial(s.t.Context(), client.Config{
-		URL: server.URL, Game: s.config.Game, Logger: silent, Retry: 10 * time.Millisecond, MaxRetry: 100 * time.Millisecond,
+		URL: server.URL, Game: s.config.Game, Logger: silent, MinBackoff: 10 * time.Millisecond, MaxBackoff: 100 * time.Millisecond,
 		Token: func(context.Context) (string, error) { return player, nil },
 	})
 	succeed(s.t, err)

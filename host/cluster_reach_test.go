@@ -50,7 +50,7 @@ func twoHosts(t *testing.T, lease time.Duration, extras ...func(*game.Plugin)) (
 	return a, b
 }
 
-func mirrored[T any](t *testing.T, c *client.Client, s *client.Sector, key string) (value T, ok bool) {
+func mirrored[T any](t *testing.T, c *client.Client, s *client.Mirror, key string) (value T, ok bool) {
 	t.Helper()
 	succeed(t, c.Update())
 	e, _ := s.World().Lookup(key)
@@ -199,7 +199,7 @@ func TestClusterTakesNoKeyForGoneWhileASectorIsUnheardOf(t *testing.T) {
 	same(t, "the ship's sector", []string{sector, payFor("ship").Reason}, []string{"port", "port"})
 
 	a.sees(map[string]int{"a": 1, "b": 1})
-	same(t, "the result for a key that no sector has", payFor("wreck").Status, game.Applied)
+	same(t, "the result for a key that no sector has", payFor("wreck").Status, game.Rejected)
 	_, err = c.Locate(t.Context(), "wreck")
 	failsWith(t, err, client.ErrRefused)
 }

@@ -23,9 +23,10 @@ type Command struct {
 	ID uint64
 	// Payload is a value of a type that the game defines as a command.
 	Payload any
-	// Subject, unless it is empty, is the key of the entity that the command is for. If that has
-	// gone to another sector, or is on its way, the result is game.Moved. So it is for any key that
-	// cannot be found while the host of some sector has fallen silent.
+	// Subject, unless it is empty, is the key of the entity that the command is for, and only the
+	// sector that has that runs it. If it has gone to another, or is on its way, the result is
+	// game.Moved. So it is for any key that cannot be found while the host of some sector has fallen
+	// silent. Otherwise a key that no sector has is game.Rejected.
 	Subject string
 }
 
@@ -62,10 +63,10 @@ func (h *Host) Submit(ctx context.Context, sector string, command Command) (game
 	return result, nil
 }
 
-func (s *sector) submit(ctx context.Context, player game.Player, id uint64, subject string, payload record.Value) (game.Result, error) {
+func (s *sector) submit(ctx context.Context, player game.Player, id uint64, key string, payload record.Value) (game.Result, error) {
 	var result game.Result
 	if err := s.call(ctx, func(in *instance) error {
-		result = in.command(player, id, subject, payload)
+		result = in.command(player, id, subject{key: key}, payload)
 		return nil
 	}); err != nil {
 		return game.Result{}, err
@@ -73,13 +74,12 @@ func (s *sector) submit(ctx context.Context, player game.Player, id uint64, subj
 	return result, nil
 }
 
-func (in *instance) command(player game.Player, id uint64, subject string, payload record.Value) game.Result {
+func (in *instance) command(player game.Player, id uint64, about subject, payload record.Value) game.Result {
 	result, known, err := in.results.recall(&in.types, player.ID, id)
 	if in.fail(err); known || err != nil {
 		return result
 	}
-	if sector, moved := in.elsewhere(subject); moved {
-		result = game.Result{Status: game.Moved, Reason: sector}
+	if result, turned := in.turnAway(about); turned {
 		in.results.remember(player.ID, id, result)
 		return result
 	}

@@ -111,15 +111,8 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 		c.unwatch(call.Sector)
 		done()
 	case protocol.Locate:
-		outcome := protocol.Outcome{ID: call.ID, Status: protocol.Rejected, Reason: "not found"}
-		unsure := c.host.missesKeys()
-		switch at, found := c.host.Locate(call.Key); {
-		case !found && !unsure || !c.host.game.MayLocate(*c.player.Load(), call.Key):
-		case found:
-			outcome.Status, outcome.Reason = protocol.Applied, at.Sector
-		default:
-			outcome.Status, outcome.Reason = protocol.Unavailable, ""
-		}
+		outcome := c.host.locateFor(*c.player.Load(), call.Key)
+		outcome.ID = call.ID
 		c.send(outcome.Append(nil, protocol.Answer), nil)
 		done()
 	case protocol.Command, protocol.Request:
@@ -160,15 +153,15 @@ func (c *connection) submit(call protocol.Call, done func()) error {
 	payload := record.Value{Type: d.Type, Data: call.Value}
 	err = s.post(job{fail: a.fail, run: func(in *instance) {
 		in.gallery.answers = append(in.gallery.answers, a)
-		player, subject := *c.player.Load(), call.Key
-		if sort == rules.Question {
+		player := *c.player.Load()
+		about := c.host.subjectOf(player, call.Key)
+		if sort == rules.Command {
+			a.result = in.command(player, call.ID, about, payload)
+		} else if result, turned := in.turnAway(about); turned {
+			a.result = result
+		} else {
 			a.result = in.engine.Ask(player, payload)
-			return
 		}
-		if subject != "" && !in.engine.Game.MayLocate(player, subject) {
-			subject = ""
-		}
-		a.result = in.command(player, call.ID, subject, payload)
 	}})
 	if err != nil {
 		a.fail(err)

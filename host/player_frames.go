@@ -181,16 +181,3 @@ func (in *instance) emptyGallery() {
 		a.fail(ErrUnavailable)
 	}
 }
-
-// elsewhere returns the sector to try for a command whose subject is not here, if it has moved on.
-func (in *instance) elsewhere(key string) (sector string, moved bool) {
-	if key == "" || in.world.Lookup(key) != 0 {
-		return "", false
-	}
-	unsure := in.sector.host.missesKeys()
-	// The directory's word on this sector may be a commit behind.
-	if at, found := in.sector.host.directory.locate(key, in.sector.name); found {
-		return at.Sector, true
-	}
-	return in.sector.name, unsure || in.world.KeyAway(key)
-}

@@ -24,6 +24,8 @@ type players struct {
 	byID map[string][]*connection
 	// arriving has the connections that are being authenticated, with the players changed meanwhile.
 	arriving map[*connection][]string
+	// noLocators logs that players name keys in a game that lets them locate none.
+	noLocators sync.Once
 }
 
 // expect notes a connection that is about to be authenticated, until the result is called.

@@ -14,7 +14,7 @@ const web = import.meta.dirname;
 const configFile = join(web, "vite.config.ts");
 
 async function buildLibrary() {
-  const entry = Object.fromEntries(["index", "solid/index", "wire/index"].map((name) => [name, join(web, "src", `${name}.ts`)]));
+  const entry = Object.fromEntries(["index", "solid/index"].map((name) => [name, join(web, "src", `${name}.ts`)]));
   await build({ configFile, root: web, build: { lib: { entry, formats: ["es"] }, minify: false, rolldownOptions: { external: [/^solid-js/] } } });
   const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
   execFileSync(process.execPath, [tsc, "-p", join(web, "tsconfig.build.json")], { stdio: "inherit" });

@@ -1,12 +1,50 @@
 package web_test
 
 import (
+	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/transform"
 	"github.com/orrery/orrery/web"
 )
+
+// The declarations that a page needs to draw ships and to address one by its key.
+func Example() {
+	type Ship struct{ Name string }
+	type Steer struct{ Heading float64 }
+
+	p := game.NewPlugin("fleet", "1.0.0")
+	game.DefineTrait[Ship](p, "Ship", game.Replicated())
+	game.DefineCommand[Steer](p, "Steer")
+
+	// For mirror.pose:
+	game.Load(p, transform.Module())
+	game.Configure[transform.Local](p, game.Replicated())
+	// For lookup:
+	game.ReplicateKeys(p)
+	// For locate, and for any call to a { key }:
+	game.Locatable(p, func(player game.Player, key string) bool { return key == "ship/"+player.ID })
+
+	g, err := game.New(p)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var module strings.Builder
+	if err := web.Generate(&module, g); err != nil {
+		log.Fatal(err)
+	}
+	for line := range strings.Lines(module.String()) {
+		if declaration, _, _ := strings.Cut(line, "("); strings.Contains(line, `"fleet.`) {
+			fmt.Println(declaration)
+		}
+	}
+	// Unordered output:
+	// export const Ship = orrery.component<Ship>
+	// export const Steer = orrery.command<Steer>
+}
 
 func ExampleGenerate() {
 	type Lamp struct{ Lit bool }

@@ -10,7 +10,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^@orrery\/client$/, replacement: source("index.ts") },
-      { find: /^@orrery\/client\/(solid|wire)$/, replacement: source("$1/index.ts") },
+      { find: /^@orrery\/client\/solid$/, replacement: source("solid/index.ts") },
     ],
   },
   test: { environment: "node", testTimeout: 60_000, include: ["{test,pages}/**/*.test.{ts,tsx}"] },

@@ -26,8 +26,9 @@ func visit(ctx context.Context, g *game.Game, url string, stay time.Duration) er
 	}
 	c.Watch(chart.Home)
 	var command any = shared.Launch{}
+	subject := "" // there is no ship yet
 	for leave := time.Now().Add(stay); time.Now().Before(leave); pause(ctx, time.Second/2) {
-		result, err := c.CommandFor(ctx, chart.Home, chart.ShipKey, command)
+		result, err := c.CommandFor(ctx, chart.Home, subject, command)
 		if err != nil {
 			return err
 		} else if result.Status != game.Applied {
@@ -35,7 +36,7 @@ func visit(ctx context.Context, g *game.Game, url string, stay time.Duration) er
 		} else if err := c.Update(); err != nil {
 			return err
 		}
-		command = shared.Steer{Heading: 6 * mathrand.Float64(), Speed: shared.MaxSpeed * mathrand.Float64()}
+		subject, command = chart.ShipKey, shared.Steer{Heading: 6 * mathrand.Float64(), Speed: shared.MaxSpeed * mathrand.Float64()}
 	}
 	return nil
 }

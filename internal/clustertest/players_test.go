@@ -55,7 +55,7 @@ type player struct {
 	seen [shipsEach]string
 
 	mu      sync.Mutex // guards the mirrors
-	mirrors map[string]*client.Sector
+	mirrors map[string]*client.Mirror
 }
 
 func newCrowd(t *testing.T, r *rig) *crowd {
@@ -65,11 +65,11 @@ func newCrowd(t *testing.T, r *rig) *crowd {
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	t.Cleanup(c.leave)
 	for n, sector := range sectors {
-		p := &player{name: fmt.Sprint("player-", n), door: openDoor(t, r, n%len(r.machines)), mirrors: map[string]*client.Sector{}}
+		p := &player{name: fmt.Sprint("player-", n), door: openDoor(t, r, n%len(r.machines)), mirrors: map[string]*client.Mirror{}}
 		t.Cleanup(p.door.close)
 		p.Client, err = client.Dial(c.ctx, client.Config{
 			URL: p.door.url(), Game: g, Token: func(context.Context) (string, error) { return p.name, nil },
-			Retry: 20 * time.Millisecond, MaxRetry: 250 * time.Millisecond, Logger: slog.New(slog.DiscardHandler), OnEvent: c.hear,
+			MinBackoff: 20 * time.Millisecond, MaxBackoff: 250 * time.Millisecond, Logger: slog.New(slog.DiscardHandler), OnEvent: c.hear,
 		})
 		succeed(t, err)
 		t.Cleanup(p.Close)

@@ -146,7 +146,8 @@ func TestACommandIsToldWhereItsSubjectHasGone(t *testing.T) {
 	if got := p.outcome(call, protocol.Result); got.Status != protocol.Applied {
 		t.Errorf("where it has gone, got %+v", got)
 	}
-	for key, want := range map[string]string{"sign": "yard", "note": "not found", "nothing": "not found"} {
+	const notFound = "no sector has that key, or game.Locatable does not allow it"
+	for key, want := range map[string]string{"sign": "yard", "note": notFound, "nothing": notFound} {
 		if got := p.outcome(protocol.Call{Kind: protocol.Locate, ID: 4, Key: key}, protocol.Answer); got.Reason != want {
 			t.Errorf("locating %q got %+v", key, got)
 		}

@@ -30,9 +30,7 @@ func (c Call) Append(dst []byte) []byte {
 	case Locate:
 		return wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Key)
 	}
-	if dst = wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Sector); c.Kind == Command {
-		dst = wire.AppendString(dst, c.Key)
-	}
+	dst = wire.AppendString(wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Sector), c.Key)
 	return wire.AppendString(wire.AppendCount(dst, c.Type), c.Value)
 }
 
@@ -49,9 +47,7 @@ func ReadCall(data []byte) (c Call, err error) {
 	case Locate:
 		c.ID, c.Key = r.UpTo(MaxNumber), r.Text()
 	case Command, Request:
-		if c.ID, c.Sector = r.UpTo(MaxNumber), r.Text(); c.Kind == Command {
-			c.Key = r.Text()
-		}
+		c.ID, c.Sector, c.Key = r.UpTo(MaxNumber), r.Text(), r.Text()
 		c.Type, c.Value = r.Int(), r.Bytes()
 	default:
 		r.Damaged("%d is no message", c.Kind)

@@ -85,7 +85,7 @@ func describeCall(c protocol.Call) object {
 		protocol.Watch:   {"kind": "watch", "sector": c.Sector, "resume": c.Resume},
 		protocol.Unwatch: {"kind": "unwatch", "sector": c.Sector},
 		protocol.Command: {"kind": "command", "id": c.ID, "sector": c.Sector, "key": c.Key, "type": c.Type, "value": hex.EncodeToString(c.Value)},
-		protocol.Request: {"kind": "request", "id": c.ID, "sector": c.Sector, "type": c.Type, "value": hex.EncodeToString(c.Value)},
+		protocol.Request: {"kind": "request", "id": c.ID, "sector": c.Sector, "key": c.Key, "type": c.Type, "value": hex.EncodeToString(c.Value)},
 		protocol.Locate:  {"kind": "locate", "id": c.ID, "key": c.Key},
 	}[c.Kind]
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/persist"
@@ -65,6 +66,11 @@ func (e *Engine) MayWatch(player Player) error {
 		return &Rejection{refusal}
 	}
 	return tx.err
+}
+
+// HasLocators reports whether the game has any function that may let a player locate a key.
+func (g *Game) HasLocators() bool {
+	return slices.ContainsFunc(g.Plugins, func(p *Plugin) bool { return len(p.Locators) > 0 })
 }
 
 // MayLocate reports whether the game lets a player learn which sector has a key.

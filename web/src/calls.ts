@@ -2,20 +2,20 @@ import { backoff, type Connection } from "./connection.js";
 import type { CommandType, Descriptor, RequestType } from "./descriptor.js";
 import { fingerprint, type Manifest } from "./wire/manifest.js";
 import type { Outcome } from "./wire/message.js";
-import { decodeSchema } from "./wire/schema.js";
-import { decodeValue, encodeValue } from "./wire/value.js";
+import { decodeSchema, type Schema } from "./wire/schema.js";
+import { decodeValue, encodeValue, holdsEntity } from "./wire/value.js";
 
 /** Says why a command, request or locate did not succeed. */
 export class CallError extends Error {
   override name = "CallError";
 
   constructor(
-    /** A command whose status is `unknown` may have been applied. One that is `cancelled` has not been. */
-    readonly status: "rejected" | "failed" | "unknown" | "cancelled",
-    /** The server's text, if it gave the status. */
+    /** A command whose status is `unknown` may have been applied. With any other, it has not been. */
+    readonly status: "rejected" | "failed" | "moved" | "unknown" | "cancelled",
+    /** The server's text, if it gave the status. For `moved`, it is the sector that has the key. */
     readonly reason: string,
   ) {
-    super(reason === "" ? status : reason);
+    super(status === "moved" ? `the subject has moved to ${reason}, and the value holds an entity of the sector that it left` : reason || status);
   }
 }
 
@@ -30,8 +30,11 @@ export function mismatch(manifest: Manifest, want: Descriptor): string | undefin
 export interface Order {
   readonly type?: CommandType | RequestType;
   readonly value?: unknown;
+  /** The sector that the caller named, or empty. The value's entities belong to it. */
   readonly sector: string;
   readonly key: string;
+  /** Where a mirror shows the key. */
+  readonly seenIn?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -43,10 +46,13 @@ interface Reply {
 interface Pending {
   readonly order: Order;
   readonly finish: (result: Reply | Error) => void;
+  /** Is empty while the key is being located. */
   sector: string;
   /** Is 0 while no sector can have applied it. A command keeps its id and sector until that sector says "moved". */
   id: number;
   bytes?: Uint8Array;
+  /** Its value holds an entity, which is another in any other sector. */
+  pinned?: boolean;
   retries: number;
   timer?: ReturnType<typeof setTimeout> | undefined;
 }
@@ -83,7 +89,7 @@ export class Calls {
         if (result instanceof Error) reject(result);
         else resolve(result);
       };
-      const call: Pending = { order, finish, sector: order.sector, id: 0, retries: 0 };
+      const call: Pending = { order, finish, sector: order.sector || (order.seenIn ?? ""), id: 0, retries: 0 };
       this.pending.add(call);
       order.signal?.addEventListener("abort", abort);
       if (order.signal?.aborted) abort();
@@ -110,7 +116,7 @@ export class Calls {
   private send(call: Pending): void {
     clearTimeout(call.timer);
     if (this.connection.state.status !== "open") return;
-    const { type, value, key } = call.order;
+    const { type, key } = call.order;
     const { manifest } = this.connection;
     const position = manifest.findIndex((t) => t.kind === type?.kind && t.name === type.name);
     const schema = manifest[position]?.schema;
@@ -120,33 +126,30 @@ export class Calls {
       return;
     }
     try {
-      call.bytes ??= schema ? encodeValue(schema, value, type?.name) : new Uint8Array();
-      if (call.bytes.length > maxValue) {
-        throw new CallError("rejected", `it takes ${String(call.bytes.length)} bytes, and the limit is ${String(maxValue)}`);
-      }
+      if (type && schema && !call.bytes) Object.assign(call, encode(call.order, type.name, schema));
     } catch (error) {
       call.finish(error as Error);
       return;
     }
     call.id ||= nextId(this.lead);
     this.byId.set(call.id, call);
-    const { id, sector } = call;
-    this.connection.send(type ? { kind: type.kind, id, sector, key, type: position, value: call.bytes } : { kind: "locate", id, key });
+    const { id, sector, bytes } = call;
+    this.connection.send(type && bytes && sector ? { kind: type.kind, id, sector, key, type: position, value: bytes } : { kind: "locate", id, key });
   }
 
   settle({ id, status, reason, payload }: Outcome): void {
     const call = this.byId.get(id);
     if (!call) return;
     const { type } = call.order;
-    if (status === "moved" || status === "unavailable") {
-      if (status === "moved") {
-        this.byId.delete(id);
-        call.id = 0;
-        call.sector = reason;
-      }
-      const { retry, maxBackoff } = this.connection.timing;
+    if (status === "applied" && type && call.sector === "") {
+      this.redirect(call, reason);
+      this.send(call);
+    } else if (status === "moved" && call.pinned && reason !== call.sector) {
+      call.finish(new CallError(status, reason));
+    } else if (status === "moved" || status === "unavailable") {
+      if (status === "moved") this.redirect(call, reason);
       clearTimeout(call.timer);
-      call.timer = setTimeout(() => { this.send(call); }, backoff(retry, maxBackoff, call.retries++));
+      call.timer = setTimeout(() => { this.send(call); }, backoff(this.connection.timing, call.retries++));
     } else if (status !== "applied") {
       call.finish(new CallError(status, reason));
     } else if (type?.kind === "request" && payload && fingerprint("request", payload.schema) !== type.answer) {
@@ -155,8 +158,23 @@ export class Calls {
       call.finish({ reason, value: payload && decodeValue(decodeSchema(payload.schema), payload.value) });
     }
   }
+
+  private redirect(call: Pending, sector: string): void {
+    this.byId.delete(call.id);
+    call.id = 0;
+    call.sector = sector;
+  }
+}
+
+/** Throws if an order's value cannot be sent. */
+function encode({ value, sector }: Order, name: string, schema: Schema): Pick<Pending, "bytes" | "pinned"> {
+  const bytes = encodeValue(schema, value, name);
+  if (bytes.length > maxValue) throw new CallError("rejected", `it takes ${bytes.length} bytes, and the limit is ${maxValue}`);
+  const pinned = holdsEntity(schema, value);
+  if (pinned && sector === "") throw new TypeError(`${name} holds an entity, so its address needs the sector that the id is from`);
+  return { bytes, pinned };
 }
 
 function inDoubt(call: Pending): boolean {
-  return call.id !== 0 && call.order.type?.kind === "command";
+  return call.id !== 0 && call.sector !== "" && call.order.type?.kind === "command";
 }

@@ -1,4 +1,4 @@
-import { Calls, mismatch } from "./calls.js";
+import { CallError, Calls, mismatch } from "./calls.js";
 import { Connection, type ConnectionOptions, type ConnectionState } from "./connection.js";
 import type { CommandType, Descriptor, EventType, RequestType } from "./descriptor.js";
 import { Follower } from "./follower.js";
@@ -6,6 +6,7 @@ import { Listeners, type Stop } from "./listeners.js";
 import type { Mirror } from "./mirror.js";
 import { Watches, isEvent, type GameEvent, type Handoff, type LogEntry, type Place } from "./watches.js";
 import type { Message, Welcome } from "./wire/message.js";
+import { isRecord } from "./wire/value.js";
 
 export interface ClientOptions extends ConnectionOptions {
   /** The generated module's `types`. If the server lacks one or has changed it, the client stops as outdated. */
@@ -13,9 +14,23 @@ export interface ClientOptions extends ConnectionOptions {
 }
 
 /** What the server says of the player and the game. */
-export type Session = Omit<Welcome, "kind">;
+export interface Session {
+  readonly player: string;
+  readonly roles: readonly string[];
+  /** The sectors that the server had when the client connected. */
+  readonly sectors: readonly string[];
+  readonly surfaces: readonly { readonly name: string; readonly layout: string }[];
+  /** The time between two ticks, in milliseconds. */
+  readonly tickInterval: number;
+}
 
-/** Where a command goes: to a sector, or to the one that has the entity with a key. Beside a key, the sector is where to try first. */
+/**
+ * Where a command or a request goes: to a sector, or to the one that has the entity with a key, which `game.Locatable`
+ * must allow. Beside a key, the sector is where to try first.
+ *
+ * Entity ids belong to one sector. So a value that holds one needs `sector`, and is never sent to another: if the key
+ * has left, the call rejects as `moved`.
+ */
 export type Address = { readonly sector: string; readonly key?: string } | { readonly sector?: string; readonly key: string };
 
 export interface CallOptions {
@@ -72,17 +87,19 @@ export class Client {
     return this.sessions.add(listener);
   }
 
-  /** Resolves once the connection is open, and rejects if it ends for good first. */
-  ready(): Promise<Session> {
+  /** Resolves once the connection is open. It rejects with a CallError that says why not, if that ends for good or the signal aborts. */
+  ready({ signal }: CallOptions = {}): Promise<Session> {
     return new Promise((resolve, reject) => {
       const check = () => {
         const { status, reason } = this.state;
         if (status === "open" && this.current) resolve(this.current);
-        else if (this.connection.ended) reject(new Error(`the connection is ${status}${reason && ": "}${reason}`));
+        else if (this.connection.ended || signal?.aborted) reject(new CallError("cancelled", `the connection's status is ${status}${reason && ": "}${reason}`));
         else return;
         stop();
+        signal?.removeEventListener("abort", check);
       };
       const stop = this.onState(check);
+      signal?.addEventListener("abort", check);
       check();
     });
   }
@@ -107,10 +124,13 @@ export class Client {
     return this.watches.mirrors();
   }
 
-  /** Looks for a key in the live mirrors. */
-  find(key: string): Place | undefined {
-    const mirror = this.mirrors().find((m) => m.status === "live" && m.find(key) !== 0);
-    return mirror && { sector: mirror.sector, entity: mirror.find(key) };
+  /** Returns where a live mirror shows a key, or undefined. Mirrors have keys only if the game calls `game.ReplicateKeys`. */
+  lookup(key: string): Place | undefined {
+    for (const mirror of this.mirrors()) {
+      const entity = mirror.status === "live" ? mirror.lookup(key) : undefined;
+      if (entity !== undefined) return { sector: mirror.sector, entity };
+    }
+    return undefined;
   }
 
   /** Calls a listener with the watched sectors' events of a type, each before the state that it led to is applied. */
@@ -136,22 +156,29 @@ export class Client {
   /**
    * Sends a command, which is applied at most once however often it must be resent. The promise resolves, with the
    * handler's result if there is one, once the watched mirrors show the effect. It rejects with a CallError, or with a
-   * TypeError if the value does not fit the type. Do not change the value meanwhile.
+   * TypeError if the value does not fit the type or the address. Do not change the value meanwhile.
    */
-  async command<T>(type: CommandType<T>, value: NoInfer<T>, to: Address, options: CallOptions = {}): Promise<unknown> {
-    const key = to.key ?? "";
-    const sector = to.sector ?? this.find(key)?.sector ?? (await this.locate(key, options));
-    return (await this.calls.start({ type, value, sector, key, signal: options.signal })).value;
+  command<T>(type: CommandType<T>, value: NoInfer<T>, to: Address, options: CallOptions = {}): Promise<unknown> {
+    return this.call(type, value, to, options);
   }
 
-  /** Asks a sector a read-only question. It fails as a command does. */
-  async request<T, A>(type: RequestType<T, A>, value: NoInfer<T>, sector: string, options: CallOptions = {}): Promise<A> {
-    return (await this.calls.start({ type, value, sector, key: "", signal: options.signal })).value as A;
+  /** Asks a read-only question. It is addressed, and fails, as a command does. */
+  request<T, A>(type: RequestType<T, A>, value: NoInfer<T>, to: Address, options: CallOptions = {}): Promise<A> {
+    return this.call(type, value, to, options) as Promise<A>;
   }
 
-  /** Asks which sector has the entity with a key. It rejects with a CallError if the server knows of none. */
+  /** Asks which sector has the entity with a key. It rejects with a CallError if none has, or `game.Locatable` does not allow it. */
   async locate(key: string, options: CallOptions = {}): Promise<string> {
     return (await this.calls.start({ sector: "", key, signal: options.signal })).reason;
+  }
+
+  private async call(type: CommandType | RequestType, value: unknown, to: unknown, { signal }: CallOptions): Promise<unknown> {
+    const { sector = "", key = "" } = isRecord(to) ? to : {};
+    if (typeof sector !== "string" || typeof key !== "string" || sector + key === "") {
+      throw new TypeError(`the address of ${type.name} must be { sector }, { key } or both, as strings`);
+    }
+    const seenIn = sector === "" ? this.lookup(key)?.sector : undefined;
+    return (await this.calls.start({ type, value, sector, key, seenIn, signal })).value;
   }
 
   private receive(message: Message): void {
@@ -185,9 +212,10 @@ export class Client {
     }
     // A sector knows a repeated command by its player and id, so under another name it would apply twice.
     if (this.current?.player !== welcome.player) this.calls.abandonAll("the client has reconnected as another player", "in doubt");
-    this.current = welcome;
+    const { player, roles, sectors, surfaces } = welcome;
+    const session = (this.current = { player, roles, sectors, surfaces, tickInterval: welcome.tickNanos / 1e6 });
     this.calls.lead = welcome.clockMicros - Date.now() * 1000;
     this.connection.opened();
-    this.sessions.emit(welcome);
+    this.sessions.emit(session);
   }
 }

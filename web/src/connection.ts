@@ -4,33 +4,31 @@ import { encodeCall, type Call } from "./wire/call.js";
 import type { Manifest } from "./wire/manifest.js";
 import { decodeMessage, subprotocol, type Message } from "./wire/message.js";
 
-/** The last four are final. `outdated` asks for a reload, and `closed` follows a call of `close`. */
-export type ConnectionStatus = "connecting" | "open" | "reconnecting" | "outdated" | "refused" | "removed" | "closed";
+/** The last five are final. `outdated` asks for a reload, and `closed` follows a call of `close`. */
+export type ConnectionStatus = "connecting" | "open" | "reconnecting" | "outdated" | "unauthorized" | "removed" | "protocol" | "closed";
 
 export interface ConnectionState {
   readonly status: ConnectionStatus;
-  /** Why the last connection ended, or empty. It may be the server's text. */
+  /** Why the last connection failed or ended, or empty. It may be the server's text. */
   readonly reason: string;
 }
 
 /** The client's waits, in milliseconds. */
 export interface Timing {
-  /** The first pause before connecting again. It doubles each time, and a random share of up to half is taken off. */
+  /** The first pause before anything is tried again. It doubles up to `maxBackoff`, and a random share of up to half is taken off. */
   readonly minBackoff: number;
   readonly maxBackoff: number;
   /** How long the server has to send its welcome. */
   readonly handshake: number;
   /** How long the server may be silent before the connection counts as broken. */
   readonly silence: number;
-  /** The first pause before sending again what was answered "moved" or "unavailable". It grows as the back-off does. */
-  readonly retry: number;
 }
 
-export const defaultTiming: Timing = { minBackoff: 250, maxBackoff: 10_000, handshake: 10_000, silence: 35_000, retry: 50 };
+const defaultTiming: Timing = { minBackoff: 100, maxBackoff: 10_000, handshake: 10_000, silence: 35_000 };
 
 /** Returns the pause before an attempt, counting from 0. */
-export function backoff(first: number, most: number, attempt: number): number {
-  return Math.min(most, first * 2 ** attempt) * (1 - Math.random() / 2);
+export function backoff({ minBackoff, maxBackoff }: Timing, attempt: number): number {
+  return Math.min(maxBackoff, minBackoff * 2 ** attempt) * (1 - Math.random() / 2);
 }
 
 export interface ConnectionOptions {
@@ -45,9 +43,9 @@ export interface ConnectionOptions {
 
 const finalCodes: Partial<Record<number, ConnectionState>> = {
   4000: { status: "outdated", reason: "the server speaks another version of the protocol" },
-  4001: { status: "refused", reason: "not authenticated" },
+  4001: { status: "unauthorized", reason: "not authenticated" },
   4002: { status: "removed", reason: "" },
-  4003: { status: "refused", reason: "the server could not read a message" },
+  4003: { status: "protocol", reason: "the server could not read a message" },
 };
 
 /** Keeps a socket open, and hands on what it decodes. The receiver calls `opened` once it accepts the welcome. */
@@ -58,6 +56,8 @@ export class Connection {
   readonly timing: Timing;
 
   private readonly dial: () => WebSocket;
+  /** The URL without its query, which may hold a secret. */
+  private readonly address: string;
   private socket: WebSocket | undefined;
   /** Is the watchdog while there is a socket, and the back-off otherwise. */
   private timer: ReturnType<typeof setTimeout> | undefined;
@@ -72,6 +72,7 @@ export class Connection {
     if (!/^wss?:/.test(url)) throw new TypeError(`orrery: ${url} is no WebSocket address`);
     const Socket = options.WebSocket ?? (typeof WebSocket === "undefined" ? undefined : WebSocket);
     if (!Socket) throw new TypeError("orrery: there is no global WebSocket; give one in the options");
+    this.address = url.replace(/\?.*/, "");
     this.dial = () => new Socket(url, subprotocol) as WebSocket;
     void this.connect();
   }
@@ -128,14 +129,14 @@ export class Connection {
       this.receive(message);
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
-      this.stop({ status: "outdated", reason: `cannot read the server's message: ${error.message}` });
+      this.stop({ status: "protocol", reason: `cannot read the server's message: ${error.message}` });
     }
   }
 
   private closed(code: number, reason: string): void {
     const final = finalCodes[code];
     if (final) this.stop({ status: final.status, reason: reason || final.reason });
-    else this.retry(reason);
+    else this.retry(reason || (this.state.status === "open" ? "the connection broke" : `cannot connect to ${this.address}`));
   }
 
   private retry(reason: string): void {
@@ -143,7 +144,7 @@ export class Connection {
     if (performance.now() - this.openedAt > this.timing.maxBackoff) this.failures = 0;
     this.openedAt = Infinity;
     this.hangUp();
-    this.after(backoff(this.timing.minBackoff, this.timing.maxBackoff, this.failures++), () => void this.connect());
+    this.after(backoff(this.timing, this.failures++), () => void this.connect());
     this.enter({ status: "reconnecting", reason });
   }
 

@@ -110,7 +110,7 @@ export class Follower {
       // A server that stores nothing issues the same ids again after a restart.
       if (mirror.alive(expected.entity) && (key === undefined || (mirror.key(expected.entity) ?? key) === key)) return expected;
     }
-    const found = key === undefined ? undefined : this.client.find(key);
+    const found = key === undefined ? undefined : this.client.lookup(key);
     // The sector that it has left may still show it.
     const left = expected?.sector !== this.current.place?.sector && found?.sector === this.current.place?.sector && found?.entity === this.current.place?.entity;
     return left ? undefined : found;
@@ -134,7 +134,7 @@ export class Follower {
       if (!wanted()) return;
       this.located = sector;
       this.update();
-      await new Promise((resume) => setTimeout(resume, backoff(this.client.connection.timing.retry, maxSearchPause, attempt + 1)));
+      await new Promise((resume) => setTimeout(resume, backoff({ ...this.client.connection.timing, maxBackoff: maxSearchPause }, attempt)));
     }
   }
 }

@@ -9,7 +9,7 @@ export interface Quat extends Vec3 {
 }
 
 /** A `transform.Local`. It scales, then rotates, then moves. */
-export interface Pose {
+export interface Local {
   readonly Position: Vec3;
   readonly Rotation: Quat;
   readonly Scale: Vec3;
@@ -24,8 +24,8 @@ export const identity: Affine = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]];
 
 // compose and multiply round in the order that package geom does, so they give its bits.
 
-/** Returns a pose as a matrix. */
-export function compose({ Position: p, Rotation: { X: x, Y: y, Z: z, W: w }, Scale: s }: Pose): Affine {
+/** Returns a local pose as a matrix. */
+export function compose({ Position: p, Rotation: { X: x, Y: y, Z: z, W: w }, Scale: s }: Local): Affine {
   const x2 = x + x, y2 = y + y, z2 = z + z;
   return [
     [(1 - (y * y2 + z * z2)) * s.X, (y * x2 - w * z2) * s.Y, (z * x2 + w * y2) * s.Z, p.X],
@@ -55,7 +55,7 @@ export function heading(m: Affine): number {
 }
 
 /** Returns the pose a share t of the way from a to b, turning the short way round at a steady rate. */
-export function blend(a: Pose, b: Pose, t: number): Pose {
+export function blend(a: Local, b: Local, t: number): Local {
   const mix = (v: Vec3, w: Vec3, ofV: number, ofW: number) => ({ X: v.X * ofV + w.X * ofW, Y: v.Y * ofV + w.Y * ofW, Z: v.Z * ofV + w.Z * ofW });
   const p = a.Rotation, q = b.Rotation;
   const dot = p.X * q.X + p.Y * q.Y + p.Z * q.Z + p.W * q.W;

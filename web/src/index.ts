@@ -4,7 +4,7 @@ export type { ConnectionState, ConnectionStatus, Timing } from "./connection.js"
 export { command, component, event, relation, request, resource } from "./descriptor.js";
 export type { CommandType, ComponentType, Descriptor, EventType, RelationType, RequestType, ResourceType, ValueOf } from "./descriptor.js";
 export type { Follower, FollowState } from "./follower.js";
-export { blend, compose, heading, identity, multiply, translation, type Affine, type Pose, type Quat, type Vec3 } from "./geom.js";
+export { blend, compose, heading, identity, multiply, translation, type Affine, type Local, type Quat, type Vec3 } from "./geom.js";
 export { guestToken } from "./guest.js";
 export type { Stop } from "./listeners.js";
 export type { Mirror, MirrorStatus, QueryObserver } from "./mirror.js";

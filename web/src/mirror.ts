@@ -1,6 +1,6 @@
-import { type ComponentType, type RelationType, type ResourceType } from "./descriptor.js";
+import type { ComponentType, RelationType, ResourceType } from "./descriptor.js";
 import { Listeners, type Stop } from "./listeners.js";
-import { Changes, Store } from "./store.js";
+import { ChangeSet, Store, type Changes } from "./store.js";
 import { TypeTable, ensure } from "./table.js";
 import type { Entity } from "./wire/value.js";
 import { World, type Filter, type Row } from "./world.js";
@@ -15,14 +15,16 @@ export type MirrorStatus = "unwatched" | "loading" | "live" | "stale" | "refused
 export interface QueryObserver<Types extends readonly ComponentType[]> {
   enter?: (...row: Row<Types>) => void;
   update?: (...row: Row<Types>) => void;
-  exit?: (entity: Entity) => void;
+  /** Gets the values that the entity had when it last matched. */
+  exit?: (...row: Row<Types>) => void;
 }
 
 /** What a player sees of one sector. Subscribers hear after a whole frame has been applied. */
 export class Mirror extends World {
   /** @internal */
   readonly head = { status: "unwatched" as MirrorStatus, reason: "", tick: 0, time: 0 };
-  private readonly subscribers = new Listeners<Changes>();
+  /** @internal */
+  readonly subscribers = new Listeners<ChangeSet>();
   private readonly observers = new TypeTable(() => new Map<Entity, Listeners<undefined>>());
 
   /** @internal */
@@ -68,18 +70,25 @@ export class Mirror extends World {
   }
 
   /** Follows a query, starting with `enter` for each entity that matches already. A frame costs in proportion to what it changed. */
-  observeQuery<const Types extends readonly ComponentType[]>(types: Types, observer: QueryObserver<Types>, filter: Filter = {}): Stop {
+  observeQuery<const Types extends readonly ComponentType[]>(types: Types, observer: QueryObserver<Types>): Stop;
+  /** Follows a query that has a filter. */
+  observeQuery<const Types extends readonly ComponentType[]>(types: Types, filter: Filter, observer: QueryObserver<Types>): Stop;
+  observeQuery<const Types extends readonly ComponentType[]>(types: Types, ...rest: [QueryObserver<Types>] | [Filter, QueryObserver<Types>]): Stop {
+    const [filter, observer]: [Filter, QueryObserver<Types>] = rest.length === 1 ? [{}, rest[0]] : rest;
     const wanted = [...types, ...(filter.with ?? [])];
     const unwanted: readonly (ComponentType | RelationType)[] = filter.without ?? [];
-    const members = new Set<Entity>();
+    const members = new Map<Entity, Row<Types>>();
     const visit = (entity: Entity, changed: boolean) => {
-      const row = () => [entity, ...types.map((type) => this.get(entity, type))] as unknown as Row<Types>;
+      const last = members.get(entity);
       if (!this.alive(entity) || !wanted.every((t) => this.has(entity, t)) || unwanted.some((t) => this.has(entity, t))) {
-        if (members.delete(entity)) observer.exit?.(entity);
-      } else if (!members.has(entity)) {
-        members.add(entity);
-        observer.enter?.(...row());
-      } else if (changed) observer.update?.(...row());
+        members.delete(entity);
+        if (last) observer.exit?.(...last);
+      } else if (!last || changed) {
+        const row = [entity, ...types.map((type) => this.get(entity, type))] as unknown as Row<Types>;
+        members.set(entity, row);
+        if (last) observer.update?.(...row);
+        else observer.enter?.(...row);
+      }
     };
     for (const entity of this.select({ with: wanted, without: unwanted })) visit(entity, false);
     return this.subscribe((changes) => {
@@ -89,7 +98,7 @@ export class Mirror extends World {
   }
 
   /** @internal */
-  publish(changes: Changes): void {
+  publish(changes: ChangeSet): void {
     this.subscribers.emit(changes);
     for (const [type, observed] of this.observers) {
       for (const entity of observed.size > 0 ? changes.of(type) : []) observed.get(entity)?.emit(undefined);
@@ -101,6 +110,6 @@ export class Mirror extends World {
     if (status === this.head.status && reason === this.head.reason) return;
     Object.assign(this.head, { status, reason });
     const empty = status === "unwatched" || status === "refused";
-    this.publish(empty ? this.store.prepare({ snapshot: true, gone: [], born: [], sections: [] })() : new Changes());
+    this.publish(empty ? this.store.prepare({ snapshot: true, gone: [], born: [], sections: [] })() : new ChangeSet());
   }
 }

@@ -1,6 +1,6 @@
 import type { Client } from "./client.js";
 import type { ComponentType } from "./descriptor.js";
-import { multiply, type Affine, type Pose, type Vec3 } from "./geom.js";
+import { multiply, type Affine, type Vec3 } from "./geom.js";
 import type { Stop } from "./listeners.js";
 import type { Mirror } from "./mirror.js";
 import type { Changes } from "./store.js";
@@ -105,13 +105,13 @@ export class Motion {
     this.stages.clear();
   }
 
-  /** Returns the world pose to draw an entity at, or undefined if it is neither in its sector nor on its way from there. */
+  /** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
   pose({ sector, entity }: Place, now = this.now()): Affine | undefined {
     const source = this.sourceOf(sector, entity, now);
     return source && this.poseIn(sector, source, entity, now);
   }
 
-  /** Returns every entity with a component, in the watched sectors or between them, and the pose to draw it at. */
+  /** Returns every entity with a component and a `transform.Local`, in the watched sectors or between them, and the pose to draw it at. */
   bodies<T>(type: ComponentType<T>, now = this.now()): Body<T>[] {
     const bodies: Body<T>[] = [];
     for (const mirror of this.client.mirrors()) {
@@ -119,7 +119,8 @@ export class Motion {
       const { tracks, travellers, superseded } = this.stage(sector);
       for (const source of [{ world: mirror, tracks, until: Infinity }, ...travellers.values()]) {
         for (const [entity, value] of source.until > now ? source.world.query([type]) : []) {
-          if (!superseded.has(entity)) bodies.push({ sector, entity, value, world: source.world, pose: this.poseIn(sector, source, entity, now) });
+          const pose = superseded.has(entity) ? undefined : this.poseIn(sector, source, entity, now);
+          if (pose) bodies.push({ sector, entity, value, world: source.world, pose });
         }
       }
     }
@@ -127,7 +128,7 @@ export class Motion {
   }
 
   private get delay(): number {
-    return this.options.delay ?? (3 * (this.client.session?.tickNanos ?? 0)) / 1e6;
+    return this.options.delay ?? 3 * (this.client.session?.tickInterval ?? 0);
   }
 
   private stage(sector: string): Stage {
@@ -141,11 +142,11 @@ export class Motion {
     return [...travellers.values()].find((t) => t.until > now && t.world.alive(entity));
   }
 
-  private poseIn(sector: string, { world, tracks }: Traveller, entity: Entity, now: number): Affine {
+  private poseIn(sector: string, { world, tracks }: Traveller, entity: Entity, now: number): Affine | undefined {
     const playhead = now - this.delay;
     const pose = worldPose(world, entity, (at) => tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
     const origin = this.options.origin?.(sector);
-    return origin ? multiply([[1, 0, 0, origin.X], [0, 1, 0, origin.Y], [0, 0, 1, origin.Z]], pose) : pose;
+    return origin && pose ? multiply([[1, 0, 0, origin.X], [0, 1, 0, origin.Y], [0, 0, 1, origin.Z]], pose) : pose;
   }
 
   private depart(mirror: Mirror, { entity: root, other }: Move): void {
@@ -214,7 +215,7 @@ export class Motion {
     return carried;
   }
 
-  private jumps({ Position: a }: Pose, { Position: b }: Pose): boolean {
+  private jumps({ Position: a }: Local, { Position: b }: Local): boolean {
     return this.options.teleport !== undefined && Math.hypot(a.X - b.X, a.Y - b.Y, a.Z - b.Z) > this.options.teleport;
   }
 }

@@ -1,4 +1,4 @@
-import { Key } from "./descriptor.js";
+import { Key, type ComponentType, type RelationType, type ResourceType } from "./descriptor.js";
 import { TypeTable, ensure, type Named } from "./table.js";
 import { ProtocolError } from "./wire/bytes.js";
 import { indexOf, type Edge, type Frame } from "./wire/frame.js";
@@ -8,17 +8,23 @@ import { equal, type Entity } from "./wire/value.js";
 const nobody: ReadonlySet<Entity> = new Set();
 
 /** What a frame did to a mirror. */
-export class Changes {
+export interface Changes {
+  readonly born: ReadonlySet<Entity>;
+  readonly gone: ReadonlySet<Entity>;
+  /** Returns the entities whose value or edges of a type were added, changed or removed. A resource has entity 0. */
+  of(type: ComponentType | RelationType | ResourceType): ReadonlySet<Entity>;
+}
+
+/** Gathers a frame's changes as it is applied. */
+export class ChangeSet implements Changes {
   readonly born = new Set<Entity>();
   readonly gone = new Set<Entity>();
-  /** @internal */
   readonly values = new TypeTable(() => new Set<Entity>());
-  /** @internal The entities that gained or lost a type. */
+  /** The entities that gained or lost a type. */
   readonly members = new TypeTable(() => new Set<Entity>());
-  /** @internal The entities that gained or lost an edge to them. */
+  /** The entities that gained or lost an edge to them. */
   readonly targets = new TypeTable(() => new Set<Entity>());
 
-  /** Returns the entities whose value or edges of a type were added, changed or removed. A resource has entity 0. */
   of(type: Named): ReadonlySet<Entity> {
     return this.values.get(type) ?? nobody;
   }
@@ -38,7 +44,7 @@ export class Store {
   readonly keys = new Map<string, Entity>();
 
   /** Works out a frame's effect, or throws a ProtocolError. Nothing changes until the result is called. */
-  prepare(delta: Delta): () => Changes {
+  prepare(delta: Delta): () => ChangeSet {
     const born = new Map(delta.born.map((e) => [indexOf(e), e]));
     const gone = new Set(delta.snapshot ? [...this.ids].filter(([index, e]) => born.get(index) !== e).map(([index]) => index) : delta.gone);
     for (const index of born.keys()) {
@@ -74,7 +80,7 @@ export class Store {
     }
 
     return () => {
-      const changes = new Changes();
+      const changes = new ChangeSet();
       this.remove(gone, changes);
       for (const [index, entity] of born) {
         if (!this.ids.has(index)) changes.born.add(entity);
@@ -91,7 +97,7 @@ export class Store {
     };
   }
 
-  private remove(indexes: ReadonlySet<number>, changes: Changes): void {
+  private remove(indexes: ReadonlySet<number>, changes: ChangeSet): void {
     for (const index of indexes) {
       const entity = this.ids.get(index);
       if (entity !== undefined) changes.gone.add(entity);
@@ -112,7 +118,7 @@ export class Store {
   }
 
   /** Replaces a value, or removes it for undefined, and keeps the indexes right. */
-  set(type: Named, entity: Entity, value: unknown, changes: Changes): void {
+  set(type: Named, entity: Entity, value: unknown, changes: ChangeSet): void {
     const column = this.columns.ensure(type);
     const old = column.get(entity);
     if (Object.is(old, value)) return;
@@ -127,7 +133,7 @@ export class Store {
     }
   }
 
-  private relink(type: Named, source: Entity, old: readonly Edge[], changes: Changes): void {
+  private relink(type: Named, source: Entity, old: readonly Edge[], changes: ChangeSet): void {
     const sources = this.sources.ensure(type);
     const added = new Set(this.edges(type, source).map((edge) => edge.target));
     for (const { target } of old) {
@@ -145,7 +151,7 @@ export class Store {
   /** Returns a store with some of the entities, as they are at this moment. */
   copy(entities: readonly Entity[]): Store {
     const copy = new Store();
-    const changes = new Changes();
+    const changes = new ChangeSet();
     for (const entity of entities) copy.ids.set(indexOf(entity), entity);
     for (const [type, column] of this.columns) for (const entity of entities) copy.set(type, entity, column.get(entity), changes);
     return copy;

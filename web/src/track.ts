@@ -1,8 +1,8 @@
-import { blend, type Pose } from "./geom.js";
+import { blend, type Local } from "./geom.js";
 
 interface Sample {
   readonly at: number;
-  readonly pose: Pose;
+  readonly pose: Local;
 }
 
 /** An entity's recent local poses, on the page's clock. */
@@ -13,16 +13,16 @@ export class Track {
   /** The last sample is of an arrival, whose time may be up to a tick early. */
   private rough = false;
 
-  constructor(at: number, pose: Pose) {
+  constructor(at: number, pose: Local) {
     this.samples = [(this.last = { at, pose })];
   }
 
-  get latest(): Pose {
+  get latest(): Local {
     return this.last.pose;
   }
 
   /** Adds a pose, which the entity sets out for no earlier than `from`. What lies before `playhead` is forgotten. A rough one gives way to the next. */
-  add(at: number, pose: Pose, from: number, playhead: number, rough = false): void {
+  add(at: number, pose: Local, from: number, playhead: number, rough = false): void {
     const start = Math.max(from, playhead);
     if (start > this.last.at) this.samples.push({ at: start, pose: this.last.pose });
     else if (at <= this.last.at && this.samples.length > 1) this.samples.pop();
@@ -33,7 +33,7 @@ export class Track {
   }
 
   /** Returns the pose at a time. It holds the first and the last, and never guesses beyond them. */
-  sample(time: number): Pose {
+  sample(time: number): Local {
     let before: Sample | undefined;
     for (const after of this.samples) {
       if (after.at > time) return before && before.pose !== after.pose ? blend(before.pose, after.pose, (time - before.at) / (after.at - before.at)) : after.pose;
@@ -43,7 +43,7 @@ export class Track {
   }
 
   /** Returns a track with each pose rewritten. */
-  map(rewrite: (pose: Pose) => Pose): Track {
+  map(rewrite: (pose: Local) => Local): Track {
     const copy = new Track(this.last.at, rewrite(this.last.pose));
     copy.samples = [...this.samples.slice(0, -1).map(({ at, pose }) => ({ at, pose: rewrite(pose) })), copy.last];
     return copy;

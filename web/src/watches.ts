@@ -23,7 +23,7 @@ export interface Handoff {
 export interface GameEvent<T = unknown> {
   readonly kind: "event";
   readonly name: string;
-  readonly value: T;
+  readonly payload: T;
   readonly sector: string;
   /** Its number in the sector, or 0 if it is transient. */
   readonly number: number;
@@ -122,9 +122,8 @@ export class Watches {
   unwatched({ sector, again, reason }: Unwatched): void {
     const w = this.sectors.get(sector);
     if (!w || w.holders === 0) return;
-    const { retry, maxBackoff } = this.connection.timing;
     clearTimeout(w.timer);
-    if (again) w.timer = setTimeout(() => { this.ask(w); }, backoff(retry, maxBackoff, w.retries++));
+    if (again) w.timer = setTimeout(() => { this.ask(w); }, backoff(this.connection.timing, w.retries++));
     w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
   }
 
@@ -142,7 +141,7 @@ export class Watches {
     w.resume = frame.lastEvent + 1;
 
     if (frame.gap) this.entries.emit({ kind: "gap", sector });
-    for (const { number, type, value } of events) this.entries.emit({ kind: "event", name: type.name, value, sector, number, tick });
+    for (const { number, type, value } of events) this.entries.emit({ kind: "event", name: type.name, payload: value, sector, number, tick });
     for (const move of frame.moves) this.moves.emit({ mirror, move });
     // A listener may have ended the watch, which empties the mirror and forgets where to resume.
     if (w.resume !== 0) {

@@ -70,10 +70,10 @@ export class World {
     return this.read(entity, Key) as string | undefined;
   }
 
-  /** Returns the entity that has a key, or 0. */
-  find(key: string): Entity {
+  /** Returns the entity that has a key, or undefined. There are keys only if the game calls `game.ReplicateKeys`. */
+  lookup(key: string): Entity | undefined {
     this.track?.("values", Key, -1);
-    return this.store.keys.get(key) ?? 0;
+    return this.store.keys.get(key);
   }
 
   /** Returns the entities that match, in no set order. It costs in proportion to the rarest of the wanted types. */
@@ -135,8 +135,8 @@ export class World {
     return [...seen].slice(1);
   }
 
-  /** Returns an entity's world pose as of the last frame, or the identity if it has no `transform.Local`. */
-  pose(entity: Entity): Affine {
+  /** Returns an entity's world pose as of the last frame, or undefined if it is not there or has no `transform.Local`. */
+  pose(entity: Entity): Affine | undefined {
     return worldPose(this, entity, (at) => this.get(at, Local));
   }
 }

@@ -1,6 +1,7 @@
-import { encodeSchema, encodeValue, type Call } from "@orrery/client/wire";
+import type { Address } from "@orrery/client";
+import { encodeSchema, encodeValue, type Call } from "./wire.js";
 import { expect, test, vi } from "vitest";
-import { Count, Heal, Script, int, manifest, useFakeClock } from "./script.js";
+import { Aim, Count, Heal, Key, Script, id, int, manifest, set, useFakeClock } from "./script.js";
 
 useFakeClock();
 
@@ -26,6 +27,55 @@ test("a command keeps its id and sector until that sector says it has moved", as
   s.answer(second, "applied", { payload: { schema: encodeSchema(int), value: encodeValue(int, 7) } });
   expect(await done).toBe(7);
   expect(await s.reconnect()).toEqual([]);
+});
+
+const aimless = { At: [null, 0], Shares: new Map([[0, 7]]) };
+const aimed = [{ ...aimless, At: [0, id(3)] }, { ...aimless, Shares: new Map([[id(3), 0]]) }];
+
+test.each(aimed)("a value that holds an entity waits out a transit, and goes to no other sector", async (value) => {
+  const s = await Script.open();
+  const done = s.client.command(Aim, value, { sector: "a", key: "ship" });
+  s.answer(s.take()[0], "moved", { reason: "a" });
+  await vi.advanceTimersByTimeAsync(1000);
+  const [again] = s.take();
+  expect(again).toMatchObject({ sector: "a" });
+  s.answer(again, "moved", { reason: "b" });
+  await expect(done).rejects.toMatchObject({ name: "CallError", status: "moved", reason: "b" });
+  expect(await s.reconnect()).toEqual([]);
+});
+
+test.each(aimed)("a value that holds an entity needs its sector named, even if a mirror has the key", async (value) => {
+  const s = await Script.open();
+  s.client.watch("a");
+  s.frame("a", { snapshot: true, born: [id(1)], sections: [set(id(1), Key, "ship")] });
+  s.take();
+  for (const key of ["ship", "other"]) await expect(s.client.command(Aim, value, { key })).rejects.toThrow(TypeError);
+  expect(s.take()).toEqual([]);
+  void s.client.command(Aim, aimless, { key: "ship" });
+  expect(s.take()).toMatchObject([{ kind: "command", sector: "a" }]);
+});
+
+test("a call with only a key locates it first, and is in no doubt until then", async () => {
+  const s = await Script.open();
+  const done = s.client.request(Count, 1, { key: "ship" });
+  const [locate] = s.take();
+  expect(locate).toMatchObject({ kind: "locate", key: "ship" });
+  s.answer(locate, "applied", { reason: "b" });
+  const [request] = s.take();
+  expect(request).toMatchObject({ kind: "request", sector: "b", key: "ship" });
+  s.answer(request, "applied", { payload: { schema: encodeSchema(int), value: encodeValue(int, 7) } });
+  expect(await done).toBe(7);
+
+  const sent = s.client.command(Heal, { By: 1 }, { key: "ship" });
+  s.client.close();
+  await expect(sent).rejects.toMatchObject({ status: "cancelled" });
+});
+
+test.each<unknown>(["a", undefined, {}, { sector: 1 }])("%j is no address", async (to) => {
+  const s = await Script.open();
+  await expect(s.client.command(Heal, { By: 1 }, to as Address)).rejects.toThrow(TypeError);
+  await expect(s.client.request(Count, 1, to as Address)).rejects.toThrow("the address of t.Count must be");
+  expect(s.take()).toEqual([]);
 });
 
 test("resent commands ascend by id, and go by the new manifest", async () => {
@@ -63,7 +113,7 @@ test("a value that does not fit, and a call that is aborted, are never sent", as
 
 test("an answer of another type is never misread", async () => {
   const s = await Script.open();
-  const done = s.client.request(Count, 1, "a");
+  const done = s.client.request(Count, 1, { sector: "a" });
   s.answer(s.take()[0], "applied", { payload: { schema: encodeSchema({ kind: "bool" }), value: new Uint8Array([1]) } });
   await expect(done).rejects.toThrow("the answer to t.Count has changed");
   expect(s.client.state.status).toBe("outdated");

@@ -1,5 +1,5 @@
 import { guestToken } from "@orrery/client";
-import { encodeSchema, wireType } from "@orrery/client/wire";
+import { encodeSchema, wireType } from "./wire.js";
 import { expect, test, vi } from "vitest";
 import { Heal, Health, Script, int, manifest, useFakeClock } from "./script.js";
 
@@ -20,7 +20,20 @@ test("the pause between attempts doubles up to a limit, and each has a fresh tok
   }
   s.welcome();
   expect(s.take()).toEqual([{ kind: "hello", token: "t5" }]);
-  expect((await s.client.ready()).player).toBe("ada");
+  const surfaces = s.client.session?.surfaces;
+  expect(await s.client.ready()).toEqual({ player: "ada", roles: [], sectors: ["a", "b"], surfaces, tickInterval: 50 });
+});
+
+test("a wrong URL gives a reason, and waiting for it can be given up", async () => {
+  const s = new Script({ url: "ws://127.0.0.1/wrong?secret=1" });
+  const patience = new AbortController();
+  const ready = s.client.ready({ signal: patience.signal });
+  await vi.advanceTimersByTimeAsync(0);
+  s.drop();
+  expect(s.client.state).toEqual({ status: "reconnecting", reason: "cannot connect to ws://127.0.0.1/wrong" });
+  patience.abort();
+  await expect(ready).rejects.toThrow("reconnecting: cannot connect to");
+  await expect(s.client.ready({ signal: patience.signal })).rejects.toMatchObject({ status: "cancelled" });
 });
 
 test("heartbeats keep a connection, and silence breaks it", async () => {
@@ -30,13 +43,13 @@ test("heartbeats keep a connection, and silence breaks it", async () => {
     s.send({ kind: "heartbeat" });
   }
   expect([s.client.state.status, s.lines.length]).toEqual(["open", 1]);
-  await vi.advanceTimersByTimeAsync(35_300);
+  await vi.advanceTimersByTimeAsync(35_100);
   expect([s.client.state.status, s.lines.length]).toEqual(["reconnecting", 2]);
-  await vi.advanceTimersByTimeAsync(10_600);
+  await vi.advanceTimersByTimeAsync(10_300);
   expect([s.client.state.reason, s.lines.length]).toEqual(["the server did not answer", 3]);
 });
 
-test.each([[4000, "outdated"], [4001, "refused"], [4002, "removed"], [4003, "refused"]])("close code %i is final", async (code, status) => {
+test.each([[4000, "outdated"], [4001, "unauthorized"], [4002, "removed"], [4003, "protocol"]])("close code %i is final", async (code, status) => {
   const s = await Script.open();
   const sent = s.client.command(Heal, { By: 1 }, { sector: "a" });
   s.drop(code, "why");
@@ -63,7 +76,7 @@ test("an upgrade that changes or drops a known type is outdated, and one that ad
 test("a message that cannot be read stops the client", async () => {
   const s = await Script.open();
   s.send(new Uint8Array([99]));
-  expect(s.client.state).toEqual({ status: "outdated", reason: "cannot read the server's message: 99 is no message" });
+  expect(s.client.state).toEqual({ status: "protocol", reason: "cannot read the server's message: 99 is no message" });
 });
 
 test("a guest keeps one token", () => {

@@ -1,5 +1,5 @@
 import { Motion, heading, translation, type Handoff } from "@orrery/client";
-import type { Frame } from "@orrery/client/wire";
+import type { Frame } from "./wire.js";
 import { expect, test, vi } from "vitest";
 import { AttachedTo, ChildOf, Key, Local, Name, Script, at, id, link, set, useFakeClock } from "./script.js";
 

@@ -37,7 +37,7 @@ async function start() {
         sockets.push(this);
       }
     }
-    const client = new Client({ url, token, types, WebSocket: Recorded, timing: { minBackoff: 10, maxBackoff: 50, retry: 5 } });
+    const client = new Client({ url, token, types, WebSocket: Recorded, timing: { minBackoff: 10, maxBackoff: 50 } });
     onTestFinished(() => client.close());
     const { mirror } = client.watch("west");
     await eventually(() => expect([client.state, mirror.status]).toEqual([{ status: "open", reason: "" }, "live"]));
@@ -47,13 +47,14 @@ async function start() {
 
 test("the mirror has the host's state, and computes poses with its bits", async () => {
   const { client, west } = await (await start())("ada");
-  const ark = west.find("ark");
+  const ark = west.lookup("ark") ?? 0;
   expect(west.query([Boat]).map(([, boat]) => boat.Name).sort()).toEqual(["Ark", "Skiff"]);
-  expect(west.edges(ark, Tows)).toEqual([{ target: west.find("skiff"), value: { Rope: 2.5 } }]);
+  expect(west.edges(ark, Tows)).toEqual([{ target: west.lookup("skiff"), value: { Rope: 2.5 } }]);
   expect(west.resource(Weather)).toEqual({ Wind: -3.25 });
   const [lantern = 0] = west.select({ with: [Lantern] });
   expect(west.children(ark)).toEqual([lantern]);
-  expect(west.pose(lantern)).toEqual(await client.request(PoseOf, { Entity: lantern }, "west"));
+  expect(west.pose(lantern)).toEqual(await client.request(PoseOf, { Entity: lantern }, { sector: "west" }));
+  expect([west.pose(west.lookup("skiff") ?? 0), west.pose(ark + 1)]).toEqual([undefined, undefined]);
   expect(client.session?.surfaces).toEqual([{ name: "sea.harbour", layout: "per-entity" }]);
 });
 
@@ -61,11 +62,11 @@ test("every kind of value comes back from Go as it went", async () => {
   const { client, west } = await (await start())("ada");
   const value: Echo = {
     Bool: true, Small: -128, Wide: 2 ** 32 - 1, Int: -(2n ** 63n), Huge: 2n ** 64n - 1n, Float: 0.5, Complex: { re: 1, im: -2 },
-    Entity: west.find("ark"), Time: { seconds: -5, nanos: 999_999_999, offset: -3600 }, Text: "å🚢", Address: new Uint8Array([127, 0, 0, 1]),
+    Entity: west.lookup("ark") ?? 0, Time: { seconds: -5, nanos: 999_999_999, offset: -3600 }, Text: "å🚢", Address: new Uint8Array([127, 0, 0, 1]),
     Bytes: new Uint8Array([0, 255]), Pair: [-1, 1], Long: Array.from({ length: 17 }, (_, n) => n % 3 === 0), Rows: [["a"], []],
     Map: new Map([[256, "x"], [1, "y"]]), Maybe: [null, 1.5], Nothing: {}, Tree: { Below: [{ Below: [] }] }, Nest: new Map([["in", new Map()]]),
   };
-  expect(await client.request(Echo, value, "west")).toEqual(value);
+  expect(await client.request(Echo, value, { sector: "west" })).toEqual(value);
   expect(await client.command(Ping, {}, { sector: "west" })).toBe("pong");
   await expect(client.command(Load, { Key: "none" }, { sector: "west" })).rejects.toMatchObject({ status: "rejected", reason: "there is no such boat" });
   await expect(client.locate("none")).rejects.toMatchObject({ status: "rejected" });
@@ -80,14 +81,14 @@ test("commands apply once, and events come once, when their answers are lost", a
     if (cut) cut.onmessage = ({ data }) => { if (new Uint8Array(data as ArrayBuffer)[0] === 3) cut.terminate(); };
     await client.command(Load, { Key: "ark" }, { key: "ark" });
     expect(socket()).not.toBe(cut);
-    expect(west.get(west.find("ark"), Boat)?.Cargo).toBe(round);
+    expect(west.get(west.lookup("ark") ?? 0, Boat)?.Cargo).toBe(round);
   }
   expect([numbers.length, new Set(numbers).size]).toEqual([5, 5]);
 });
 
 test("a follower and commands keep up with a boat that changes sectors", async () => {
   const { client, west } = await (await start())("ada");
-  const from = { sector: "west", entity: west.find("ark") };
+  const from = { sector: "west", entity: west.lookup("ark") ?? 0 };
   const follower = client.follow(from);
   const handoffs: Handoff[] = [];
   client.onHandoff((handoff) => handoffs.push(handoff));
@@ -95,10 +96,14 @@ test("a follower and commands keep up with a boat that changes sectors", async (
   await client.command(Load, { Key: "ark" }, { key: "ark", sector: "west" });
   const east = client.mirror("east");
   await eventually(() => {
-    const to = { sector: "east", entity: east.find("ark") };
+    const to = { sector: "east", entity: east.lookup("ark") ?? 0 };
     expect(follower.state).toEqual({ status: "present", place: to });
     expect(handoffs).toEqual([{ from, to }]);
     expect(east.get(to.entity, Boat)).toEqual({ Name: "Ark", Cargo: 1 });
   });
-  expect([west.find("ark"), await client.locate("ark")]).toEqual([0, "east"]);
+  expect([west.lookup("ark"), await client.locate("ark")]).toEqual([undefined, "east"]);
+
+  const [skiff = 0] = west.select({ with: [Boat] });
+  await expect(client.request(PoseOf, { Entity: skiff }, { key: "ark", sector: "west" })).rejects.toMatchObject({ status: "moved", reason: "east" });
+  expect(await client.request(PoseOf, { Entity: 0 }, { key: "ark", sector: "west" })).toHaveLength(3);
 });

@@ -1,5 +1,5 @@
 import type { LogEntry } from "@orrery/client";
-import { indexOf, type Section } from "@orrery/client/wire";
+import { indexOf, type Section } from "./wire.js";
 import { expect, test, vi } from "vitest";
 import { ChildOf, Health, Key, Name, Script, id, link, lose, rolled, set, useFakeClock } from "./script.js";
 
@@ -15,7 +15,13 @@ test.each([1, 2, 3])("random frames and snapshots leave the mirror and its obser
   const s = await Script.open();
   const { mirror } = s.client.watch("a");
   const observed = new Map<number, unknown>();
-  mirror.observeQuery([Health], { enter: (e, h) => observed.set(e, h), update: (e, h) => observed.set(e, h), exit: (e) => observed.delete(e) }, { without: [ChildOf] });
+  mirror.observeQuery([Health], { without: [ChildOf] }, {
+    enter: (e, h) => observed.set(e, h),
+    update: (e, h) => observed.set(e, h),
+    exit: (e, last) => last === observed.get(e) && observed.delete(e),
+  });
+  const living = new Set<number>();
+  mirror.observeQuery([], { enter: (e) => living.add(e), exit: (e) => living.delete(e) });
   let model = new Map<number, Thing>();
   for (let round = 0; round < 200; round++) {
     const snapshot = round === 0 || random(10) === 0;
@@ -44,10 +50,11 @@ test.each([1, 2, 3])("random frames and snapshots leave the mirror and its obser
 
     expect(new Map(mirror.entities().map((e) => [e, { health: mirror.get(e, Health), parent: mirror.parent(e) || undefined }]))).toEqual(model);
     expect(observed).toEqual(new Map([...model].filter(([, t]) => t.health && !t.parent).map(([e, t]) => [e, t.health])));
+    expect(living).toEqual(new Set(ids));
     for (const e of ids) {
       expect(mirror.children(e)).toEqual(ids.filter((child) => model.get(child)?.parent === e));
       expect(mirror.descendants(e).sort()).toEqual(ids.filter((below) => mirror.ancestors(below).includes(e)).sort());
-      expect(mirror.find(`k${indexOf(e)}`)).toBe(e);
+      expect(mirror.lookup(`k${indexOf(e)}`)).toBe(e);
     }
   }
 });
@@ -72,7 +79,7 @@ test("a frame that contradicts the mirror changes nothing", async () => {
   const { mirror } = s.client.watch("a");
   s.frame("a", { snapshot: true, born: [id(1)] });
   s.frame("a", { born: [id(2)], sections: [set(id(1), Name, "x"), set(id(2), Health, { Now: 1, Most: 2 }, { Now: 0, Most: 2 })] });
-  expect([s.client.state.status, mirror.entities(), mirror.get(id(1), Name)]).toEqual(["outdated", [id(1)], undefined]);
+  expect([s.client.state.status, mirror.entities(), mirror.get(id(1), Name)]).toEqual(["protocol", [id(1)], undefined]);
 });
 
 test("a watch is shared, renewed when the server asks, and emptied when it is refused or stopped", async () => {

@@ -1,7 +1,7 @@
 // A scripted server, for what a real one cannot be made to do on cue. It speaks in real bytes.
-import { Client, command, component, event, relation, request, resource, type ClientOptions, type Descriptor, type Pose } from "@orrery/client";
-import { decodeCall, diff, encodeMessage, encodeSchema, fingerprint, indexOf, wireType } from "@orrery/client/wire";
-import type { Call, Edge, Frame, Kind, Manifest, Message, Outcome, Schema, Section, Welcome, WireType } from "@orrery/client/wire";
+import { Client, command, component, event, relation, request, resource, type ClientOptions, type Descriptor, type Local as LocalValue } from "@orrery/client";
+import { decodeCall, diff, encodeMessage, encodeSchema, fingerprint, indexOf, wireType } from "./wire.js";
+import type { Call, Edge, Frame, Kind, Manifest, Message, Outcome, Schema, Section, Welcome, WireType } from "./wire.js";
 import { afterEach, beforeEach, vi } from "vitest";
 
 export const struct = (fields: Record<string, Schema>): Schema => ({ kind: "struct", fields: Object.entries(fields).map(([name, schema]) => ({ name, schema })) });
@@ -19,18 +19,22 @@ function define(kind: Kind, name: string, schema: Schema): [string, string] {
 
 export const ChildOf = relation(...define("relation", "ChildOf", struct({})));
 export const AttachedTo = relation(...define("relation", "transform.AttachedTo", struct({})));
-export const Local = component<Pose>(...define("component", "transform.Local", struct({ Position: vec, Rotation: struct({ X: float, Y: float, Z: float, W: float }), Scale: vec })));
+export const Local = component<LocalValue>(...define("component", "transform.Local", struct({ Position: vec, Rotation: struct({ X: float, Y: float, Z: float, W: float }), Scale: vec })));
 export const Name = component<string>(...define("component", "t.Name", { kind: "string" }));
 export const Health = component<{ Now: number; Most: number }>(...define("component", "t.Health", struct({ Now: int, Most: int })));
 export const Round = resource<number>(...define("resource", "t.Round", int));
 export const Rolled = event<number>(...define("event", "t.Rolled", int));
 export const Heal = command<{ By: number }>(...define("command", "t.Heal", struct({ By: int })));
+const entity: Schema = { kind: "entity" };
+export const Aim = command<{ At: readonly (number | null)[]; Shares: ReadonlyMap<number, number> }>(...define("command", "t.Aim", struct({
+  At: { kind: "slice", element: { kind: "pointer", element: entity } }, Shares: { kind: "map", key: entity, element: int },
+})));
 export const Count = request<number, number>(...define("request", "t.Count", int), fingerprint("request", encodeSchema(int)));
 export const Key: Descriptor<"key", string> = { kind: "key", name: "", fingerprint: define("key", "", { kind: "string" })[1] };
 
 export const id = (index: number, generation = 0) => index * 2 ** 21 + generation;
 
-export function at(x: number, angle = 0): Pose {
+export function at(x: number, angle = 0): LocalValue {
   return { Position: { X: x, Y: 0, Z: 0 }, Rotation: { X: 0, Y: 0, Z: Math.sin(angle / 2), W: Math.cos(angle / 2) }, Scale: { X: 1, Y: 1, Z: 1 } };
 }
 

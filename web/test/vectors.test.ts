@@ -1,7 +1,7 @@
 // The Go decoder passes the same vectors, in internal/protocol.
 import { readFileSync } from "node:fs";
-import { decodeCall, decodeMessage, decodeSchema, decodeValue, encodeCall, encodeMessage } from "@orrery/client/wire";
-import type { Edge, Manifest, Message, Schema, Section, WireType } from "@orrery/client/wire";
+import { decodeCall, decodeMessage, decodeSchema, decodeValue, encodeCall, encodeMessage } from "./wire.js";
+import type { Edge, Manifest, Message, Schema, Section, WireType } from "./wire.js";
 import { expect, test } from "vitest";
 import { Store } from "../src/store.js";
 

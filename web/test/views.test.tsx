@@ -70,7 +70,7 @@ test("a stack shows every view that fits, by priority", async () => {
 test("a log view has its sector's latest events and gaps, also from while it was not shown", async () => {
   const log = defineLogView({
     surface: "t.stack", events: [Rolled], limit: 3,
-    render: (props) => <For each={props.entries}>{(entry) => <p>{entry.kind === "gap" ? "gap" : entry.value}</p>}</For>,
+    render: (props) => <For each={props.entries}>{(entry) => <p>{entry.kind === "gap" ? "gap" : entry.payload}</p>}</For>,
   });
   const [open, setOpen] = createSignal(false);
   const { s, shown } = await mount([log], () => <Show when={open()}><Surface name="t.stack" sector="a" /></Show>);

@@ -1,5 +1,5 @@
-import { ProtocolError, Reader, Writer, decodeMessage, decodeSchema, decodeValue, encodeMessage, encodeSchema, encodeValue, readPatch, writePatch } from "@orrery/client/wire";
-import type { Message, Schema } from "@orrery/client/wire";
+import { ProtocolError, Reader, Writer, decodeMessage, decodeSchema, decodeValue, encodeMessage, encodeSchema, encodeValue, readPatch, writePatch } from "./wire.js";
+import type { Message, Schema } from "./wire.js";
 import { expect, test } from "vitest";
 import { ChildOf, Local, at, id, int, link, manifest, rolled, set, struct } from "./script.js";
 

@@ -24,7 +24,7 @@ export class Lag {
   private async probe(): Promise<void> {
     if (this.asked !== undefined) return;
     const asked = (this.asked = performance.now());
-    this.roundTrip = await this.client.request(Survey, {}, "0-0").then(() => performance.now() - asked, () => NaN);
+    this.roundTrip = await this.client.request(Survey, {}, { sector: "0-0" }).then(() => performance.now() - asked, () => NaN);
     this.asked = undefined;
   }
 }

@@ -38,7 +38,7 @@ function Page(): JSX.Element {
   // A server that has restarted may have another grid.
   client.onSession(() => {
     setTrouble("");
-    client.request(Survey, {}, "0-0").then(setChart, (error: unknown) => setTrouble(`The map cannot be loaded: ${String(error)}`));
+    client.request(Survey, {}, { sector: "0-0" }).then(setChart, (error: unknown) => setTrouble(`The map cannot be loaded: ${String(error)}`));
   });
   return (
     <>

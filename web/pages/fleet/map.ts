@@ -41,7 +41,7 @@ export class FleetMap {
     this.camera = new Camera(chart);
     this.lag = new Lag(client);
     this.motion = new Motion(client, {
-      delay: (delayTicks * (client.session?.tickNanos ?? 0)) / 1e6,
+      delay: delayTicks * (client.session?.tickInterval ?? 0),
       origin: (sector) => originOf(chart, sector),
       period: { X: chart.Columns * size, Y: chart.Rows * size, Z: 0 },
     });

@@ -35,8 +35,8 @@ export function createPilot(client: Client, chart: Chart): Pilot {
     if (status !== "present" || !place) return;
     const { sector, entity } = place, mirror = client.mirror(sector);
     const read = () => {
-      const ship = mirror.get(entity, Ship), v = mirror.get(entity, Velocity)?.Vec3;
-      if (ship && v) setLog({ sector, crossings: Number(ship.Crossings), Heading: heading(mirror.pose(entity)), Speed: Math.hypot(v.X, v.Y) });
+      const ship = mirror.get(entity, Ship), v = mirror.get(entity, Velocity)?.Vec3, pose = mirror.pose(entity);
+      if (ship && v && pose) setLog({ sector, crossings: Number(ship.Crossings), Heading: heading(pose), Speed: Math.hypot(v.X, v.Y) });
     };
     read();
     onCleanup(mirror.subscribe(read));

@@ -7,7 +7,7 @@ import * as game from "./game.js";
 
 /** Says how an event reads. */
 function phrase<T>(type: EventType<T>, words: (event: T) => JSX.Element) {
-  return { type, read: (entry: LogEntry) => (isEvent(entry, type) ? words(entry.value) : undefined) };
+  return { type, read: (entry: LogEntry) => (isEvent(entry, type) ? words(entry.payload) : undefined) };
 }
 
 /** A line, marked if not everyone has been told of it. */

@@ -22,7 +22,7 @@ const token = new URLSearchParams(location.hash.slice(1)).get("token");
 
 render(() => token ? (
   <GameProvider client={new Client({ url: "ws", token, types })} views={views}>
-    <ConnectionBanner messages={{ refused: "This link is no longer good. Open one that the server has printed." }} />
+    <ConnectionBanner messages={{ unauthorized: "This link is no longer good. Open one that the server has printed." }} />
     <HandProvider>
       <Table sector="table" />
     </HandProvider>

@@ -9,8 +9,9 @@ const messages: Record<ConnectionStatus, string> = {
   open: "",
   reconnecting: "Disconnected. Trying again…",
   outdated: "The game has been updated. Reload to go on.",
-  refused: "The server refused the connection.",
+  unauthorized: "The server has not accepted your sign-in.",
   removed: "You have been removed from the game.",
+  protocol: "The page and the server do not understand each other.",
   closed: "Disconnected.",
 };
 
@@ -40,7 +41,7 @@ export function ConnectionBanner(props: ConnectionBannerProps): JSX.Element {
       <div role={waiting() ? "status" : "alert"} data-connection={status()} class={props.class} style={style()}>
         <span>{props.messages?.[status()] ?? messages[status()]}</span>
         <Show when={!waiting() && state().reason}>{(reason) => <small>{reason()}</small>}</Show>
-        <Show when={status() === "outdated"}>
+        <Show when={status() === "outdated" || status() === "protocol"}>
           <button type="button" onClick={() => { location.reload(); }}>{props.messages?.reload ?? "Reload"}</button>
         </Show>
       </div>

@@ -1,7 +1,6 @@
 import { batch, createSignal, getListener, onCleanup } from "solid-js";
 import { Key } from "../descriptor.js";
 import type { Mirror, MirrorStatus } from "../mirror.js";
-import type { Changes } from "../store.js";
 import { TypeTable, ensure } from "../table.js";
 import type { Entity } from "../wire/value.js";
 import { World, type Tracker } from "../world.js";
@@ -53,7 +52,7 @@ function enliven(mirror: Mirror): LiveWorld {
 
   const [status, setStatus] = createSignal(mirror.status);
   const [tick, setTick] = createSignal(mirror.tick);
-  mirror.subscribe((changes: Changes) => {
+  mirror.subscribers.add((changes) => {
     batch(() => {
       setStatus(mirror.status);
       setTick(mirror.tick);

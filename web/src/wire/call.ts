@@ -7,8 +7,7 @@ export type Call =
   | { kind: "hello"; token: string }
   | { kind: "watch"; sector: string; resume: number }
   | { kind: "unwatch"; sector: string }
-  | { kind: "command"; id: number; sector: string; key: string; type: number; value: Uint8Array }
-  | { kind: "request"; id: number; sector: string; type: number; value: Uint8Array }
+  | { kind: "command" | "request"; id: number; sector: string; key: string; type: number; value: Uint8Array }
   | { kind: "locate"; id: number; key: string };
 
 export function encodeCall(call: Call): Uint8Array<ArrayBuffer> {
@@ -21,9 +20,8 @@ export function encodeCall(call: Call): Uint8Array<ArrayBuffer> {
     case "unwatch":
       return w.string(call.sector).finish();
     case "command":
-      return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
     case "request":
-      return w.uvarint(call.id).string(call.sector).uvarint(call.type).bytes(call.value).finish();
+      return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
     case "locate":
       return w.uvarint(call.id).string(call.key).finish();
   }
@@ -46,9 +44,8 @@ function readCall(r: Reader): Call {
     case "unwatch":
       return { kind, sector: r.string() };
     case "command":
-      return { kind, id: r.uvarint(), sector: r.string(), key: r.string(), type: r.uvarint(), value: r.bytes() };
     case "request":
-      return { kind, id: r.uvarint(), sector: r.string(), type: r.uvarint(), value: r.bytes() };
+      return { kind, id: r.uvarint(), sector: r.string(), key: r.string(), type: r.uvarint(), value: r.bytes() };
     case "locate":
       return { kind, id: r.uvarint(), key: r.string() };
   }

@@ -184,6 +184,24 @@ export function encodeValue(schema: Schema, value: unknown, name = "the value"):
   return isTag(schema) ? new Uint8Array() : writeValue(new Writer(), schema, value, name).finish();
 }
 
+/** Reports whether a value that fits its schema has an entity other than 0. */
+export function holdsEntity(schema: Schema, value: unknown): boolean {
+  switch (schema.kind) {
+    case "entity":
+      return Number(value) !== 0;
+    case "pointer":
+      return value !== null && holdsEntity(schema.element, value);
+    case "array": case "slice":
+      return (value as readonly unknown[]).some((item) => holdsEntity(schema.element, item));
+    case "map":
+      return [...(value as ReadonlyMap<unknown, unknown>)].some(([key, item]) => holdsEntity(schema.key, key) || holdsEntity(schema.element, item));
+    case "struct":
+      return isRecord(value) && schema.fields.some((field) => holdsEntity(field.schema, value[field.name]));
+    default:
+      return false;
+  }
+}
+
 /** Compares two decoded values deeply. */
 export function equal(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;

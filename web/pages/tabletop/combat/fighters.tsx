@@ -42,7 +42,7 @@ export const bestiaryView = defineView({
     const hand = useHand();
     const [kinds, setKinds] = createSignal<readonly string[]>([]);
     const [hidden, setHidden] = createSignal(true);
-    createEffect(() => { if (isGM(props)) hand.attempt(client.request(Bestiary, {}, props.world.sector), setKinds); });
+    createEffect(() => { if (isGM(props)) hand.attempt(client.request(Bestiary, {}, { sector: props.world.sector }), setKinds); });
     const hold = (Kind: string) => hand.hold({ name: Kind, place: (At) => props.send(Summon, { Kind, At, Hidden: hidden() }) });
     return (
       <Show when={isGM(props)}>

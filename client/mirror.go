@@ -13,11 +13,11 @@ import (
 	"github.com/orrery/orrery/internal/protocol"
 )
 
-// Sector is a sector that is watched. It belongs to the goroutine that calls [Client.Update].
-type Sector struct {
+// Mirror is what the player sees of a sector that is watched. It belongs to the goroutine that calls [Client.Update].
+type Mirror struct {
 	client *Client
-	name   string
-	mirror *mirror.Mirror
+	sector string
+	state  *mirror.Mirror
 	tick   uint64
 	time   time.Duration
 
@@ -36,61 +36,61 @@ type Sector struct {
 
 // delivery is a frame that waits for Update.
 type delivery struct {
-	sector *Sector
+	mirror *Mirror
 	frame  *protocol.Delta
 }
 
-// World returns the mirror, which has the game's plugins installed and is empty until the first frame.
+// World returns the mirrored world, which has the game's plugins installed and is empty until the first frame.
 //
 // Local code may add components and step its schedule. What it does to replicated state is undone by
 // the next frame. An entity that it spawns is destroyed if the server needs the slot.
-func (s *Sector) World() *ecs.World { return (*ecs.World)(s.mirror.Engine.World) }
+func (m *Mirror) World() *ecs.World { return (*ecs.World)(m.state.Engine.World) }
 
 // Clock returns the server's tick and time as of the last frame. The world's own clock is left to its schedule.
-func (s *Sector) Clock() (tick uint64, elapsed time.Duration) { return s.tick, s.time }
+func (m *Mirror) Clock() (tick uint64, elapsed time.Duration) { return m.tick, m.time }
 
 // Live reports whether the mirror has had its snapshot, and frames are coming.
-func (s *Sector) Live() bool {
-	s.client.mu.Lock()
-	defer s.client.mu.Unlock()
-	return s.streaming && s.loading == 0
+func (m *Mirror) Live() bool {
+	m.client.mu.Lock()
+	defer m.client.mu.Unlock()
+	return m.streaming && m.loading == 0
 }
 
 // Err returns an [ErrRefused] while the server does not let the player watch. The client asks again
 // when it reconnects, or the player's roles change.
-func (s *Sector) Err() error {
-	s.client.mu.Lock()
-	defer s.client.mu.Unlock()
-	return s.refusal
+func (m *Mirror) Err() error {
+	m.client.mu.Lock()
+	defer m.client.mu.Unlock()
+	return m.refusal
 }
 
 // Watch starts to mirror a sector, unless that is being done, and does not wait. Hooks and systems that
 // are added before the next Update miss nothing.
-func (c *Client) Watch(sector string) *Sector {
+func (c *Client) Watch(sector string) *Mirror {
 	c.mu.Lock()
-	s := c.sectors[sector]
+	m := c.mirrors[sector]
 	c.mu.Unlock()
-	if s != nil {
-		return s
+	if m != nil {
+		return m
 	}
 	report := func(err error) {
 		c.config.Logger.Error("orrery: a change to a mirror has failed", "sector", sector, "error", err)
 	}
-	s = &Sector{client: c, name: sector, mirror: mirror.New(c.game, sector, core.Config{EntityLimit: c.config.EntityLimit, OnError: report})}
+	m = &Mirror{client: c, sector: sector, state: mirror.New(c.game, sector, core.Config{EntityLimit: c.config.EntityLimit, OnError: report})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.sectors[sector] = s
-	c.ask(s)
-	return s
+	c.mirrors[sector] = m
+	c.ask(m)
+	return m
 }
 
 // Unwatch stops mirroring a sector. Its world stays as it is, and a later Watch makes a new one.
 func (c *Client) Unwatch(sector string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s := c.sectors[sector]; s != nil {
-		s.halt()
-		delete(c.sectors, sector)
+	if m := c.mirrors[sector]; m != nil {
+		m.halt()
+		delete(c.mirrors, sector)
 		c.send(protocol.Call{Kind: protocol.Unwatch, Sector: sector})
 	}
 }
@@ -103,15 +103,15 @@ func (c *Client) Update() error {
 	c.mu.Lock()
 	inbox := c.inbox
 	c.inbox = nil
-	for _, s := range c.sectors {
-		if s.backlog = 0; s.overrun {
-			s.overrun = false
-			c.ask(s)
+	for _, m := range c.mirrors {
+		if m.backlog = 0; m.overrun {
+			m.overrun = false
+			c.ask(m)
 		}
 	}
 	c.mu.Unlock()
 	for _, d := range inbox {
-		if err := c.apply(d.sector, d.frame); err != nil {
+		if err := c.apply(d.mirror, d.frame); err != nil {
 			c.stop(err)
 			<-c.done
 			c.inbox = nil // what follows a frame that was not applied makes no sense
@@ -121,122 +121,122 @@ func (c *Client) Update() error {
 	return stopped
 }
 
-func (c *Client) apply(s *Sector, frame *protocol.Delta) error {
+func (c *Client) apply(m *Mirror, frame *protocol.Delta) error {
 	c.mu.Lock()
-	watched := c.sectors[s.name] == s
+	watched := c.mirrors[m.sector] == m
 	if frame.Snapshot {
-		s.loading--
+		m.loading--
 	}
 	c.mu.Unlock()
 	if !watched {
 		return nil
 	}
-	if s.World().Deferred() {
+	if m.World().Deferred() {
 		panic("client: Update is called from a hook, a system or a query loop of a mirror; call it between them")
 	}
-	step, err := s.mirror.Prepare(frame)
+	step, err := m.state.Prepare(frame)
 	if err != nil {
-		return fmt.Errorf("%w: a frame of %s: %w", ErrProtocol, s.name, err)
+		return fmt.Errorf("%w: a frame of %s: %w", ErrProtocol, m.sector, err)
 	}
 	if frame.Gap && c.config.OnGap != nil {
-		c.config.OnGap(s.name)
+		c.config.OnGap(m.sector)
 	}
 	for n := 0; n < len(step.Events) && c.config.OnEvent != nil; n++ {
-		c.config.OnEvent(Event{s.name, step.Events[n].Number, step.Events[n].Value.(game.Event)})
+		c.config.OnEvent(Event{m.sector, step.Events[n].Number, step.Events[n].Value.(game.Event)})
 	}
 	// A departure is told early, unless it must stay behind another step of the same tree.
 	var late []protocol.Move
 	behind := map[ecs.Entity]bool{}
-	for _, m := range frame.Moves {
-		if m.Kind == protocol.Departed && !behind[m.Root] {
-			c.tell(s, m)
+	for _, move := range frame.Moves {
+		if move.Kind == protocol.Departed && !behind[move.Root] {
+			c.tell(m, move)
 		} else {
-			late, behind[m.Root] = append(late, m), true
+			late, behind[move.Root] = append(late, move), true
 		}
 	}
-	s.tick, s.time, s.mirror.Engine.Now = frame.Tick, frame.Time, time.Now().UTC()
+	m.tick, m.time, m.state.Engine.Now = frame.Tick, frame.Time, time.Now().UTC()
 	step.Apply()
-	for _, m := range late {
-		c.tell(s, m)
+	for _, move := range late {
+		c.tell(m, move)
 	}
 	return nil
 }
 
-func (c *Client) tell(s *Sector, m protocol.Move) {
+func (c *Client) tell(m *Mirror, move protocol.Move) {
 	if c.config.OnHandoff != nil {
-		c.config.OnHandoff(Handoff{HandoffStep(m.Kind), s.name, m.Root, m.Sector, m.There})
+		c.config.OnHandoff(Handoff{HandoffStep(move.Kind), m.sector, move.Root, move.Sector, move.There})
 	}
 }
 
 // The functions from here on are called with the lock held.
 
-func (s *Sector) halt() {
-	if s.streaming = false; s.retry != nil {
-		s.retry.Stop()
-		s.retry = nil
+func (m *Mirror) halt() {
+	if m.streaming = false; m.retry != nil {
+		m.retry.Stop()
+		m.retry = nil
 	}
 }
 
-func (c *Client) ask(s *Sector) {
-	if s.halt(); !s.overrun {
-		c.send(protocol.Call{Kind: protocol.Watch, Sector: s.name, Resume: s.resume})
+func (c *Client) ask(m *Mirror) {
+	if m.halt(); !m.overrun {
+		c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume})
 	}
 }
 
 // queue keeps a frame for Update, unless it is a straggler from an earlier watch.
 func (c *Client) queue(frame *protocol.Delta, size int) {
-	s := c.sectors[frame.Sector]
-	if s == nil || s.overrun || !s.streaming && !frame.Snapshot {
+	m := c.mirrors[frame.Sector]
+	if m == nil || m.overrun || !m.streaming && !frame.Snapshot {
 		return
 	}
 	if frame.Snapshot {
-		s.halt()
-		s.streaming, s.refusal, s.failures = true, nil, 0
-		s.loading++
+		m.halt()
+		m.streaming, m.refusal, m.failures = true, nil, 0
+		m.loading++
 	}
 	// Two watches in a row may resume at one event. Numbers go back only if the server has lost its store.
-	if frame.LastEvent+1 >= s.resume {
-		frame.Events = slices.DeleteFunc(frame.Events, func(e protocol.Event) bool { return e.Number != 0 && e.Number < s.resume })
+	if frame.LastEvent+1 >= m.resume {
+		frame.Events = slices.DeleteFunc(frame.Events, func(e protocol.Event) bool { return e.Number != 0 && e.Number < m.resume })
 	}
-	s.resume, c.inbox = min(frame.LastEvent+1, protocol.MaxNumber), append(c.inbox, delivery{s, frame})
+	m.resume, c.inbox = min(frame.LastEvent+1, protocol.MaxNumber), append(c.inbox, delivery{m, frame})
 	// A snapshot does not count, or one that is larger than the limit would be asked for without end.
 	if !frame.Snapshot {
-		s.backlog += size
+		m.backlog += size
 	}
-	if s.backlog > c.config.Backlog {
-		s.overrun, s.streaming = true, false
-		c.send(protocol.Call{Kind: protocol.Unwatch, Sector: s.name})
+	if m.backlog > c.config.Backlog {
+		m.overrun, m.streaming = true, false
+		c.send(protocol.Call{Kind: protocol.Unwatch, Sector: m.sector})
 	}
 	signal(c.ready)
 }
 
 func (c *Client) unwatched(sector string, again bool, reason string) {
-	s := c.sectors[sector]
-	if s == nil {
+	m := c.mirrors[sector]
+	if m == nil {
 		return
 	}
-	s.halt()
+	m.halt()
 	if signal(c.ready); !again {
-		s.refusal = fmt.Errorf("watching %s: %w: %s", sector, ErrRefused, reason)
+		m.refusal = fmt.Errorf("watching %s: %w: %s", sector, ErrRefused, reason)
 		return
 	}
 	var retry *time.Timer
-	retry = time.AfterFunc(c.config.backOff(s.failures), func() {
+	retry = time.AfterFunc(c.config.backOff(m.failures), func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if s.retry == retry {
-			c.ask(s)
+		if m.retry == retry {
+			c.ask(m)
 		}
 	})
-	s.retry = retry
-	s.failures++
+	m.retry = retry
+	m.failures++
 }
 
 func (c *Client) setRoles(roles []string) {
 	c.greeting.Roles = roles
-	for _, s := range c.sectors {
-		if s.refusal != nil {
-			c.ask(s)
+	for _, m := range c.mirrors {
+		if m.refusal != nil {
+			c.ask(m)
 		}
 	}
 	signal(c.ready)
