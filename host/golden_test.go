@@ -20,7 +20,7 @@ import (
 // The folder stands for those that users have. It is never written again: a new format gets a new one.
 const goldenFolder = "testdata/format1"
 
-var writeGolden = flag.Bool("write-golden", false, "write the golden data folder, which must not exist")
+var writeGolden = flag.Bool("write-golden", false, "write the golden data folders that are missing")
 
 // goldenGame is the till, with a relation and a resource.
 func goldenGame(t *testing.T) *game.Game {
@@ -73,7 +73,7 @@ func writeGoldenFolder(t *testing.T) {
 }
 
 func TestGoldenFolder(t *testing.T) {
-	if *writeGolden {
+	if _, err := os.Stat(goldenFolder); *writeGolden && errors.Is(err, os.ErrNotExist) {
 		writeGoldenFolder(t)
 	}
 	ctx, dir := t.Context(), t.TempDir()
