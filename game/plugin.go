@@ -67,7 +67,7 @@ func Checkpointed() Option { return Option{func(d *definition) { d.Durability = 
 // and has no number, and its reactors can write only transient types.
 func Transient() Option { return Option{func(d *definition) { d.Durability = rules.Transient }} }
 
-// Stored gives a type's earlier names, with their prefixes, and its migrations.
+// Stored gives a type's earlier names, with their prefixes, its retired fields and its migrations.
 func Stored(declarations ...save.TypeOption) Option {
 	return Option{func(d *definition) { d.Stored = append(d.Stored, declarations...) }}
 }

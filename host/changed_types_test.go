@@ -34,7 +34,7 @@ func (Rang2) Audience() game.Audience { return game.Everyone() }
 // leave out.
 func secondEdition(t *testing.T, migrated *int, without string) *game.Game {
 	p := game.NewPlugin("till", "2.0.0")
-	game.DefineTrait[Account2](p, "Ledger", game.Stored(save.Was("till.Account")))
+	game.DefineTrait[Account2](p, "Ledger", game.Stored(save.Was("till.Account"), save.RetireFields("Digest")))
 	if without == "migration" {
 		game.DefineComponent[struct{ X string }](p, "Drift")
 	} else {

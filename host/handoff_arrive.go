@@ -67,7 +67,7 @@ func (c customs) Judge(from string, parcel []byte) (verdict handoff.Verdict, dec
 	case err != nil:
 	case contents.Home == nil:
 		var event rules.Emitted
-		if event, err = in.engine.Game.Revive(contents.Message); err == nil {
+		if event, err = in.revive(contents.Message); err == nil {
 			err = in.transact(from, event)
 		}
 	case slices.ContainsFunc(contents.Home.Change.Keys(), in.world.KeyAway):
@@ -84,6 +84,7 @@ func (c customs) Judge(from string, parcel []byte) (verdict handoff.Verdict, dec
 		in.announce(game.Refused{From: from, Reason: reason})
 		return handoff.Verdict{Reason: reason}, true
 	}
+	in.warnOfLosses()
 	return handoff.Verdict{Accepted: true, Became: uint64(root)}, true
 }
 
@@ -95,10 +96,10 @@ func (c customs) Expire(from string, verdict handoff.Verdict) {
 // unpack returns the members of a tree as its destination gets them.
 func (in *instance) unpack(tree handoff.Contents) (load *cargo.Load, err error) {
 	if in.unpacker == nil {
-		in.unpacker = in.engine.Catalog.NewUnpacker()
+		in.unpacker = in.engine.Catalog.NewUnpacker(&in.guard)
 	}
 	if tree.Abroad != nil || tree.Members < len(tree.Home.IDs) {
-		load, _, err = in.engine.Catalog.Unpack(handingOff, cmp.Or(tree.Abroad, tree.Home), false)
+		load, err = in.unpackParcel(cmp.Or(tree.Abroad, tree.Home))
 	} else {
 		load, err = in.unpacker.Unpack(handingOff, tree.Home)
 	}

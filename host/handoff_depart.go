@@ -136,7 +136,7 @@ func eachTree(books handoff.Books, types *change.Types, f func(handoff.Contents)
 // A return must not fail, so it makes sure that today's types can take them.
 func (in *instance) holdTrees() error {
 	return eachTree(in.handoffs.Books, &in.types, func(tree handoff.Contents) error {
-		load, _, err := in.engine.Catalog.Unpack(handingOff, tree.Home, false)
+		load, err := in.unpackParcel(tree.Home)
 		if err == nil {
 			load.CutBorder(tree.Members)
 			err = errors.Join(cargo.Of(in.world).Check(handingOff, load), in.world.CanTake(handingOff, load.IDs))
@@ -214,10 +214,10 @@ func (in *instance) release(d departure) {
 
 func (in *instance) takeBack(tree handoff.Contents) error {
 	w, dock := in.world, cargo.Of(in.world)
-	load, _, err := in.engine.Catalog.Unpack(handingOff, tree.Home, false)
+	load, err := in.unpackParcel(tree.Home)
 	var abroad *cargo.Load
 	if err == nil && tree.Abroad != nil {
-		abroad, _, err = in.engine.Catalog.Unpack(handingOff, tree.Abroad, false)
+		abroad, err = in.unpackParcel(tree.Abroad)
 	}
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (in *instance) pendingEdges(away ecs.Entity) (borders []cargo.Border, err e
 		if r.Err() != nil {
 			return nil, r.Err()
 		}
-		load, _, err := in.engine.Catalog.Unpack(handingOff, parcel, false)
+		load, err := in.unpackParcel(parcel)
 		if err != nil {
 			return nil, err
 		}

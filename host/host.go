@@ -60,7 +60,9 @@ func rulesOf(g *game.Game) *rules.Game { return (*rules.Sealed[*rules.Game])(g).
 // no command, reactor or system to do so, so it works after the rules have been edited.
 //
 // It fails, naming the sector, if a log has a gap or is damaged (save.ErrDamaged), or holds
-// what the game's types cannot take (as save.File.Load does). ctx bounds only the start.
+// what the game's types cannot take (as save.File.Load does). A struct that has lost one stored
+// field and gained another is save.ErrMismatch too, unless save.RetireFields names the first.
+// It warns of each command and request that has no handler. ctx bounds only the start.
 //
 // With a store.Cluster it joins the other hosts and runs its share of the sectors. One that it
 // cannot load is left to them, and [Host.Sectors] says why. A manual host waits until it has them all.
@@ -83,6 +85,10 @@ func newHost(config Config) (*Host, error) {
 	h := &Host{config: config, game: rulesOf(config.Game), lifetime: lifetime{closing: make(chan struct{})}, sectors: map[string]*sector{}}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.route, h.metrics = h.deliver, newMetrics(h)
+	for _, d := range h.game.Unhandled() {
+		remedy := map[rules.Sort]string{rules.Command: "game.Handle", rules.Question: "game.Answer"}[d.Sort]
+		config.Logger.Warn(fmt.Sprintf("orrery: a %s has no handler, so it is always rejected; give it one with %s", d.Sort, remedy), "name", d.Name)
+	}
 	return h, nil
 }
 

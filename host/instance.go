@@ -30,6 +30,7 @@ type instance struct {
 	schedule *schedule.Schedule
 	ledger   *record.Ledger
 	types    change.Types
+	guard    persist.Guard
 
 	gallery  gallery
 	results  results

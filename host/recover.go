@@ -200,15 +200,18 @@ func (in *instance) restore(state *record.State) error {
 		return fmt.Errorf("record %d: its random state: %w", state.Sequence, err)
 	}
 	var failure error
-	notes, err := in.engine.Catalog.Restore("recovering", state.World, func() {
+	notes, err := in.engine.Catalog.Restore("recovering", state.World, &in.guard, func() {
 		in.startJournal()
-		failure = errors.Join(in.holdTrees(), in.timers.check(in.engine.Game, in.ledger, &in.types))
+		failure = errors.Join(in.holdTrees(), in.checkMessages(), in.checkTimers())
 	})
 	if err = errors.Join(err, failure, in.crash); err != nil {
 		return err
 	}
+	lost := in.warnOfLosses()
 	for _, note := range notes {
-		in.config.Logger.Info("orrery: a stored type has changed", "sector", in.sector.name, "change", note.String())
+		if !slices.Contains(lost, note) {
+			in.config.Logger.Info("orrery: a stored type has changed", "sector", in.sector.name, "change", note.String())
+		}
 	}
 	in.startCheckpoint()
 	if err := in.finishCheckpoint(true); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/wire"
@@ -77,20 +76,20 @@ func (t *timers) read(ledger *record.Ledger) error {
 	return nil
 }
 
-func timedEvent(g *rules.Game, types *change.Types, stored []byte) (rules.Emitted, error) {
-	r := wire.NewReader(stored)
+func (in *instance) timedEvent(key string) (rules.Emitted, error) {
+	r := wire.NewReader(in.ledger.Get(key))
 	record.ReadTime(r)
-	value := record.ReadValue(types, r)
+	value := record.ReadValue(&in.types, r)
 	if err := r.End(); err != nil {
 		return rules.Emitted{}, err
 	}
-	return g.Revive(value)
+	return in.revive(value)
 }
 
-// check returns an error unless the game can still emit every scheduled event.
-func (t *timers) check(g *rules.Game, ledger *record.Ledger, types *change.Types) error {
-	for _, timer := range t.heap {
-		if _, err := timedEvent(g, types, ledger.Get(timerKey(timer.id))); err != nil {
+// checkTimers returns an error unless the game can still emit every scheduled event.
+func (in *instance) checkTimers() error {
+	for _, timer := range in.timers.heap {
+		if _, err := in.timedEvent(timerKey(timer.id)); err != nil {
 			return fmt.Errorf("timer %d: %w", timer.id, err)
 		}
 	}
@@ -130,7 +129,7 @@ func (in *instance) fireTimers() {
 
 func (in *instance) fire(id uint64) {
 	key := timerKey(id)
-	event, err := timedEvent(in.engine.Game, &in.types, in.ledger.Get(key))
+	event, err := in.timedEvent(key)
 	in.ledger.Put(key, nil)
 	if in.fail(err); err == nil && !in.attempt(key, func() { in.emit(event) }) {
 		in.warn("a timer is dropped", fmt.Errorf("timer %d, for %s: %w", id, event.Definition.Name, errStruckOut))

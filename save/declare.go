@@ -30,6 +30,16 @@ func Was(names ...string) TypeOption {
 	return persist.NewRule(func(d *persist.Declaration) { d.Was = append(d.Was, names...) })
 }
 
+// RetireFields says that the stored values of some fields are meant to be dropped. A path
+// starts inside the type, as "Oil" and "Tanks[].Oil" do.
+//
+// A host needs it when a struct loses one field and gains another, which it otherwise takes
+// for a rename that lacks its tag. [File.Load] drops and reports such a field in any case.
+func RetireFields(paths ...string) TypeOption {
+	paths = slices.Clone(paths)
+	return persist.NewRule(func(d *persist.Declaration) { d.RetiredFields = append(d.RetiredFields, paths...) })
+}
+
 // Transient leaves the type out of files, as the policy snapshot.Never also does.
 func Transient() TypeOption {
 	return persist.NewRule(func(d *persist.Declaration) { d.Transient = true })
@@ -40,7 +50,8 @@ func Transient() TypeOption {
 // first, each taking what the one before gives. The last gives the type itself or, if
 // that has a custom snapshot policy, what the policy captures.
 //
-// Old is read like any type, so it needs only the fields that matter.
+// Old is read like any type. It must have every field that is to be kept, under its stored
+// name, as any other is dropped before migrate runs.
 func Migrate[Old, New any](version int, migrate func(Old) (New, error)) TypeOption {
 	if version < 1 || migrate == nil {
 		panic(fmt.Sprintf("save: Migrate(%d); give a version of at least 1 and a function", version))

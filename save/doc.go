@@ -9,6 +9,7 @@
 //   - leave a field or a type out: the tag `orrery:"transient"`, [Transient]
 //   - rename a field or a type: the tag `orrery:"was=Old"`, [Was]
 //   - give a new field a default: a SetDefaults method
+//   - tell a host that a field is meant to go: [RetireFields]
 //   - change a type in any other way: [Migrate]
 //   - get rid of a type, or pass through one that this program lacks: [Retire], [KeepUnknown]
 //

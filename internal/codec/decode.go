@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/clone"
 	"github.com/orrery/orrery/internal/mem"
@@ -39,6 +40,12 @@ type Decoder struct {
 	Differences []Difference
 	root        *decoder
 	tag         bool
+	name        string // of the Go type, with which each path starts
+}
+
+// Within returns the path of a difference without the type's name, such as "Plates[].Mass".
+func (d *Decoder) Within(path string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path, d.name), ".")
 }
 
 // decoder writes a whole value, apart from any fields that the schema lacks.
@@ -72,7 +79,7 @@ func NewDecoder(stored *Schema, t reflect.Type) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Decoder{c.differences, root, stored.IsTag()}, nil
+	return &Decoder{c.differences, root, stored.IsTag(), nameOf(t)}, nil
 }
 
 type pairing struct {

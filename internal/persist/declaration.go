@@ -9,8 +9,9 @@ import (
 
 // Declaration is what a program says of how one type is stored.
 type Declaration struct {
-	Was       []string
-	Transient bool
+	Was           []string
+	RetiredFields []string
+	Transient     bool
 	// Migrations has one for each version from First on. The type's own version is the
 	// one after the last, or 1 if there are none.
 	First      int

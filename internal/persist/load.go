@@ -14,18 +14,18 @@ import (
 var ErrNotEmpty = errors.New("the world is not empty")
 
 // prepare does all of a load that changes nothing.
-func (c *Catalog) prepare(op string, whole *change.Change, keepUnknown bool) (*reading, error) {
+func (c *Catalog) prepare(op string, whole *change.Change, keepUnknown bool, guard *Guard) (*reading, error) {
 	if err := c.world.Index().CanAssign(whole.Slots); err != nil {
 		return nil, &core.Error{Op: op, Err: err}
 	}
-	r := &reading{Catalog: c, op: op, change: whole, keepUnknown: keepUnknown, first: c.world.ChildOf().Name()}
+	r := &reading{Catalog: c, op: op, change: whole, keepUnknown: keepUnknown, guard: guard, first: c.world.ChildOf().Name()}
 	r.load.Verbatim, r.load.Whole = true, &cargo.Whole{}
 	return r, r.read()
 }
 
 // Check is Load up to where it would change the world, which need not be empty.
 func (c *Catalog) Check(op string, whole *change.Change, keepUnknown bool) ([]Note, error) {
-	r, err := c.prepare(op, whole, keepUnknown)
+	r, err := c.prepare(op, whole, keepUnknown, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -34,16 +34,16 @@ func (c *Catalog) Check(op string, whole *change.Change, keepUnknown bool) ([]No
 
 // Load applies a change from an empty world to the catalog's, all or nothing.
 func (c *Catalog) Load(op string, whole *change.Change, keepUnknown bool) ([]Note, error) {
-	return c.load(op, whole, keepUnknown, func() {})
+	return c.load(op, whole, keepUnknown, nil, func() {})
 }
 
-// Restore is Load that calls loaded after the hooks have run, and before what they have
-// queued is applied.
-func (c *Catalog) Restore(op string, whole *change.Change, loaded func()) ([]Note, error) {
-	return c.load(op, whole, false, loaded)
+// Restore is Load under a guard. It calls loaded after the hooks have run, and before what
+// they have queued is applied.
+func (c *Catalog) Restore(op string, whole *change.Change, guard *Guard, loaded func()) ([]Note, error) {
+	return c.load(op, whole, false, guard, loaded)
 }
 
-func (c *Catalog) load(op string, whole *change.Change, keepUnknown bool, loaded func()) ([]Note, error) {
+func (c *Catalog) load(op string, whole *change.Change, keepUnknown bool, guard *Guard, loaded func()) ([]Note, error) {
 	w, index := c.world, c.world.Index()
 	if w.Deferred() {
 		return nil, &core.Error{Op: op, Err: core.ErrDeferred}
@@ -51,7 +51,7 @@ func (c *Catalog) load(op string, whole *change.Change, keepUnknown bool, loaded
 	if index.Used() > 0 {
 		return nil, failure(op, 0, "", "%w: it has %d entities or reserved ids; load into a new one, or Clear it", ErrNotEmpty, index.Used())
 	}
-	r, err := c.prepare(op, whole, keepUnknown)
+	r, err := c.prepare(op, whole, keepUnknown, guard)
 	if err != nil {
 		return nil, err
 	}

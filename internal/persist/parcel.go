@@ -126,7 +126,17 @@ func (r *Packer) packRows(l *cargo.Load) {
 
 // Unpack returns a detached load with the world's types.
 func (c *Catalog) Unpack(op string, p *Parcel, keepUnknown bool) (*cargo.Load, []Note, error) {
-	r := reading{Catalog: c, op: op, change: p.Change, keepUnknown: keepUnknown, first: p.First}
+	return c.unpack(op, p, keepUnknown, nil)
+}
+
+// UnpackGuarded is Unpack under a guard.
+func (c *Catalog) UnpackGuarded(op string, p *Parcel, guard *Guard) (*cargo.Load, error) {
+	load, _, err := c.unpack(op, p, false, guard)
+	return load, err
+}
+
+func (c *Catalog) unpack(op string, p *Parcel, keepUnknown bool, guard *Guard) (*cargo.Load, []Note, error) {
+	r := reading{Catalog: c, op: op, change: p.Change, keepUnknown: keepUnknown, guard: guard, first: p.First}
 	if err := r.read(); err != nil {
 		return nil, nil, err
 	}

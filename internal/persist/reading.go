@@ -23,6 +23,7 @@ type reading struct {
 	op          string
 	change      *change.Change
 	keepUnknown bool
+	guard       *Guard
 	first       string // the relation that goes first
 
 	load      cargo.Load
@@ -142,6 +143,9 @@ func (r *reading) resolve(column *change.Column) (in input, err error) {
 	in, d := input{Column: column}, r.Declaration(k.Type().Go)
 	if in.kind, err = r.kindOf(k); err == nil {
 		in.converter, err = r.converter(t, d, in.kind.Type)
+	}
+	if err == nil {
+		err = r.guard.Check(k.Name(), d, in.converter, len(column.Indexes))
 	}
 	if err != nil {
 		return input{}, &core.Error{Op: r.op, Component: k.Name(), Err: err}

@@ -16,11 +16,12 @@ const maxMoulds, mouldMembers = 8, 1 << 10
 // trees are built like some other, so it fills the load of that one again.
 type Unpacker struct {
 	*Catalog
+	guard  *Guard
 	moulds []*mould // the latest to be used first
 }
 
 // NewUnpacker returns an unpacker.
-func (c *Catalog) NewUnpacker() *Unpacker { return &Unpacker{Catalog: c} }
+func (c *Catalog) NewUnpacker(guard *Guard) *Unpacker { return &Unpacker{Catalog: c, guard: guard} }
 
 // mould is a load with the parcel's columns, less their values, that it was made from.
 type mould struct {
@@ -38,7 +39,7 @@ type mouldColumn struct {
 	places           []mem.Ptr
 }
 
-// Unpack is Catalog.Unpack for a load that is valid until the next call, and that the caller changes
+// Unpack is Catalog.UnpackGuarded for a load that is valid until the next call, and that the caller changes
 // nothing of but its Members.
 func (u *Unpacker) Unpack(op string, p *Parcel) (*cargo.Load, error) {
 	if at := slices.IndexFunc(u.moulds, func(m *mould) bool { return m.fits(p) }); at >= 0 {
@@ -49,7 +50,7 @@ func (u *Unpacker) Unpack(op string, p *Parcel) (*cargo.Load, error) {
 		}
 		u.moulds = slices.Delete(u.moulds, 0, 1) // the long way names the cause
 	}
-	load, notes, err := u.Catalog.Unpack(op, p, false)
+	load, notes, err := u.unpack(op, p, false, u.guard)
 	if err == nil && len(notes)+len(load.Customs) == 0 && len(p.IDs) <= mouldMembers {
 		if m := u.newMould(p, load); m != nil {
 			u.moulds = slices.Insert(u.moulds[:min(len(u.moulds), maxMoulds-1)], 0, m)

@@ -240,6 +240,16 @@ func (l *linker) link(p *Plugin) {
 	}
 }
 
+// Unhandled returns the commands and requests that have no handler.
+func (g *Game) Unhandled() (unhandled []*Definition) {
+	for _, d := range g.Definitions {
+		if (d.Sort == Command || d.Sort == Question) && d.handler == nil {
+			unhandled = append(unhandled, d)
+		}
+	}
+	return unhandled
+}
+
 // Durability returns when the values of a type are stored.
 func (g *Game) Durability(t reflect.Type) Durability {
 	for _, d := range []*Definition{g.byType[t], g.settings[t]} {

@@ -150,6 +150,20 @@ func (g *Game) Revive(v record.Value) (Emitted, error) {
 	return g.NewEvent(nil, event)
 }
 
+// CheckLoss has a guard judge a stored event. One that cannot be read at all is left to Revive.
+func (g *Game) CheckLoss(v record.Value, guard *persist.Guard) error {
+	d, _ := g.Named(v.Type.Name, Event)
+	if d == nil || v.Type.Encoded() == d.Type.Encoded() {
+		return nil
+	}
+	if converter, err := persist.NewConverter(v.Type, &d.declaration, mem.TypeOf(d.Go)); err == nil {
+		if err := guard.Check(d.Name, &d.declaration, converter, 1); err != nil {
+			return fmt.Errorf("the %s %s: %w", d.Sort, d.Name, err)
+		}
+	}
+	return nil
+}
+
 // NewCommand encodes a command's payload.
 func (g *Game) NewCommand(payload any) (record.Value, error) { return g.newPayload(payload, Command) }
 
