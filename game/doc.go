@@ -10,6 +10,7 @@
 //   - publish types: [DefineTrait], [DefineEvent], [DefineCommand], [DefineComponent]
 //   - carry out a command: [Handle]
 //   - change the world: [React], [ReactShared], [Set]
+//   - pick something up, or put it down: [Reparent], [AttachToSocket], [Pose]
 //   - run systems each tick, and emit events from them: [Load], [SectorOf]
 //   - do something later: [Decision.EmitAt], [Reaction.EmitAt]
 //   - keep fast-changing values out of the log: [Checkpointed], [Configure]

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/spell"
 )
 
 // The causes of a failed transaction, for errors.Is, besides those of package ecs.
@@ -69,7 +70,7 @@ func (g *Game) Surfaces() []Surface { return slices.Clone(g.rules().Surfaces) }
 func Fills[T any](g *Game) []T {
 	fills, ok := g.rules().Fills(reflect.TypeFor[T]())
 	if !ok {
-		panic(fmt.Sprintf("game: %v is no slot; define it with game.DefineSlot", reflect.TypeFor[T]()))
+		panic(fmt.Sprintf("game: %s is no slot; define it with game.DefineSlot", spell.Type(reflect.TypeFor[T]())))
 	}
 	values := make([]T, len(fills))
 	for i, fill := range fills {

@@ -40,6 +40,10 @@ func TestAReactorsMistakeFailsItsCommandEvenIfSwallowed(t *testing.T) {
 		{reads, "game.Writes", func(r reaction, _ ecs.Entity) { game.SetResource(r, stock{}) }},
 		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.SetEdge(r, e, e, holds{}) }},
 		{reads, "game.Writes", func(r reaction, e ecs.Entity) { game.RemoveEdge[holds](r, e, e) }},
+		{nil, "game.Reads[ecs.ChildOf]()", func(r reaction, e ecs.Entity) { game.Parent(r, e) }},
+		{nil, "game.Reads[ecs.ChildOf]()", func(r reaction, e ecs.Entity) { game.Children(r, e) }},
+		{reads, "game.Writes[ecs.ChildOf]()", func(r reaction, e ecs.Entity) { game.SetEdge(r, e, e, ecs.ChildOf{}) }},
+		{all, "game.Reparents()", func(r reaction, e ecs.Entity) { game.Reparent(r, e, 0, 0) }},
 		{reads, "game.Spawns", func(r reaction, _ ecs.Entity) { r.Spawn() }},
 		{reads, "game.Spawns", func(r reaction, e ecs.Entity) { r.SetKey(e, "x") }},
 		{reads, "game.Destroys", func(r reaction, e ecs.Entity) { r.Destroy(e) }},
@@ -81,6 +85,17 @@ func TestAReactorsMistakeFailsItsCommandEvenIfSwallowed(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestASpawnNamesAllThatItLacksAsAUserWritesIt(t *testing.T) {
+	p := poking()
+	game.React(p, "spawn", func(r *game.Reaction, _ poked) error {
+		r.Spawn(health{}, bag{}, game.Owner{}, game.Sight{})
+		return nil
+	}, game.Writes[bag](), game.Reads[health]())
+	s, _ := start(t, p)
+	s.When(player, poke{}).ThenFailed(
+		"add game.Spawns(), game.Writes[game_test.health](), game.Writes[game.Owner](), game.Writes[game.Sight]() to the reactor")
 }
 
 func TestTheFirstMistakeIsTheOneReported(t *testing.T) {

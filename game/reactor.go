@@ -29,6 +29,11 @@ func Spawns() Access { return Access{func(r *rules.Reactor) { r.Spawns = true }}
 // Destroys lets a reactor destroy entities, whatever they have.
 func Destroys() Access { return Access{func(r *rules.Reactor) { r.Destroys = true }} }
 
+// Reparents lets a reactor call [Reparent], [Attach], [AttachToSocket] and [Detach]. It counts as
+// [Writes] of all that they may change: ecs.ChildOf, and transform's AttachedTo, Local, Offset and
+// Socket. The game must load transform.Module.
+func Reparents() Access { return Access{func(r *rules.Reactor) { r.Reparents = true }} }
+
 // React adds a reactor for the event E. It sees the work of every reactor before it in the
 // transaction, and its error fails the transaction. The events that it emits get their turn
 // after those that are waiting.

@@ -60,6 +60,12 @@ var mistakes = []struct {
 		game.Load(x, transform.Module())
 		game.React(x, "pose", ignore[poked], game.Writes[transform.WorldPose]())
 	})},
+	{"x.stale reads transform.WorldPose", own(func(x *game.Plugin) {
+		game.Load(x, transform.Module())
+		game.React(x, "stale", ignore[poked], game.Reads[transform.WorldPose]())
+	})},
+	{"x.flicker reparents", own(func(x *game.Plugin) { game.React(x, "flicker", ignore[flashed], game.Reparents()) })},
+	{`configures game.Owner, which the plugin "orrery" defines`, own(func(x *game.Plugin) { game.Configure[game.Owner](x) })},
 	{"x.Fast: it cannot have that durability", own(func(x *game.Plugin) { game.DefineTrait[numbered[int16]](x, "Fast", game.Checkpointed()) })},
 	{"x.Edge cannot be checkpointed", own(func(x *game.Plugin) { game.DefineRelation[numbered[int32]](x, "Edge", game.Checkpointed()) })},
 	{"x.Func", own(func(x *game.Plugin) { game.DefineCommand[struct{ F func() }](x, "Func") })},
@@ -170,4 +176,19 @@ func TestPluginsComeAfterThoseThatTheyNeed(t *testing.T) {
 	mustSay(t, fmt.Sprint(g.Surfaces()), "base.side", "z.side", "a.side")
 	mustSay(t, ecs.Of[health](s.World()).Name(), "base.Health")
 	mustSay(t, fmt.Sprint(panicOf(func() { game.Fills[int](g) })), "int is no slot")
+}
+
+func TestAGameWithoutTransformsIsToldToLoadThem(t *testing.T) {
+	for _, use := range []func(*game.Plugin){
+		func(p *game.Plugin) { game.Configure[transform.Local](p, game.Replicated()) },
+		func(p *game.Plugin) { game.React(p, "look", ignore[poked], game.Reads[transform.Local]()) },
+		func(p *game.Plugin) { game.React(p, "lift", ignore[poked], game.Reparents()) },
+	} {
+		p := definitions()
+		use(p)
+		_, err := game.New(p)
+		if text := fmt.Sprint(err); !strings.HasSuffix(text, "call game.Load(p, transform.Module())") || strings.Contains(text, "\n") {
+			t.Errorf("the error is %s", text)
+		}
+	}
 }

@@ -89,15 +89,14 @@ func GetResource[T any](v View) (value T, ok bool) {
 	return value, ok
 }
 
-// Targets returns the targets of source in the relation R, oldest first. With ecs.ChildOf,
-// that is its parent.
+// Targets returns the targets of source in the relation R, oldest first.
 func Targets[R any](v View, source ecs.Entity) []ecs.Entity {
-	return v.scope().Targets(reflect.TypeFor[R](), source)
+	return v.scope().Targets("Targets", reflect.TypeFor[R](), source)
 }
 
 // Sources returns the sources of target in the relation R, lowest id first.
 func Sources[R any](v View, target ecs.Entity) []ecs.Entity {
-	return v.scope().Sources(reflect.TypeFor[R](), target)
+	return v.scope().Sources("Sources", reflect.TypeFor[R](), target)
 }
 
 // GetEdge returns the data of an edge, if it exists.

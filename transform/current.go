@@ -12,9 +12,38 @@ import (
 // This file computes poses from the present local ones, with the bits that the next
 // pass will give.
 
-// valueAt returns the component c of the living entity in slot i, or nil.
-func valueAt[T any](c *core.Component, i uint32) *T {
-	return mem.As[T](c.Get(c.World().Index().At(i)))
+// view reads poses from a draft of the world, or from the world itself if that is nil.
+type view struct {
+	*Space
+	draft core.Draft
+}
+
+func (s *Space) present() view { return view{Space: s} }
+
+// valueOf returns the component c of e, or nil.
+func valueOf[T any](v view, c *core.Component, e ecs.Entity) *T {
+	if v.draft != nil {
+		return mem.As[T](v.draft.Value(c, e))
+	}
+	return mem.As[T](c.Get(e))
+}
+
+// parent returns the spatial parent of a living entity, or zero.
+func (v view) parent(e ecs.Entity) ecs.Entity {
+	if v.draft != nil {
+		return v.draft.Target(v.attached, e)
+	}
+	return v.world.Index().At(v.attached.Target(e.Index()))
+}
+
+// appendChildren appends what is attached to a living entity, lowest id first.
+func (v view) appendChildren(dst []ecs.Entity, e ecs.Entity) []ecs.Entity {
+	if v.draft != nil {
+		return append(dst, v.draft.Sources(v.attached, e)...)
+	}
+	all := v.attached.AppendSourceIDs(dst, e.Index())
+	slices.Sort(all[len(dst):])
+	return all
 }
 
 // framed reports whether anything lies between a table's entities and their parents.
@@ -22,54 +51,57 @@ func (s *Space) framed(table uint32) bool {
 	return s.offset.Column(table) != nil || s.socket.Column(table) != nil
 }
 
-// frame returns what the Local in slot i is relative to, given its parent's pose.
-func (s *Space) frame(i uint32, above geom.Affine) geom.Affine {
-	if socket := valueAt[Socket](s.socket, i); socket != nil {
-		above = s.inSocket(s.attached.Target(i), string(*socket), above)
+// frame returns what the Local of e is relative to, given its parent's pose.
+func (v view) frame(e ecs.Entity, above geom.Affine) geom.Affine {
+	if socket := v.socketOf(e); socket != nil {
+		above = v.inSocket(v.parent(e), *socket, above)
 	}
-	if offset := valueAt[Offset](s.offset, i); offset != nil {
+	if offset := valueOf[Offset](v, v.offset, e); offset != nil {
 		above = above.Mul(offset.Affine)
 	}
 	return above
 }
 
-// inSocket returns the pose of a socket of the entity in slot i, given its own.
-func (s *Space) inSocket(i uint32, name string, pose geom.Affine) geom.Affine {
-	if place, ok := s.socketsAt(i)[name]; ok {
+// socketOf returns the name of the socket that e sits in, or nil.
+func (v view) socketOf(e ecs.Entity) *string { return (*string)(valueOf[Socket](v, v.socket, e)) }
+
+// inSocket returns the pose of a socket of e, given its own.
+func (v view) inSocket(e ecs.Entity, name string, pose geom.Affine) geom.Affine {
+	if place, ok := v.socketsOf(e)[name]; ok {
 		return pose.Mul(place.Matrix())
 	}
 	return pose
 }
 
-func (s *Space) socketsAt(i uint32) Sockets {
-	if sockets := valueAt[Sockets](s.sockets, i); sockets != nil {
+func (v view) socketsOf(e ecs.Entity) Sockets {
+	if sockets := valueOf[Sockets](v, v.sockets, e); sockets != nil {
 		return *sockets
 	}
 	return nil
 }
 
-// below returns the pose of slot i, given its parent's.
-func (s *Space) below(i uint32, above geom.Affine) geom.Affine {
-	if local := valueAt[Local](s.local, i); local != nil {
-		return s.frame(i, above).Mul(local.Matrix())
+// below returns the pose of e, given its parent's.
+func (v view) below(e ecs.Entity, above geom.Affine) geom.Affine {
+	if local := valueOf[Local](v, v.local, e); local != nil {
+		return v.frame(e, above).Mul(local.Matrix())
 	}
-	return s.identity
+	return v.identity
 }
 
-// current returns the pose of slot i, which may be 0 for the world itself. If known
+// current returns the pose of e, which may be zero for the world itself. If known
 // is not nil, it remembers the poses along the way for the next call.
-func (s *Space) current(i uint32, known map[uint32]*geom.Affine) geom.Affine {
-	var buffer [32]uint32
-	path, pose := buffer[:0], s.identity
-	for ; valueAt[Local](s.local, i) != nil; i = s.attached.Target(i) {
-		if found, ok := known[i]; ok {
+func (v view) current(e ecs.Entity, known map[ecs.Entity]*geom.Affine) geom.Affine {
+	var buffer [32]ecs.Entity
+	path, pose := buffer[:0], v.identity
+	for ; valueOf[Local](v, v.local, e) != nil; e = v.parent(e) {
+		if found, ok := known[e]; ok {
 			pose = *found
 			break
 		}
-		path = append(path, i)
+		path = append(path, e)
 	}
 	for _, at := range slices.Backward(path) {
-		if pose = s.below(at, pose); known != nil {
+		if pose = v.below(at, pose); known != nil {
 			known[at] = new(pose)
 		}
 	}
@@ -83,7 +115,7 @@ func (s *Space) Pose(e ecs.Entity) (geom.Affine, error) {
 	if !s.world.Alive(e) {
 		return s.identity, &ecs.Error{Op: "Pose", Entity: e, Err: ecs.ErrDead}
 	}
-	return s.current(e.Index(), nil), nil
+	return s.present().current(e, nil), nil
 }
 
 // Bounds returns the box, in world space, around the [Bounds] of e and of everything
@@ -95,17 +127,19 @@ func (s *Space) Bounds(e ecs.Entity) (geom.Box, error) {
 		return box, &ecs.Error{Op: "Bounds", Entity: e, Err: ecs.ErrDead}
 	}
 	type node struct {
-		index uint32
-		pose  geom.Affine
+		e    ecs.Entity
+		pose geom.Affine
 	}
-	for stack := []node{{e.Index(), s.current(e.Index(), nil)}}; len(stack) > 0; {
+	v := s.present()
+	for stack := []node{{e, v.current(e, nil)}}; len(stack) > 0; {
 		at := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		if own := valueAt[Bounds](s.bounds, at.index); own != nil {
+		if own := valueOf[Bounds](v, s.bounds, at.e); own != nil {
 			box = box.Union(own.Transform(at.pose))
 		}
-		for child := range s.attached.Sources(at.index) {
-			stack = append(stack, node{child, s.below(child, at.pose)})
+		for i := range s.attached.Sources(at.e.Index()) {
+			child := s.world.Index().At(i)
+			stack = append(stack, node{child, v.below(child, at.pose)})
 		}
 	}
 	return box, nil

@@ -99,7 +99,7 @@ func (s *Space) visit(i uint32, above *geom.Affine) *geom.Affine {
 	pose := s.poseAt(i)
 	if s.framed(slot.Table) {
 		s.flush() // above may be waiting in the batch
-		p.framed = s.frame(i, *above)
+		p.framed = s.present().frame(s.world.Index().At(i), *above)
 		above = &p.framed
 	}
 	p.indexes[p.pending], p.before[p.pending] = i, *pose

@@ -1,12 +1,12 @@
 package transform
 
 import (
+	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/kernel"
 	"github.com/orrery/orrery/internal/mem"
-
-	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/spatial"
 )
 
 // Space keeps the poses of one world.
@@ -38,8 +38,16 @@ func (s *Space) setUp(w *core.World) {
 	s.attached = core.RelationOf[AttachedTo](w)
 	s.attached.Declare(core.Exclusive | core.Acyclic)
 	s.attached.Compensate(core.Compensation{
-		Needs: s.local, Touches: []*core.Component{s.local, s.offset, s.socket}, Patches: s.orphanPatches, Rejoin: s.rejoinPatches,
+		Needs: s.local, Touches: []*core.Component{s.local, s.offset, s.socket}, Patches: s.orphanPatchesAt, Rejoin: s.rejoinPatches,
+		Foresee: func(d core.Draft, orphans []ecs.Entity) []core.Patch { return view{s, d}.orphanPatches(orphans) },
 	})
+	*spatial.Of(w) = spatial.Solver{
+		Attached: s.attached,
+		Pose:     func(d core.Draft, e ecs.Entity) geom.Affine { return view{s, d}.current(e, nil) },
+		Resolve:  func(d core.Draft, a attachment) (attachment, error) { return view{s, d}.resolve(a) },
+		Patches:  func(d core.Draft, a attachment) ([]core.Patch, error) { return view{s, d}.patchesFor(a) },
+		Make:     s.make,
+	}
 	for _, c := range []*core.Component{s.local, s.offset, s.sockets, s.socket} {
 		c.Watch(&s.stale)
 	}

@@ -9,6 +9,16 @@ type Patch struct {
 	Value     mem.Ptr
 }
 
+// Draft reads a world as it would be after some changes that have not been made.
+type Draft interface {
+	// Value returns the address of e's value, which is nil if it has none.
+	Value(c *Component, e Entity) mem.Ptr
+	// Target returns the target of source in an exclusive relation, or zero.
+	Target(r *Relation, source Entity) Entity
+	// Sources returns the sources of target, lowest id first.
+	Sources(r *Relation, target Entity) []Entity
+}
+
 // Compensation makes up for an edge that a source loses without asking: because
 // its target dies, or is left out of a snapshot.
 type Compensation struct {
@@ -17,6 +27,8 @@ type Compensation struct {
 	// Patches is called while the edges are still there, and changes nothing. It
 	// returns the patches of each source in turn.
 	Patches func(sources []uint32) []Patch
+	// Foresee is Patches for a draft.
+	Foresee func(d Draft, sources []Entity) []Patch
 	// Touches lists the components that Patches may change.
 	Touches []*Component
 	// Rejoin returns the patches for a source that is about to get its edge back. had gives

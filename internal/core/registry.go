@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/spell"
 )
 
 // Kind is what components, relations and resources have in common: a Go type
@@ -41,7 +42,7 @@ func (k *Kind) SetName(name string) {
 	k.world.MustNotBeFrozen()
 	if name != k.name {
 		if k.named {
-			panic(fmt.Sprintf("ecs: %v is named both %q and %q; give it one name", k.mem.Go, k.name, name))
+			panic(fmt.Sprintf("ecs: %s is named both %q and %q; give it one name", spell.Type(k.mem.Go), k.name, name))
 		}
 		old := k.name
 		k.claimName(name)
@@ -52,7 +53,7 @@ func (k *Kind) SetName(name string) {
 
 func (k *Kind) claimName(name string) {
 	if other := k.names[name]; other != nil {
-		panic(fmt.Sprintf("ecs: %v and %v are both named %q; register one first with ecs.Named", other.mem.Go, k.mem.Go, name))
+		panic(fmt.Sprintf("ecs: %s and %s are both named %q; register one first with ecs.Named", spell.Type(other.mem.Go), spell.Type(k.mem.Go), name))
 	}
 	k.name, k.names[name] = name, k
 }
@@ -147,7 +148,7 @@ func (w *World) RegisterComponent(t reflect.Type, name string) *Component {
 	c := w.FindComponent(t)
 	switch {
 	case c == nil && w.FindRelation(t) != nil:
-		panic(fmt.Sprintf("ecs: %v is a relation, not a component; use ecs.RelationOf and ecs.Related", t))
+		panic(fmt.Sprintf("ecs: %s is a relation, not a component; use ecs.RelationOf and ecs.Related", spell.Type(t)))
 	case c == nil:
 		c = &Component{columns: make([]*mem.Column, len(w.tables.list))}
 		c.init(w, len(w.registry.components), t, name, w.registry.names)
@@ -166,7 +167,7 @@ func (w *World) RegisterRelation(t reflect.Type, name string) *Relation {
 	r := w.FindRelation(t)
 	switch {
 	case r == nil && w.FindComponent(t) != nil:
-		panic(fmt.Sprintf("ecs: %v is a component, not a relation; declare another type for the relation", t))
+		panic(fmt.Sprintf("ecs: %s is a component, not a relation; declare another type for the relation", spell.Type(t)))
 	case r == nil:
 		r = &Relation{}
 		r.init(w, len(w.registry.relations), t, name, w.registry.names)

@@ -70,12 +70,15 @@ func (o *Overlay) Sources(r *core.Relation, target Entity) []Entity {
 	return slices.DeleteFunc(slices.Compact(sources), func(s Entity) bool { return !o.Alive(s) || o.data(r, s, target).IsNil() })
 }
 
-func (o *Overlay) parent(e Entity) Entity {
-	if parents := o.Targets(o.World.ChildOf(), e); len(parents) > 0 {
-		return parents[0]
+// Target returns the target of a source in an exclusive relation, or zero.
+func (o *Overlay) Target(r *core.Relation, source Entity) Entity {
+	if targets := o.Targets(r, source); len(targets) > 0 {
+		return targets[0]
 	}
 	return 0
 }
+
+func (o *Overlay) parent(e Entity) Entity { return o.Target(o.World.ChildOf(), e) }
 
 // reaches reports whether edges lead from start to goal, or they are the same.
 func (o *Overlay) reaches(r *core.Relation, start, goal Entity) bool {

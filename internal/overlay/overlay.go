@@ -26,6 +26,8 @@ type Overlay struct {
 	// Written has the entities and resources that have been given a value.
 	Written          []Entity
 	WrittenResources map[*core.Resource]mem.Ptr
+	// Witness, if it is set, hears of each of the world's own values that Value gives.
+	Witness interface{ Consult(*core.Component, Entity) }
 
 	fates  map[Entity]fate
 	values map[Entity]map[*core.Component]mem.Ptr // nil for a removal
@@ -107,15 +109,39 @@ func (o *Overlay) Destroy(e Entity) {
 }
 
 func (o *Overlay) doom(e Entity) {
-	put(&o.fates, e, dead)
-	o.forming = nil
-	for doomed := []Entity{e}; len(doomed) > 0; doomed = doomed[1:] {
+	doomed, dies := []Entity{e}, map[Entity]bool{e: true}
+	for n := 0; n < len(doomed); n++ {
 		for _, r := range o.World.Relations() {
 			if r.Rules()&core.DestroySources == 0 {
 				continue
 			}
-			for _, source := range o.Sources(r, doomed[0]) {
-				o.fates[source], doomed = dead, append(doomed, source)
+			for _, source := range o.Sources(r, doomed[n]) {
+				if !dies[source] {
+					dies[source], doomed = true, append(doomed, source)
+				}
+			}
+		}
+	}
+	o.foresee(doomed, dies)
+	for _, e := range doomed {
+		put(&o.fates, e, dead)
+	}
+	o.forming = nil
+}
+
+// foresee shows the patches that the world will give to the sources that outlive their targets.
+func (o *Overlay) foresee(doomed []Entity, dies map[Entity]bool) {
+	for _, r := range o.World.Relations() {
+		if r.Compensation() == nil {
+			continue
+		}
+		var orphans []Entity
+		for _, e := range doomed {
+			orphans = append(orphans, slices.DeleteFunc(o.Sources(r, e), func(source Entity) bool { return dies[source] })...)
+		}
+		if len(orphans) > 0 {
+			for _, p := range r.Compensation().Foresee(o, orphans) {
+				o.show(p.Component, p.Entity, p.Value)
 			}
 		}
 	}
@@ -137,13 +163,27 @@ func (o *Overlay) Get(c *core.Component, e Entity) (value mem.Ptr, inWorld bool)
 	return c.Get(e), true
 }
 
-// Put gives e a value, or removes the component if value is nil.
-func (o *Overlay) Put(c *core.Component, e Entity, value mem.Ptr) {
+// Value is Get for a [core.Draft].
+func (o *Overlay) Value(c *core.Component, e Entity) mem.Ptr {
+	value, inWorld := o.Get(c, e)
+	if inWorld && !value.IsNil() && o.Witness != nil {
+		o.Witness.Consult(c, e)
+	}
+	return value
+}
+
+// show is Put for a value that some other step gives to the world.
+func (o *Overlay) show(c *core.Component, e Entity, value mem.Ptr) {
 	if o.values[e] == nil {
 		put(&o.values, e, map[*core.Component]mem.Ptr{})
 		o.Written = append(o.Written, e)
 	}
 	assign(o.values[e], c, value)
+}
+
+// Put gives e a value, or removes the component if value is nil.
+func (o *Overlay) Put(c *core.Component, e Entity, value mem.Ptr) {
+	o.show(c, e, value)
 	if initial := o.forming[e]; initial != nil {
 		assign(initial, c, value)
 	} else {

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/spell"
 )
 
 // This file is how a Scope reads and writes the world. Every value is copied deeply on its
@@ -24,14 +26,23 @@ func (s *Scope) use(op string, t reflect.Type, sort Sort, write bool) *handle {
 		err = fmt.Errorf("%w: only a reactor may write", ErrUndeclared)
 	case r == nil && d != nil && !s.plugin.sees(d):
 		err = hidden(d)
-	case r == nil || slices.Contains(r.Writes, t):
+	case r == nil || r.writes(t):
 	case write:
-		err = fmt.Errorf("%w: add game.Writes[%v]() to the reactor", ErrUndeclared, t)
+		err = undeclared(declaration("Writes", t))
 	case !slices.Contains(r.Reads, t):
-		err = fmt.Errorf("%w: add game.Reads[%v]() to the reactor", ErrUndeclared, t)
+		err = undeclared(declaration("Reads", t))
 	}
 	s.Must(op, 0, h.kind.Name(), err)
 	return h
+}
+
+func declaration(access string, t reflect.Type) string {
+	return "game." + access + "[" + spell.Type(t) + "]()"
+}
+
+// undeclared names some declarations, in a form that can be pasted.
+func undeclared(missing ...string) error {
+	return fmt.Errorf("%w: add %s to the reactor", ErrUndeclared, strings.Join(missing, ", "))
 }
 
 // copyOut copies the value at src, unless that is nil, to dst, and reports whether it did.
@@ -123,13 +134,13 @@ func (s *Scope) SetResource(t reflect.Type, value mem.Ptr) {
 }
 
 // Targets returns the targets of a source, oldest first.
-func (s *Scope) Targets(t reflect.Type, source Entity) []Entity {
-	return s.Tx().Targets(s.use("Targets", t, Relation, false).relation, source)
+func (s *Scope) Targets(op string, t reflect.Type, source Entity) []Entity {
+	return s.Tx().Targets(s.use(op, t, Relation, false).relation, source)
 }
 
 // Sources returns the sources of a target, lowest id first.
-func (s *Scope) Sources(t reflect.Type, target Entity) []Entity {
-	if r := s.use("Sources", t, Relation, false).relation; s.tx.Alive(target) {
+func (s *Scope) Sources(op string, t reflect.Type, target Entity) []Entity {
+	if r := s.use(op, t, Relation, false).relation; s.tx.Alive(target) {
 		return s.tx.Sources(r, target)
 	}
 	return nil
@@ -137,8 +148,8 @@ func (s *Scope) Sources(t reflect.Type, target Entity) []Entity {
 
 // Edge copies an edge's data to dst, and reports whether there is an edge.
 func (s *Scope) Edge(t reflect.Type, source, target Entity, dst mem.Ptr) bool {
-	h := s.use("Edge", t, Relation, false)
-	return s.copyOut("Edge", h, dst, s.tx.Edge(h.relation, source, target))
+	h := s.use("GetEdge", t, Relation, false)
+	return s.copyOut("GetEdge", h, dst, s.tx.Edge(h.relation, source, target))
 }
 
 // Link makes an edge if need be, and sets its data.
@@ -158,13 +169,29 @@ func (s *Scope) Unlink(t reflect.Type, source, target Entity) {
 
 func (s *Scope) mustDeclare(op string, e Entity, declared bool, access string) {
 	if s.Tx(); !declared {
-		s.Must(op, e, "", fmt.Errorf("%w: add game.%s() to the reactor", ErrUndeclared, access))
+		s.Must(op, e, "", undeclared("game."+access+"()"))
+	}
+}
+
+// mustDeclareSpawn names all that a spawn lacks at once. It leaves to Set what no declaration mends.
+func (s *Scope) mustDeclareSpawn(op string, e Entity, components []any) {
+	var missing []string
+	if s.Tx(); !s.reactor.Spawns {
+		missing = append(missing, "game.Spawns()")
+	}
+	for _, value := range components {
+		if t := reflect.TypeOf(value); !s.reactor.writes(t) && s.tx.World.FindComponent(t) != nil {
+			missing = append(missing, declaration("Writes", t))
+		}
+	}
+	if len(missing) > 0 {
+		s.Must(op, e, "", undeclared(missing...))
 	}
 }
 
 // SpawnAt makes an entity at an id of this transaction, with some components.
 func (s *Scope) SpawnAt(op string, e Entity, components []any) {
-	s.mustDeclare(op, e, s.reactor.Spawns, "Spawns")
+	s.mustDeclareSpawn(op, e, components)
 	if !s.tx.Unspawned(e) {
 		s.Must(op, e, "", fmt.Errorf("%w: the id is spawned already, or is not from NewID in this transaction", core.ErrValue))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/mem"
 	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/spell"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -141,7 +142,7 @@ func (e *Engine) handleOf(t reflect.Type) (*handle, error) {
 		h.kind = &h.relation.Kind
 	}
 	if h.kind == nil {
-		return nil, fmt.Errorf("%v is %w: no plugin defines it and no module registers it", t, core.ErrUnknown)
+		return nil, fmt.Errorf("%s is %w: no plugin defines it and no module registers it; %s", spell.Type(t), core.ErrUnknown, howToRegister(t))
 	}
 	// A value with a custom policy is a handle, and one that is never copied may hold anything.
 	mode := cargo.Of(e.World).Policy(t).Mode

@@ -154,11 +154,11 @@ func (l *linker) define(p *Plugin) {
 		} else {
 			taken := l.names[p.Name+"."+d.Name]
 			if d.Name = l.publish(p, d.Name); taken {
-				d.Name += " (" + d.Go.String() + ")" // so that it is checked further, and clashes no more
+				d.Name += " (" + spell.Type(d.Go) + ")" // so that it is checked further, and clashes no more
 			}
 		}
 		if other := index[d.Go]; other != nil {
-			l.problem(p, "it defines %v, which the plugin %q has defined already", d.Go, other.Plugin.Name)
+			l.problem(p, "it defines %s, which the plugin %q has defined already", spell.Type(d.Go), other.Plugin.Name)
 			continue
 		}
 		if err := d.prepare(); err != nil {
@@ -185,7 +185,7 @@ func (p *Plugin) sees(d *Definition) bool {
 func (g *Game) find(p *Plugin, t reflect.Type, sort Sort) (*Definition, error) {
 	switch d := g.byType[t]; {
 	case d == nil || d.Sort != sort:
-		return nil, fmt.Errorf("%w: no plugin defines %v as a%s %s", ErrUndeclared, t, map[bool]string{true: "n"}[sort == Event], sort)
+		return nil, fmt.Errorf("%w: no plugin defines %s as a%s %s", ErrUndeclared, spell.Type(t), map[bool]string{true: "n"}[sort == Event], sort)
 	case p != nil && !p.sees(d):
 		return nil, hidden(d)
 	default:
@@ -207,7 +207,7 @@ func (l *linker) link(p *Plugin) {
 		case err != nil:
 			l.problem(p, "a handler: %w", err)
 		case h.Answer != d.Answer:
-			l.problem(p, "the request %s is answered with %v, and defined with %v", d.Name, h.Answer, d.Answer)
+			l.problem(p, "the request %s is answered with %s, and defined with %s", d.Name, spell.Type(h.Answer), spell.Type(d.Answer))
 		case d.handler != nil:
 			l.problem(p, "the command %s has two handlers", d.Name)
 		case h.Incomplete:

@@ -25,11 +25,15 @@ type Write struct {
 
 // Put is the overlay's, and notes the write for Rehearse.
 func (tx *Tx) Put(c *core.Component, e Entity, value mem.Ptr) {
+	tx.noteWrite(c, e, value)
+	tx.Overlay.Put(c, e, value)
+}
+
+func (tx *Tx) noteWrite(c *core.Component, e Entity, value mem.Ptr) {
 	if tx.writes != nil {
 		old, _ := tx.Get(c, e)
 		*tx.writes = append(*tx.writes, Write{Entity: e, Component: c, Value: value, old: old})
 	}
-	tx.Overlay.Put(c, e, value)
 }
 
 // PutResource is Put for a resource.

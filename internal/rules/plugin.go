@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/codec"
@@ -117,10 +118,15 @@ type Reactor struct {
 	Event            reflect.Type
 	Reads, Writes    []reflect.Type
 	Spawns, Destroys bool
+	Reparents        bool // which lets it write the types in reparented
 	Shared           bool
 	Run              func(s *Scope, event any) error
 	Incomplete       bool // as in Handler
 	plugin           *Plugin
+}
+
+func (r *Reactor) writes(t reflect.Type) bool {
+	return slices.Contains(r.Writes, t) || r.Reparents && slices.Contains(reparented, t)
 }
 
 // Admitter may refuse a tree that is arriving.

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/spell"
 	"github.com/orrery/orrery/internal/wire"
 )
 
@@ -51,11 +52,15 @@ func (s *Scope) Player() Player {
 // Must fails the transaction if there is an error.
 func (s *Scope) Must(op string, e Entity, name string, err error) {
 	if err != nil {
-		if s.err == nil { // the function may have recovered from an earlier one
-			s.err = &core.Error{Op: op, Entity: e, Component: name, Err: err}
-		}
-		panic(s.err)
+		s.fail(&core.Error{Op: op, Entity: e, Component: name, Err: err})
 	}
+}
+
+func (s *Scope) fail(err error) {
+	if s.err == nil { // the function may have recovered from an earlier one
+		s.err = err
+	}
+	panic(s.err)
 }
 
 func (s *Scope) transient() bool {
@@ -181,7 +186,7 @@ func newReply(t reflect.Type) (*Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Definition{Sort: "reply", Name: t.String(), encoder: encoder, Type: change.NewType(change.Component, "reply", 1, encoder.Schema)}, nil
+	return &Definition{Sort: "reply", Name: spell.Type(t), encoder: encoder, Type: change.NewType(change.Component, "reply", 1, encoder.Schema)}, nil
 }
 
 // NewID reserves an id for a reactor of this transaction to spawn.

@@ -9,6 +9,8 @@ import (
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/spatial"
+	"github.com/orrery/orrery/transform"
 )
 
 // tryOut sets up a world, to find at start-up what would otherwise fail in a sector.
@@ -30,8 +32,10 @@ func (l *linker) tryOut() {
 		l.problems = append(l.problems, errors.New("a module spawns entities as it is set up, which every restart would repeat; spawn them in the sector's seed"))
 	}
 	for _, d := range l.Definitions {
-		if d.Sort == Setting && (l.byType[d.Go] != nil || !e.registers(d.Go)) {
-			l.problem(d.Plugin, "it configures %v, which a plugin defines or no module registers", d.Go)
+		if other := l.byType[d.Go]; d.Sort == Setting && other != nil {
+			l.problem(d.Plugin, "it configures %s, which the plugin %q defines; options go with the definition", d.label(), other.Plugin.Name)
+		} else if d.Sort == Setting && !e.registers(d.Go) {
+			l.problem(d.Plugin, "it configures %s, which no module registers; %s", d.label(), howToRegister(d.Go))
 		}
 		if d.Durability == Checkpointed && e.World.FindRelation(d.Go) != nil {
 			l.problem(d.Plugin, "the relation %s cannot be checkpointed, as edges are always logged", d.label())
@@ -75,28 +79,48 @@ func brief(err error) error {
 	return err
 }
 
+const loadTransforms = "call game.Load(p, transform.Module())"
+
+// howToRegister says what to do about a type that a world does not have.
+func howToRegister(t reflect.Type) string {
+	if t.PkgPath() == reflect.TypeFor[transform.Local]().PkgPath() {
+		return loadTransforms
+	}
+	return "define it, or give game.Load a module that uses it"
+}
+
 func (e *Engine) registers(t reflect.Type) bool {
 	_, err := e.handleOf(t)
 	return !errors.Is(err, core.ErrUnknown)
 }
 
 func (l *linker) checkAccess(e *Engine, event *Definition, r *Reactor) {
-	for _, t := range slices.Concat(r.Reads, r.Writes) {
+	used := slices.Concat(r.Reads, r.Writes)
+	switch {
+	case event.Durability == Transient && (r.Spawns || r.Destroys):
+		l.problem(r.plugin, "the reactor %s spawns or destroys: %w", r.Name, ErrTransient)
+	case event.Durability == Transient && r.Reparents:
+		l.problem(r.plugin, "the reactor %s reparents: %w", r.Name, ErrTransient)
+	case r.Reparents && spatial.Of(e.World).Attached == nil:
+		l.problem(r.plugin, "the reactor %s reparents, and the game has no transforms; %s", r.Name, loadTransforms)
+	case r.Reparents:
+		used = append(used, reparented...)
+	}
+	for _, t := range used {
 		h, err := e.handleOf(t)
 		if d := l.byType[t]; err == nil && d != nil && !r.plugin.sees(d) {
 			err = hidden(d)
 		}
-		switch writes := slices.Contains(r.Writes, t); {
+		switch writes := r.writes(t); {
 		case err != nil:
 			l.problem(r.plugin, "the reactor %s: %w", r.Name, err)
 		case writes && h.component != nil && h.component.Base() != nil:
 			l.problem(r.plugin, "the reactor %s writes %s: %w", r.Name, h.kind.Name(), core.ErrDerived)
+		case t == reflect.TypeFor[transform.WorldPose]():
+			l.problem(r.plugin, "the reactor %s reads transform.WorldPose, which lags behind a transaction; declare game.Reads[transform.Local]() and call game.Pose", r.Name)
 		case writes && event.Durability == Transient && !e.fleeting(h):
 			l.problem(r.plugin, "the reactor %s writes %s: %w", r.Name, h.kind.Name(), ErrTransient)
 		}
-	}
-	if event.Durability == Transient && (r.Spawns || r.Destroys) {
-		l.problem(r.plugin, "the reactor %s spawns or destroys: %w", r.Name, ErrTransient)
 	}
 }
 

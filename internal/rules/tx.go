@@ -207,6 +207,7 @@ func (tx *Tx) run(s *Scope, what, name string, f func(*Scope) error) {
 // cascade gives each event to its reactors, oldest first.
 func (tx *Tx) cascade() (*Tx, error) {
 	tx.roots, tx.Decided, tx.Timer = len(tx.Emitted), len(tx.Reserved), tx.timers
+	tx.Witness = tx
 	for n := 0; n < len(tx.Emitted) && tx.err == nil; n++ {
 		event := tx.Emitted[n]
 		for _, r := range event.Definition.reactors {

@@ -27,7 +27,7 @@ const (
 	MaxEvent = 1 << 20
 )
 
-func (d *Definition) label() string { return cmp.Or(d.Name, d.Go.String()) }
+func (d *Definition) label() string { return cmp.Or(d.Name, spell.Type(d.Go)) }
 
 // prepare compiles a definition.
 func (d *Definition) prepare() error {

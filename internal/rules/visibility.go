@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/record"
+	"github.com/orrery/orrery/internal/spell"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -81,7 +82,7 @@ func (l *linker) publishTypes(e *Engine) {
 			t, _ := protocol.NewType(kind, d.Name, d.Type.Schema) // these have no leaves to be too many
 			d.Position, l.Manifest = len(l.Manifest), append(l.Manifest, t)
 			l.sent[d.Position] = d
-		case d.Replicated:
+		case d.Replicated && e.registers(d.Go): // or else that has been reported
 			l.replicate(e, d)
 		}
 	}
@@ -100,7 +101,7 @@ func (l *linker) publishTypes(e *Engine) {
 	for _, p := range l.Plugins {
 		for _, r := range p.Restrictions {
 			if c := e.World.FindComponent(r.Go); c == nil || c.IsAlias() {
-				l.problem(p, "it restricts the entities that have %v, which is no component", r.Go)
+				l.problem(p, "it restricts the entities that have %s, which is no component", spell.Type(r.Go))
 			}
 			r.Viewers.Plugin = p
 			l.Restrictions = append(l.Restrictions, r)

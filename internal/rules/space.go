@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/spatial"
+	"github.com/orrery/orrery/transform"
+)
+
+// This file is how a Scope reads poses and changes attachments.
+
+// reparented has the types that an attachment may write.
+var reparented = []reflect.Type{
+	reflect.TypeFor[core.ChildOf](), reflect.TypeFor[transform.AttachedTo](),
+	reflect.TypeFor[transform.Local](), reflect.TypeFor[transform.Offset](), reflect.TypeFor[transform.Socket](),
+}
+
+// Pose returns the world pose of e, and whether it has a local one.
+func (s *Scope) Pose(e Entity) (geom.Affine, bool) {
+	h := s.use("Pose", reflect.TypeFor[transform.Local](), Component, false)
+	local, _ := s.tx.Get(h.component, e)
+	return spatial.Of(s.tx.World).Pose(&s.tx.Overlay, e), !local.IsNil()
+}
+
+// Attach changes an entity's spatial parent.
+func (s *Scope) Attach(a spatial.Attachment) {
+	s.mustDeclare(a.Op, a.Entity, s.reactor.Reparents, "Reparents")
+	s.mustLive(a.Op, a.Entity, "")
+	if (a.Parent != 0 || a.Socket != nil) && !s.tx.Alive(a.Parent) {
+		s.Must(a.Op, a.Entity, "", fmt.Errorf("parent %v: %w", a.Parent, core.ErrDead))
+	}
+	a, patches, err := s.tx.Plan(a)
+	if err != nil {
+		s.fail(err)
+	}
+	for _, p := range patches {
+		s.tx.noteWrite(p.Component, p.Entity, p.Value)
+	}
+	s.tx.Attach(a, patches)
+}
+
+// Consult notes a value that has gone into a pose which a reactor has used.
+func (tx *Tx) Consult(c *core.Component, e Entity) {
+	if tx.engine.Game.Durability(c.Type().Go) == Checkpointed {
+		tx.Consulted = append(tx.Consulted, e)
+	}
+}

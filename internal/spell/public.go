@@ -1,0 +1,32 @@
+package spell
+
+import (
+	"reflect"
+	"strings"
+)
+
+// publishers gives the package that has an alias for each internal type that users name.
+var publishers = map[string]string{
+	"core.ChildOf": "ecs", "core.Reason": "ecs", "entity.Entity": "ecs",
+	"persist.Unknown": "save", "record.Audience": "game",
+	"rules.Owner": "game", "rules.Sight": "game", "rules.Player": "game", "rules.Result": "game", "rules.Status": "game",
+}
+
+type here struct{}
+
+// Type returns a type's name as a user writes it: ecs.ChildOf rather than core.ChildOf.
+func Type(t reflect.Type) string {
+	switch {
+	case t == nil:
+		return "nil"
+	case t.Name() == "" && t.Kind() == reflect.Pointer:
+		return "*" + Type(t.Elem())
+	case t.Name() == "" && t.Kind() == reflect.Slice:
+		return "[]" + Type(t.Elem())
+	}
+	internal := strings.TrimSuffix(reflect.TypeFor[here]().PkgPath(), "spell")
+	if pkg, ok := publishers[t.String()]; ok && strings.HasPrefix(t.PkgPath(), internal) {
+		return pkg + "." + t.Name()
+	}
+	return t.String()
+}
