@@ -182,14 +182,18 @@ func (c *Client) await(ctx context.Context, k *call) (game.Result, error) {
 func (c *Client) forget(k *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.calls = slices.DeleteFunc(c.calls, func(other *call) bool { return other == k })
+	c.unlist(k)
 }
 
 // The functions from here on are called with the lock held.
 
+func (c *Client) unlist(k *call) {
+	c.calls = slices.DeleteFunc(c.calls, func(other *call) bool { return other == k })
+}
+
 // conclude takes a call off the list, and hands it back to its caller.
 func (c *Client) conclude(k *call, result game.Result) {
-	c.calls = slices.DeleteFunc(c.calls, func(other *call) bool { return other == k })
+	c.unlist(k)
 	k.outcomes <- result
 }
 

@@ -1,0 +1,90 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/protocol"
+)
+
+// delivery is a frame that waits for Update.
+type delivery struct {
+	mirror *Mirror
+	frame  *protocol.Delta
+}
+
+// Update applies the frames that have come, and does not wait for more. It must not be called from a
+// hook, a system, a query loop or a function of the [Config]. Once the client has stopped for good, it
+// returns why. A frame that is malformed stops it, and changes nothing.
+func (c *Client) Update() error {
+	stopped := context.Cause(c.ctx) // first, so that no frame from before it is left behind
+	c.mu.Lock()
+	inbox := c.inbox
+	c.inbox = nil
+	for _, m := range c.mirrors {
+		if m.backlog = 0; m.overrun {
+			m.overrun = false
+			c.ask(m)
+		}
+	}
+	c.mu.Unlock()
+	for _, d := range inbox {
+		if err := c.apply(d.mirror, d.frame); err != nil {
+			c.stop(err)
+			<-c.done
+			c.inbox = nil // what follows a frame that was not applied makes no sense
+			return err
+		}
+	}
+	return stopped
+}
+
+func (c *Client) apply(m *Mirror, frame *protocol.Delta) error {
+	c.mu.Lock()
+	watched := c.mirrors[m.sector] == m
+	if frame.Snapshot {
+		m.loading--
+	}
+	c.mu.Unlock()
+	if !watched {
+		return nil
+	}
+	if m.World().Deferred() {
+		panic("client: Update is called from a hook, a system or a query loop of a mirror; call it between them")
+	}
+	step, err := m.state.Prepare(frame)
+	if err != nil {
+		return fmt.Errorf("%w: a frame of %s: %w", ErrProtocol, m.sector, err)
+	}
+	if frame.Gap && c.config.OnGap != nil {
+		c.config.OnGap(m.sector)
+	}
+	for n := 0; n < len(step.Events) && c.config.OnEvent != nil; n++ {
+		c.config.OnEvent(Event{Sector: m.sector, Number: step.Events[n].Number, Payload: step.Events[n].Value.(game.Event)})
+	}
+	// A departure is told early, unless it must stay behind another step of the same tree.
+	var late []protocol.Move
+	behind := map[ecs.Entity]bool{}
+	for _, move := range frame.Moves {
+		if move.Kind == protocol.Departed && !behind[move.Root] {
+			c.tell(m, move)
+		} else {
+			late, behind[move.Root] = append(late, move), true
+		}
+	}
+	m.tick, m.time, m.state.Engine.Now = frame.Tick, frame.Time, time.Now().UTC()
+	step.Apply()
+	for _, move := range late {
+		c.tell(m, move)
+	}
+	return nil
+}
+
+func (c *Client) tell(m *Mirror, move protocol.Move) {
+	if c.config.OnHandoff != nil {
+		c.config.OnHandoff(Handoff{Step: HandoffStep(move.Kind), Sector: m.sector, Root: move.Root, Other: move.Sector, There: move.There})
+	}
+}
