@@ -163,7 +163,7 @@ func TestTheTypesKeepEachFunctionToItsPart(t *testing.T) {
 		t.Error("validate can write the world, or apply can read it")
 	}
 	for context, names := range map[reflect.Type][]string{
-		check: {"Emit", "NewID", "Rand"}, shared: {"NewID", "Spawn", "EmitAt", "Send", "Handoff", "Player", "Rand"},
+		check: {"Emit", "NewID", "Rand"}, shared: {"NewID", "Spawn", "EmitAt", "Send", "Handoff", "PlayerID", "Rand"},
 		reflect.TypeFor[*game.Reaction](): {"Rand"},
 	} {
 		for _, name := range names {

@@ -93,8 +93,8 @@ func (r *SharedReaction) SetKey(e ecs.Entity, key string) { r.s.SetKey(e, key) }
 // Reaction is the [Editor] of a reactor that runs only on the server.
 type Reaction struct{ SharedReaction }
 
-// Player returns the id of the player whose command set off the transaction, or "".
-func (r *Reaction) Player() string { return r.s.Tx().Player }
+// PlayerID returns the id of the player whose command set off the transaction, or "".
+func (r *Reaction) PlayerID() string { return r.s.Tx().Player }
 
 // From returns the sector whose message set off the transaction, or "".
 func (r *Reaction) From() string { return r.s.Tx().From }

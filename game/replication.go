@@ -57,7 +57,7 @@ func anyOf(viewers []Viewers) (all rules.Viewers) {
 // An entity exists for players if it has a replicated component. ecs.ChildOf is always replicated,
 // and transform.Local brings AttachedTo, Offset and the sockets along.
 func Replicated(viewers ...Viewers) Option {
-	return Option{func(d *definition) {
+	return Option{"Replicated", func(d *definition) {
 		if d.Replicated = true; len(viewers) > 0 {
 			d.Viewers = new(anyOf(viewers))
 		}
@@ -67,7 +67,7 @@ func Replicated(viewers ...Viewers) Option {
 // Quantized rounds the replicated floats at or under a path, such as "Position", to multiples of
 // step. That takes fewer bytes, and smaller changes are not sent. An empty path means them all.
 func Quantized(path string, step float64) Option {
-	return Option{func(d *definition) { d.Steps = append(d.Steps, rules.Step{Path: path, Size: step}) }}
+	return Option{"Quantized", func(d *definition) { d.Steps = append(d.Steps, rules.Step{Path: path, Size: step}) }}
 }
 
 // Restrict hides each entity that has the component T, with its subtree, from all but some viewers.

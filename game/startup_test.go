@@ -66,8 +66,23 @@ var mistakes = []struct {
 	})},
 	{"x.flicker reparents", own(func(x *game.Plugin) { game.React(x, "flicker", ignore[flashed], game.Reparents()) })},
 	{`configures game.Owner, which the plugin "orrery" defines`, own(func(x *game.Plugin) { game.Configure[game.Owner](x) })},
-	{"x.Fast: it cannot have that durability", own(func(x *game.Plugin) { game.DefineTrait[numbered[int16]](x, "Fast", game.Checkpointed()) })},
-	{"x.Edge cannot be checkpointed", own(func(x *game.Plugin) { game.DefineRelation[numbered[int32]](x, "Edge", game.Checkpointed()) })},
+	{"only reactors write a trait; use game.DefineComponent", own(func(x *game.Plugin) { game.DefineTrait[numbered[int16]](x, "Fast", game.Checkpointed()) })},
+	{"x.Edge: game.Checkpointed does not apply", own(func(x *game.Plugin) { game.DefineRelation[numbered[int32]](x, "Edge", game.Checkpointed()) })},
+	{"ecs.ChildOf cannot be checkpointed", own(func(x *game.Plugin) { game.Configure[ecs.ChildOf](x, game.Checkpointed()) })},
+	{"x.Loud: game.Replicated does not apply", own(func(x *game.Plugin) { game.DefineEvent[struct{ game.Public }](x, "Loud", game.Replicated()) })},
+	{"x.Ask: game.Transient does not apply", own(func(x *game.Plugin) { game.DefineRequest[numbered[bool], int](x, "Ask", game.Transient()) })},
+	{"x.Hole: game.Stored does not apply", own(func(x *game.Plugin) { game.DefineSlot[numbered[string]](x, "Hole", game.Stored()) })},
+	{"game.Registered does not apply", own(func(x *game.Plugin) {
+		game.Load(x, transform.Module())
+		game.Configure[transform.Bounds](x, game.Registered())
+	})},
+	{"x.Brief: give game.Transient() in place", own(func(x *game.Plugin) {
+		game.DefineTrait[numbered[float32]](x, "Brief", game.Stored(save.Transient()))
+	})},
+	{"x.Torn: it is both", own(func(x *game.Plugin) {
+		game.DefineComponent[numbered[float64]](x, "Torn", game.Transient(), game.Checkpointed())
+	})},
+	{"add game.Replicated", own(func(x *game.Plugin) { game.DefineComponent[struct{ X float64 }](x, "Rough", game.Quantized("X", 1)) })},
 	{"x.Func", own(func(x *game.Plugin) { game.DefineCommand[struct{ F func() }](x, "Func") })},
 	{"x.Chan", own(func(x *game.Plugin) { game.DefineTrait[struct{ C chan int }](x, "Chan") })},
 	{"configures float64", own(func(x *game.Plugin) { game.Configure[float64](x, game.Checkpointed()) })},

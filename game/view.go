@@ -38,26 +38,34 @@ type view struct{ s *rules.Scope }
 
 func (v view) scope() *rules.Scope { return v.s }
 
+// Alive reports whether e exists.
 func (v view) Alive(e ecs.Entity) bool { return v.s.Tx().Alive(e) }
 
+// Key returns the key of e, if it has one.
 func (v view) Key(e ecs.Entity) (string, bool) {
 	key := v.s.Tx().Key(e)
 	return key, key != ""
 }
 
+// Lookup returns the entity that has a key.
 func (v view) Lookup(key string) (ecs.Entity, bool) {
 	e := v.s.Tx().Lookup(key)
 	return e, e != 0
 }
 
+// InTransit reports whether e is being handed to another sector.
 func (v view) InTransit(e ecs.Entity) bool { return v.s.Tx().World.Away(e) }
 
+// KeyInTransit is InTransit for the entity that has a key.
 func (v view) KeyInTransit(key string) bool { return v.s.Tx().World.KeyAway(key) }
 
+// Sector returns the name of the sector.
 func (v view) Sector() string { return v.s.Engine().Sector }
 
+// Now returns the time of the transaction.
 func (v view) Now() time.Time { return v.s.Now() }
 
+// Game returns the game, for [Fills].
 func (v view) Game() *Game { return (*Game)(rules.Seal(v.s.Engine().Game)) }
 
 // Get returns e's trait or component, if it has one.

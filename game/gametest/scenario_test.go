@@ -19,8 +19,10 @@ import (
 
 type (
 	// do is applied by the kit's function.
-	do    struct{ Reject string }
-	mark  struct{}
+	do   struct{ Reject string }
+	mark struct{}
+	// where is answered with the name of the sector.
+	where struct{}
 	noted struct {
 		Text string
 		At   time.Time
@@ -52,7 +54,7 @@ func (k *kit) emit(events ...game.Event) *gametest.Outcome {
 	})
 }
 
-func newKit(t gametest.T) *kit {
+func newKit(t gametest.T, options ...gametest.Option) *kit {
 	k, p := &kit{}, game.NewPlugin("kit", "1.0.0")
 	game.DefineCommand[do](p, "Do")
 	game.DefineTrait[mark](p, "Mark")
@@ -86,12 +88,31 @@ func newKit(t gametest.T) *kit {
 		}
 		return nil
 	}, game.Spawns(), game.Writes[mark]())
+	game.DefineRequest[where, string](p, "Where")
+	game.Answer(p, func(c *game.Check, _ where) (string, error) { return c.Sector(), vet(c.Player().ID) })
+	game.AdmitPlayer(p, func(c *game.Check) error { return vet(c.Player().ID) })
+	game.AdmitTree(p, func(c *game.Check, root ecs.Entity, from string) error {
+		if !game.Has[mark](c, root) {
+			return errors.New("it has no mark")
+		}
+		return vet(from)
+	})
 	g, err := game.New(p)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	k.Scenario = gametest.New(t, g)
+	k.Scenario = gametest.New(t, g, options...)
 	return k
+}
+
+func vet(name string) error {
+	switch name {
+	case "stranger":
+		return errors.New("no strangers")
+	case "jinx":
+		panic("jinxed")
+	}
+	return nil
 }
 
 // recorder ends its goroutine at a failure, as testing.T does.
@@ -131,6 +152,14 @@ func TestAssertionsFailWhenTheyShould(t *testing.T) {
 		{"as a command", func(k *kit) { k.When(game.Player{}, a) }},
 		{"barren", func(k *kit) { k.Seed(func(*ecs.World) error { return errors.New("barren") }) }},
 		{"go back", func(k *kit) { k.Wait(-1) }},
+		{"go back", func(k *kit) { k.Tick(-1) }},
+		{"as a request", func(k *kit) { k.Request(game.Player{}, do{}) }},
+		{`a handoff goes to ""`, func(k *kit) { game.SectorOf(k.World()).Handoff(k.World().Spawn(), ""); k.Wait(0) }},
+		{`kit.Twin goes to "test"`, func(k *kit) { game.SectorOf(k.World()).Send("test", twin{}); k.Wait(0) }},
+		{"bad system", func(k *kit) {
+			schedule.Of(k.World()).Add("bad").Run(func(schedule.Tick) { panic("bad system") })
+			k.Tick(time.Second)
+		}},
 		{"keep coming due", func(k *kit) { k.Given(noted{Text: "again"}).Wait(0) }},
 		{"as asked", func(k *kit) {
 			k.run(func(d *game.Decision) { d.EmitAt(d.Now(), noted{Text: "fail"}) })
@@ -197,6 +226,43 @@ func TestASystemsEventsAreNotACommands(t *testing.T) {
 	k.Wait(0).Then(noted{Text: "tick"})
 	step()
 	k.emit().Then()
+}
+
+func TestTickRunsTheTimersAndThenTheSystems(t *testing.T) {
+	k := newKit(t)
+	sector := game.SectorOf(k.World())
+	schedule.Of(k.World()).Add("talk").Run(func(tick schedule.Tick) {
+		sector.Emit(noted{At: sector.Now(), X: tick.Delta.Seconds()})
+		sector.Send("north", twin{})
+	})
+	k.run(func(d *game.Decision) { d.EmitAt(d.Now().Add(time.Second), noted{Text: "timer"}) })
+	k.Tick(2*time.Second).Then(noted{Text: "timer"}, noted{At: time.Unix(2, 0).UTC(), X: 2})
+	if k.Wait(time.Hour).Then(); len(k.Sent()) != 1 {
+		t.Errorf("it has sent %+v", k.Sent())
+	}
+}
+
+func TestARequestIsAnsweredInTheNamedSector(t *testing.T) {
+	for want, k := range map[string]*kit{"test": newKit(t), "west": newKit(t, gametest.Named("west"))} {
+		if got, err := game.ReplyOf[string](k.Request(game.Player{ID: "ada"}, where{}).Result); got != want {
+			t.Errorf("the sector %q answers %q, %v", want, got, err)
+		}
+		k.Request(game.Player{ID: "stranger"}, where{}).ThenRejected("no strangers")
+		k.Request(game.Player{ID: "jinx"}, where{}).ThenFailed("jinxed")
+	}
+}
+
+func TestAdmissionsAreAsked(t *testing.T) {
+	k := newKit(t)
+	k.AdmitPlayer(game.Player{ID: "ada"}).Then()
+	k.AdmitPlayer(game.Player{ID: "stranger"}).ThenRejected("no strangers")
+	k.AdmitPlayer(game.Player{ID: "jinx"}).ThenFailed("jinxed")
+
+	root := k.NewID()
+	k.Given(noted{Text: "spawn", ID: root})
+	k.AdmitTree(root, "north").Then()
+	k.AdmitTree(k.World().Spawn(), "north").ThenRejected("no mark")
+	k.AdmitTree(root, "jinx").ThenFailed("jinxed")
 }
 
 func TestRandomNumbersAreTheSameInEveryRun(t *testing.T) {

@@ -82,7 +82,7 @@ func harbour(t *testing.T) *rules.Game {
 func story(t *testing.T, g *rules.Game, say func(name string, message []byte)) {
 	welcome := protocol.Greeting{
 		Player: "ada", Roles: []string{"pilot"}, Interval: 50 * time.Millisecond, Clock: 1798e12, Sectors: []string{"north", "south"},
-		Surfaces: []protocol.Surface{{Name: "sea.chart", Layout: game.Stack}}, Manifest: g.Manifest,
+		Surfaces: []protocol.Surface{{Name: "sea.chart", Layout: string(game.Stack)}}, Manifest: g.Manifest,
 	}
 	say("welcome", welcome.Append(nil))
 	frames(t, g, say)

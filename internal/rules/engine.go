@@ -47,30 +47,6 @@ type Engine struct {
 	scratch []byte
 }
 
-// Request is something that rules ask of a host.
-type Request struct {
-	Kind   RequestKind
-	Event  Emitted
-	At     time.Time
-	Timer  uint64
-	Root   Entity
-	To     string
-	Reason string
-}
-
-// RequestKind is what a Request asks for.
-type RequestKind uint8
-
-// The kinds, with the fields that they use.
-const (
-	Emit    RequestKind = iota // Event
-	EmitAt                     // Event, At, Timer
-	Cancel                     // Timer
-	Handoff                    // Root, To
-	Send                       // Event, To
-	Remove                     // To, which is a player, and Reason
-)
-
 // EngineOf returns the engine of a world. Its Game is nil if the world has none.
 func EngineOf(w *core.World) *Engine {
 	return core.Extra(w, func(e *Engine, w *core.World) { e.World = w })

@@ -73,13 +73,7 @@ func (tx *Tx) rehearse(r *Reactor, event Emitted) error {
 			tx.Adopt(id)
 		}
 	}
-	tx.run(&Scope{plugin: r.plugin, reactor: r, event: event}, "reactor ", r.Name, func(s *Scope) error {
-		own, err := event.Definition.Decode(event.Value)
-		if err != nil {
-			return err
-		}
-		return r.Run(s, own)
-	})
+	tx.react(r, event)
 	return tx.err
 }
 

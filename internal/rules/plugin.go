@@ -4,11 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/orrery/orrery/internal/change"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/internal/persist"
-	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -22,83 +18,19 @@ type Plugin struct {
 	Definitions   []Definition
 	Handlers      []Handler
 	Reactors      []Reactor
-	Admitters     []Admitter
 	Modules       []schedule.Module
 	Fills         []Fill
 	Surfaces      []Surface
 
-	Restrictions   []Restriction
-	ReplicatesKeys bool
-	Doormen        []func(*Scope) error
-	Locators       []func(Player, string) bool
+	Restrictions    []Restriction
+	ReplicatesKeys  bool
+	PlayerAdmitters []func(*Scope) error
+	TreeAdmitters   []func(s *Scope, root Entity, from string) error
+	Locators        []func(Player, string) bool
 }
-
-// Sealed holds a value and has no exported field, so that a public type can be defined as
-// it.
-type Sealed[T any] struct{ value T }
-
-// Seal returns a Sealed.
-func Seal[T any](value T) *Sealed[T] { return &Sealed[T]{value} }
-
-// Open returns what was sealed.
-func (s *Sealed[T]) Open() T { return s.value }
 
 // Need is a dependency, with the least version of its major one that will do.
 type Need struct{ Name, Version string }
-
-// Sort is what a definition defines.
-type Sort string
-
-// The sorts.
-const (
-	Trait     Sort = "trait"
-	Component Sort = "component"
-	Relation  Sort = "relation"
-	Resource  Sort = "resource"
-	Event     Sort = "event"
-	Command   Sort = "command"
-	Question  Sort = "request"
-	Slot      Sort = "slot"
-	// Setting gives options to a type that something else registers.
-	Setting Sort = "setting"
-)
-
-// Durability is when a value is stored.
-type Durability uint8
-
-// The durabilities. Package game documents them.
-const (
-	Logged Durability = iota
-	Checkpointed
-	Transient
-)
-
-// Definition publishes a Go type under a name.
-type Definition struct {
-	Sort       Sort
-	Name       string // without the plugin's prefix until New has seen it
-	Go         reflect.Type
-	Durability Durability
-	Stored     []persist.Rule
-	Replicated bool
-	Viewers    *Viewers
-	Steps      []Step
-	Answer     reflect.Type // of a request
-	// Register registers the type in a world under its full name.
-	Register func(w *core.World, name string)
-
-	// New sets the rest.
-	Plugin      *Plugin
-	Type        *change.Type // of an event or command
-	Position    int          // of one of those, or a request, in the manifest
-	answer      *Definition
-	declaration persist.Declaration
-	encoder     *codec.Encoder
-	decoder     *persist.Converter
-	reactors    []*Reactor
-	handler     *Handler
-	fills       []any
-}
 
 // Handler carries out one command. Its functions get a pointer to the payload.
 type Handler struct {
@@ -129,12 +61,6 @@ func (r *Reactor) writes(t reflect.Type) bool {
 	return slices.Contains(r.Writes, t) || r.Reparents && slices.Contains(reparented, t)
 }
 
-// Admitter may refuse a tree that is arriving.
-type Admitter struct {
-	Run    func(s *Scope, root Entity, from string) error
-	plugin *Plugin
-}
-
 // Fill is a value for a slot.
 type Fill struct {
 	Go    reflect.Type
@@ -150,6 +76,3 @@ const (
 	Stack     = "stack"
 	PerEntity = "per-entity"
 )
-
-// Audienced is an event.
-type Audienced interface{ Audience() record.Audience }

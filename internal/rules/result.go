@@ -2,8 +2,10 @@ package rules
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/wire"
 )
@@ -76,4 +78,16 @@ func ReadResult(types *change.Types, r *wire.Reader) Result {
 		result.reply = record.ReadValue(types, r)
 	}
 	return result
+}
+
+// Summary returns an error's text without any stack, and short enough to store.
+func Summary(err error) string {
+	text := err.Error()
+	if panicked := (*core.PanicError)(nil); errors.As(err, &panicked) {
+		text, _, _ = strings.Cut(text, "\ngoroutine ")
+	}
+	if len(text) > 1000 {
+		text = text[:1000] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
 }

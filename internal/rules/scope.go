@@ -101,55 +101,6 @@ func (s *Scope) mustHaveRoom(op string) {
 	}
 }
 
-// Request asks something of the host, for when the transaction has committed. It encodes
-// event unless that is nil, and returns the id of a new timer.
-func (s *Scope) Request(op string, r Request, event any) (timer uint64) {
-	s.mustBeServer(op)
-	s.mustLast(op)
-	s.mustHaveRoom(op)
-	if r.Kind == EmitAt || r.Kind == Send {
-		r.Event = s.newEvent(op, event)
-		s.Must(op, 0, "", r.Event.mustLast())
-	}
-	if r.Kind == EmitAt {
-		s.tx.timers++
-		r.Timer = s.tx.timers
-	}
-	s.tx.requests = append(s.tx.requests, r)
-	return r.Timer
-}
-
-func (e Emitted) mustLast() error {
-	if e.Definition.Durability == Transient {
-		return fmt.Errorf("%s would have to be stored: %w", e.Definition.Name, ErrTransient)
-	}
-	return nil
-}
-
-// Request is Scope.Request for a system, which has no transaction.
-func (e *Engine) Request(op string, r Request, event any) (timer uint64) {
-	e.World.MustNotBeFrozen()
-	var err error
-	switch {
-	case e.Game == nil:
-		err = fmt.Errorf("%w: the world is no sector of a game", ErrUndeclared)
-	case r.Kind == Emit || r.Kind == EmitAt || r.Kind == Send:
-		if r.Event, err = e.Game.NewEvent(nil, event); err == nil && r.Kind != Emit {
-			err = r.Event.mustLast()
-		}
-	}
-	if err != nil {
-		e.World.Report(&core.Error{Op: op, Entity: r.Root, Err: err})
-		return 0
-	}
-	if r.Kind == EmitAt {
-		e.Timers++
-		r.Timer = e.Timers
-	}
-	e.Requests = append(e.Requests, r)
-	return r.Timer
-}
-
 // Now returns the time of the transaction.
 func (s *Scope) Now() time.Time { return s.Tx().At }
 

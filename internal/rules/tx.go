@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/overlay"
@@ -27,7 +26,7 @@ type Player struct {
 // Is reports whether the player has a role.
 func (p Player) Is(role string) bool { return slices.Contains(p.Roles, role) }
 
-// Rejection is a command that its schema or its Validate has turned down.
+// Rejection is the refusal of a command, a request, a player or a tree.
 type Rejection struct{ Err error }
 
 func (r *Rejection) Error() string { return r.Err.Error() }
@@ -64,6 +63,12 @@ func (e *Engine) begin(cause record.Cause) *Tx {
 	return tx
 }
 
+func (e *Engine) beginFor(player Player) *Tx {
+	tx := e.begin(record.Cause{Player: player.ID})
+	tx.player = player
+	return tx
+}
+
 // open returns a pointer to the value of a command or a request, or its *Rejection.
 func (e *Engine) open(payload record.Value, sort Sort) (*Definition, any, error) {
 	d, err := e.Game.Named(payload.Type.Name, sort)
@@ -90,19 +95,14 @@ func (e *Engine) Decide(player Player, id uint64, payload record.Value) (*Tx, er
 	if err != nil {
 		return nil, err
 	}
-	tx := e.begin(record.Cause{Player: player.ID, CommandID: id, Command: d.Name})
-	tx.player = player
+	tx := e.beginFor(player)
+	tx.CommandID, tx.Command = id, d.Name
 	var checked any
-	var rejection error
-	tx.run(&Scope{plugin: d.handler.plugin}, "Validate of ", d.Name, func(s *Scope) error {
-		if rejection = checkSchema(command); rejection == nil {
-			checked, rejection = d.handler.Validate(s, command)
-		}
-		rejection = settled(rejection)
-		return nil
-	})
-	if tx.err == nil && rejection != nil {
-		return nil, &Rejection{rejection}
+	if err := tx.check(d.handler.plugin, "Validate of ", d.Name, func(s *Scope) (err error) {
+		checked, err = d.validate(s, command)
+		return err
+	}); err != nil {
+		return nil, err
 	}
 	tx.run(&Scope{plugin: d.handler.plugin}, "Apply of ", d.Name, func(s *Scope) error {
 		own, err := d.Decode(payload)
@@ -114,12 +114,11 @@ func (e *Engine) Decide(player Player, id uint64, payload record.Value) (*Tx, er
 	return tx.cascade()
 }
 
-// settled replaces a user's error by its text, while a panic in its Error is still caught.
-func settled(err error) error {
-	if err == nil {
-		return nil
+func (d *Definition) validate(s *Scope, payload any) (any, error) {
+	if err := checkSchema(payload); err != nil {
+		return nil, err
 	}
-	return errors.New(err.Error())
+	return d.handler.Validate(s, payload)
 }
 
 // React works out an event that comes from the sector itself, or from another. If it
@@ -174,23 +173,6 @@ func (tx *Tx) allocate() (Entity, error) {
 	return e, nil
 }
 
-// Admit asks the game whether a tree that is in place may stay.
-func (e *Engine) Admit(root Entity, from string) error {
-	if len(e.Game.admitters) == 0 {
-		return nil
-	}
-	tx := e.begin(record.Cause{From: from})
-	var refusal error
-	for n := 0; n < len(e.Game.admitters) && refusal == nil; n++ {
-		a := e.Game.admitters[n]
-		tx.run(&Scope{plugin: a.plugin}, "AdmitTree of ", a.plugin.Name, func(s *Scope) error {
-			refusal = settled(a.Run(s, root, from))
-			return nil
-		})
-	}
-	return cmp.Or(tx.err, refusal)
-}
-
 // run calls a user's function, unless the transaction has failed.
 func (tx *Tx) run(s *Scope, what, name string, f func(*Scope) error) {
 	if tx.err != nil {
@@ -204,6 +186,30 @@ func (tx *Tx) run(s *Scope, what, name string, f func(*Scope) error) {
 	s.tx = nil
 }
 
+// check runs a function whose error is a refusal, and returns that as a *Rejection unless the
+// transaction has failed.
+func (tx *Tx) check(p *Plugin, what, name string, f func(*Scope) error) error {
+	var rejection error
+	tx.run(&Scope{plugin: p}, what, name, func(s *Scope) error {
+		if err := f(s); err != nil {
+			rejection = &Rejection{errors.New(err.Error())} // while a panic in Error is still caught
+		}
+		return nil
+	})
+	return cmp.Or(tx.err, rejection)
+}
+
+// react gives a reactor its own copy of an event.
+func (tx *Tx) react(r *Reactor, event Emitted) {
+	tx.run(&Scope{plugin: r.plugin, reactor: r, event: event}, "reactor ", r.Name, func(s *Scope) error {
+		own, err := event.Definition.Decode(event.Value)
+		if err != nil {
+			return err
+		}
+		return r.Run(s, own)
+	})
+}
+
 // cascade gives each event to its reactors, oldest first.
 func (tx *Tx) cascade() (*Tx, error) {
 	tx.roots, tx.Decided, tx.Timer = len(tx.Emitted), len(tx.Reserved), tx.timers
@@ -212,13 +218,7 @@ func (tx *Tx) cascade() (*Tx, error) {
 		event := tx.Emitted[n]
 		for _, r := range event.Definition.reactors {
 			tx.Reacted = tx.Reacted || event.Definition.Durability != Transient
-			tx.run(&Scope{plugin: r.plugin, reactor: r, event: event}, "reactor ", r.Name, func(s *Scope) error {
-				own, err := event.Definition.Decode(event.Value)
-				if err != nil {
-					return err
-				}
-				return r.Run(s, own)
-			})
+			tx.react(r, event)
 		}
 	}
 	if tx.err != nil {
@@ -246,16 +246,4 @@ func (tx *Tx) Commit() error {
 	}
 	tx.IDs, e.Timers, e.Requests = tx.Reserved, tx.timers, append(e.Requests, tx.requests...)
 	return tx.Overlay.Commit()
-}
-
-// Summary returns an error's text without any stack, and short enough to store.
-func Summary(err error) string {
-	text := err.Error()
-	if panicked := (*core.PanicError)(nil); errors.As(err, &panicked) {
-		text, _, _ = strings.Cut(text, "\ngoroutine ")
-	}
-	if len(text) > 1000 {
-		text = text[:1000] + "…"
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
 }

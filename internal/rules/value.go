@@ -1,17 +1,11 @@
 package rules
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
-	"unicode/utf8"
 
-	"github.com/orrery/orrery/internal/change"
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/mem"
 	"github.com/orrery/orrery/internal/persist"
@@ -26,37 +20,6 @@ const (
 	// MaxEvent is the same for an event.
 	MaxEvent = 1 << 20
 )
-
-func (d *Definition) label() string { return cmp.Or(d.Name, spell.Type(d.Go)) }
-
-// prepare compiles a definition.
-func (d *Definition) prepare() error {
-	if err := persist.Protect(func() error { d.declaration = persist.Declare(d.Go, d.Stored); return nil }); err != nil {
-		return brief(err)
-	}
-	if d.declaration.Transient {
-		d.Durability = Transient
-	}
-	d.declaration.Transient = d.Durability == Transient
-	switch {
-	case d.Durability == Checkpointed && (d.Sort == Trait || d.Sort == Event), d.Durability != Logged && d.Sort == Command:
-		return errors.New("it cannot have that durability")
-	case d.Sort != Event && d.Sort != Command && d.Sort != Question:
-		return nil
-	}
-	var err error
-	if d.Answer != nil {
-		if d.answer, err = newReply(d.Answer); err != nil {
-			return err
-		}
-	}
-	if d.encoder, err = codec.NewEncoder(d.Go); err != nil {
-		return err
-	}
-	d.Type = change.NewType(change.Component, d.Name, d.declaration.Version(), d.encoder.Schema)
-	d.decoder, err = persist.NewConverter(d.Type, &d.declaration, mem.TypeOf(d.Go))
-	return err
-}
 
 // addressOf returns the address of a copy of a value.
 func addressOf(value any) mem.Ptr {
@@ -129,7 +92,7 @@ func (g *Game) NewEvent(p *Plugin, event any) (e Emitted, err error) {
 		return e, err
 	}
 	err = persist.Protect(func() (err error) {
-		a := event.(Audienced).Audience()
+		a := event.(interface{ Audience() record.Audience }).Audience()
 		e.Audience = record.Audience{Everyone: a.Everyone, Players: slices.Clone(a.Players), Roles: slices.Clone(a.Roles)}
 		limit := MaxEvent
 		if e.Definition.Plugin.Name == Builtin {
@@ -177,34 +140,4 @@ func (g *Game) newPayload(payload any, sort Sort) (v record.Value, err error) {
 	}
 	err = persist.Protect(func() (err error) { v, err = d.encode(payload, MaxCommand); return err })
 	return v, err
-}
-
-// checkPayload returns an error unless every number in a value is finite, and every
-// string is UTF-8.
-func checkPayload(v reflect.Value, path func() string) (err error) {
-	finite := func(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
-	switch kind := v.Kind(); {
-	case v.CanFloat() && !finite(v.Float()), v.CanComplex() && (!finite(real(v.Complex())) || !finite(imag(v.Complex()))):
-		return fmt.Errorf("%s is not a finite number", path())
-	case kind == reflect.String && !utf8.ValidString(v.String()):
-		return fmt.Errorf("%s is not valid UTF-8", path())
-	case kind == reflect.Pointer && !v.IsNil():
-		return checkPayload(v.Elem(), path)
-	case kind == reflect.Struct:
-		for i := 0; i < v.NumField() && err == nil; i++ {
-			err = checkPayload(v.Field(i), func() string { return path() + "." + v.Type().Field(i).Name })
-		}
-	case kind == reflect.Slice || kind == reflect.Array:
-		for i := 0; i < v.Len() && err == nil; i++ {
-			err = checkPayload(v.Index(i), func() string { return fmt.Sprintf("%s[%d]", path(), i) })
-		}
-	case kind == reflect.Map:
-		entry := func() string { return path() + "[]" }
-		for key, value := range v.Seq2() {
-			if checkPayload(key, entry) != nil || checkPayload(value, entry) != nil {
-				return fmt.Errorf("%s holds a number that is not finite, or text that is not UTF-8", path())
-			}
-		}
-	}
-	return err
 }

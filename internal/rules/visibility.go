@@ -12,7 +12,6 @@ import (
 	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/protocol"
-	"github.com/orrery/orrery/internal/record"
 	"github.com/orrery/orrery/internal/spell"
 	"github.com/orrery/orrery/transform"
 )
@@ -56,8 +55,7 @@ type Replica struct {
 // does not admit that entity, and the first such failure is returned.
 func (e *Engine) Permits(v *Viewers, player Player, entities []Entity, admit func(Entity)) (err error) {
 	for len(entities) > 0 {
-		tx := e.begin(record.Cause{Player: player.ID})
-		tx.player = player
+		tx := e.beginFor(player)
 		tx.run(&Scope{plugin: v.Plugin}, "a visibility rule of ", v.Plugin.Name, func(s *Scope) error {
 			for len(entities) > 0 && s.err == nil {
 				id := entities[0]

@@ -1,16 +1,15 @@
 package gametest
 
 import (
-	"bytes"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/core"
 	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/schedule"
 )
 
 // T is the part of testing.T that a scenario needs. Its Fatalf must not return.
@@ -22,8 +21,8 @@ type T interface {
 // maxAtOnce is how much may happen with no time passing, before it counts as an endless loop.
 const maxAtOnce = 100_000
 
-// Scenario is one sector of a game, named "test". Its time starts at the Unix epoch, and its
-// random numbers are the same in every run. No system ticks, and no tree or message leaves.
+// Scenario is one sector of a game. Its time starts at the Unix epoch, and its random numbers are
+// the same in every run. Systems run only in [Scenario.Tick], and no tree or message leaves.
 type Scenario struct {
 	t      T
 	engine *rules.Engine
@@ -40,15 +39,31 @@ type Message struct {
 	Root  ecs.Entity
 }
 
+// Option is a setting of a scenario.
+type Option struct{ apply func(*settings) }
+
+type settings struct{ sector string }
+
+// Named gives the sector a name other than "test".
+func Named(sector string) Option { return Option{func(s *settings) { s.sector = sector }} }
+
 // New returns an empty scenario. Any failure in its world fails the test.
-func New(t T, g *game.Game) *Scenario {
+func New(t T, g *game.Game, options ...Option) *Scenario {
+	t.Helper()
+	set := settings{sector: "test"}
+	for _, option := range options {
+		option.apply(&set)
+	}
+	if set.sector == "" {
+		t.Fatalf("the sector's name is empty")
+	}
 	w := core.NewWorld(core.Config{OnError: func(err error) { t.Fatalf("%v", err) }})
-	s := &Scenario{t: t, engine: (*rules.Sealed[*rules.Game])(g).Open().Install(w, "test")}
+	s := &Scenario{t: t, engine: (*rules.Sealed[*rules.Game])(g).Open().Install(w, set.sector)}
 	s.engine.Now = time.Unix(0, 0).UTC()
 	return s
 }
 
-// World returns the world, to look at. If a test steps its systems, the next Wait has their events.
+// World returns the world, to look at.
 func (s *Scenario) World() *ecs.World { return (*ecs.World)(s.engine.World) }
 
 // Seed calls a sector's seed function, which may write traits.
@@ -106,7 +121,7 @@ func (s *Scenario) When(player game.Player, command any) *Outcome {
 	payload, err := s.engine.Game.NewCommand(command)
 	s.must("the command", err)
 	tx, err := s.engine.Decide(player, 1, payload)
-	outcome := &Outcome{t: s.t, game: s.engine.Game, Result: rules.ResultOf(tx, err)}
+	outcome := s.outcome(rules.ResultOf(tx, err))
 	if err == nil {
 		s.commit(outcome, tx)
 		s.serve(outcome)
@@ -114,13 +129,59 @@ func (s *Scenario) When(player game.Player, command any) *Outcome {
 	return outcome
 }
 
-// Wait lets time pass, and emits the scheduled events as they come due.
+// Request makes a request. game.ReplyOf gives the answer in the outcome's result.
+func (s *Scenario) Request(player game.Player, request any) *Outcome {
+	s.t.Helper()
+	s.serve(&Outcome{})
+	payload, err := s.engine.Game.NewQuestion(request)
+	s.must("the request", err)
+	return s.outcome(s.engine.Ask(player, payload))
+}
+
+// AdmitPlayer asks the functions of [game.AdmitPlayer] whether a player may watch. A refusal is
+// Rejected. Nobody joins: for that, give [game.Joined] to [Scenario.Given].
+func (s *Scenario) AdmitPlayer(player game.Player) *Outcome {
+	s.t.Helper()
+	s.serve(&Outcome{})
+	return s.verdict(s.engine.MayWatch(player))
+}
+
+// AdmitTree asks the functions of [game.AdmitTree] about a tree of this world, as if it had come
+// from another sector. A refusal is Rejected, and the tree stays either way.
+func (s *Scenario) AdmitTree(root ecs.Entity, from string) *Outcome {
+	s.t.Helper()
+	s.serve(&Outcome{})
+	return s.verdict(s.engine.Admit(root, from))
+}
+
+func (s *Scenario) verdict(err error) *Outcome {
+	if err != nil {
+		return s.outcome(rules.ResultOf(nil, err))
+	}
+	return s.outcome(game.Result{Status: game.Applied})
+}
+
+func (s *Scenario) outcome(result game.Result) *Outcome {
+	return &Outcome{t: s.t, game: s.engine.Game, Result: result}
+}
+
+// Tick is [Scenario.Wait] followed by one tick of that length. The outcome also has the events of
+// the systems.
+func (s *Scenario) Tick(d time.Duration) *Outcome {
+	s.t.Helper()
+	outcome := s.Wait(d)
+	s.must("the tick", schedule.Of(s.World()).Step(d))
+	s.serve(outcome)
+	return outcome
+}
+
+// Wait lets time pass, and emits the scheduled events as they come due. No system runs.
 func (s *Scenario) Wait(d time.Duration) *Outcome {
 	s.t.Helper()
 	if d < 0 {
 		s.t.Fatalf("time cannot go back by %v", -d)
 	}
-	outcome, end := &Outcome{t: s.t, game: s.engine.Game, Result: game.Result{Status: game.Applied}}, s.engine.Now.Add(d)
+	outcome, end := s.outcome(game.Result{Status: game.Applied}), s.engine.Now.Add(d)
 	s.serve(outcome)
 	atOnce := 0
 	for len(s.timers) > 0 && !s.timers[0].At.After(end) {
@@ -138,7 +199,8 @@ func (s *Scenario) Wait(d time.Duration) *Outcome {
 	return outcome
 }
 
-// Sent returns the messages and handoffs that have been asked for, in order.
+// Sent returns the messages and handoffs that have been asked for, in order. One to no sector, or
+// to this one, fails the test instead.
 func (s *Scenario) Sent() []Message { return slices.Clone(s.sent) }
 
 func (s *Scenario) react(outcome *Outcome, event rules.Emitted, ids ...ecs.Entity) {
@@ -178,54 +240,17 @@ func (s *Scenario) serve(outcome *Outcome) {
 		case rules.Cancel:
 			s.timers = slices.DeleteFunc(s.timers, func(timer rules.Request) bool { return timer.Timer == r.Timer })
 		case rules.Handoff:
-			s.sent = append(s.sent, Message{To: r.To, Root: r.Root})
+			s.send("a handoff", Message{To: r.To, Root: r.Root})
 		case rules.Send:
-			s.sent = append(s.sent, Message{To: r.To, Event: s.payload(r.Event)})
+			s.send("the message "+r.Event.Definition.Name, Message{To: r.To, Event: s.payload(r.Event)})
 		}
 	}
 }
 
-// Outcome is what came of a command, or of waiting.
-type Outcome struct {
-	t      T
-	game   *rules.Game
-	Result game.Result
-	// Events has every event in order, those of reactors too.
-	Events []game.Event
-}
-
-// Then fails the test unless the command was applied, with exactly these events. They are
-// compared as they would be stored.
-func (o *Outcome) Then(events ...game.Event) {
-	o.t.Helper()
-	if o.Result.Status != game.Applied {
-		o.t.Fatalf("the command was not applied: %v: %s", o.Result.Status, o.Result.Reason)
-	} else if !slices.EqualFunc(o.Events, events, o.same) {
-		o.t.Fatalf("the events are\n\t%#v\nand should be\n\t%#v", o.Events, events)
+func (s *Scenario) send(what string, m Message) {
+	s.t.Helper()
+	if m.To == "" || m.To == s.engine.Sector {
+		s.t.Fatalf("%s goes to %q, and must go to another sector; gametest.Named names this one, which is %q", what, m.To, s.engine.Sector)
 	}
-}
-
-func (o *Outcome) same(a, b game.Event) bool {
-	x, errX := o.game.NewEvent(nil, a)
-	y, errY := o.game.NewEvent(nil, b)
-	return errX == nil && errY == nil && x.Definition == y.Definition && bytes.Equal(x.Data, y.Data)
-}
-
-// ThenRejected fails the test unless the command was rejected, for a reason that contains the text.
-func (o *Outcome) ThenRejected(text string) {
-	o.t.Helper()
-	o.expect(game.Rejected, text)
-}
-
-// ThenFailed is ThenRejected for a command that has failed through an error, a panic or a mistake.
-func (o *Outcome) ThenFailed(text string) {
-	o.t.Helper()
-	o.expect(game.Failed, text)
-}
-
-func (o *Outcome) expect(status game.Status, text string) {
-	o.t.Helper()
-	if o.Result.Status != status || !strings.Contains(o.Result.Reason, text) {
-		o.t.Fatalf("the command should be %v with %q, and is %v with %q", status, text, o.Result.Status, o.Result.Reason)
-	}
+	s.sent = append(s.sent, m)
 }

@@ -1,0 +1,36 @@
+package game
+
+import "github.com/orrery/orrery/internal/rules"
+
+// Surface is a named place in a user interface, which views fill.
+type Surface struct {
+	// Name has its plugin's prefix.
+	Name   string
+	Layout Layout
+}
+
+// Layout is how a surface shows its views.
+type Layout string
+
+// The layouts.
+const (
+	// One shows the view with the highest priority.
+	One Layout = rules.One
+	// Stack shows every view, highest priority first.
+	Stack Layout = rules.Stack
+	// PerEntity shows, for each entity, the best view whose traits it has.
+	PerEntity Layout = rules.PerEntity
+)
+
+// DefineSurface publishes a surface.
+func DefineSurface(p *Plugin, name string, layout Layout) {
+	p.rules().Surfaces = append(p.rules().Surfaces, rules.Surface{Name: name, Layout: string(layout)})
+}
+
+// Surfaces returns the surfaces of all the plugins.
+func (g *Game) Surfaces() (surfaces []Surface) {
+	for _, s := range g.rules().Surfaces {
+		surfaces = append(surfaces, Surface{s.Name, Layout(s.Layout)})
+	}
+	return surfaces
+}

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/record"
+)
+
+// MayWatch returns an error unless the game lets a player watch the sector. That is a *Rejection
+// unless a function is at fault.
+func (e *Engine) MayWatch(player Player) error {
+	for _, p := range e.Game.Plugins {
+		for _, admit := range p.PlayerAdmitters {
+			if err := e.beginFor(player).check(p, "AdmitPlayer of ", p.Name, admit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Admit is MayWatch for a tree that is in place, and may stay.
+func (e *Engine) Admit(root Entity, from string) error {
+	for _, p := range e.Game.Plugins {
+		for _, admit := range p.TreeAdmitters {
+			tx := e.begin(record.Cause{From: from})
+			if err := tx.check(p, "AdmitTree of ", p.Name, func(s *Scope) error { return admit(s, root, from) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// HasLocators reports whether the game has any function that may let a player locate a key.
+func (g *Game) HasLocators() bool {
+	return slices.ContainsFunc(g.Plugins, func(p *Plugin) bool { return len(p.Locators) > 0 })
+}
+
+// MayLocate reports whether the game lets a player learn which sector has a key.
+func (g *Game) MayLocate(player Player, key string) (may bool) {
+	_ = persist.Protect(func() error { // one that panics has allowed nothing
+		for _, p := range g.Plugins {
+			for _, allows := range p.Locators {
+				may = may || allows(player, key)
+			}
+		}
+		return nil
+	})
+	return may
+}

@@ -1,0 +1,149 @@
+package rules
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/orrery/orrery/internal/change"
+	"github.com/orrery/orrery/internal/codec"
+	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/mem"
+	"github.com/orrery/orrery/internal/persist"
+	"github.com/orrery/orrery/internal/spell"
+)
+
+// Sort is what a definition defines.
+type Sort string
+
+// The sorts.
+const (
+	Trait     Sort = "trait"
+	Component Sort = "component"
+	Relation  Sort = "relation"
+	Resource  Sort = "resource"
+	Event     Sort = "event"
+	Command   Sort = "command"
+	Question  Sort = "request"
+	Slot      Sort = "slot"
+	// Setting gives options to a type that something else registers.
+	Setting Sort = "setting"
+)
+
+// Durability is when a value is stored.
+type Durability uint8
+
+// The durabilities. Package game documents them.
+const (
+	Logged Durability = iota
+	Checkpointed
+	Transient
+)
+
+// Definition publishes a Go type under a name.
+type Definition struct {
+	Sort       Sort
+	Name       string // without the plugin's prefix until New has seen it
+	Go         reflect.Type
+	Options    []string // the names of those that were given
+	Durability Durability
+	Stored     []persist.Rule
+	Replicated bool
+	Viewers    *Viewers
+	Steps      []Step
+	Answer     reflect.Type // of a request
+	// Register registers the type in a world under its full name.
+	Register func(w *core.World, name string)
+
+	// New sets the rest.
+	Plugin      *Plugin
+	Type        *change.Type // of an event or command
+	Position    int          // of one of those, or a request, in the manifest
+	answer      *Definition
+	declaration persist.Declaration
+	encoder     *codec.Encoder
+	decoder     *persist.Converter
+	reactors    []*Reactor
+	handler     *Handler
+	fills       []any
+}
+
+func (d *Definition) label() string { return cmp.Or(d.Name, spell.Type(d.Go)) }
+
+// prepare compiles a definition.
+func (d *Definition) prepare() error {
+	if err := persist.Protect(func() error { d.declaration = persist.Declare(d.Go, d.Stored); return nil }); err != nil {
+		return brief(err)
+	}
+	if err := d.checkOptions(); err != nil {
+		d.Durability, d.Replicated = Logged, false // so that it is reported once
+		return err
+	}
+	d.prefixEarlierNames()
+	d.declaration.Transient = d.Durability == Transient
+	if d.Sort != Event && d.Sort != Command && d.Sort != Question {
+		return nil
+	}
+	var err error
+	if d.Answer != nil {
+		if d.answer, err = newReply(d.Answer); err != nil {
+			return err
+		}
+	}
+	if d.encoder, err = codec.NewEncoder(d.Go); err != nil {
+		return err
+	}
+	d.Type = change.NewType(change.Component, d.Name, d.declaration.Version(), d.encoder.Schema)
+	d.decoder, err = persist.NewConverter(d.Type, &d.declaration, mem.TypeOf(d.Go))
+	return err
+}
+
+// optionsOf has the options of package game that apply to each sort.
+var optionsOf = map[Sort][]string{
+	Trait:     {"Transient", "Stored", "Registered", "Replicated", "Quantized"},
+	Component: {"Checkpointed", "Transient", "Stored", "Registered", "Replicated", "Quantized"},
+	Relation:  {"Transient", "Stored", "Registered", "Replicated", "Quantized"},
+	Resource:  {"Checkpointed", "Transient", "Stored", "Registered", "Replicated", "Quantized"},
+	Setting:   {"Checkpointed", "Transient", "Stored", "Replicated", "Quantized"},
+	Event:     {"Transient", "Stored"},
+	Command:   {"Stored"},
+	Question:  {"Stored"},
+}
+
+// checkOptions returns an error if an option would have no effect, or undo another.
+func (d *Definition) checkOptions() error {
+	given := func(option string) bool { return slices.Contains(d.Options, option) }
+	switch {
+	case d.Sort == Trait && given("Checkpointed"):
+		return errors.New("game.Checkpointed is for what systems write, and only reactors write a trait; use game.DefineComponent")
+	case d.Sort == Event && given("Replicated"):
+		return errors.New("game.Replicated does not apply to it, as an event goes to its Audience; leave it out")
+	}
+	for _, option := range d.Options {
+		if !slices.Contains(optionsOf[d.Sort], option) {
+			return fmt.Errorf("game.%s does not apply to it; leave it out", option)
+		}
+	}
+	switch {
+	case d.declaration.Transient:
+		return errors.New("give game.Transient() in place of game.Stored(save.Transient())")
+	case given("Checkpointed") && given("Transient"):
+		return errors.New("it is both game.Checkpointed and game.Transient; choose one")
+	case given("Quantized") && !given("Replicated"):
+		return errors.New("game.Quantized rounds what is sent to players; add game.Replicated")
+	}
+	return nil
+}
+
+// prefixEarlierNames adds each earlier name that has no dot with the plugin's prefix. The bare one
+// stays, since a type that a module has registered is stored with none.
+func (d *Definition) prefixEarlierNames() {
+	for _, name := range d.declaration.Was {
+		if d.Sort != Setting && !strings.Contains(name, ".") {
+			d.declaration.Was = append(d.declaration.Was, d.Plugin.Name+"."+name)
+		}
+	}
+}
