@@ -1,7 +1,9 @@
-// Builds the library into dist/, and each pages/NAME/index.html into a folder for a Go package to embed.
+// Builds the library into dist/. For Go packages to embed, builds its main entry into bundle/client.js, and each
+// pages/NAME/index.html into a folder.
 //
 //   node build.js              everything
 //   node build.js --library    only the library
+//   node build.js --bundle     only bundle/client.js
 //   node build.js NAME...      only those pages
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readFileSync, readdirSync } from "node:fs";
@@ -21,6 +23,13 @@ async function buildLibrary() {
   copyFileSync(join(web, "../LICENSE"), join(web, "dist/LICENSE"));
 }
 
+// It is not minified, so that a game's author can read it in the browser's debugger.
+async function buildBundle() {
+  const lib = { entry: join(web, "src/index.ts"), formats: ["es"], fileName: () => "client.js" };
+  const output = { postBanner: "/* Orrery's client, under the MIT licence. Built from web/src by web/build.js. DO NOT EDIT. */" };
+  await build({ configFile, root: web, build: { lib, outDir: "bundle", minify: false, rolldownOptions: { output } } });
+}
+
 async function buildPage(name) {
   const root = join(web, "pages", name);
   if (!existsSync(join(root, "index.html"))) throw new Error(`there is no pages/${name}/index.html`);
@@ -38,8 +47,9 @@ function allPages() {
 }
 
 try {
-  const targets = process.argv.length > 2 ? process.argv.slice(2) : ["--library", ...allPages()];
-  for (const target of targets) await (target === "--library" ? buildLibrary() : buildPage(target));
+  const parts = new Map([["--library", buildLibrary], ["--bundle", buildBundle]]);
+  const targets = process.argv.length > 2 ? process.argv.slice(2) : [...parts.keys(), ...allPages()];
+  for (const target of targets) await (parts.get(target) ?? buildPage)(target);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

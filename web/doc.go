@@ -1,3 +1,8 @@
-// Package web writes a game's types for the TypeScript client, @orrery/client, whose source is
-// in this folder. See [Generate], and docs/web-client.md for the client.
+// Package web connects a game to the browser client, @orrery/client, whose TypeScript source is
+// in this folder. docs/web-client.md describes the client.
+//
+// How do I
+//
+//   - write a page in plain JavaScript, with no Node and no build step: [Handler]
+//   - write a page in TypeScript, with the game's types: [Generate]
 package web

@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist", "pages/*/bundle"] },
+  { ignores: ["dist", "bundle", "pages/*/bundle"] },
   js.configs.recommended,
   { files: ["*.js"], languageOptions: { globals: { console: "readonly" } } },
   {

@@ -15,6 +15,18 @@ const maxTuple = 16
 type module struct {
 	text  []byte
 	taken map[string]bool
+	// client is what the module imports.
+	client string
+	// untyped makes it JavaScript. The types still claim their names, so that the descriptors' are the same.
+	untyped bool
+}
+
+// typed returns text that only TypeScript can read, or nothing.
+func (m *module) typed(text string) string {
+	if m.untyped {
+		return ""
+	}
+	return text
 }
 
 func (m *module) printf(format string, args ...any) { m.text = fmt.Appendf(m.text, format, args...) }
@@ -42,6 +54,9 @@ func (m *module) declare(name string, root *codec.Schema) {
 	}
 	visit(root)
 
+	if m.untyped {
+		return
+	}
 	for _, s := range order {
 		if s.Kind != codec.Struct || s.IsTag() {
 			m.printf("\nexport type %s = %s;\n", named[s], named.shape(s))

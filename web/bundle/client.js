@@ -1,0 +1,2325 @@
+/* Orrery's client, under the MIT licence. Built from web/src by web/build.js. DO NOT EDIT. */
+// src/listeners.ts
+/** A set of callbacks, of which one that throws disturbs neither the others nor the caller. */
+var Listeners = class {
+	entries = /* @__PURE__ */ new Set();
+	get size() {
+		return this.entries.size;
+	}
+	add(listener) {
+		const entry = { listener };
+		this.entries.add(entry);
+		return () => void this.entries.delete(entry);
+	}
+	emit(value) {
+		for (const entry of [...this.entries]) try {
+			if (this.entries.has(entry)) entry.listener(value);
+		} catch (error) {
+			console.error("orrery: a listener failed:", error);
+		}
+	}
+};
+// src/wire/bytes.ts
+/** The server sent bytes that do not follow the protocol. */
+var ProtocolError = class extends Error {
+	name = "ProtocolError";
+};
+var decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+var encoder = new TextEncoder();
+/** Reads the primitives of one message. Every method throws a ProtocolError rather than read past its end. */
+var Reader = class {
+	data;
+	at = 0;
+	view;
+	constructor(data) {
+		this.data = data;
+		this.view = new DataView(data.buffer, data.byteOffset, data.byteLength);
+	}
+	get left() {
+		return this.data.length - this.at;
+	}
+	advance(size) {
+		if (size > this.left) throw new ProtocolError("the message ends too early");
+		this.at += size;
+		return this.at - size;
+	}
+	end() {
+		if (this.left > 0) throw new ProtocolError(`${this.left} bytes are left over`);
+	}
+	byte() {
+		return this.view.getUint8(this.advance(1));
+	}
+	bool() {
+		const byte = this.byte();
+		if (byte > 1) throw new ProtocolError(`${byte} is no bool`);
+		return byte === 1;
+	}
+	integer(size, signed) {
+		const at = this.advance(size);
+		const bits = size === 1 ? this.view.getUint8(at) : size === 2 ? this.view.getUint16(at, true) : this.view.getUint32(at, true);
+		const spare = 32 - 8 * size;
+		return signed ? bits << spare >> spare : bits;
+	}
+	integer64(signed) {
+		const at = this.advance(8);
+		return signed ? this.view.getBigInt64(at, true) : this.view.getBigUint64(at, true);
+	}
+	float(size) {
+		const at = this.advance(size);
+		return size === 4 ? this.view.getFloat32(at, true) : this.view.getFloat64(at, true);
+	}
+	uvarint() {
+		for (let sum = 0, scale = 1, n = 0; n < 10; n++, scale *= 128) {
+			const byte = this.byte();
+			sum += (byte & 127) * scale;
+			if (byte < 128 && sum <= Number.MAX_SAFE_INTEGER) return sum;
+			if (byte < 128) break;
+		}
+		throw new ProtocolError("a number is over 53 bits");
+	}
+	/** Returns a view of the message, not a copy. */
+	take(size) {
+		const at = this.advance(size);
+		return this.data.subarray(at, at + size);
+	}
+	bytes() {
+		return this.take(this.uvarint());
+	}
+	string() {
+		return decoder.decode(this.bytes());
+	}
+	/** Reads items, each of which takes at least a byte. */
+	repeat(count, item) {
+		if (count > this.left) throw new ProtocolError(`${count} items do not fit in ${this.left} bytes`);
+		const items = [];
+		while (items.length < count) items.push(item());
+		return items;
+	}
+	list(item) {
+		return this.repeat(this.uvarint(), item);
+	}
+};
+/** Builds one message. */
+var Writer = class {
+	data = /* @__PURE__ */ new Uint8Array(64);
+	view = new DataView(this.data.buffer);
+	size = 0;
+	/** Replaces data and view when they are full, so call it before reading either. */
+	reserve(size) {
+		if (this.size + size > this.data.length) {
+			const grown = new Uint8Array(2 * (this.size + size));
+			grown.set(this.data);
+			this.data = grown;
+			this.view = new DataView(grown.buffer);
+		}
+		this.size += size;
+		return this.size - size;
+	}
+	finish() {
+		return this.data.slice(0, this.size);
+	}
+	byte(byte) {
+		const at = this.reserve(1);
+		this.data[at] = byte;
+		return this;
+	}
+	bool(value) {
+		return this.byte(value ? 1 : 0);
+	}
+	integer(size, value) {
+		for (let n = 0; n < size; n++) this.byte(value >> 8 * n);
+		return this;
+	}
+	integer64(value) {
+		const at = this.reserve(8);
+		this.view.setBigUint64(at, value, true);
+		return this;
+	}
+	float(size, value) {
+		const at = this.reserve(size);
+		if (size === 4) this.view.setFloat32(at, value, true);
+		else this.view.setFloat64(at, value, true);
+		return this;
+	}
+	uvarint(value) {
+		if (!Number.isSafeInteger(value) || value < 0) throw new RangeError(`${value} is no whole number of up to 53 bits`);
+		for (; value >= 128; value = Math.floor(value / 128)) this.byte(value % 128 + 128);
+		return this.byte(value);
+	}
+	raw(bytes) {
+		const at = this.reserve(bytes.length);
+		this.data.set(bytes, at);
+		return this;
+	}
+	bytes(bytes) {
+		return this.uvarint(bytes.length).raw(bytes);
+	}
+	string(text) {
+		return this.bytes(encoder.encode(text));
+	}
+	list(items, item) {
+		this.uvarint(items.length);
+		for (const value of items) item(value);
+		return this;
+	}
+};
+/** Reads a number that stands for one of some names, counting from 1. */
+function readName(r, names, what) {
+	const code = r.byte();
+	const name = names[code - 1];
+	if (name === void 0) throw new ProtocolError(`${code} is no ${what}`);
+	return name;
+}
+// src/wire/call.ts
+var kinds$3 = [
+	"hello",
+	"watch",
+	"unwatch",
+	"command",
+	"request",
+	"locate"
+];
+function encodeCall(call) {
+	const w = new Writer().byte(kinds$3.indexOf(call.kind) + 1);
+	switch (call.kind) {
+		case "hello": return w.string(call.token).finish();
+		case "watch": return w.string(call.sector).uvarint(call.resume).finish();
+		case "unwatch": return w.string(call.sector).finish();
+		case "command": return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
+		case "request": return w.uvarint(call.id).string(call.sector).uvarint(call.type).bytes(call.value).finish();
+		case "locate": return w.uvarint(call.id).string(call.key).finish();
+	}
+}
+// src/wire/schema.ts
+var kinds$2 = [
+	"bool",
+	"int8",
+	"int16",
+	"int32",
+	"int64",
+	"uint8",
+	"uint16",
+	"uint32",
+	"uint64",
+	"float32",
+	"float64",
+	"complex64",
+	"complex128",
+	"entity",
+	"time",
+	"string",
+	"binary",
+	"text",
+	"array",
+	"slice",
+	"map",
+	"pointer",
+	"struct"
+];
+var maxNodes = 4096;
+var maxHeight = 32;
+/** Reports whether a schema is a struct with no fields, whose value takes no bytes when it stands alone. */
+function isTag(schema) {
+	return schema.kind === "struct" && schema.fields.length === 0;
+}
+function decodeSchema(bytes) {
+	const r = new Reader(bytes);
+	const count = r.uvarint();
+	if (count > maxNodes) throw new ProtocolError(`a schema has ${count} nodes`);
+	const nodes = Array.from({ length: count }, () => ({ kind: "bool" }));
+	const nodeAt = (position) => {
+		const node = nodes[position];
+		if (!node) throw new ProtocolError(`a schema has no node ${position}`);
+		return node;
+	};
+	for (const node of nodes) Object.assign(node, readNode(r, () => nodeAt(r.uvarint())));
+	r.end();
+	const heights = /* @__PURE__ */ new Map();
+	for (const node of nodes) measure(node, heights, 0);
+	return nodeAt(0);
+}
+function readNode(r, part) {
+	const kind = readName(r, kinds$2, "kind of value");
+	switch (kind) {
+		case "array": return {
+			kind,
+			length: r.uvarint(),
+			element: part()
+		};
+		case "slice":
+		case "pointer": return {
+			kind,
+			element: part()
+		};
+		case "map": return {
+			kind,
+			key: part(),
+			element: part()
+		};
+		case "struct": {
+			const fields = r.list(() => ({
+				name: r.string(),
+				schema: part()
+			}));
+			if (new Set(fields.map((f) => f.name)).size < fields.length) throw new ProtocolError("a struct has a field twice");
+			return {
+				kind,
+				fields
+			};
+		}
+		default: return { kind };
+	}
+}
+function partsOf(schema) {
+	if (schema.kind === "struct") return schema.fields.map((f) => f.schema);
+	if (schema.kind === "map") return [schema.key, schema.element];
+	return "element" in schema ? [schema.element] : [];
+}
+/** Returns a node's height, and refuses one that contains itself. */
+function measure(schema, heights, above) {
+	if (schema.kind !== "struct" && schema.kind !== "array") return 0;
+	let height = heights.get(schema);
+	if (above + (height ?? 1) > maxHeight) throw new ProtocolError(`structs and arrays nest more than ${maxHeight} deep`);
+	height ??= 1 + partsOf(schema).reduce((most, part) => Math.max(most, measure(part, heights, above + 1)), 0);
+	heights.set(schema, height);
+	return height;
+}
+// src/wire/value.ts
+var nilSlice = Object.freeze([]);
+var nilBytes = /* @__PURE__ */ new Uint8Array();
+var nilMap = /* @__PURE__ */ new Map();
+/** Lower than the format's limit, to stay within a browser's stack. */
+var maxDepth = 2e3;
+var sizes = {
+	int8: 1,
+	int16: 2,
+	int32: 4,
+	uint8: 1,
+	uint16: 2,
+	uint32: 4,
+	float32: 4,
+	float64: 8,
+	complex64: 4,
+	complex128: 8
+};
+function isRecord(value) {
+	return typeof value === "object" && value !== null;
+}
+/** Sets a field, even one named `__proto__`. */
+function setField(struct, name, value) {
+	if (name === "__proto__") Object.defineProperty(struct, name, {
+		value,
+		enumerable: true
+	});
+	else struct[name] = value;
+}
+function readValue(r, schema, depth = 0) {
+	if (depth > maxDepth) throw new ProtocolError(`a value nests more than ${maxDepth} deep`);
+	switch (schema.kind) {
+		case "bool": return r.bool();
+		case "int8":
+		case "int16":
+		case "int32":
+		case "uint8":
+		case "uint16":
+		case "uint32": return r.integer(sizes[schema.kind], schema.kind.startsWith("i"));
+		case "int64":
+		case "uint64": return r.integer64(schema.kind === "int64");
+		case "float32":
+		case "float64": return r.float(sizes[schema.kind]);
+		case "complex64":
+		case "complex128": return {
+			re: r.float(sizes[schema.kind]),
+			im: r.float(sizes[schema.kind])
+		};
+		case "entity": return Number(r.integer64(false));
+		case "time": return {
+			seconds: Number(r.integer64(true)),
+			nanos: r.integer(4, false),
+			offset: r.integer(4, true)
+		};
+		case "string":
+		case "text": return r.string();
+		case "binary": return new Uint8Array(r.bytes());
+		case "pointer": return r.bool() ? readValue(r, schema.element, depth + 1) : null;
+		case "array":
+			if (schema.length === 0) r.byte();
+			return r.repeat(schema.length, () => readValue(r, schema.element, depth + 1));
+		case "slice": {
+			const count = r.uvarint() - 1;
+			if (schema.element.kind === "uint8") return count < 0 ? nilBytes : new Uint8Array(r.take(count));
+			return count < 0 ? nilSlice : r.repeat(count, () => readValue(r, schema.element, depth + 1));
+		}
+		case "map": {
+			const count = r.uvarint() - 1;
+			if (count < 0) return nilMap;
+			return new Map(r.repeat(count, () => [readValue(r, schema.key, depth + 1), readValue(r, schema.element, depth + 1)]));
+		}
+		case "struct": {
+			const struct = {};
+			if (schema.fields.length === 0) r.byte();
+			for (const field of schema.fields) setField(struct, field.name, readValue(r, field.schema, depth + 1));
+			return struct;
+		}
+	}
+}
+/** Decodes a value that stands alone. */
+function decodeValue(schema, bytes) {
+	if (isTag(schema) && bytes.length === 0) return {};
+	const r = new Reader(bytes);
+	const value = readValue(r, schema);
+	r.end();
+	return value;
+}
+function misfit(path, value, want) {
+	return /* @__PURE__ */ new TypeError(`${path} must be ${want}, and is ${typeof value === "number" || typeof value === "bigint" ? String(value) : value === null ? "null" : typeof value}`);
+}
+function whole(value, bits, signed, path) {
+	const n = typeof value === "number" && Number.isSafeInteger(value) ? BigInt(value) : value;
+	if (typeof n === "bigint" && n === (signed ? BigInt.asIntN(bits, n) : BigInt.asUintN(bits, n))) return n;
+	throw misfit(path, value, `${signed ? "a signed" : "an unsigned"} integer of ${bits} bits`);
+}
+function real(value, path) {
+	if (typeof value !== "number") throw misfit(path, value, "a number");
+	return value;
+}
+function record(value, path) {
+	if (!isRecord(value)) throw misfit(path, value, "an object");
+	return value;
+}
+function compareBytes(a, b) {
+	const at = a.findIndex((byte, n) => byte !== b[n]);
+	return at < 0 ? a.length - b.length : (a[at] ?? 0) - (b[at] ?? -1);
+}
+/** Throws a TypeError that names the path of whatever does not fit the schema. */
+function writeValue(w, schema, value, path, depth = 0) {
+	if (depth > maxDepth) throw new TypeError(`a value nests more than ${maxDepth} deep, or contains itself`);
+	switch (schema.kind) {
+		case "bool":
+			if (typeof value !== "boolean") throw misfit(path, value, "a boolean");
+			return w.bool(value);
+		case "int8":
+		case "int16":
+		case "int32":
+		case "uint8":
+		case "uint16":
+		case "uint32": return w.integer(sizes[schema.kind], Number(whole(value, 8 * sizes[schema.kind], schema.kind.startsWith("i"), path)));
+		case "int64":
+		case "uint64": return w.integer64(whole(value, 64, schema.kind === "int64", path));
+		case "entity": return w.integer64(whole(value, 53, false, path));
+		case "float32":
+		case "float64": return w.float(sizes[schema.kind], real(value, path));
+		case "complex64":
+		case "complex128": {
+			const { re, im } = record(value, path);
+			return w.float(sizes[schema.kind], real(re, `${path}.re`)).float(sizes[schema.kind], real(im, `${path}.im`));
+		}
+		case "time": {
+			const time = record(value, path);
+			const nanos = Number(whole(time.nanos, 32, false, `${path}.nanos`));
+			if (nanos >= 1e9) throw misfit(`${path}.nanos`, nanos, "less than a second");
+			w.integer64(whole(time.seconds, 64, true, `${path}.seconds`)).integer(4, nanos);
+			return w.integer(4, Number(whole(time.offset, 32, true, `${path}.offset`)));
+		}
+		case "string":
+		case "text":
+			if (typeof value !== "string") throw misfit(path, value, "a string");
+			return w.string(value);
+		case "binary":
+			if (!ArrayBuffer.isView(value)) throw misfit(path, value, "a Uint8Array");
+			return w.bytes(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+		case "pointer": return value === null ? w.byte(0) : writeValue(w.byte(1), schema.element, value, path, depth + 1);
+		case "array":
+		case "slice": {
+			if (!Array.isArray(value) && !(value instanceof Uint8Array)) throw misfit(path, value, "an array");
+			const items = value;
+			if (schema.kind === "slice") w.uvarint(items === nilSlice || items === nilBytes ? 0 : items.length + 1);
+			else if (items.length !== schema.length) throw misfit(`${path}.length`, items.length, String(schema.length));
+			else if (schema.length === 0) w.byte(0);
+			for (let n = 0; n < items.length; n++) writeValue(w, schema.element, items[n], `${path}[${n}]`, depth + 1);
+			return w;
+		}
+		case "map": {
+			if (!(value instanceof Map)) throw misfit(path, value, "a Map");
+			const map = value;
+			const entries = [...map].map(([key, item]) => ({
+				key: writeValue(new Writer(), schema.key, key, `a key of ${path}`, depth + 1).finish(),
+				item
+			}));
+			w.uvarint(map === nilMap ? 0 : map.size + 1);
+			for (const { key, item } of entries.sort((a, b) => compareBytes(a.key, b.key))) writeValue(w.raw(key), schema.element, item, `an element of ${path}`, depth + 1);
+			return w;
+		}
+		case "struct": {
+			const struct = record(value, path);
+			for (const field of schema.fields) writeValue(w, field.schema, struct[field.name], `${path}.${field.name}`, depth + 1);
+			return schema.fields.length === 0 ? w.byte(0) : w;
+		}
+	}
+}
+/** Encodes a value that stands alone. `name` starts the path in a TypeError. */
+function encodeValue(schema, value, name = "the value") {
+	return isTag(schema) ? /* @__PURE__ */ new Uint8Array() : writeValue(new Writer(), schema, value, name).finish();
+}
+/** Compares two decoded values deeply. */
+function equal(a, b) {
+	if (Object.is(a, b)) return true;
+	if (!isRecord(a) || !isRecord(b)) return false;
+	if (a instanceof Map && b instanceof Map) return equal([...a], [...b]);
+	const names = Object.keys(a);
+	return names.length === Object.keys(b).length && names.every((name) => equal(a[name], b[name]));
+}
+// src/wire/patch.ts
+var maxFlattened = 16;
+var maxParts = 4096;
+function flatten(root) {
+	const leaves = [];
+	let visited = 0;
+	const visit = (schema) => {
+		if (++visited > maxParts) throw new ProtocolError(`a type has more than ${maxParts} parts`);
+		const first = leaves.length;
+		if (schema.kind === "struct") return {
+			parts: schema.fields.map((f) => [f.name, visit(f.schema)]),
+			first,
+			end: leaves.length
+		};
+		if (schema.kind === "array" && schema.length <= maxFlattened) return {
+			parts: Array.from({ length: schema.length }, (_, n) => [String(n), visit(schema.element)]),
+			array: true,
+			first,
+			end: leaves.length
+		};
+		return {
+			first,
+			end: leaves.push({
+				schema,
+				step: 0
+			})
+		};
+	};
+	return {
+		layout: visit(root),
+		leaves
+	};
+}
+function readPatch(r, leaves) {
+	const mask = r.take(Math.ceil(leaves.length / 8));
+	return leaves.map((leaf, n) => (mask[n >> 3] ?? 0) >> (n & 7) & 1 ? readLeaf(r, leaf) : void 0);
+}
+function readLeaf(r, { schema, step }) {
+	const code = step === 0 ? 1 : r.uvarint();
+	if (code === 1) return readValue(r, schema);
+	const zigzag = Math.floor(code / 2);
+	const value = (zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2) * step;
+	return schema.kind === "float32" ? Math.fround(value) : value;
+}
+/** Returns the patched value. It never writes to `old`, and shares with it every part that is unchanged. */
+function applyPatch(layout, old, patch) {
+	let touched = old === void 0;
+	for (let n = layout.first; n < layout.end && !touched; n++) touched = patch[n] !== void 0;
+	if (!touched) return old;
+	if (!layout.parts) {
+		const value = patch[layout.first];
+		if (value === void 0) throw new ProtocolError("a new value lacks a field");
+		return equal(old, value) ? old : value;
+	}
+	const before = isRecord(old) ? old : void 0;
+	const next = layout.array ? [] : {};
+	let same = before !== void 0;
+	for (const [name, part] of layout.parts) {
+		const value = applyPatch(part, before?.[name], patch);
+		same &&= Object.is(value, before?.[name]);
+		setField(next, name, value);
+	}
+	return same ? old : next;
+}
+// src/wire/frame.ts
+var moveKinds = [
+	"left",
+	"arrived",
+	"delivered",
+	"returned"
+];
+var generations = 2 ** 21;
+function indexOf(entity) {
+	return Math.floor(entity / generations);
+}
+function readIndexed(r, item) {
+	let index = 0;
+	return r.list(() => {
+		index += r.uvarint();
+		if (index >= 2 ** 32) throw new ProtocolError(`${index} is no index`);
+		return item(index);
+	});
+}
+function readTypeOf(r, manifest, ...kinds) {
+	const position = r.uvarint();
+	const type = manifest[position];
+	if (!type || !kinds.includes(type.kind)) throw new ProtocolError(`type ${position} is no ${kinds.join(" or ")}`);
+	return type;
+}
+function readFrame(r, manifest) {
+	const sector = r.string();
+	const flags = r.byte();
+	const head = {
+		sector,
+		snapshot: (flags & 1) !== 0,
+		gap: (flags & 2) !== 0,
+		tick: r.uvarint(),
+		time: r.uvarint(),
+		lastEvent: r.uvarint()
+	};
+	const events = r.list(() => {
+		const number = r.uvarint();
+		const type = readTypeOf(r, manifest, "event");
+		return {
+			number,
+			type,
+			value: decodeValue(type.schema, r.bytes())
+		};
+	});
+	const moves = r.list(() => ({
+		kind: readName(r, moveKinds, "kind of move"),
+		entity: r.uvarint(),
+		other: r.string(),
+		there: r.uvarint()
+	}));
+	const gone = readIndexed(r, (index) => index);
+	const born = readIndexed(r, (index) => {
+		const generation = r.uvarint();
+		if (index === 0 || generation >= generations) throw new ProtocolError(`no entity has index ${index} and generation ${generation}`);
+		return index * generations + generation;
+	});
+	const sections = [];
+	while (r.left > 0) sections.push(readSection(r, manifest));
+	return {
+		kind: "frame",
+		...head,
+		events,
+		moves,
+		gone,
+		born,
+		sections
+	};
+}
+function readSection(r, manifest) {
+	const type = readTypeOf(r, manifest, "component", "relation", "resource", "key");
+	const lost = readIndexed(r, (index) => index);
+	if (type.kind !== "relation") return {
+		type,
+		lost,
+		edges: [],
+		patches: readIndexed(r, (index) => [index, readPatch(r, type.leaves)])
+	};
+	const edge = () => ({
+		target: r.uvarint(),
+		value: isTag(type.schema) ? {} : readValue(r, type.schema)
+	});
+	return {
+		type,
+		lost,
+		patches: [],
+		edges: readIndexed(r, (index) => [index, r.list(edge)])
+	};
+}
+// src/wire/manifest.ts
+var kinds$1 = [
+	"component",
+	"relation",
+	"resource",
+	"key",
+	"event",
+	"command",
+	"request"
+];
+/** Returns the 64-bit FNV-1a of a kind's byte and a schema's bytes, as 16 hex digits. */
+function fingerprint(kind, schema) {
+	let hash = 14695981039346656037n;
+	for (const byte of [kinds$1.indexOf(kind) + 1, ...schema]) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 1099511628211n);
+	return hash.toString(16).padStart(16, "0");
+}
+/** Returns a type whose leaves have no steps. */
+function wireType(kind, name, schemaBytes) {
+	const schema = decodeSchema(schemaBytes);
+	const parts = kind === "component" || kind === "resource" || kind === "key" ? flatten(schema) : {
+		leaves: [],
+		layout: {
+			first: 0,
+			end: 0
+		}
+	};
+	return {
+		kind,
+		name,
+		fingerprint: fingerprint(kind, schemaBytes),
+		schema,
+		...parts
+	};
+}
+function readType(r) {
+	const type = wireType(readName(r, kinds$1, "kind of type"), r.string(), r.bytes());
+	r.list(() => {
+		const leaf = type.leaves[r.uvarint()];
+		if (!leaf?.schema.kind.startsWith("float")) throw new ProtocolError(`${type.name} has a step for what is no float`);
+		leaf.step = r.float(8);
+	});
+	return type;
+}
+// src/wire/message.ts
+/** Names this version of the protocol to a WebSocket. */
+var subprotocol = "orrery.1";
+var kinds = [
+	"welcome",
+	"frame",
+	"result",
+	"answer",
+	"unwatched",
+	"heartbeat",
+	"roles"
+];
+var statuses = [
+	"applied",
+	"rejected",
+	"failed",
+	"unknown",
+	"moved",
+	"unavailable"
+];
+/** Decodes a whole message or throws a ProtocolError. Only a frame needs the manifest. */
+function decodeMessage(bytes, manifest = []) {
+	const r = new Reader(bytes);
+	const message = readMessage(r, manifest);
+	r.end();
+	return message;
+}
+function readMessage(r, manifest) {
+	const strings = () => r.list(() => r.string());
+	const kind = readName(r, kinds, "message");
+	switch (kind) {
+		case "welcome": return {
+			kind,
+			player: r.string(),
+			roles: strings(),
+			tickNanos: r.uvarint(),
+			clockMicros: r.uvarint(),
+			sectors: strings(),
+			surfaces: r.list(() => ({
+				name: r.string(),
+				layout: r.string()
+			})),
+			manifest: r.list(() => readType(r))
+		};
+		case "frame": return readFrame(r, manifest);
+		case "result":
+		case "answer": {
+			const outcome = {
+				kind,
+				id: r.uvarint(),
+				status: readName(r, statuses, "status"),
+				reason: r.string()
+			};
+			return r.bool() ? {
+				...outcome,
+				payload: {
+					schema: r.bytes(),
+					value: r.bytes()
+				}
+			} : outcome;
+		}
+		case "unwatched": return {
+			kind,
+			sector: r.string(),
+			again: r.bool(),
+			reason: r.string()
+		};
+		case "heartbeat": return { kind };
+		case "roles": return {
+			kind,
+			roles: strings()
+		};
+	}
+}
+// src/connection.ts
+var defaultTiming = {
+	minBackoff: 250,
+	maxBackoff: 1e4,
+	handshake: 1e4,
+	silence: 35e3,
+	retry: 50
+};
+/** Returns the pause before an attempt, counting from 0. */
+function backoff(first, most, attempt) {
+	return Math.min(most, first * 2 ** attempt) * (1 - Math.random() / 2);
+}
+var finalCodes = {
+	4e3: {
+		status: "outdated",
+		reason: "the server speaks another version of the protocol"
+	},
+	4001: {
+		status: "refused",
+		reason: "not authenticated"
+	},
+	4002: {
+		status: "removed",
+		reason: ""
+	},
+	4003: {
+		status: "refused",
+		reason: "the server could not read a message"
+	}
+};
+/** Keeps a socket open, and hands on what it decodes. The receiver calls `opened` once it accepts the welcome. */
+var Connection = class {
+	options;
+	receive;
+	state = {
+		status: "connecting",
+		reason: ""
+	};
+	manifest = [];
+	changes = new Listeners();
+	timing;
+	dial;
+	socket;
+	/** Is the watchdog while there is a socket, and the back-off otherwise. */
+	timer;
+	/** Rises whenever an attempt is given up, so that its callbacks know to do nothing. */
+	epoch = 0;
+	failures = 0;
+	openedAt = 1e400;
+	constructor(options, receive) {
+		this.options = options;
+		this.receive = receive;
+		this.timing = {
+			...defaultTiming,
+			...options.timing
+		};
+		const url = new URL(options.url, typeof location === "undefined" ? void 0 : location.href).href.replace(/^http/, "ws").replace(/#.*/, "");
+		if (!/^wss?:/.test(url)) throw new TypeError(`orrery: ${url} is no WebSocket address`);
+		const Socket = options.WebSocket ?? (typeof WebSocket === "undefined" ? void 0 : WebSocket);
+		if (!Socket) throw new TypeError("orrery: there is no global WebSocket; give one in the options");
+		this.dial = () => new Socket(url, subprotocol);
+		this.connect();
+	}
+	get ended() {
+		return ![
+			"connecting",
+			"open",
+			"reconnecting"
+		].includes(this.state.status);
+	}
+	/** Drops the message unless the connection is open. */
+	send(call) {
+		if (this.state.status === "open") this.socket?.send(encodeCall(call));
+	}
+	opened() {
+		this.openedAt = performance.now();
+		this.enter({
+			status: "open",
+			reason: ""
+		});
+	}
+	/** Ends the connection for good. */
+	stop(state) {
+		if (this.ended) return;
+		this.hangUp();
+		this.enter(state);
+	}
+	async connect() {
+		const epoch = this.epoch;
+		const current = () => epoch === this.epoch;
+		this.after(this.timing.handshake, () => {
+			this.retry("the server did not answer");
+		});
+		try {
+			const { token: source = "" } = this.options;
+			const token = await (typeof source === "string" ? source : source());
+			if (!current()) return;
+			const socket = this.socket = this.dial();
+			socket.binaryType = "arraybuffer";
+			socket.onopen = () => {
+				if (current()) socket.send(encodeCall({
+					kind: "hello",
+					token
+				}));
+			};
+			socket.onmessage = ({ data }) => {
+				if (current()) this.read(data);
+			};
+			socket.onerror = () => void 0;
+			socket.onclose = ({ code, reason }) => {
+				if (current()) this.closed(code, reason);
+			};
+		} catch (error) {
+			if (current()) this.retry(error instanceof Error ? error.message : String(error));
+		}
+	}
+	read(data) {
+		try {
+			if (typeof data === "string") throw new ProtocolError("a message is text");
+			const message = decodeMessage(new Uint8Array(data), this.manifest);
+			const open = this.state.status === "open";
+			if (!open && message.kind === "heartbeat") return;
+			if (open === (message.kind === "welcome")) throw new ProtocolError("the welcome must come first, and once");
+			if (message.kind === "welcome") this.manifest = message.manifest;
+			this.after(this.timing.silence, () => {
+				this.retry("the server has gone silent");
+			});
+			this.receive(message);
+		} catch (error) {
+			if (!(error instanceof ProtocolError)) throw error;
+			this.stop({
+				status: "outdated",
+				reason: `cannot read the server's message: ${error.message}`
+			});
+		}
+	}
+	closed(code, reason) {
+		const final = finalCodes[code];
+		if (final) this.stop({
+			status: final.status,
+			reason: reason || final.reason
+		});
+		else this.retry(reason);
+	}
+	retry(reason) {
+		if (performance.now() - this.openedAt > this.timing.maxBackoff) this.failures = 0;
+		this.openedAt = 1e400;
+		this.hangUp();
+		this.after(backoff(this.timing.minBackoff, this.timing.maxBackoff, this.failures++), () => void this.connect());
+		this.enter({
+			status: "reconnecting",
+			reason
+		});
+	}
+	hangUp() {
+		this.epoch++;
+		clearTimeout(this.timer);
+		this.socket?.close();
+		this.socket = void 0;
+	}
+	after(delay, action) {
+		clearTimeout(this.timer);
+		this.timer = setTimeout(action, delay);
+	}
+	enter(state) {
+		if (state.status === this.state.status && state.reason === this.state.reason) return;
+		this.state = state;
+		this.changes.emit(state);
+	}
+};
+// src/calls.ts
+/** Says why a command, request or locate did not succeed. */
+var CallError = class extends Error {
+	status;
+	reason;
+	name = "CallError";
+	constructor(status, reason) {
+		super(reason === "" ? status : reason);
+		this.status = status;
+		this.reason = reason;
+	}
+};
+/** Returns why the server's manifest does not have a type as the client knows it, or undefined if it does. */
+function mismatch(manifest, want) {
+	const have = manifest.find((type) => type.kind === want.kind && type.name === want.name);
+	if (have?.fingerprint === want.fingerprint) return void 0;
+	return `the ${want.kind} ${want.name} ${have ? "has changed" : "is missing"} on the server`;
+}
+/** Is shared by a page's clients, which may be one player. */
+var lastId = 0;
+/** The largest value that a server takes, in bytes. */
+var maxValue = 65536;
+function nextId(lead) {
+	lastId = Math.max(lastId + 1, Date.now() * 1e3 + lead + Math.floor(performance.now() * 1e3) % 1e3);
+	return lastId;
+}
+/** The commands, requests and locates that have no final outcome yet. */
+var Calls = class {
+	connection;
+	pending = /* @__PURE__ */ new Set();
+	byId = /* @__PURE__ */ new Map();
+	/** How far the server's clock is ahead, in microseconds. Ids go by it, so that a player's devices agree. */
+	lead = 0;
+	constructor(connection) {
+		this.connection = connection;
+	}
+	start(order) {
+		return new Promise((resolve, reject) => {
+			const abort = () => {
+				this.abandon(call, "the caller gave up");
+			};
+			const finish = (result) => {
+				clearTimeout(call.timer);
+				order.signal?.removeEventListener("abort", abort);
+				this.pending.delete(call);
+				this.byId.delete(call.id);
+				if (result instanceof Error) reject(result);
+				else resolve(result);
+			};
+			const call = {
+				order,
+				finish,
+				sector: order.sector,
+				id: 0,
+				retries: 0
+			};
+			this.pending.add(call);
+			order.signal?.addEventListener("abort", abort);
+			if (order.signal?.aborted) abort();
+			else if (this.connection.ended) this.abandon(call, `the connection is ${this.connection.state.status}`);
+			else this.send(call);
+		});
+	}
+	/** Sends everything on a new connection, in the order of the ids. */
+	resend() {
+		const rank = (call) => call.id || Number.MAX_SAFE_INTEGER;
+		for (const call of [...this.pending].sort((a, b) => rank(a) - rank(b))) this.send(call);
+	}
+	/** Gives up everything, or only the commands that a sector may have applied. */
+	abandonAll(reason, which) {
+		for (const call of this.pending) if (which === "all" || inDoubt(call)) this.abandon(call, reason);
+	}
+	abandon(call, reason) {
+		call.finish(new CallError(inDoubt(call) ? "unknown" : "cancelled", reason));
+	}
+	send(call) {
+		clearTimeout(call.timer);
+		if (this.connection.state.status !== "open") return;
+		const { type, value, key } = call.order;
+		const { manifest } = this.connection;
+		const position = manifest.findIndex((t) => t.kind === type?.kind && t.name === type.name);
+		const schema = manifest[position]?.schema;
+		const reason = type && mismatch(manifest, type);
+		if (reason) {
+			this.connection.stop({
+				status: "outdated",
+				reason
+			});
+			return;
+		}
+		try {
+			call.bytes ??= schema ? encodeValue(schema, value, type?.name) : /* @__PURE__ */ new Uint8Array();
+			if (call.bytes.length > maxValue) throw new CallError("rejected", `it takes ${String(call.bytes.length)} bytes, and the limit is ${String(maxValue)}`);
+		} catch (error) {
+			call.finish(error);
+			return;
+		}
+		call.id ||= nextId(this.lead);
+		this.byId.set(call.id, call);
+		const { id, sector } = call;
+		this.connection.send(type ? {
+			kind: type.kind,
+			id,
+			sector,
+			key,
+			type: position,
+			value: call.bytes
+		} : {
+			kind: "locate",
+			id,
+			key
+		});
+	}
+	settle({ id, status, reason, payload }) {
+		const call = this.byId.get(id);
+		if (!call) return;
+		const { type } = call.order;
+		if (status === "moved" || status === "unavailable") {
+			if (status === "moved") {
+				this.byId.delete(id);
+				call.id = 0;
+				call.sector = reason;
+			}
+			const { retry, maxBackoff } = this.connection.timing;
+			clearTimeout(call.timer);
+			call.timer = setTimeout(() => {
+				this.send(call);
+			}, backoff(retry, maxBackoff, call.retries++));
+		} else if (status !== "applied") call.finish(new CallError(status, reason));
+		else if (type?.kind === "request" && payload && fingerprint("request", payload.schema) !== type.answer) this.connection.stop({
+			status: "outdated",
+			reason: `the answer to ${type.name} has changed on the server`
+		});
+		else call.finish({
+			reason,
+			value: payload && decodeValue(decodeSchema(payload.schema), payload.value)
+		});
+	}
+};
+function inDoubt(call) {
+	return call.id !== 0 && call.order.type?.kind === "command";
+}
+// src/follower.ts
+var maxSearchPause = 2e3;
+/**
+* Keeps track of one entity through handoffs. It goes by the moves in frames. If those are missed, as they are during
+* a disconnection, it finds the entity again by its key, so one without a key is then missing.
+*/
+var Follower = class {
+	client;
+	current;
+	key;
+	/** Where the entity is believed to be, which its mirror may not show yet. */
+	expected;
+	/** The handoff under way: the tree's root, the sector that it is bound for, and whether that has taken it. */
+	transit;
+	/** The sector that the server last gave for the key. */
+	located;
+	search;
+	held = /* @__PURE__ */ new Map();
+	listeners = new Listeners();
+	stops;
+	/** @internal */
+	constructor(client, subject) {
+		this.client = client;
+		if (typeof subject === "string") this.key = subject;
+		else this.expected = subject;
+		this.current = {
+			status: "missing",
+			place: this.expected
+		};
+		this.stops = [client.watches.moves.add(({ mirror, move }) => {
+			this.hear(mirror, move);
+		}), client.watches.frames.add(({ mirror, frame }) => {
+			if (frame.snapshot && mirror.sector === this.transit?.root.sector) this.transit = void 0;
+			else if (this.transit?.delivered && mirror.sector === this.transit.to) this.transit = void 0;
+			this.update();
+		})];
+		this.update();
+	}
+	get state() {
+		return this.current;
+	}
+	/** Calls a listener when the state changes. A new place holds the same entity as the old one did. */
+	subscribe(listener) {
+		return this.listeners.add(listener);
+	}
+	/** Stops following, and gives up its claims on sectors. */
+	stop() {
+		this.search?.abort();
+		for (const stop of [...this.stops.splice(0), ...this.held.values()]) stop();
+		this.held.clear();
+	}
+	hear(mirror, { kind, entity, other, there }) {
+		const { expected } = this;
+		const here = expected?.sector === mirror.sector;
+		if (kind === "left" && here && [expected.entity, ...mirror.ancestors(expected.entity)].includes(entity)) this.transit = {
+			root: {
+				sector: mirror.sector,
+				entity
+			},
+			to: other
+		};
+		else if (kind === "returned" && here && entity === this.transit?.root.entity) this.transit = void 0;
+		else if (kind === "delivered" && here && entity === expected.entity && there !== 0) this.expected = {
+			sector: other,
+			entity: there
+		};
+		else if (kind === "arrived" && other === expected?.sector && there === expected.entity) this.expected = {
+			sector: mirror.sector,
+			entity
+		};
+		if (kind === "delivered" && mirror.sector === this.transit?.root.sector && entity === this.transit.root.entity) this.transit.delivered = true;
+	}
+	update() {
+		const place = this.look();
+		if (place) {
+			this.expected = place;
+			this.key = this.client.mirror(place.sector).key(place.entity) ?? this.key;
+			this.transit = this.located = void 0;
+			this.search?.abort();
+			this.search = void 0;
+		} else if (this.key !== void 0 && !this.search) {
+			this.search = new AbortController();
+			this.locate(this.key, this.search.signal);
+		}
+		const { expected, transit, current } = this;
+		const status = place ? "present" : transit ? "moving" : "missing";
+		const seen = place ?? current.place;
+		this.hold([
+			seen?.sector,
+			expected?.sector,
+			transit?.to,
+			this.located
+		]);
+		if (status === current.status && seen?.sector === current.place?.sector && seen?.entity === current.place?.entity) return;
+		this.current = {
+			status,
+			place: seen
+		};
+		this.listeners.emit(this.current);
+	}
+	/** Returns where a mirror shows the entity. */
+	look() {
+		const { expected, key } = this;
+		if (expected) {
+			const mirror = this.client.mirror(expected.sector);
+			if (mirror.alive(expected.entity) && (key === void 0 || (mirror.key(expected.entity) ?? key) === key)) return expected;
+		}
+		const found = key === void 0 ? void 0 : this.client.find(key);
+		return expected?.sector !== this.current.place?.sector && found?.sector === this.current.place?.sector && found?.entity === this.current.place?.entity ? void 0 : found;
+	}
+	hold(sectors) {
+		if (this.stops.length === 0) return;
+		for (const sector of sectors) if (sector !== void 0 && !this.held.has(sector)) this.held.set(sector, this.client.watch(sector).stop);
+		for (const [sector, stop] of this.held) {
+			if (sectors.includes(sector)) continue;
+			this.held.delete(sector);
+			stop();
+		}
+	}
+	async locate(key, signal) {
+		const wanted = () => !signal.aborted && !this.client.connection.ended;
+		for (let attempt = 0; wanted(); attempt++) {
+			const sector = await this.client.locate(key, { signal }).catch(() => void 0);
+			if (!wanted()) return;
+			this.located = sector;
+			this.update();
+			await new Promise((resume) => setTimeout(resume, backoff(this.client.connection.timing.retry, maxSearchPause, attempt + 1)));
+		}
+	}
+};
+// src/descriptor.ts
+function describe(kind) {
+	return (name, fingerprint) => ({
+		kind,
+		name,
+		fingerprint
+	});
+}
+var component = describe("component");
+var relation = describe("relation");
+var resource = describe("resource");
+var event = describe("event");
+var command = describe("command");
+function request(name, fingerprint, answer) {
+	return {
+		kind: "request",
+		name,
+		fingerprint,
+		answer
+	};
+}
+/** Ownership: "I die with it". */
+var ChildOf = relation("ChildOf", "");
+/** Stands for entities' keys wherever a type is asked for. */
+var Key = {
+	kind: "key",
+	name: "",
+	fingerprint: ""
+};
+// src/table.ts
+/** Returns a map's value for a key, and adds one if there is none. */
+function ensure(map, key, make) {
+	let value = map.get(key);
+	if (value === void 0) map.set(key, value = make());
+	return value;
+}
+/** Holds something for each type. A resource and a component may share a name. */
+var TypeTable = class {
+	make;
+	kinds = /* @__PURE__ */ new Map();
+	constructor(make) {
+		this.make = make;
+	}
+	get(type) {
+		return this.kinds.get(type.kind)?.get(type.name);
+	}
+	ensure(type) {
+		return ensure(ensure(this.kinds, type.kind, () => /* @__PURE__ */ new Map()), type.name, this.make);
+	}
+	*[Symbol.iterator]() {
+		for (const [kind, names] of this.kinds) for (const [name, value] of names) yield [{
+			kind,
+			name
+		}, value];
+	}
+};
+// src/store.ts
+var nobody = /* @__PURE__ */ new Set();
+/** What a frame did to a mirror. */
+var Changes = class {
+	born = /* @__PURE__ */ new Set();
+	gone = /* @__PURE__ */ new Set();
+	/** @internal */
+	values = new TypeTable(() => /* @__PURE__ */ new Set());
+	/** @internal The entities that gained or lost a type. */
+	members = new TypeTable(() => /* @__PURE__ */ new Set());
+	/** @internal The entities that gained or lost an edge to them. */
+	targets = new TypeTable(() => /* @__PURE__ */ new Set());
+	/** Returns the entities whose value or edges of a type were added, changed or removed. A resource has entity 0. */
+	of(type) {
+		return this.values.get(type) ?? nobody;
+	}
+};
+/** The entities of one sector. Values are never written to, only replaced. */
+var Store = class Store {
+	/** By index. */
+	ids = /* @__PURE__ */ new Map();
+	/** A relation's column holds each source's edges, and never an empty list. */
+	columns = new TypeTable(() => /* @__PURE__ */ new Map());
+	/** For each relation and target, the sources. */
+	sources = new TypeTable(() => /* @__PURE__ */ new Map());
+	keys = /* @__PURE__ */ new Map();
+	/** Works out a frame's effect, or throws a ProtocolError. Nothing changes until the result is called. */
+	prepare(delta) {
+		const born = new Map(delta.born.map((e) => [indexOf(e), e]));
+		const gone = new Set(delta.snapshot ? [...this.ids].filter(([index, e]) => born.get(index) !== e).map(([index]) => index) : delta.gone);
+		for (const index of born.keys()) if (!delta.snapshot && this.ids.has(index) && !gone.has(index)) throw new ProtocolError(`a new entity takes the index ${index}, which is in use`);
+		const find = (type, index) => type.kind === "resource" ? 0 : born.get(index) ?? (gone.has(index) ? void 0 : this.ids.get(index));
+		const need = (type, index) => {
+			const entity = find(type, index);
+			if (entity === void 0) throw new ProtocolError(`${type.name} is given to the index ${index}, where there is no entity`);
+			return entity;
+		};
+		const writes = new TypeTable(() => /* @__PURE__ */ new Map());
+		for (const [type, column] of delta.snapshot ? this.columns : []) {
+			const written = writes.ensure(type);
+			for (const entity of column.keys()) written.set(entity, void 0);
+		}
+		for (const { type, lost, patches, edges } of delta.sections) {
+			const named = type.kind === "key" ? Key : type;
+			const written = writes.ensure(named);
+			const column = this.columns.get(named);
+			for (const index of lost) {
+				const entity = find(type, index);
+				if (entity !== void 0) written.set(entity, void 0);
+			}
+			for (const [index, row] of edges) written.set(need(type, index), row.length > 0 ? row : void 0);
+			for (const [index, patch] of patches) {
+				const entity = need(type, index);
+				const old = written.has(entity) || born.has(index) ? written.get(entity) : column?.get(entity);
+				written.set(entity, applyPatch(type.layout, old, patch));
+			}
+		}
+		return () => {
+			const changes = new Changes();
+			this.remove(gone, changes);
+			for (const [index, entity] of born) {
+				if (!this.ids.has(index)) changes.born.add(entity);
+				this.ids.set(index, entity);
+			}
+			for (const [type, written] of writes) {
+				const column = this.columns.ensure(type);
+				const compare = delta.snapshot || type.kind === "relation";
+				for (const [entity, value] of written) if (!compare || !equal(column.get(entity), value)) this.set(type, entity, value, changes);
+			}
+			return changes;
+		};
+	}
+	remove(indexes, changes) {
+		for (const index of indexes) {
+			const entity = this.ids.get(index);
+			if (entity !== void 0) changes.gone.add(entity);
+			this.ids.delete(index);
+		}
+		if (changes.gone.size === 0) return;
+		for (const [type] of this.columns) for (const entity of changes.gone) this.set(type, entity, void 0, changes);
+		for (const [type, targets] of this.sources) for (const source of new Set([...changes.gone].flatMap((entity) => [...targets.get(entity) ?? []]))) {
+			const rest = this.edges(type, source).filter((edge) => !changes.gone.has(edge.target));
+			this.set(type, source, rest.length > 0 ? rest : void 0, changes);
+		}
+	}
+	edges(type, source) {
+		return this.columns.get(type)?.get(source) ?? [];
+	}
+	/** Replaces a value, or removes it for undefined, and keeps the indexes right. */
+	set(type, entity, value, changes) {
+		const column = this.columns.ensure(type);
+		const old = column.get(entity);
+		if (Object.is(old, value)) return;
+		if (value === void 0) column.delete(entity);
+		else column.set(entity, value);
+		changes.values.ensure(type).add(entity);
+		if (old === void 0 || value === void 0) changes.members.ensure(type).add(entity);
+		if (type.kind === "relation") this.relink(type, entity, old ?? [], changes);
+		if (type.kind === "key") {
+			if (typeof old === "string" && this.keys.get(old) === entity) this.keys.delete(old);
+			if (typeof value === "string") this.keys.set(value, entity);
+		}
+	}
+	relink(type, source, old, changes) {
+		const sources = this.sources.ensure(type);
+		const added = new Set(this.edges(type, source).map((edge) => edge.target));
+		for (const { target } of old) {
+			if (added.delete(target)) continue;
+			sources.get(target)?.delete(source);
+			if (sources.get(target)?.size === 0) sources.delete(target);
+			changes.targets.ensure(type).add(target);
+		}
+		for (const target of added) {
+			ensure(sources, target, () => /* @__PURE__ */ new Set()).add(source);
+			changes.targets.ensure(type).add(target);
+		}
+	}
+	/** Returns a store with some of the entities, as they are at this moment. */
+	copy(entities) {
+		const copy = new Store();
+		const changes = new Changes();
+		for (const entity of entities) copy.ids.set(indexOf(entity), entity);
+		for (const [type, column] of this.columns) for (const entity of entities) copy.set(type, entity, column.get(entity), changes);
+		return copy;
+	}
+};
+// src/geom.ts
+var identity = [
+	[
+		1,
+		0,
+		0,
+		0
+	],
+	[
+		0,
+		1,
+		0,
+		0
+	],
+	[
+		0,
+		0,
+		1,
+		0
+	]
+];
+/** Returns a pose as a matrix. */
+function compose({ Position: p, Rotation: { X: x, Y: y, Z: z, W: w }, Scale: s }) {
+	const x2 = x + x, y2 = y + y, z2 = z + z;
+	return [
+		[
+			(1 - (y * y2 + z * z2)) * s.X,
+			(y * x2 - w * z2) * s.Y,
+			(z * x2 + w * y2) * s.Z,
+			p.X
+		],
+		[
+			(x * y2 + w * z2) * s.X,
+			(1 - (x * x2 + z * z2)) * s.Y,
+			(z * y2 - w * x2) * s.Z,
+			p.Y
+		],
+		[
+			(x * z2 - w * y2) * s.X,
+			(y * z2 + w * x2) * s.Y,
+			(1 - (x * x2 + y * y2)) * s.Z,
+			p.Z
+		]
+	];
+}
+/** Returns the matrix that applies b and then a. */
+function multiply(a, b) {
+	const row = (r) => [
+		r[0] * b[0][0] + r[1] * b[1][0] + r[2] * b[2][0],
+		r[0] * b[0][1] + r[1] * b[1][1] + r[2] * b[2][1],
+		r[0] * b[0][2] + r[1] * b[1][2] + r[2] * b[2][2],
+		r[0] * b[0][3] + r[1] * b[1][3] + r[2] * b[2][3] + r[3]
+	];
+	return [
+		row(a[0]),
+		row(a[1]),
+		row(a[2])
+	];
+}
+function translation(m) {
+	return {
+		X: m[0][3],
+		Y: m[1][3],
+		Z: m[2][3]
+	};
+}
+/** Returns the angle, in radians, at which the X axis points in the XY plane. */
+function heading(m) {
+	return Math.atan2(m[1][0], m[0][0]);
+}
+/** Returns the pose a share t of the way from a to b, turning the short way round at a steady rate. */
+function blend(a, b, t) {
+	const mix = (v, w, ofV, ofW) => ({
+		X: v.X * ofV + w.X * ofW,
+		Y: v.Y * ofV + w.Y * ofW,
+		Z: v.Z * ofV + w.Z * ofW
+	});
+	const p = a.Rotation, q = b.Rotation;
+	const dot = p.X * q.X + p.Y * q.Y + p.Z * q.Z + p.W * q.W;
+	const angle = Math.acos(Math.min(1, Math.abs(dot)));
+	const weight = (share) => angle < 1e-6 ? share : Math.sin(share * angle) / Math.sin(angle);
+	const ofP = weight(1 - t), ofQ = dot < 0 ? -weight(t) : weight(t);
+	return {
+		Position: mix(a.Position, b.Position, 1 - t, t),
+		Rotation: p === q ? p : {
+			...mix(p, q, ofP, ofQ),
+			W: p.W * ofP + q.W * ofQ
+		},
+		Scale: a.Scale === b.Scale ? a.Scale : mix(a.Scale, b.Scale, 1 - t, t)
+	};
+}
+// src/transform.ts
+var Local = component("transform.Local", "");
+var Offset = component("transform.Offset", "");
+var Socket = component("transform.Socket", "");
+var Sockets = component("transform.Sockets", "");
+var AttachedTo = relation("transform.AttachedTo", "");
+/** Multiplies the local poses from an entity's spatial root down to it. One without a local pose counts as the identity. */
+function worldPose(world, entity, localOf) {
+	const path = [];
+	for (let at = entity, local; at !== 0 && path.length < world.store.ids.size && (local = localOf(at));) {
+		const parent = world.target(at, AttachedTo);
+		path.push({
+			at,
+			parent,
+			local
+		});
+		at = parent;
+	}
+	let pose = identity;
+	for (const { at, parent, local } of path.reverse()) {
+		const socket = world.get(at, Socket);
+		const place = socket === void 0 ? void 0 : world.get(parent, Sockets)?.get(socket);
+		if (place) pose = multiply(pose, compose(place));
+		const offset = world.get(at, Offset);
+		if (offset) pose = multiply(pose, offset.Affine);
+		pose = multiply(pose, compose(local));
+	}
+	return pose;
+}
+// src/world.ts
+/** Reads the entities of one sector. A value is never written to, so `===` tells whether it has changed. */
+var World = class {
+	/** @internal */
+	store;
+	/** @internal */
+	track;
+	/** @internal */
+	constructor(store, track) {
+		this.store = store;
+		this.track = track;
+	}
+	get size() {
+		this.track?.("life", Key, -1);
+		return this.store.ids.size;
+	}
+	entities() {
+		this.track?.("life", Key, -1);
+		return [...this.store.ids.values()];
+	}
+	alive(entity) {
+		this.track?.("life", Key, entity);
+		return this.store.ids.get(indexOf(entity)) === entity;
+	}
+	read(entity, type) {
+		this.track?.("values", type, entity);
+		return this.store.columns.get(type)?.get(entity);
+	}
+	/** Returns undefined if the entity lacks the component, or is not there. */
+	get(entity, type) {
+		return this.read(entity, type);
+	}
+	/** Reports whether an entity has a component or an edge of a relation, or entity 0 a resource. */
+	has(entity, type) {
+		this.track?.("members", type, entity);
+		return this.store.columns.get(type)?.has(entity) ?? false;
+	}
+	resource(type) {
+		return this.read(0, type);
+	}
+	key(entity) {
+		return this.read(entity, Key);
+	}
+	/** Returns the entity that has a key, or 0. */
+	find(key) {
+		this.track?.("values", Key, -1);
+		return this.store.keys.get(key) ?? 0;
+	}
+	/** Returns the entities that match, in no set order. It costs in proportion to the rarest of the wanted types. */
+	select(filter) {
+		const columns = (types = []) => types.map((type) => {
+			this.track?.("members", type, -1);
+			return this.store.columns.ensure(type);
+		});
+		const [rarest, ...wanted] = columns(filter.with).sort((a, b) => a.size - b.size);
+		const unwanted = columns(filter.without);
+		return (rarest ? [...rarest.keys()] : this.entities()).filter((e) => wanted.every((c) => c.has(e)) && !unwanted.some((c) => c.has(e)));
+	}
+	/** Returns a row for each entity that has all the components and passes the filter, in no set order. */
+	query(types, filter = {}) {
+		const columns = types.map((type) => {
+			this.track?.("values", type, -1);
+			return this.store.columns.ensure(type);
+		});
+		return this.select({
+			...filter,
+			with: [...types, ...filter.with ?? []]
+		}).map((e) => [e, ...columns.map((c) => c.get(e))]);
+	}
+	/** Returns a source's edges, oldest first. */
+	edges(source, type) {
+		return this.read(source, type) ?? [];
+	}
+	/** Returns the target of a source's oldest edge, or 0. */
+	target(source, type) {
+		return this.edges(source, type)[0]?.target ?? 0;
+	}
+	/** Returns the entities that have an edge to a target, by id. */
+	sources(target, type) {
+		this.track?.("targets", type, target);
+		return [...this.store.sources.get(type)?.get(target) ?? []].sort((a, b) => a - b);
+	}
+	/** Returns an entity's owner, or 0. */
+	parent(entity) {
+		return this.target(entity, ChildOf);
+	}
+	children(entity) {
+		return this.sources(entity, ChildOf);
+	}
+	/** Returns the parent, then its parent and so on. On a cycle, each comes once. */
+	ancestors(entity) {
+		const seen = /* @__PURE__ */ new Set([entity]);
+		for (let at = this.parent(entity); at !== 0 && !seen.has(at); at = this.parent(at)) seen.add(at);
+		return [...seen].slice(1);
+	}
+	/** Returns all that an entity owns, level by level. */
+	descendants(entity) {
+		const seen = /* @__PURE__ */ new Set([entity]);
+		for (const at of seen) for (const child of this.children(at)) seen.add(child);
+		return [...seen].slice(1);
+	}
+	/** Returns an entity's world pose as of the last frame, or the identity if it has no `transform.Local`. */
+	pose(entity) {
+		return worldPose(this, entity, (at) => this.get(at, Local));
+	}
+};
+// src/mirror.ts
+/** What a player sees of one sector. Subscribers hear after a whole frame has been applied. */
+var Mirror = class extends World {
+	/** @internal */
+	head = {
+		status: "unwatched",
+		reason: "",
+		tick: 0,
+		time: 0
+	};
+	subscribers = new Listeners();
+	observers = new TypeTable(() => /* @__PURE__ */ new Map());
+	/** @internal */
+	constructor(sector) {
+		super(new Store());
+		this.sector = sector;
+	}
+	sector;
+	get status() {
+		return this.head.status;
+	}
+	/** Why the server has stopped sending the sector, if it has. */
+	get reason() {
+		return this.head.reason;
+	}
+	get tick() {
+		return this.head.tick;
+	}
+	/** The sector's time, in milliseconds. */
+	get time() {
+		return this.head.time;
+	}
+	/** Calls a listener after each frame, and when the status changes. */
+	subscribe(listener) {
+		return this.subscribers.add(listener);
+	}
+	/** Calls a listener when one entity's component changes, with undefined if it has gone. For a resource, give entity 0. */
+	observe(entity, type, listener) {
+		const entities = this.observers.ensure(type);
+		const stop = ensure(entities, entity, () => new Listeners()).add(() => {
+			listener(this.store.columns.get(type)?.get(entity));
+		});
+		return () => {
+			stop();
+			if (entities.get(entity)?.size === 0) entities.delete(entity);
+		};
+	}
+	/** Follows a query, starting with `enter` for each entity that matches already. A frame costs in proportion to what it changed. */
+	observeQuery(types, observer, filter = {}) {
+		const wanted = [...types, ...filter.with ?? []];
+		const unwanted = filter.without ?? [];
+		const members = /* @__PURE__ */ new Set();
+		const visit = (entity, changed) => {
+			const row = () => [entity, ...types.map((type) => this.get(entity, type))];
+			if (!this.alive(entity) || !wanted.every((t) => this.has(entity, t)) || unwanted.some((t) => this.has(entity, t))) {
+				if (members.delete(entity)) observer.exit?.(entity);
+			} else if (!members.has(entity)) {
+				members.add(entity);
+				observer.enter?.(...row());
+			} else if (changed) observer.update?.(...row());
+		};
+		for (const entity of this.select({
+			with: wanted,
+			without: unwanted
+		})) visit(entity, false);
+		return this.subscribe((changes) => {
+			const touched = new Set([
+				changes.gone,
+				changes.born,
+				...[...wanted, ...unwanted].map((t) => changes.of(t))
+			].flatMap((set) => [...set]));
+			for (const entity of touched) visit(entity, types.some((type) => changes.of(type).has(entity)));
+		});
+	}
+	/** @internal */
+	publish(changes) {
+		this.subscribers.emit(changes);
+		for (const [type, observed] of this.observers) for (const entity of observed.size > 0 ? changes.of(type) : []) observed.get(entity)?.emit(void 0);
+	}
+	/** @internal */
+	mark(status, reason = "") {
+		if (status === this.head.status && reason === this.head.reason) return;
+		Object.assign(this.head, {
+			status,
+			reason
+		});
+		const empty = status === "unwatched" || status === "refused";
+		this.publish(empty ? this.store.prepare({
+			snapshot: true,
+			gone: [],
+			born: [],
+			sections: []
+		})() : new Changes());
+	}
+};
+// src/watches.ts
+function isEvent(entry, type) {
+	return entry.kind === "event" && entry.name === type.name;
+}
+/** How many handoffs are remembered, so that one which both sectors tell of is reported once. */
+var remembered = 4096;
+/** Keeps the mirrors of the watched sectors filled. */
+var Watches = class {
+	connection;
+	entries = new Listeners();
+	/** Hears before the frame's state is applied, so a tree that has left can still be read. */
+	moves = new Listeners();
+	/** Hears after it is applied, and before the mirror's subscribers do. */
+	frames = new Listeners();
+	handoffs = new Listeners();
+	sectors = /* @__PURE__ */ new Map();
+	reported = /* @__PURE__ */ new Set();
+	constructor(connection) {
+		this.connection = connection;
+	}
+	of(sector) {
+		return ensure(this.sectors, sector, () => ({
+			mirror: new Mirror(sector),
+			holders: 0,
+			resume: 0,
+			retries: 0
+		}));
+	}
+	held() {
+		return [...this.sectors.values()].filter((w) => w.holders > 0);
+	}
+	mirror(sector) {
+		return this.of(sector).mirror;
+	}
+	mirrors() {
+		return this.held().map((w) => w.mirror);
+	}
+	hold(sector) {
+		const w = this.of(sector);
+		if (w.holders++ === 0) {
+			this.ask(w);
+			w.mirror.mark("loading");
+		}
+		let held = true;
+		return () => {
+			if (!held) return;
+			held = false;
+			if (--w.holders > 0) return;
+			clearTimeout(w.timer);
+			w.resume = w.retries = 0;
+			this.connection.send({
+				kind: "unwatch",
+				sector
+			});
+			w.mirror.mark("unwatched");
+		};
+	}
+	ask(w) {
+		clearTimeout(w.timer);
+		this.connection.send({
+			kind: "watch",
+			sector: w.mirror.sector,
+			resume: w.resume
+		});
+	}
+	/** Asks for every sector on a new connection, or for the refused ones when the player's roles have changed. */
+	renew(which) {
+		for (const w of this.held()) if (which === "all" || w.mirror.status === "refused") this.ask(w);
+	}
+	interrupt() {
+		for (const w of this.held()) {
+			clearTimeout(w.timer);
+			if (w.mirror.status === "live") w.mirror.mark("stale");
+		}
+	}
+	unwatched({ sector, again, reason }) {
+		const w = this.sectors.get(sector);
+		if (!w || w.holders === 0) return;
+		const { retry, maxBackoff } = this.connection.timing;
+		clearTimeout(w.timer);
+		if (again) w.timer = setTimeout(() => {
+			this.ask(w);
+		}, backoff(retry, maxBackoff, w.retries++));
+		w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
+	}
+	apply(frame) {
+		const { sector, tick } = frame;
+		const w = this.sectors.get(sector);
+		if (!w || w.holders === 0 || w.mirror.status !== "live" && !frame.snapshot) return;
+		const { mirror } = w;
+		const commit = mirror.store.prepare(frame);
+		clearTimeout(w.timer);
+		w.retries = 0;
+		const events = frame.events.filter((e) => e.number === 0 || e.number >= w.resume || frame.lastEvent + 1 < w.resume);
+		w.resume = frame.lastEvent + 1;
+		if (frame.gap) this.entries.emit({
+			kind: "gap",
+			sector
+		});
+		for (const { number, type, value } of events) this.entries.emit({
+			kind: "event",
+			name: type.name,
+			value,
+			sector,
+			number,
+			tick
+		});
+		for (const move of frame.moves) this.moves.emit({
+			mirror,
+			move
+		});
+		if (w.resume !== 0) {
+			const changes = commit();
+			Object.assign(mirror.head, {
+				status: this.connection.ended ? "stale" : "live",
+				reason: "",
+				tick,
+				time: frame.time / 1e3
+			});
+			this.frames.emit({
+				mirror,
+				frame,
+				changes
+			});
+			mirror.publish(changes);
+		}
+		for (const move of frame.moves) this.report(sector, move);
+	}
+	report(sector, { kind, entity, other, there }) {
+		if (kind !== "arrived" && kind !== "delivered" || entity === 0 || there === 0) return;
+		const near = {
+			sector,
+			entity
+		};
+		const far = {
+			sector: other,
+			entity: there
+		};
+		const handoff = kind === "arrived" ? {
+			from: far,
+			to: near
+		} : {
+			from: near,
+			to: far
+		};
+		const id = JSON.stringify(handoff);
+		if (this.reported.delete(id)) return;
+		this.reported.add(id);
+		for (const oldest of this.reported) {
+			if (this.reported.size <= remembered) break;
+			this.reported.delete(oldest);
+		}
+		this.handoffs.emit(handoff);
+	}
+};
+// src/client.ts
+/** One player's connection to a host. It connects at once, and again whenever the connection breaks. */
+var Client = class {
+	options;
+	/** @internal */
+	watches;
+	/** @internal */
+	connection;
+	calls;
+	sessions = new Listeners();
+	current;
+	constructor(options) {
+		this.options = options;
+		this.connection = new Connection(options, (message) => {
+			this.receive(message);
+		});
+		this.watches = new Watches(this.connection);
+		this.calls = new Calls(this.connection);
+		this.connection.changes.add(({ status, reason }) => {
+			if (status === "open") {
+				this.watches.renew("all");
+				this.calls.resend();
+				return;
+			}
+			this.watches.interrupt();
+			if (this.connection.ended) this.calls.abandonAll(reason || `the connection is ${status}`, "all");
+		});
+	}
+	get state() {
+		return this.connection.state;
+	}
+	/** Is undefined until the first welcome. */
+	get session() {
+		return this.current;
+	}
+	onState(listener) {
+		return this.connection.changes.add(listener);
+	}
+	/** Calls a listener after each welcome, and when the player's roles change. */
+	onSession(listener) {
+		return this.sessions.add(listener);
+	}
+	/** Resolves once the connection is open, and rejects if it ends for good first. */
+	ready() {
+		return new Promise((resolve, reject) => {
+			const check = () => {
+				const { status, reason } = this.state;
+				if (status === "open" && this.current) resolve(this.current);
+				else if (this.connection.ended) reject(/* @__PURE__ */ new Error(`the connection is ${status}${reason && ": "}${reason}`));
+				else return;
+				stop();
+			};
+			const stop = this.onState(check);
+			check();
+		});
+	}
+	/** Ends the connection for good, and rejects the calls that are waiting. The mirrors keep what they have. */
+	close() {
+		this.connection.stop({
+			status: "closed",
+			reason: ""
+		});
+	}
+	/** Fills a sector's mirror and keeps it current, across connections, until stopped. */
+	watch(sector) {
+		return {
+			stop: this.watches.hold(sector),
+			mirror: this.mirror(sector)
+		};
+	}
+	/** Returns a sector's mirror, which is always the same object, and is empty unless the sector is watched. */
+	mirror(sector) {
+		return this.watches.mirror(sector);
+	}
+	/** Returns the mirrors of the watched sectors. */
+	mirrors() {
+		return this.watches.mirrors();
+	}
+	/** Looks for a key in the live mirrors. */
+	find(key) {
+		const mirror = this.mirrors().find((m) => m.status === "live" && m.find(key) !== 0);
+		return mirror && {
+			sector: mirror.sector,
+			entity: mirror.find(key)
+		};
+	}
+	/** Calls a listener with the watched sectors' events of a type, each before the state that it led to is applied. */
+	onEvent(type, listener) {
+		return this.onLog((entry) => {
+			if (isEvent(entry, type)) listener(entry);
+		});
+	}
+	/** Calls a listener with every event, and with a gap wherever some have been missed. */
+	onLog(listener) {
+		return this.watches.entries.add(listener);
+	}
+	/** Calls a listener once for each handoff into or out of a watched sector. The mirror at `to` may not have the entity yet. */
+	onHandoff(listener) {
+		return this.watches.handoffs.add(listener);
+	}
+	/** Keeps track of an entity, given by its place or key, and watches whichever sector has it. */
+	follow(subject) {
+		return new Follower(this, subject);
+	}
+	/**
+	* Sends a command, which is applied at most once however often it must be resent. The promise resolves, with the
+	* handler's result if there is one, once the watched mirrors show the effect. It rejects with a CallError, or with a
+	* TypeError if the value does not fit the type. Do not change the value meanwhile.
+	*/
+	async command(type, value, to, options = {}) {
+		const key = to.key ?? "";
+		const sector = to.sector ?? this.find(key)?.sector ?? await this.locate(key, options);
+		return (await this.calls.start({
+			type,
+			value,
+			sector,
+			key,
+			signal: options.signal
+		})).value;
+	}
+	/** Asks a sector a read-only question. It fails as a command does. */
+	async request(type, value, sector, options = {}) {
+		return (await this.calls.start({
+			type,
+			value,
+			sector,
+			key: "",
+			signal: options.signal
+		})).value;
+	}
+	/** Asks which sector has the entity with a key. It rejects with a CallError if the server knows of none. */
+	async locate(key, options = {}) {
+		return (await this.calls.start({
+			sector: "",
+			key,
+			signal: options.signal
+		})).reason;
+	}
+	receive(message) {
+		switch (message.kind) {
+			case "welcome":
+				this.welcome(message);
+				break;
+			case "frame":
+				this.watches.apply(message);
+				break;
+			case "result":
+			case "answer":
+				this.calls.settle(message);
+				break;
+			case "unwatched":
+				this.watches.unwatched(message);
+				break;
+			case "roles":
+				this.watches.renew("refused");
+				if (this.current) this.sessions.emit(this.current = {
+					...this.current,
+					roles: message.roles
+				});
+		}
+	}
+	welcome(welcome) {
+		const reason = this.options.types.map((type) => mismatch(welcome.manifest, type)).find(Boolean);
+		if (reason) {
+			this.connection.stop({
+				status: "outdated",
+				reason
+			});
+			return;
+		}
+		if (this.current?.player !== welcome.player) this.calls.abandonAll("the client has reconnected as another player", "in doubt");
+		this.current = welcome;
+		this.calls.lead = welcome.clockMicros - Date.now() * 1e3;
+		this.connection.opened();
+		this.sessions.emit(welcome);
+	}
+};
+// src/guest.ts
+/**
+* Returns a random secret for `host.Guests`, which is made once and kept in a storage: by default that of the tab.
+* A guest with no token is a new player on each connection.
+*/
+function guestToken(storage = sessionStorage) {
+	const name = "orrery.guest";
+	const token = storage.getItem(name) ?? Array.from(crypto.getRandomValues(/* @__PURE__ */ new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+	storage.setItem(name, token);
+	return token;
+}
+// src/track.ts
+/** An entity's recent local poses, on the page's clock. */
+var Track = class Track {
+	/** They ascend in time, and there is at least one. */
+	samples;
+	last;
+	/** The last sample is of an arrival, whose time may be up to a tick early. */
+	rough = false;
+	constructor(at, pose) {
+		this.samples = [this.last = {
+			at,
+			pose
+		}];
+	}
+	get latest() {
+		return this.last.pose;
+	}
+	/** Adds a pose, which the entity sets out for no earlier than `from`. What lies before `playhead` is forgotten. A rough one gives way to the next. */
+	add(at, pose, from, playhead, rough = false) {
+		const start = Math.max(from, playhead);
+		if (start > this.last.at) this.samples.push({
+			at: start,
+			pose: this.last.pose
+		});
+		else if (at <= this.last.at && this.samples.length > 1) this.samples.pop();
+		else if (this.rough && (this.samples.at(-2)?.at ?? -1e400) >= playhead) this.samples.pop();
+		this.rough = rough;
+		this.samples.push(this.last = {
+			at: Math.max(at, start, this.last.at),
+			pose
+		});
+		while ((this.samples[1]?.at ?? 1e400) <= playhead) this.samples.shift();
+	}
+	/** Returns the pose at a time. It holds the first and the last, and never guesses beyond them. */
+	sample(time) {
+		let before;
+		for (const after of this.samples) {
+			if (after.at > time) return before && before.pose !== after.pose ? blend(before.pose, after.pose, (time - before.at) / (after.at - before.at)) : after.pose;
+			before = after;
+		}
+		return this.last.pose;
+	}
+	/** Returns a track with each pose rewritten. */
+	map(rewrite) {
+		const copy = new Track(this.last.at, rewrite(this.last.pose));
+		copy.samples = [...this.samples.slice(0, -1).map(({ at, pose }) => ({
+			at,
+			pose: rewrite(pose)
+		})), copy.last];
+		return copy;
+	}
+};
+/** Places a sector's frames on the page's clock, evenly spaced however they were delayed on the way. */
+var FrameClock = class {
+	/** When the last frame counts as having come. */
+	at = -1e400;
+	/** When the last frame with an earlier time does. */
+	before = -1e400;
+	time = NaN;
+	/** The page's time less the sector's. It drops to that of the promptest frame, and rises slowly. */
+	lead = 1e400;
+	/** No frame is placed more than `slack` before its arrival. */
+	advance(time, arrival, slack) {
+		if (time === this.time && this.at >= arrival - slack) return;
+		const lead = arrival - time;
+		this.lead = lead < this.lead ? lead : Math.max(this.lead + (lead - this.lead) * .02, lead - slack);
+		this.time = time;
+		this.before = this.at;
+		this.at = Math.max(this.at, time + this.lead);
+	}
+};
+// src/motion.ts
+var Stage = class {
+	clock = new FrameClock();
+	tracks = /* @__PURE__ */ new Map();
+	/** By root. */
+	travellers = /* @__PURE__ */ new Map();
+	/** The entities that another sector has shown to have arrived before this one has shown them leave. */
+	superseded = /* @__PURE__ */ new Set();
+};
+/** How many milliseconds a tree is drawn for while it is in no sector. */
+var patience = 2e3;
+var zero = {
+	X: 0,
+	Y: 0,
+	Z: 0
+};
+/** Moves a track by whole periods, so that it ends as near to a position as it can. */
+function unwrap(track, to, period) {
+	const laps = (axis) => period[axis] && period[axis] * Math.round((to[axis] - track.latest.Position[axis]) / period[axis]);
+	const x = laps("X"), y = laps("Y"), z = laps("Z");
+	return x || y || z ? track.map(({ Position: p, ...rest }) => ({
+		...rest,
+		Position: {
+			X: p.X + x,
+			Y: p.Y + y,
+			Z: p.Z + z
+		}
+	})) : track;
+}
+/** A move names only the root, so what is attached below that is recognised by being the one part mounted at its position. */
+function carryParts(source, oldRoot, world, root, carried) {
+	const mounts = (of, parent) => {
+		const parts = /* @__PURE__ */ new Map();
+		for (const part of of.sources(parent, AttachedTo)) {
+			const mount = JSON.stringify([of.get(part, Socket), of.get(part, Local)?.Position]);
+			parts.set(mount, parts.has(mount) ? 0 : part);
+		}
+		return parts;
+	};
+	const pairs = /* @__PURE__ */ new Map([[root, oldRoot]]);
+	for (const [parent, oldParent] of pairs) {
+		const oldParts = mounts(source.world, oldParent);
+		for (const [mount, part] of mounts(world, parent)) {
+			const old = oldParts.get(mount) ?? 0;
+			const track = source.tracks.get(old);
+			if (part === 0 || !track) continue;
+			pairs.set(part, old);
+			carried.set(part, track.map((pose) => pose));
+		}
+	}
+}
+/** Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout. */
+var Motion = class {
+	client;
+	options;
+	stages = /* @__PURE__ */ new Map();
+	stops;
+	now;
+	constructor(client, options = {}) {
+		this.client = client;
+		this.options = options;
+		this.now = options.now ?? (() => performance.now());
+		this.stops = [client.watches.moves.add(({ mirror, move }) => {
+			if (move.kind === "left") this.depart(mirror, move);
+			else if (move.kind === "delivered") this.deliver(mirror, move);
+		}), client.watches.frames.add(({ mirror, frame, changes }) => {
+			this.record(mirror, frame, changes);
+		})];
+	}
+	stop() {
+		for (const stop of this.stops.splice(0)) stop();
+		this.stages.clear();
+	}
+	/** Returns the world pose to draw an entity at, or undefined if it is neither in its sector nor on its way from there. */
+	pose({ sector, entity }, now = this.now()) {
+		const source = this.sourceOf(sector, entity, now);
+		return source && this.poseIn(sector, source, entity, now);
+	}
+	/** Returns every entity with a component, in the watched sectors or between them, and the pose to draw it at. */
+	bodies(type, now = this.now()) {
+		const bodies = [];
+		for (const mirror of this.client.mirrors()) {
+			const { sector } = mirror;
+			const { tracks, travellers, superseded } = this.stage(sector);
+			for (const source of [{
+				world: mirror,
+				tracks,
+				until: 1e400
+			}, ...travellers.values()]) for (const [entity, value] of source.until > now ? source.world.query([type]) : []) if (!superseded.has(entity)) bodies.push({
+				sector,
+				entity,
+				value,
+				world: source.world,
+				pose: this.poseIn(sector, source, entity, now)
+			});
+		}
+		return bodies;
+	}
+	get delay() {
+		return this.options.delay ?? 3 * (this.client.session?.tickNanos ?? 0) / 1e6;
+	}
+	stage(sector) {
+		return ensure(this.stages, sector, () => new Stage());
+	}
+	sourceOf(sector, entity, now) {
+		const { tracks, travellers } = this.stage(sector);
+		const world = this.client.mirror(sector);
+		if (world.alive(entity)) return {
+			world,
+			tracks,
+			until: 1e400
+		};
+		return [...travellers.values()].find((t) => t.until > now && t.world.alive(entity));
+	}
+	poseIn(sector, { world, tracks }, entity, now) {
+		const playhead = now - this.delay;
+		const pose = worldPose(world, entity, (at) => tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
+		const origin = this.options.origin?.(sector);
+		return origin ? multiply([
+			[
+				1,
+				0,
+				0,
+				origin.X
+			],
+			[
+				0,
+				1,
+				0,
+				origin.Y
+			],
+			[
+				0,
+				0,
+				1,
+				origin.Z
+			]
+		], pose) : pose;
+	}
+	depart(mirror, { entity: root, other }) {
+		const stage = this.stage(mirror.sector);
+		if (!mirror.alive(root) || stage.superseded.has(root)) return;
+		const tree = [root, ...mirror.descendants(root)];
+		const tracks = /* @__PURE__ */ new Map();
+		for (const entity of tree) {
+			const track = stage.tracks.get(entity);
+			if (track) tracks.set(entity, track);
+		}
+		const awaited = this.client.mirror(other).status !== "unwatched";
+		stage.travellers.set(root, {
+			world: new World(mirror.store.copy(tree)),
+			tracks,
+			until: this.now() + (awaited ? patience : this.delay)
+		});
+	}
+	/** A tree that has been delivered and does not show soon is hidden, or has passed through in one frame. */
+	deliver(mirror, { entity: root }) {
+		const { travellers } = this.stage(mirror.sector), traveller = travellers.get(root);
+		if (traveller) travellers.set(root, {
+			...traveller,
+			until: Math.min(traveller.until, this.now() + this.delay)
+		});
+	}
+	record(mirror, frame, changes) {
+		const now = this.now();
+		const playhead = now - this.delay;
+		const { clock, tracks, travellers, superseded } = this.stage(mirror.sector);
+		clock.advance(mirror.time, now, this.delay);
+		if (frame.snapshot) {
+			tracks.clear();
+			superseded.clear();
+		}
+		for (const entity of changes.gone) superseded.delete(entity);
+		for (const type of [
+			AttachedTo,
+			Socket,
+			Offset
+		]) for (const entity of changes.of(type)) tracks.delete(entity);
+		const carried = this.carry(mirror, frame.moves, now);
+		for (const [root, { until }] of travellers) if (until <= now || mirror.alive(root)) travellers.delete(root);
+		for (const entity of frame.snapshot ? mirror.select({ with: [Local] }) : changes.of(Local)) {
+			const pose = mirror.get(entity, Local);
+			let track = carried.get(entity) ?? tracks.get(entity);
+			if (pose && track && this.options.period && !mirror.has(entity, AttachedTo)) track = unwrap(track, pose.Position, this.options.period);
+			if (!pose) tracks.delete(entity);
+			else if (!track || this.jumps(track.latest, pose)) tracks.set(entity, new Track(clock.at, pose));
+			else {
+				track.add(clock.at, pose, carried.has(entity) ? playhead : clock.before, playhead, carried.has(entity));
+				tracks.set(entity, track);
+			}
+		}
+	}
+	/** Returns the tracks that arriving entities bring along, and stops drawing those where they were. */
+	carry(mirror, moves, now) {
+		const carried = /* @__PURE__ */ new Map();
+		const arrivals = moves.filter((move) => move.kind === "arrived").map((move) => ({
+			move,
+			source: this.sourceOf(move.other, move.there, now)
+		}));
+		for (const { move: { entity, other, there }, source } of arrivals) {
+			if (!source) continue;
+			const stage = this.stage(other);
+			stage.travellers.delete(there);
+			if (source.until === 1e400) for (const old of [there, ...source.world.descendants(there)]) stage.superseded.add(old);
+			const track = source.tracks.get(there);
+			const attached = mirror.has(entity, AttachedTo);
+			if (!track || attached !== source.world.has(there, AttachedTo)) continue;
+			const [from = zero, to = zero] = attached ? [] : [other, mirror.sector].map((sector) => this.options.origin?.(sector));
+			carried.set(entity, track.map(({ Position: p, ...rest }) => ({
+				...rest,
+				Position: {
+					X: p.X + from.X - to.X,
+					Y: p.Y + from.Y - to.Y,
+					Z: p.Z + from.Z - to.Z
+				}
+			})));
+			carryParts(source, there, mirror, entity, carried);
+		}
+		return carried;
+	}
+	jumps({ Position: a }, { Position: b }) {
+		return this.options.teleport !== void 0 && Math.hypot(a.X - b.X, a.Y - b.Y, a.Z - b.Z) > this.options.teleport;
+	}
+};
+export { CallError, Client, Motion, blend, command, component, compose, event, guestToken, heading, identity, isEvent, multiply, relation, request, resource, translation };
