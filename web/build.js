@@ -30,6 +30,11 @@ async function buildBundle() {
   await build({ configFile, root: web, build: { lib, outDir: "bundle", minify: false, rolldownOptions: { output } } });
 }
 
+// A browser is sent the page without THIRD_PARTY_NOTICES.
+function solidNotice() {
+  return `/*! This includes Solid, under this licence:\n\n${readFileSync(join(web, "node_modules/solid-js/LICENSE"), "utf8").trim()}\n*/`;
+}
+
 async function buildPage(name) {
   const root = join(web, "pages", name);
   if (!existsSync(join(root, "index.html"))) throw new Error(`there is no pages/${name}/index.html`);
@@ -38,7 +43,8 @@ async function buildPage(name) {
   const outDir = resolve(root, folder);
   const source = existsSync(outDir) && readdirSync(outDir, { recursive: true }).find((file) => /\.(go|tsx?|md)$/.test(file));
   if (source) throw new Error(`the page ${name} would empty ${outDir}, which has ${source}; give it a folder of its own`);
-  await build({ configFile, root, base: "./", build: { outDir, emptyOutDir: true, modulePreload: { polyfill: false } } });
+  const output = { postBanner: (chunk) => (chunk.moduleIds.some((id) => id.includes("/solid-js/")) ? solidNotice() : "") };
+  await build({ configFile, root, base: "./", build: { outDir, emptyOutDir: true, modulePreload: { polyfill: false }, rolldownOptions: { output } } });
 }
 
 function allPages() {

@@ -57,7 +57,7 @@ func (k *copyCommand) copy(ctx context.Context) (sum string, err error) {
 		return nil
 	}
 	if !isURL(k.To) {
-		err = makeFolder(ctx, k.To, fill)
+		err = makeDataFolder(ctx, k.To, fill)
 		return sum, err
 	}
 	to, err := k.NATS.open(ctx, k.To)

@@ -3,14 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
-	"github.com/orrery/orrery/internal/atomicfile"
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/sqlite"
 )
@@ -58,65 +55,21 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-// makeFolder makes a data folder whole or not at all, where there is nothing or an empty folder.
+// makeDataFolder makes a data folder whole or not at all, where there is nothing or an empty folder.
 // fill closes the store.
-func makeFolder(ctx context.Context, dir string, fill func(store.Store) error) (err error) {
+func makeDataFolder(ctx context.Context, dir string, fill func(store.Store) error) error {
 	if err := checkFolderName(dir); err != nil {
 		return err
 	}
-	// A folder that exists is filled from inside, as it may be a mount point.
-	_, err = os.Lstat(dir)
-	exists, within := err == nil, dir
-	if !exists {
-		within = filepath.Dir(filepath.Clean(dir))
-	}
+	within, _ := workplace(dir)
 	if err := checkFolder(within); err != nil {
 		return err
 	}
-	temporary := filepath.Join(within, ".orrery-"+rand.Text())
-	if err := checkEmpty(dir, temporary); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
-	data, err := sqlite.Open(ctx, temporary)
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(fill(data), checkEmpty(dir, temporary)); err != nil {
-		return err
-	}
-	if exists {
-		err = moveFiles(temporary, dir)
-	} else {
-		err = os.Rename(temporary, filepath.Clean(dir))
-	}
-	if err != nil {
-		return err
-	}
-	return atomicfile.SyncFolder(within)
-}
-
-// checkEmpty returns an error if there is anything in dir but one path.
-func checkEmpty(dir, but string) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if entry.Name() != filepath.Base(but) {
-			return fmt.Errorf("%s is not empty (it has %s), and a copy replaces nothing", dir, entry.Name())
+	return makeFolder(dir, "a copy", func(temporary string) error {
+		data, err := sqlite.Open(ctx, temporary)
+		if err != nil {
+			return err
 		}
-	}
-	return err
-}
-
-// moveFiles moves a closed data folder's files, of which one has all the data.
-func moveFiles(from, to string) error {
-	entries, err := os.ReadDir(from)
-	for _, entry := range entries {
-		if err == nil {
-			err = os.Rename(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
-		}
-	}
-	return err
+		return fill(data)
+	})
 }

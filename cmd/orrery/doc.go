@@ -9,6 +9,8 @@
 //	orrery verify DIR|URL [--json]
 //	orrery backup DIR OUT
 //	orrery copy DIR|URL DIR|URL
+//	orrery new DIR [--engine DIR] [--module PATH]
+//	orrery --version
 //
 // A command that is given a NATS URL also takes:
 //
@@ -18,6 +20,7 @@
 // loads a scene or glTF file into a world and prints its tree. The inspect command shows
 // a save file or a stored game, whose events log prints, and which verify checks. The backup command
 // copies a data folder while its game runs, and copy moves a stopped game between a folder and NATS.
+// The new command writes a small game to start from.
 // Results go to standard output, and progress and errors to standard error.
 // docs/command-line.md is the reference.
 package main

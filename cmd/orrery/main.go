@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -28,6 +29,8 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Demo    demoCommand    `cmd:"" help:"Fly ships made of entity trees across sectors, and serve a page on which to steer one."`
 	Scene   sceneCommand   `cmd:"" help:"Load a scene or glTF file into a world, and print its tree."`
 	Inspect inspectCommand `cmd:"" help:"Show what a save file or a stored game holds, without the game's code."`
@@ -35,6 +38,7 @@ type commandLine struct {
 	Verify  verifyCommand  `cmd:"" help:"Check that a stored game is undamaged, and that no tree is lost between its sectors."`
 	Backup  backupCommand  `cmd:"" help:"Copy a data folder as it is at one moment, even while its game runs."`
 	Copy    copyCommand    `cmd:"" help:"Copy a stopped game from a data folder to NATS, or back."`
+	New     newCommand     `cmd:"" help:"Write a small multiplayer game to start from, with a test and a page."`
 }
 
 // console is how a command meets its user.
@@ -71,7 +75,8 @@ func run(args []string, c *console) int {
 	var helped bool
 	parser := kong.Must(new(commandLine),
 		kong.Name("orrery"),
-		kong.Description("Orrery is an engine for live worlds made of entity trees."),
+		kong.Description(description),
+		kong.Vars{"version": version(debug.ReadBuildInfo())},
 		kong.Writers(c.stdout, c.stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),

@@ -185,8 +185,8 @@ function encodeCall(call) {
 		case "hello": return w.string(call.token).finish();
 		case "watch": return w.string(call.sector).uvarint(call.resume).finish();
 		case "unwatch": return w.string(call.sector).finish();
-		case "command": return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
-		case "request": return w.uvarint(call.id).string(call.sector).uvarint(call.type).bytes(call.value).finish();
+		case "command":
+		case "request": return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
 		case "locate": return w.uvarint(call.id).string(call.key).finish();
 	}
 }
@@ -460,6 +460,18 @@ function writeValue(w, schema, value, path, depth = 0) {
 /** Encodes a value that stands alone. `name` starts the path in a TypeError. */
 function encodeValue(schema, value, name = "the value") {
 	return isTag(schema) ? /* @__PURE__ */ new Uint8Array() : writeValue(new Writer(), schema, value, name).finish();
+}
+/** Reports whether a value that fits its schema has an entity other than 0. */
+function holdsEntity(schema, value) {
+	switch (schema.kind) {
+		case "entity": return Number(value) !== 0;
+		case "pointer": return value !== null && holdsEntity(schema.element, value);
+		case "array":
+		case "slice": return value.some((item) => holdsEntity(schema.element, item));
+		case "map": return [...value].some(([key, item]) => holdsEntity(schema.key, key) || holdsEntity(schema.element, item));
+		case "struct": return isRecord(value) && schema.fields.some((field) => holdsEntity(field.schema, value[field.name]));
+		default: return false;
+	}
 }
 /** Compares two decoded values deeply. */
 function equal(a, b) {
@@ -741,15 +753,14 @@ function readMessage(r, manifest) {
 }
 // src/connection.ts
 var defaultTiming = {
-	minBackoff: 250,
+	minBackoff: 100,
 	maxBackoff: 1e4,
 	handshake: 1e4,
-	silence: 35e3,
-	retry: 50
+	silence: 35e3
 };
 /** Returns the pause before an attempt, counting from 0. */
-function backoff(first, most, attempt) {
-	return Math.min(most, first * 2 ** attempt) * (1 - Math.random() / 2);
+function backoff({ minBackoff, maxBackoff }, attempt) {
+	return Math.min(maxBackoff, minBackoff * 2 ** attempt) * (1 - Math.random() / 2);
 }
 var finalCodes = {
 	4e3: {
@@ -757,7 +768,7 @@ var finalCodes = {
 		reason: "the server speaks another version of the protocol"
 	},
 	4001: {
-		status: "refused",
+		status: "unauthorized",
 		reason: "not authenticated"
 	},
 	4002: {
@@ -765,7 +776,7 @@ var finalCodes = {
 		reason: ""
 	},
 	4003: {
-		status: "refused",
+		status: "protocol",
 		reason: "the server could not read a message"
 	}
 };
@@ -781,6 +792,8 @@ var Connection = class {
 	changes = new Listeners();
 	timing;
 	dial;
+	/** The URL without its query, which may hold a secret. */
+	address;
 	socket;
 	/** Is the watchdog while there is a socket, and the back-off otherwise. */
 	timer;
@@ -799,6 +812,7 @@ var Connection = class {
 		if (!/^wss?:/.test(url)) throw new TypeError(`orrery: ${url} is no WebSocket address`);
 		const Socket = options.WebSocket ?? (typeof WebSocket === "undefined" ? void 0 : WebSocket);
 		if (!Socket) throw new TypeError("orrery: there is no global WebSocket; give one in the options");
+		this.address = url.replace(/\?.*/, "");
 		this.dial = () => new Socket(url, subprotocol);
 		this.connect();
 	}
@@ -870,7 +884,7 @@ var Connection = class {
 		} catch (error) {
 			if (!(error instanceof ProtocolError)) throw error;
 			this.stop({
-				status: "outdated",
+				status: "protocol",
 				reason: `cannot read the server's message: ${error.message}`
 			});
 		}
@@ -881,13 +895,13 @@ var Connection = class {
 			status: final.status,
 			reason: reason || final.reason
 		});
-		else this.retry(reason);
+		else this.retry(reason || (this.state.status === "open" ? "the connection broke" : `cannot connect to ${this.address}`));
 	}
 	retry(reason) {
 		if (performance.now() - this.openedAt > this.timing.maxBackoff) this.failures = 0;
 		this.openedAt = 1e400;
 		this.hangUp();
-		this.after(backoff(this.timing.minBackoff, this.timing.maxBackoff, this.failures++), () => void this.connect());
+		this.after(backoff(this.timing, this.failures++), () => void this.connect());
 		this.enter({
 			status: "reconnecting",
 			reason
@@ -916,7 +930,7 @@ var CallError = class extends Error {
 	reason;
 	name = "CallError";
 	constructor(status, reason) {
-		super(reason === "" ? status : reason);
+		super(status === "moved" ? `the subject has moved to ${reason}, and the value holds an entity of the sector that it left` : reason || status);
 		this.status = status;
 		this.reason = reason;
 	}
@@ -961,7 +975,7 @@ var Calls = class {
 			const call = {
 				order,
 				finish,
-				sector: order.sector,
+				sector: order.sector || (order.seenIn ?? ""),
 				id: 0,
 				retries: 0
 			};
@@ -987,7 +1001,7 @@ var Calls = class {
 	send(call) {
 		clearTimeout(call.timer);
 		if (this.connection.state.status !== "open") return;
-		const { type, value, key } = call.order;
+		const { type, key } = call.order;
 		const { manifest } = this.connection;
 		const position = manifest.findIndex((t) => t.kind === type?.kind && t.name === type.name);
 		const schema = manifest[position]?.schema;
@@ -1000,22 +1014,21 @@ var Calls = class {
 			return;
 		}
 		try {
-			call.bytes ??= schema ? encodeValue(schema, value, type?.name) : /* @__PURE__ */ new Uint8Array();
-			if (call.bytes.length > maxValue) throw new CallError("rejected", `it takes ${String(call.bytes.length)} bytes, and the limit is ${String(maxValue)}`);
+			if (type && schema && !call.bytes) Object.assign(call, encode(call.order, type.name, schema));
 		} catch (error) {
 			call.finish(error);
 			return;
 		}
 		call.id ||= nextId(this.lead);
 		this.byId.set(call.id, call);
-		const { id, sector } = call;
-		this.connection.send(type ? {
+		const { id, sector, bytes } = call;
+		this.connection.send(type && bytes && sector ? {
 			kind: type.kind,
 			id,
 			sector,
 			key,
 			type: position,
-			value: call.bytes
+			value: bytes
 		} : {
 			kind: "locate",
 			id,
@@ -1026,17 +1039,16 @@ var Calls = class {
 		const call = this.byId.get(id);
 		if (!call) return;
 		const { type } = call.order;
-		if (status === "moved" || status === "unavailable") {
-			if (status === "moved") {
-				this.byId.delete(id);
-				call.id = 0;
-				call.sector = reason;
-			}
-			const { retry, maxBackoff } = this.connection.timing;
+		if (status === "applied" && type && call.sector === "") {
+			this.redirect(call, reason);
+			this.send(call);
+		} else if (status === "moved" && call.pinned && reason !== call.sector) call.finish(new CallError(status, reason));
+		else if (status === "moved" || status === "unavailable") {
+			if (status === "moved") this.redirect(call, reason);
 			clearTimeout(call.timer);
 			call.timer = setTimeout(() => {
 				this.send(call);
-			}, backoff(retry, maxBackoff, call.retries++));
+			}, backoff(this.connection.timing, call.retries++));
 		} else if (status !== "applied") call.finish(new CallError(status, reason));
 		else if (type?.kind === "request" && payload && fingerprint("request", payload.schema) !== type.answer) this.connection.stop({
 			status: "outdated",
@@ -1047,9 +1059,25 @@ var Calls = class {
 			value: payload && decodeValue(decodeSchema(payload.schema), payload.value)
 		});
 	}
+	redirect(call, sector) {
+		this.byId.delete(call.id);
+		call.id = 0;
+		call.sector = sector;
+	}
 };
+/** Throws if an order's value cannot be sent. */
+function encode({ value, sector }, name, schema) {
+	const bytes = encodeValue(schema, value, name);
+	if (bytes.length > maxValue) throw new CallError("rejected", `it takes ${bytes.length} bytes, and the limit is ${maxValue}`);
+	const pinned = holdsEntity(schema, value);
+	if (pinned && sector === "") throw new TypeError(`${name} holds an entity, so its address needs the sector that the id is from`);
+	return {
+		bytes,
+		pinned
+	};
+}
 function inDoubt(call) {
-	return call.id !== 0 && call.order.type?.kind === "command";
+	return call.id !== 0 && call.sector !== "" && call.order.type?.kind === "command";
 }
 // src/follower.ts
 var maxSearchPause = 2e3;
@@ -1158,7 +1186,7 @@ var Follower = class {
 			const mirror = this.client.mirror(expected.sector);
 			if (mirror.alive(expected.entity) && (key === void 0 || (mirror.key(expected.entity) ?? key) === key)) return expected;
 		}
-		const found = key === void 0 ? void 0 : this.client.find(key);
+		const found = key === void 0 ? void 0 : this.client.lookup(key);
 		return expected?.sector !== this.current.place?.sector && found?.sector === this.current.place?.sector && found?.entity === this.current.place?.entity ? void 0 : found;
 	}
 	hold(sectors) {
@@ -1177,7 +1205,10 @@ var Follower = class {
 			if (!wanted()) return;
 			this.located = sector;
 			this.update();
-			await new Promise((resume) => setTimeout(resume, backoff(this.client.connection.timing.retry, maxSearchPause, attempt + 1)));
+			await new Promise((resume) => setTimeout(resume, backoff({
+				...this.client.connection.timing,
+				maxBackoff: maxSearchPause
+			}, attempt)));
 		}
 	}
 };
@@ -1239,17 +1270,15 @@ var TypeTable = class {
 };
 // src/store.ts
 var nobody = /* @__PURE__ */ new Set();
-/** What a frame did to a mirror. */
-var Changes = class {
+/** Gathers a frame's changes as it is applied. */
+var ChangeSet = class {
 	born = /* @__PURE__ */ new Set();
 	gone = /* @__PURE__ */ new Set();
-	/** @internal */
 	values = new TypeTable(() => /* @__PURE__ */ new Set());
-	/** @internal The entities that gained or lost a type. */
+	/** The entities that gained or lost a type. */
 	members = new TypeTable(() => /* @__PURE__ */ new Set());
-	/** @internal The entities that gained or lost an edge to them. */
+	/** The entities that gained or lost an edge to them. */
 	targets = new TypeTable(() => /* @__PURE__ */ new Set());
-	/** Returns the entities whose value or edges of a type were added, changed or removed. A resource has entity 0. */
 	of(type) {
 		return this.values.get(type) ?? nobody;
 	}
@@ -1295,7 +1324,7 @@ var Store = class Store {
 			}
 		}
 		return () => {
-			const changes = new Changes();
+			const changes = new ChangeSet();
 			this.remove(gone, changes);
 			for (const [index, entity] of born) {
 				if (!this.ids.has(index)) changes.born.add(entity);
@@ -1357,7 +1386,7 @@ var Store = class Store {
 	/** Returns a store with some of the entities, as they are at this moment. */
 	copy(entities) {
 		const copy = new Store();
-		const changes = new Changes();
+		const changes = new ChangeSet();
 		for (const entity of entities) copy.ids.set(indexOf(entity), entity);
 		for (const [type, column] of this.columns) for (const entity of entities) copy.set(type, entity, column.get(entity), changes);
 		return copy;
@@ -1384,7 +1413,7 @@ var identity = [
 		0
 	]
 ];
-/** Returns a pose as a matrix. */
+/** Returns a local pose as a matrix. */
 function compose({ Position: p, Rotation: { X: x, Y: y, Z: z, W: w }, Scale: s }) {
 	const x2 = x + x, y2 = y + y, z2 = z + z;
 	return [
@@ -1460,7 +1489,7 @@ var Offset = component("transform.Offset", "");
 var Socket = component("transform.Socket", "");
 var Sockets = component("transform.Sockets", "");
 var AttachedTo = relation("transform.AttachedTo", "");
-/** Multiplies the local poses from an entity's spatial root down to it. One without a local pose counts as the identity. */
+/** Multiplies the local poses from an entity's spatial root down to it. It needs one itself, and an ancestor without one counts as the identity. */
 function worldPose(world, entity, localOf) {
 	const path = [];
 	for (let at = entity, local; at !== 0 && path.length < world.store.ids.size && (local = localOf(at));) {
@@ -1472,6 +1501,7 @@ function worldPose(world, entity, localOf) {
 		});
 		at = parent;
 	}
+	if (path.length === 0) return void 0;
 	let pose = identity;
 	for (const { at, parent, local } of path.reverse()) {
 		const socket = world.get(at, Socket);
@@ -1526,10 +1556,10 @@ var World = class {
 	key(entity) {
 		return this.read(entity, Key);
 	}
-	/** Returns the entity that has a key, or 0. */
-	find(key) {
+	/** Returns the entity that has a key, or undefined. There are keys only if the game calls `game.ReplicateKeys`. */
+	lookup(key) {
 		this.track?.("values", Key, -1);
-		return this.store.keys.get(key) ?? 0;
+		return this.store.keys.get(key);
 	}
 	/** Returns the entities that match, in no set order. It costs in proportion to the rarest of the wanted types. */
 	select(filter) {
@@ -1584,7 +1614,7 @@ var World = class {
 		for (const at of seen) for (const child of this.children(at)) seen.add(child);
 		return [...seen].slice(1);
 	}
-	/** Returns an entity's world pose as of the last frame, or the identity if it has no `transform.Local`. */
+	/** Returns an entity's world pose as of the last frame, or undefined if it is not there or has no `transform.Local`. */
 	pose(entity) {
 		return worldPose(this, entity, (at) => this.get(at, Local));
 	}
@@ -1599,6 +1629,7 @@ var Mirror = class extends World {
 		tick: 0,
 		time: 0
 	};
+	/** @internal */
 	subscribers = new Listeners();
 	observers = new TypeTable(() => /* @__PURE__ */ new Map());
 	/** @internal */
@@ -1636,19 +1667,22 @@ var Mirror = class extends World {
 			if (entities.get(entity)?.size === 0) entities.delete(entity);
 		};
 	}
-	/** Follows a query, starting with `enter` for each entity that matches already. A frame costs in proportion to what it changed. */
-	observeQuery(types, observer, filter = {}) {
+	observeQuery(types, ...rest) {
+		const [filter, observer] = rest.length === 1 ? [{}, rest[0]] : rest;
 		const wanted = [...types, ...filter.with ?? []];
 		const unwanted = filter.without ?? [];
-		const members = /* @__PURE__ */ new Set();
+		const members = /* @__PURE__ */ new Map();
 		const visit = (entity, changed) => {
-			const row = () => [entity, ...types.map((type) => this.get(entity, type))];
+			const last = members.get(entity);
 			if (!this.alive(entity) || !wanted.every((t) => this.has(entity, t)) || unwanted.some((t) => this.has(entity, t))) {
-				if (members.delete(entity)) observer.exit?.(entity);
-			} else if (!members.has(entity)) {
-				members.add(entity);
-				observer.enter?.(...row());
-			} else if (changed) observer.update?.(...row());
+				members.delete(entity);
+				if (last) observer.exit?.(...last);
+			} else if (!last || changed) {
+				const row = [entity, ...types.map((type) => this.get(entity, type))];
+				members.set(entity, row);
+				if (last) observer.update?.(...row);
+				else observer.enter?.(...row);
+			}
 		};
 		for (const entity of this.select({
 			with: wanted,
@@ -1681,7 +1715,7 @@ var Mirror = class extends World {
 			gone: [],
 			born: [],
 			sections: []
-		})() : new Changes());
+		})() : new ChangeSet());
 	}
 };
 // src/watches.ts
@@ -1762,11 +1796,10 @@ var Watches = class {
 	unwatched({ sector, again, reason }) {
 		const w = this.sectors.get(sector);
 		if (!w || w.holders === 0) return;
-		const { retry, maxBackoff } = this.connection.timing;
 		clearTimeout(w.timer);
 		if (again) w.timer = setTimeout(() => {
 			this.ask(w);
-		}, backoff(retry, maxBackoff, w.retries++));
+		}, backoff(this.connection.timing, w.retries++));
 		w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
 	}
 	apply(frame) {
@@ -1786,7 +1819,7 @@ var Watches = class {
 		for (const { number, type, value } of events) this.entries.emit({
 			kind: "event",
 			name: type.name,
-			value,
+			payload: value,
 			sector,
 			number,
 			tick
@@ -1881,17 +1914,19 @@ var Client = class {
 	onSession(listener) {
 		return this.sessions.add(listener);
 	}
-	/** Resolves once the connection is open, and rejects if it ends for good first. */
-	ready() {
+	/** Resolves once the connection is open. It rejects with a CallError that says why not, if that ends for good or the signal aborts. */
+	ready({ signal } = {}) {
 		return new Promise((resolve, reject) => {
 			const check = () => {
 				const { status, reason } = this.state;
 				if (status === "open" && this.current) resolve(this.current);
-				else if (this.connection.ended) reject(/* @__PURE__ */ new Error(`the connection is ${status}${reason && ": "}${reason}`));
+				else if (this.connection.ended || signal?.aborted) reject(new CallError("cancelled", `the connection's status is ${status}${reason && ": "}${reason}`));
 				else return;
 				stop();
+				signal?.removeEventListener("abort", check);
 			};
 			const stop = this.onState(check);
+			signal?.addEventListener("abort", check);
 			check();
 		});
 	}
@@ -1917,13 +1952,15 @@ var Client = class {
 	mirrors() {
 		return this.watches.mirrors();
 	}
-	/** Looks for a key in the live mirrors. */
-	find(key) {
-		const mirror = this.mirrors().find((m) => m.status === "live" && m.find(key) !== 0);
-		return mirror && {
-			sector: mirror.sector,
-			entity: mirror.find(key)
-		};
+	/** Returns where a live mirror shows a key, or undefined. Mirrors have keys only if the game calls `game.ReplicateKeys`. */
+	lookup(key) {
+		for (const mirror of this.mirrors()) {
+			const entity = mirror.status === "live" ? mirror.lookup(key) : void 0;
+			if (entity !== void 0) return {
+				sector: mirror.sector,
+				entity
+			};
+		}
 	}
 	/** Calls a listener with the watched sectors' events of a type, each before the state that it led to is applied. */
 	onEvent(type, listener) {
@@ -1946,36 +1983,35 @@ var Client = class {
 	/**
 	* Sends a command, which is applied at most once however often it must be resent. The promise resolves, with the
 	* handler's result if there is one, once the watched mirrors show the effect. It rejects with a CallError, or with a
-	* TypeError if the value does not fit the type. Do not change the value meanwhile.
+	* TypeError if the value does not fit the type or the address. Do not change the value meanwhile.
 	*/
-	async command(type, value, to, options = {}) {
-		const key = to.key ?? "";
-		const sector = to.sector ?? this.find(key)?.sector ?? await this.locate(key, options);
-		return (await this.calls.start({
-			type,
-			value,
-			sector,
-			key,
-			signal: options.signal
-		})).value;
+	command(type, value, to, options = {}) {
+		return this.call(type, value, to, options);
 	}
-	/** Asks a sector a read-only question. It fails as a command does. */
-	async request(type, value, sector, options = {}) {
-		return (await this.calls.start({
-			type,
-			value,
-			sector,
-			key: "",
-			signal: options.signal
-		})).value;
+	/** Asks a read-only question. It is addressed, and fails, as a command does. */
+	request(type, value, to, options = {}) {
+		return this.call(type, value, to, options);
 	}
-	/** Asks which sector has the entity with a key. It rejects with a CallError if the server knows of none. */
+	/** Asks which sector has the entity with a key. It rejects with a CallError if none has, or `game.Locatable` does not allow it. */
 	async locate(key, options = {}) {
 		return (await this.calls.start({
 			sector: "",
 			key,
 			signal: options.signal
 		})).reason;
+	}
+	async call(type, value, to, { signal }) {
+		const { sector = "", key = "" } = isRecord(to) ? to : {};
+		if (typeof sector !== "string" || typeof key !== "string" || sector + key === "") throw new TypeError(`the address of ${type.name} must be { sector }, { key } or both, as strings`);
+		const seenIn = sector === "" ? this.lookup(key)?.sector : void 0;
+		return (await this.calls.start({
+			type,
+			value,
+			sector,
+			key,
+			seenIn,
+			signal
+		})).value;
 	}
 	receive(message) {
 		switch (message.kind) {
@@ -2010,10 +2046,17 @@ var Client = class {
 			return;
 		}
 		if (this.current?.player !== welcome.player) this.calls.abandonAll("the client has reconnected as another player", "in doubt");
-		this.current = welcome;
+		const { player, roles, sectors, surfaces } = welcome;
+		const session = this.current = {
+			player,
+			roles,
+			sectors,
+			surfaces,
+			tickInterval: welcome.tickNanos / 1e6
+		};
 		this.calls.lead = welcome.clockMicros - Date.now() * 1e3;
 		this.connection.opened();
-		this.sessions.emit(welcome);
+		this.sessions.emit(session);
 	}
 };
 // src/guest.ts
@@ -2171,12 +2214,12 @@ var Motion = class {
 		for (const stop of this.stops.splice(0)) stop();
 		this.stages.clear();
 	}
-	/** Returns the world pose to draw an entity at, or undefined if it is neither in its sector nor on its way from there. */
+	/** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
 	pose({ sector, entity }, now = this.now()) {
 		const source = this.sourceOf(sector, entity, now);
 		return source && this.poseIn(sector, source, entity, now);
 	}
-	/** Returns every entity with a component, in the watched sectors or between them, and the pose to draw it at. */
+	/** Returns every entity with a component and a `transform.Local`, in the watched sectors or between them, and the pose to draw it at. */
 	bodies(type, now = this.now()) {
 		const bodies = [];
 		for (const mirror of this.client.mirrors()) {
@@ -2186,18 +2229,21 @@ var Motion = class {
 				world: mirror,
 				tracks,
 				until: 1e400
-			}, ...travellers.values()]) for (const [entity, value] of source.until > now ? source.world.query([type]) : []) if (!superseded.has(entity)) bodies.push({
-				sector,
-				entity,
-				value,
-				world: source.world,
-				pose: this.poseIn(sector, source, entity, now)
-			});
+			}, ...travellers.values()]) for (const [entity, value] of source.until > now ? source.world.query([type]) : []) {
+				const pose = superseded.has(entity) ? void 0 : this.poseIn(sector, source, entity, now);
+				if (pose) bodies.push({
+					sector,
+					entity,
+					value,
+					world: source.world,
+					pose
+				});
+			}
 		}
 		return bodies;
 	}
 	get delay() {
-		return this.options.delay ?? 3 * (this.client.session?.tickNanos ?? 0) / 1e6;
+		return this.options.delay ?? 3 * (this.client.session?.tickInterval ?? 0);
 	}
 	stage(sector) {
 		return ensure(this.stages, sector, () => new Stage());
@@ -2216,7 +2262,7 @@ var Motion = class {
 		const playhead = now - this.delay;
 		const pose = worldPose(world, entity, (at) => tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
 		const origin = this.options.origin?.(sector);
-		return origin ? multiply([
+		return origin && pose ? multiply([
 			[
 				1,
 				0,

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/orrery/orrery/internal/atomicfile"
+)
+
+// makeFolder makes a folder whole or not at all, where there is nothing or an empty folder. fill makes
+// it at a temporary path, and what names it for an error.
+func makeFolder(dir, what string, fill func(temporary string) error) (err error) {
+	within, exists := workplace(dir)
+	temporary := filepath.Join(within, ".orrery-"+rand.Text())
+	if err := checkEmpty(dir, temporary, what); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
+	if err := cmp.Or(fill(temporary), checkEmpty(dir, temporary, what)); err != nil {
+		return err
+	}
+	if exists {
+		err = moveEntries(temporary, dir)
+	} else {
+		err = os.Rename(temporary, filepath.Clean(dir))
+	}
+	if err != nil {
+		return err
+	}
+	return atomicfile.SyncFolder(within)
+}
+
+// workplace returns the folder in which dir is put together. One that exists is filled from inside,
+// as it may be a mount point or the working folder.
+func workplace(dir string) (within string, exists bool) {
+	if _, err := os.Lstat(dir); err == nil {
+		return dir, true
+	}
+	return filepath.Dir(filepath.Clean(dir)), false
+}
+
+// checkEmpty returns an error if there is anything in dir but one path.
+func checkEmpty(dir, but, what string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if entry.Name() != filepath.Base(but) {
+			return fmt.Errorf("%s is not empty (it has %s), and %s replaces nothing", dir, entry.Name(), what)
+		}
+	}
+	return err
+}
+
+// moveEntries moves all that a folder holds or, after an error, nothing.
+func moveEntries(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for n, entry := range entries {
+		if err := os.Rename(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			for _, moved := range entries[:n] {
+				err = errors.Join(err, os.RemoveAll(filepath.Join(to, moved.Name())))
+			}
+			return err
+		}
+	}
+	return nil
+}
