@@ -35,11 +35,6 @@ type builder struct {
 	seen     bool // user code has been given an id
 }
 
-type acquisition struct {
-	kind *Kind
-	at   Site
-}
-
 // Build carries out an order, all or nothing, and returns how many references to
 // outsiders have been left out in all. The caller holds the world's only scope, or
 // is a queued call.
@@ -215,47 +210,4 @@ func (b *builder) fillEdges(r *core.Relation, links *Links) error {
 		}
 	}
 	return nil
-}
-
-// materialize makes a member's component, or the data of its edge to target.
-func (b *builder) materialize(member uint32, target Entity, kind *Kind, captured mem.Ptr) error {
-	own := kind.Type.New()
-	kind.Type.Copy(own, captured)
-	if err := b.copier.fix(member, kind, own); err != nil {
-		return err
-	}
-	b.seen = true
-	made := acquisition{kind, Site{b.world, b.IDs[member], target}}
-	err := CallUser(b.Op, kind, made.at, func() error { return kind.Custom.Materialize(made.at, own, made.value()) })
-	if err == nil {
-		b.acquired = append(b.acquired, made)
-	}
-	return err
-}
-
-func (a acquisition) value() mem.Ptr {
-	if a.at.Target != 0 {
-		return a.at.World.FindRelation(a.kind.Go).Get(a.at.Entity, a.at.Target)
-	}
-	return a.at.World.FindComponent(a.kind.Go).Get(a.at.Entity)
-}
-
-// release undoes the materializers, last first. If the entities have been announced,
-// the remove hooks are about to run, and they do it for a type that has any.
-func (b *builder) release(announced bool) {
-	for _, a := range slices.Backward(b.acquired) {
-		c, r, release := b.world.FindComponent(a.kind.Go), b.world.FindRelation(a.kind.Go), a.kind.Custom.Release
-		hooked := c != nil && c.Hooked(core.OnRemove) || r != nil && r.Hooked(core.OnRemove)
-		switch {
-		case announced && hooked:
-		case release != nil:
-			if err := CallUser(b.Op, a.kind, a.at, func() error { release(a.at, a.value()); return nil }); err != nil {
-				b.world.Report(err)
-			}
-		case c != nil:
-			c.Forewarn(a.at.Entity)
-		default:
-			r.ForewarnEdge(a.at.Entity.Index(), a.at.Target.Index())
-		}
-	}
 }

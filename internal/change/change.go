@@ -1,6 +1,3 @@
-// Package change is the one encoding of a change to a world. A save is the change from
-// an empty world. It knows no Go type: values are bytes that a schema describes.
-// docs/formats.md specifies it.
 package change
 
 import (
@@ -84,4 +81,18 @@ func (c *Change) Living() (n int) {
 		}
 	}
 	return n
+}
+
+// IsEmpty reports whether a change has nothing but its clock.
+func (c *Change) IsEmpty() bool { return len(c.Slots)+len(c.Columns) == 0 }
+
+// Keys returns the keys that a change gives.
+func (c *Change) Keys() (keys []string) {
+	if n := len(c.Columns) - 1; n >= 0 && c.Columns[n].Type.Role == Key {
+		values := wire.NewReader(c.Columns[n].Values)
+		for range c.Columns[n].Indexes {
+			keys = append(keys, values.Text())
+		}
+	}
+	return keys
 }

@@ -46,8 +46,8 @@ const (
 	cachedPart = 256 << 10
 )
 
-// IsFile reports whether the first bytes of a file are those of this format.
-func IsFile(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
+// isFile reports whether the first bytes of a file are those of this format.
+func isFile(start []byte) bool { return bytes.HasPrefix(start, []byte(magic)) }
 
 // WriteFile writes a header, the body and a checksum. A body that zstd does not shrink is
 // left as it is, so a file is never over a limit that its body is under.
@@ -98,7 +98,7 @@ func ReadFile(src io.Reader, limit int64) (Content, []byte, error) {
 		return 0, nil, err
 	case len(header) == 0:
 		return 0, nil, fmt.Errorf("%w: it is empty", ErrNotSave)
-	case !IsFile(header) && !bytes.HasPrefix([]byte(magic), header):
+	case !isFile(header) && !bytes.HasPrefix([]byte(magic), header):
 		return 0, nil, ErrNotSave
 	case len(header) < headerSize:
 		return 0, nil, fmt.Errorf("%w: it is cut off inside its header", wire.ErrDamaged)

@@ -29,37 +29,6 @@ type amendments struct {
 	rows map[uint32]Row
 }
 
-// Row is what one entity has in a column: a value, some edges, or nothing.
-type Row struct {
-	Count   int
-	Targets []uint32
-	Values  []byte
-}
-
-// Rows calls f for each entity that has values, in order.
-func (c *Column) Rows(f func(index uint32, row Row)) {
-	values := wire.NewReader(c.Values)
-	for first, end := 0, 0; first < len(c.Indexes); first = end {
-		for end < len(c.Indexes) && c.Indexes[end] == c.Indexes[first] {
-			end++
-		}
-		start, row := values.Offset(), Row{Count: end - first}
-		c.Type.Schema.Skip(values, row.Count)
-		if row.Values = c.Values[start:values.Offset()]; c.Type.Role == Relation {
-			row.Targets = c.Targets[first:end]
-		}
-		f(c.Indexes[first], row)
-	}
-}
-
-// AppendRow adds the values of an entity that comes after all the others.
-func (c *Column) AppendRow(index uint32, row Row) {
-	for range row.Count {
-		c.Indexes = append(c.Indexes, index)
-	}
-	c.Targets, c.Values = append(c.Targets, row.Targets...), append(c.Values, row.Values...)
-}
-
 // NewState returns the state that a change from an empty world leads to.
 func NewState(whole *Change) *State {
 	s := &State{base: new(*whole), slots: map[uint32]entity.SlotState{}, columns: map[columnKey]*amendments{}}
@@ -149,18 +118,4 @@ func (s *State) merge(a *amendments) Column {
 		column.AppendRow(i, a.rows[i])
 	}
 	return column
-}
-
-// IsEmpty reports whether a change has nothing but its clock.
-func (c *Change) IsEmpty() bool { return len(c.Slots)+len(c.Columns) == 0 }
-
-// Keys returns the keys that a change gives.
-func (c *Change) Keys() (keys []string) {
-	if n := len(c.Columns) - 1; n >= 0 && c.Columns[n].Type.Role == Key {
-		values := wire.NewReader(c.Columns[n].Values)
-		for range c.Columns[n].Indexes {
-			keys = append(keys, values.Text())
-		}
-	}
-	return keys
 }

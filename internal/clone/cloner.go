@@ -78,7 +78,7 @@ func (c *Cloner) fixWhole(plan *Plan, v reflect.Value) {
 			b.holder.Set(b.copy)
 			c.boxes[n], c.boxes = box{}, c.boxes[:n]
 		} else {
-			b.copy = addressable(b.holder.Elem())
+			b.copy = mem.Addressable(b.holder.Elem())
 			c.fix(b.plan, b.copy)
 		}
 	}
@@ -127,14 +127,8 @@ func (c *Cloner) fixed(plan *Plan, v reflect.Value) reflect.Value {
 	if plan == nil {
 		return v
 	}
-	copied := addressable(v)
+	copied := mem.Addressable(v)
 	c.fixWhole(plan, copied)
-	return copied
-}
-
-func addressable(v reflect.Value) reflect.Value {
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
 	return copied
 }
 

@@ -3,51 +3,10 @@ package codec
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/orrery/orrery/internal/wire"
 )
-
-// Kind is the sort of a value. The numbers are stored.
-type Kind uint8
-
-// The kinds.
-const (
-	Bool Kind = iota + 1
-	Int8
-	Int16
-	Int32
-	Int64
-	Uint8
-	Uint16
-	Uint32
-	Uint64
-	Float32
-	Float64
-	Complex64
-	Complex128
-	Entity
-	Time
-	String
-	Binary // what MarshalBinary gave
-	Text   // what MarshalText gave
-	Array
-	Slice
-	Map
-	Pointer
-	Struct
-)
-
-func (k Kind) String() string {
-	return [...]string{"", "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32",
-		"float64", "complex64", "complex128", "entity", "time", "string", "binary", "text", "array", "slice", "map",
-		"pointer", "struct"}[k]
-}
-
-// width returns the size of a kind from Bool to Time.
-func (k Kind) width() int { return [...]int{0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16, 8, 16}[k] }
-
-func (k Kind) signed() bool   { return Int8 <= k && k <= Int64 }
-func (k Kind) unsigned() bool { return Uint8 <= k && k <= Uint64 }
 
 const (
 	// MaxDepth is how many levels a value may nest; see Schema.levels. It bounds the
@@ -102,6 +61,15 @@ func (s *Schema) Least() int {
 		return 0
 	}
 	return s.least
+}
+
+// FixedSize returns the bytes that every value takes in a column, or false if that varies.
+func (s *Schema) FixedSize() (int, bool) { return s.Least(), s.fixed }
+
+// HasEntities reports whether a value can hold an entity.
+func (s *Schema) HasEntities() bool {
+	nodes, _ := s.nodes()
+	return slices.ContainsFunc(nodes, func(node *Schema) bool { return node.Kind == Entity })
 }
 
 // nodes lists the schema and all that it reaches, in the order first met.

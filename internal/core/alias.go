@@ -58,8 +58,8 @@ func (c *Component) Implement(by *Component, box Box) {
 	w.Leave()
 }
 
-// Concrete returns the implementations of an alias, and otherwise c alone.
-func (c *Component) Concrete() []*Component {
+// concrete returns the implementations of an alias, and otherwise c alone.
+func (c *Component) concrete() []*Component {
 	if c.isAlias {
 		return c.implementations
 	}

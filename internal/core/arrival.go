@@ -27,6 +27,9 @@ func (w *World) Arrive(entities []Entity) Arrival {
 	return Arrival{world: w, Entities: entities, queued: len(w.queue.commands), failures: len(w.scope.failures)}
 }
 
+// Expect makes room in t for n more entities.
+func (a *Arrival) Expect(t *Table, n int) { t.reserve(n) }
+
 // Add makes n entities in t and returns the first of their rows, which the caller fills.
 // The index must have room.
 func (a *Arrival) Add(t *Table, n int) uint32 {
@@ -54,6 +57,18 @@ func (a *Arrival) AddAt(t *Table, e Entity) uint32 {
 	a.Entities = append(a.Entities, e)
 	row := a.world.place(e, t)
 	t.initDerived(row, 1)
+	return row
+}
+
+// AddPending is AddAt for ids that are all Pending. It returns the first of their rows.
+func (a *Arrival) AddPending(t *Table, ids []Entity) uint32 {
+	t.reserve(len(ids))
+	row := uint32(len(t.entities))
+	a.Entities, t.entities, a.promised = append(a.Entities, ids...), append(t.entities, ids...), true
+	for n, e := range ids {
+		a.world.index.Place(e, t.id, row+uint32(n))
+	}
+	t.initDerived(row, len(ids))
 	return row
 }
 

@@ -52,7 +52,7 @@ func (w *World) orphanPatches() (patches []Patch) {
 		nodes := r.tree.Nodes()
 		for _, i := range w.doomed {
 			for source := r.tree.Node(i).First; source != 0; source = nodes[source].Next {
-				if !w.Doomed(source) {
+				if !w.isDoomed(source) {
 					orphans = append(orphans, source)
 				}
 			}

@@ -21,6 +21,10 @@ const (
 // and its copy in the first-level cache.
 const watchedRun = 128
 
+// Bases has the address of the first value of each field in a run. It is nil
+// for an optional field that the run lacks.
+type Bases [maxArity]mem.Ptr
+
 // Cursor walks a query as runs of consecutive matching rows, so that the loop
 // over a run has nothing to test. The world is deferred while it is open.
 type Cursor struct {
@@ -44,7 +48,7 @@ type Cursor struct {
 	// These keep their memory from one use to the next.
 	buffer []uint32
 	audits []audit
-	boxes  [MaxArity]*mem.Column // the values of fields that are aliases
+	boxes  [maxArity]*mem.Column // the values of fields that are aliases
 }
 
 // Open starts a walk. Next closes the cursor at the end, and Stop before it.

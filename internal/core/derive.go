@@ -12,9 +12,6 @@ func (c *Component) Derive(base *Component, initial mem.Ptr) {
 // Base returns the component that c is derived from, or nil.
 func (c *Component) Base() *Component { return c.base }
 
-// Observed reports whether anything hears of writes to c.
-func (c *Component) Observed() bool { return c.watched() || len(c.hooks[OnSet]) > 0 }
-
 // Rederived reports new values of a derived component, all of them in place.
 func (c *Component) Rederived(entities []Entity) {
 	w := c.world

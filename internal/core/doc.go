@@ -10,4 +10,7 @@
 // deferred and nothing listens, and a general path that runs inside a scope.
 // User code only ever runs inside a scope, so no table or edge list changes
 // under it, and an operation is never re-entered.
+//
+// A function that ends in Now takes living entities and does not queue. It is for
+// packages that compose operations of their own; see [World.Do].
 package core

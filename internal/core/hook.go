@@ -20,6 +20,7 @@ const (
 
 func (k HookKind) String() string { return [...]string{"OnAdd", "OnSet", "OnRemove"}[k] }
 
+// hook is a registered function. serial orders those of different components.
 type hook struct {
 	component *Component
 	kind      HookKind
@@ -79,6 +80,9 @@ func (w *World) fire(hooks []*hook, e Entity) {
 
 // HooksRun returns how many times a hook has been called.
 func (w *World) HooksRun() uint64 { return w.scope.hooksRun }
+
+// Mute stops every hook from running, for good.
+func (w *World) Mute() { w.scope.muted = true }
 
 // EdgeHook gets the ends of an edge and the address of its data.
 type EdgeHook func(source, target Entity, data mem.Ptr)

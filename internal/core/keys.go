@@ -1,6 +1,9 @@
 package core
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+)
 
 // keyIndex maps keys to living entities and back.
 type keyIndex struct {
@@ -41,6 +44,9 @@ func HasKeys(flags uint32) bool { return flags&flagKeyed != 0 }
 
 // Lookup returns the entity with a key, or zero.
 func (w *World) Lookup(key string) Entity { return w.keys.byKey[key] }
+
+// CopyKeys returns each key by its entity's index.
+func (w *World) CopyKeys() map[uint32]string { return maps.Clone(w.keys.byIndex) }
 
 // SetKey gives e a key, or takes its key away if key is empty.
 func (w *World) SetKey(e Entity, key string) error {

@@ -93,4 +93,4 @@ func (m *matcher) related(f *Filter, i uint32, forks int) bool {
 	return false
 }
 
-func (m *matcher) dies(i uint32) bool { return m.deaths && m.world.Doomed(i) }
+func (m *matcher) dies(i uint32) bool { return m.deaths && m.world.isDoomed(i) }

@@ -32,32 +32,3 @@ func (p Path) Append(dst []uint32, e Entity) []uint32 {
 	}
 	return dst
 }
-
-// Projection is the components at the end of a path. Package ecs defines its
-// projections as this type, so that other packages can convert them.
-type Projection[R any] struct {
-	parts Parts[R]
-	path  Path
-}
-
-// NewProjection returns a projection. The query's fields must be optional.
-func NewProjection[R any](parts Parts[R], path Path) *Projection[R] {
-	return &Projection[R]{parts, path}
-}
-
-// Parts returns the projection's query and path.
-func (p *Projection[R]) Parts() (Parts[R], Path) { return p.parts, p.path }
-
-// Each calls yield for each row of a cursor, until it returns false. It reports
-// whether the cursor ran to its end.
-func (p Parts[R]) Each(c *Cursor, yield func(Entity, R) bool) bool {
-	for c.Next() {
-		for i, e := range c.Entities {
-			if !yield(e, p.Row(&c.Base, i)) {
-				c.Stop(i + 1)
-				return false
-			}
-		}
-	}
-	return true
-}

@@ -3,8 +3,6 @@ package core
 import (
 	"fmt"
 	"slices"
-
-	"github.com/orrery/orrery/internal/mem"
 )
 
 // QuerySpec describes a query.
@@ -22,7 +20,7 @@ type QuerySpec struct {
 type Query struct {
 	world  *World
 	fields []*Component
-	writes [MaxArity]bool
+	writes [maxArity]bool
 	filter *Filter
 	anchor *Filter
 	order  *order
@@ -32,6 +30,7 @@ type Query struct {
 	aliases int // the world's count when they were
 }
 
+// matchedTable is a table that can hold matches. perRow means that each row needs a test.
 type matchedTable struct {
 	*Table
 	perRow bool
@@ -43,7 +42,7 @@ func (w *World) NewQuery(spec QuerySpec) *Query {
 	q := &Query{world: w, fields: spec.Fields, filter: &Filter{Op: FilterAll}, seen: 1}
 	for i, c := range spec.Fields {
 		q.writes[i] = c.mem.Size > 0 && c.base == nil && !slices.Contains(spec.ReadOnly, c)
-		if q.writes[i] && slices.ContainsFunc(c.Concrete(), func(c *Component) bool { return c.fixed }) {
+		if q.writes[i] && slices.ContainsFunc(c.concrete(), func(c *Component) bool { return c.fixed }) {
 			panic(fmt.Sprintf("ecs: a query may write %s, which only reactors write; give it ecs.ReadOnly", c.name))
 		}
 		if !spec.Optional {
@@ -107,30 +106,3 @@ func (q *Query) Count() int {
 	}
 	return n
 }
-
-// Bases has the address of the first value of each field in a run. It is nil
-// for an optional field that the run lacks.
-type Bases [MaxArity]mem.Ptr
-
-// Typed is a query whose rows have the type R. The queries of package ecs embed
-// it, which lets other packages reach it through Rows with no exported method.
-type Typed[R any] struct{ parts Parts[R] }
-
-// Parts is what a Typed holds.
-type Parts[R any] struct {
-	Query *Query
-	// Row returns row i of a run.
-	Row func(bases *Bases, i int) R
-}
-
-// NewTyped returns a Typed.
-func NewTyped[R any](q *Query, row func(*Bases, int) R) Typed[R] { return Typed[R]{Parts[R]{q, row}} }
-
-// RowSource is anything that embeds a Typed.
-type RowSource[R any] interface{ typed() Parts[R] }
-
-//nolint:unused // PartsOf calls it, through RowSource
-func (t Typed[R]) typed() Parts[R] { return t.parts }
-
-// PartsOf returns what source holds.
-func PartsOf[R any](source RowSource[R]) Parts[R] { return source.typed() }

@@ -6,11 +6,15 @@ import (
 	"github.com/orrery/orrery/internal/mem"
 )
 
+// The queue is a list of commands of one size, in the order that they were asked for. The
+// values that they will write wait in staging columns, and queued functions in a list of calls.
+
+// opcode says what a command does, and so what its fields mean.
 type opcode uint8
 
 const (
 	opSpawn    opcode = iota // id is a table, row its staging row
-	opDestroy                //
+	opDestroy                // it has only an entity
 	opSet                    // id is a component, row its staging row
 	opRemove                 // id is a component
 	opLink                   // id is a relation
@@ -58,6 +62,9 @@ type queue struct {
 
 // Dropped returns how many queued changes found their entity dead.
 func (w *World) Dropped() uint64 { return w.queue.dropped }
+
+// Queued reports whether any change waits for the outermost scope to end.
+func (w *World) Queued() bool { return len(w.queue.commands) > 0 }
 
 func (q *queue) stage(s *staging) uint32 {
 	if s.rows == 0 {
@@ -232,6 +239,9 @@ func (w *World) apply(c command) error {
 	}
 	return nil
 }
+
+// DiscardQueued drops every queued change. The caller holds the world's outermost scope.
+func (w *World) DiscardQueued() { w.discardQueued(0) }
 
 // discardQueued drops the commands from the given position on.
 func (w *World) discardQueued(from int) {

@@ -95,6 +95,9 @@ func (r *Relation) Rules() Rules { return r.rules }
 // Flag returns the slot flag of every entity that may have an edge.
 func (r *Relation) Flag() uint32 { return r.flag }
 
+// Used reports whether the relation has ever had an edge.
+func (r *Relation) Used() bool { return r.used }
+
 // DataColumn returns the data of the edges, by edge number.
 func (r *Relation) DataColumn() *mem.Column { return r.data }
 

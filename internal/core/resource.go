@@ -18,7 +18,7 @@ func (w *World) RegisterResource(t reflect.Type, name string) *Resource {
 	for _, r := range w.resources {
 		if r.mem.Go == t {
 			if name != "" {
-				r.SetName(name)
+				r.setName(name)
 			}
 			return r
 		}

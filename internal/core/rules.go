@@ -1,46 +1,6 @@
 package core
 
-import (
-	"fmt"
-	"slices"
-)
-
-// JoinGroup puts c in an exclusive group: an entity has at most one member.
-func (c *Component) JoinGroup(name string) {
-	w := c.world
-	group := w.registry.groups[name]
-	if slices.Contains(group, c) {
-		return
-	}
-	w.MustNotBeFrozen()
-	for _, rival := range group {
-		for _, t := range w.Tables() {
-			if c.Column(t.id) != nil && rival.Column(t.id) != nil {
-				panic(fmt.Sprintf("ecs: %s and %s have been used together; declare the group %q before using its members", c.name, rival.name, name))
-			}
-		}
-	}
-	for _, rival := range group {
-		c.rivals, rival.rivals = append(c.rivals, rival), append(rival.rivals, c)
-	}
-	w.registry.groups[name] = append(group, c)
-	w.refresh()
-}
-
-// Compatible returns an error unless one entity may be given all the components.
-func Compatible(components []*Component) error {
-	for i, c := range components {
-		if c.isAlias {
-			return fmt.Errorf("%w: %s is an alias", ErrValue, c.name)
-		}
-		for _, rival := range c.rivals {
-			if slices.Contains(components[:i], rival) {
-				return fmt.Errorf("%w: %s and %s are in one exclusive group", ErrRule, rival.name, c.name)
-			}
-		}
-	}
-	return nil
-}
+import "fmt"
 
 // Parent names the entity whose children a relation's targets must be.
 type Parent struct {
@@ -69,6 +29,9 @@ func (r *Relation) RestrictTargets(parent Parent) {
 	}
 	r.oneOf = parent
 }
+
+// OneOf returns the parent that the rule of that name asks of targets.
+func (r *Relation) OneOf() Parent { return r.oneOf }
 
 // allows returns an error unless r's rules let a target of source have the
 // given parent, which may be 0.

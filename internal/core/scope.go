@@ -2,7 +2,6 @@ package core
 
 import (
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"sync"
 )
@@ -68,44 +67,8 @@ func (w *World) Leave() {
 	}
 }
 
-// Settle does what the end of a scope does, after a change that needed none.
-func (w *World) Settle() {
-	if len(w.scope.settlers) > 0 {
-		w.Enter()
-		w.Leave()
-	}
-}
-
 // Frozen reports whether the workers of a parallel loop are running.
 func (w *World) Frozen() bool { return w.scope.frozen }
-
-// OnSettle has f called, still deferred, whenever the queue has drained at the
-// end of the outermost scope. f reports whether it did anything, which may have
-// made work for it or another. OnSettle returns a function that stops the calls.
-func (w *World) OnSettle(f func() bool) (stop func()) {
-	w.scope.settlers = append(w.scope.settlers, &f)
-	return func() { w.scope.settlers = without(w.scope.settlers, &f) }
-}
-
-// SettleRounds is how often in a row settlers may make work for each other.
-const SettleRounds = 100
-
-func (w *World) settle() {
-	for range SettleRounds {
-		busy := false
-		for _, f := range w.scope.settlers {
-			busy = (*f)() || busy
-		}
-		if !busy {
-			w.scope.restless = false
-			return
-		}
-	}
-	if !w.scope.restless {
-		w.scope.restless = true
-		w.Report(failure("Groups", 0, nil, fmt.Errorf("%w: OnAppear or OnEmpty callbacks have changed keys %d times in a row", ErrQueueFull, SettleRounds)))
-	}
-}
 
 // Defer runs f in a scope, which ends even if f panics.
 func (w *World) Defer(f func()) {

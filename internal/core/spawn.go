@@ -6,155 +6,8 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/entity"
-	"github.com/orrery/orrery/internal/inline"
 	"github.com/orrery/orrery/internal/mem"
 )
-
-// MaxArity is how many components a spawner or a query can name.
-const MaxArity = 8
-
-// Columns has a column for each component that a spawner names.
-type Columns [MaxArity]*mem.Column
-
-// Spawner makes entities with a fixed set of components.
-type Spawner struct {
-	world        *World
-	table        *Table
-	live, staged Columns
-}
-
-// NewSpawner returns a spawner for the given components.
-func (w *World) NewSpawner(components ...*Component) Spawner {
-	w.MustNotBeFrozen()
-	mustDiffer("spawner", components)
-	if err := Compatible(components); err != nil {
-		panic(fmt.Sprintf("ecs: a spawner cannot work: %v; name other components", err))
-	}
-	s := Spawner{world: w, table: w.TableOf(slices.Clone(components))}
-	for i, c := range components {
-		if c.base != nil {
-			panic(fmt.Sprintf("ecs: a spawner names %s, which is derived; name %s only", c.name, c.base.name))
-		}
-		if c.fixed {
-			panic(fmt.Sprintf("ecs: a spawner names %s, which is a trait; spawn it in a reactor", c.name))
-		}
-		s.live[i], s.staged[i] = c.columns[s.table.id], s.table.stagingOf(c)
-	}
-	return s
-}
-
-func mustDiffer(what string, components []*Component) {
-	for i, c := range components {
-		if slices.Contains(components[:i], c) {
-			panic(fmt.Sprintf("ecs: a %s names %s twice; name it once", what, c.name))
-		}
-	}
-}
-
-func (t *Table) stagingOf(c *Component) *mem.Column {
-	if i := slices.Index(t.stored, c); i >= 0 {
-		return t.staging[i]
-	}
-	return c.columns[t.id] // a tag: any row will do
-}
-
-// Live returns the columns that Direct adds a row to.
-func (s *Spawner) Live() *Columns { return &s.live }
-
-// Direct spawns an entity if that takes no more than adding a row, which the
-// caller then fills. Otherwise it returns zero. Like Find, it is generic so as to be inlined.
-func Direct[_ any](s *Spawner) (Entity, uint32) {
-	return inline.Call(func() (Entity, uint32) {
-		w, t := s.world, s.table
-		if row := len(t.entities); w.scope.depth == 0 && t.bare && row < cap(t.entities) {
-			if e := w.index.TrySpawn(t.id, uint32(row)); e != 0 {
-				return e, t.push(e)
-			}
-		}
-		return s.direct()
-	})
-}
-
-func (s *Spawner) direct() (Entity, uint32) {
-	w, t := s.world, s.table
-	if w.scope.depth != 0 || !t.quiet || w.index.Full() || len(t.entities) == cap(t.entities) {
-		return 0, 0
-	}
-	e := w.index.Spawn(t.id, uint32(len(t.entities)))
-	row := t.push(e)
-	if len(t.watchers)+len(t.derived) > 0 {
-		t.initDerived(row, 1)
-		mark(t.watchers, e.Index())
-	}
-	return e, row
-}
-
-// Begin starts to spawn len(ids) entities and stores their ids. Unless it
-// fails, the caller fills that many rows of the columns and calls End.
-func (s *Spawner) Begin(op string, ids []Entity) (columns *Columns, row uint32, err error) {
-	w, t := s.world, s.table
-	if err := w.index.Room(len(ids)); err != nil {
-		return nil, 0, failure(op, 0, nil, err)
-	}
-	if err := w.queueRoom(op, 0, nil, len(ids)); err != nil {
-		return nil, 0, err
-	}
-	if w.Enter(); w.scope.depth > 1 {
-		row = w.queue.stageRows(t, len(ids))
-		for i := range ids {
-			ids[i] = w.index.Hold(entity.Pending)
-			w.enqueue(command{op: opSpawn, id: t.id, entity: ids[i], row: row + uint32(i)})
-		}
-		return &s.staged, row, nil
-	}
-	t.reserve(len(ids))
-	row = uint32(len(t.entities))
-	w.index.SpawnAll(ids, t.id, row)
-	t.entities = append(t.entities, ids...)
-	t.initDerived(row, len(ids))
-	return &s.live, row, nil
-}
-
-// End completes what Begin started at the given row.
-func (s *Spawner) End(row uint32) {
-	w, t := s.world, s.table
-	if w.scope.depth == 1 && (!t.quiet || len(t.watchers) > 0) {
-		w.announce(t, t.entities[row:])
-	}
-	w.Leave()
-}
-
-// announce tells everyone of entities that are new in t. The world must be
-// deferred.
-func (w *World) announce(t *Table, spawned []Entity) {
-	for _, e := range spawned {
-		mark(t.watchers, e.Index())
-		w.trackSpawned(t, e.Index())
-	}
-	for _, e := range spawned {
-		w.fireSpawned(t, e)
-	}
-}
-
-func (w *World) fireSpawned(t *Table, e Entity) {
-	w.fire(t.hooks[OnAdd], e)
-	w.fire(t.hooks[OnSet], e)
-}
-
-// place puts an id that the index holds in a new row of t.
-func (w *World) place(e Entity, t *Table) uint32 {
-	t.reserve(1)
-	row := t.push(e)
-	w.index.Place(e, t.id, row)
-	return row
-}
-
-func (w *World) applySpawn(e Entity, t *Table, stagedRow uint32) {
-	row := w.place(e, t)
-	mem.CopyRow(t.columns, row, t.staging, stagedRow)
-	t.initDerived(row, 1)
-	w.announce(t, t.entities[row:])
-}
 
 // Spawn makes an entity from boxed values.
 func (w *World) Spawn(values []any) (Entity, error) {
@@ -183,7 +36,7 @@ func (w *World) SpawnAt(e Entity, values []any) error {
 // spawnValues queues a spawn at the Pending id that obtain returns.
 func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func() (Entity, error)) (Entity, error) {
 	w.MustNotBeFrozen()
-	var first, second [2 * MaxArity]*Component
+	var first, second [2 * maxArity]*Component
 	components := first[:0]
 	for i, value := range values {
 		if value == nil {
@@ -217,4 +70,48 @@ func (w *World) spawnValues(op string, wanted Entity, values []any, obtain func(
 	w.enqueue(command{op: opSpawn, id: t.id, entity: e, row: row})
 	w.Leave()
 	return e, nil
+}
+
+// SpawnNow makes an id that the index holds alive, with a value for each of some
+// compatible components.
+func (w *World) SpawnNow(e Entity, components []*Component, values []mem.Ptr) {
+	t := w.TableOf(slices.Clone(components))
+	row := w.place(e, t)
+	for i, c := range components {
+		c.mem.Copy(c.columns[t.id].At(row), values[i])
+	}
+	t.initDerived(row, 1)
+	w.announce(t, t.entities[row:])
+}
+
+// announce tells everyone of entities that are new in t. The world must be
+// deferred.
+func (w *World) announce(t *Table, spawned []Entity) {
+	for _, e := range spawned {
+		mark(t.watchers, e.Index())
+		w.trackSpawned(t, e.Index())
+	}
+	for _, e := range spawned {
+		w.fireSpawned(t, e)
+	}
+}
+
+func (w *World) fireSpawned(t *Table, e Entity) {
+	w.fire(t.hooks[OnAdd], e)
+	w.fire(t.hooks[OnSet], e)
+}
+
+// place puts an id that the index holds in a new row of t.
+func (w *World) place(e Entity, t *Table) uint32 {
+	t.reserve(1)
+	row := t.push(e)
+	w.index.Place(e, t.id, row)
+	return row
+}
+
+func (w *World) applySpawn(e Entity, t *Table, stagedRow uint32) {
+	row := w.place(e, t)
+	mem.CopyRow(t.columns, row, t.staging, stagedRow)
+	t.initDerived(row, 1)
+	w.announce(t, t.entities[row:])
 }

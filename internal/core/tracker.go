@@ -30,6 +30,7 @@ type Tracker struct {
 	enlisted bool // it is in tracking.suspicious
 }
 
+// probe is one mention of a component or relation in a tracker's filter.
 type probe struct {
 	tracker *Tracker
 	path    []*Relation
@@ -45,6 +46,7 @@ type tracking struct {
 	seen       bitset.Set
 }
 
+// entry is a slot that is about to enter or leave a tracker.
 type entry struct {
 	tracker *Tracker
 	index   uint32
@@ -97,7 +99,7 @@ func (w *World) plantProbes() {
 func (t *Tracker) plant(f *Filter, path []*Relation) {
 	switch f.Op {
 	case FilterHas:
-		for _, c := range f.Component.Concrete() {
+		for _, c := range f.Component.concrete() {
 			c.probes = append(c.probes, probe{t, path, nil})
 		}
 	case FilterRelated:
@@ -213,7 +215,7 @@ func (w *World) trackDeaths(doomed []uint32) {
 				continue
 			}
 			for source := range r.Sources(i) {
-				if !w.Doomed(source) {
+				if !w.isDoomed(source) {
 					w.suspectEdge(change{entity: source, relation: r, lost: i})
 				}
 			}

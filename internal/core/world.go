@@ -9,8 +9,8 @@ import (
 // Entity is an entity id.
 type Entity = entity.Entity
 
-// DefaultQueueLimit is how many changes may wait for one flush.
-const DefaultQueueLimit = 1 << 22
+// defaultQueueLimit is how many changes may wait for one flush, unless a Config says.
+const defaultQueueLimit = 1 << 22
 
 // The flags of a slot. Destroy takes its direct path if there are none.
 const (
@@ -72,7 +72,7 @@ func NewWorld(config Config) *World {
 		config.EntityLimit = entity.DefaultLimit
 	}
 	if config.QueueLimit == 0 {
-		config.QueueLimit = DefaultQueueLimit
+		config.QueueLimit = defaultQueueLimit
 	}
 	if config.OnError == nil {
 		config.OnError = func(err error) { slog.Error("orrery: a change failed", "error", err) }
@@ -87,7 +87,7 @@ func NewWorld(config Config) *World {
 	}
 	w.childOf = RelationOf[ChildOf](w)
 	w.childOf.Declare(Exclusive | DestroySources)
-	w.childOf.SetName("ChildOf")
+	w.childOf.setName("ChildOf")
 	return w
 }
 
@@ -115,7 +115,7 @@ func (w *World) ChildOf() *Relation { return w.childOf }
 // Alive reports whether e exists.
 func (w *World) Alive(e Entity) bool { return w.index.Find(e) != nil }
 
-// Dying reports whether a destroy of e is queued or in progress.
+// Dying reports whether a destroy of e is queued, held or in progress.
 func (w *World) Dying(e Entity) bool {
 	return w.Addressable(e) && w.index.Slots()[e.Index()].Flags&(flagDying|flagDoomed|flagHeld) != 0
 }
@@ -132,49 +132,4 @@ func (w *World) Len() int {
 		n += len(t.entities)
 	}
 	return n
-}
-
-// AllocateID reserves a fresh id.
-func (w *World) AllocateID() (Entity, error) {
-	w.MustNotBeFrozen()
-	if err := w.index.Room(1); err != nil {
-		return 0, failure("AllocateID", 0, nil, err)
-	}
-	return w.index.Hold(entity.Reserved), nil
-}
-
-// ReserveIDs reserves all of the given ids or none.
-func (w *World) ReserveIDs(ids []Entity) error {
-	w.MustNotBeFrozen()
-	seen := make(map[uint32]bool, len(ids))
-	for _, e := range ids {
-		err := w.index.CanClaim(e)
-		if err == nil && seen[e.Index()] {
-			err = entity.ErrInUse
-		}
-		if err != nil {
-			return failure("ReserveIDs", e, nil, err)
-		}
-		seen[e.Index()] = true
-	}
-	if err := w.index.Room(len(ids)); err != nil {
-		return failure("ReserveIDs", 0, nil, err)
-	}
-	for _, e := range ids {
-		_ = w.index.Claim(e) // checked above
-	}
-	return nil
-}
-
-// reserved reports whether e is reserved for whoever cares to spawn it.
-func (w *World) reserved(e Entity) bool { return w.index.State(e) == entity.Reserved && !w.Away(e) }
-
-// ReleaseID gives up a reservation.
-func (w *World) ReleaseID(e Entity) error {
-	w.MustNotBeFrozen()
-	if !w.reserved(e) {
-		return failure("ReleaseID", e, nil, ErrNotReserved)
-	}
-	w.index.Release(e.Index())
-	return nil
 }

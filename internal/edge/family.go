@@ -7,6 +7,8 @@ import (
 	"github.com/orrery/orrery/internal/inline"
 )
 
+// This file works on all the sources of one target, or on whole trees, at once.
+
 // AppendSorted appends the sources of target in ascending order, with no call as a rule.
 func AppendSorted(dst []uint32, nodes []Node, target uint32) []uint32 {
 	inline.Do(func() {

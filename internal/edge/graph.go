@@ -24,10 +24,12 @@ type Graph struct {
 	stack []uint32
 }
 
+// link is one edge, with its neighbours on the list at each end.
 type link struct {
 	end, next, prev [2]uint32
 }
 
+// list is the edges at one end of one entity.
 type list struct{ first, last, count uint32 }
 
 // NewGraph returns an empty graph.

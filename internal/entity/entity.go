@@ -1,4 +1,3 @@
-// Package entity defines entity ids and the index that issues them.
 package entity
 
 import (

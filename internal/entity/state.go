@@ -46,7 +46,14 @@ func (x *Index) States() []SlotState {
 	return states
 }
 
-func (s *Slot) virgin() bool { return s.Table|s.Row|s.tag&MaxGeneration == 0 }
+// written returns the slots up to the last that is not virgin.
+func (x *Index) written() []Slot {
+	slots := x.slots
+	for slots[len(slots)-1].virgin() { // slot 0 is not
+		slots = slots[:len(slots)-1]
+	}
+	return slots
+}
 
 // AppendState appends s, after any virgin slots that MaxGap calls for.
 func AppendState(states []SlotState, s SlotState) []SlotState {
@@ -59,9 +66,6 @@ func AppendState(states []SlotState, s SlotState) []SlotState {
 	}
 	return append(states, s)
 }
-
-// Used returns how many slots are reserved, pending or alive.
-func (x *Index) Used() int { return x.used }
 
 // CanAssign returns an error unless the sorted states fit the index's limit.
 func (x *Index) CanAssign(states []SlotState) error {
@@ -112,4 +116,23 @@ func (x *Index) Assign(states []SlotState) {
 		}
 	}
 	x.free.RemoveWord(word, taken)
+}
+
+// Force is Assign for one slot.
+func (x *Index) Force(s SlotState) {
+	i := s.ID.Index()
+	if int(i) >= len(x.slots) {
+		x.grow(max(int(i)+1, 2*len(x.slots)))
+	}
+	if x.StateOf(i).Held() {
+		x.release(i)
+	}
+	if s.State == Alive {
+		s.State = Pending
+	}
+	m := Memento{index: i, slot: Slot{tag: uint32(s.ID) ^ notAlive, Row: uint32(s.State)}, floor: s.Floor}
+	if s.Floor != 0 {
+		m.slot.Flags = Revived
+	}
+	x.Restore(m)
 }

@@ -1,6 +1,9 @@
 package gltf
 
-import "github.com/orrery/orrery/geom"
+import (
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/jsonc"
+)
 
 // meshBounds works out the bounds of the meshes that nodes use.
 type meshBounds struct{ meshes, accessors boundsTable }
@@ -111,7 +114,7 @@ func readAccessor(accessor value) (*geom.Box, *Error) {
 		return nil, err
 	}
 	if shape.present() && written != "VEC3" {
-		return nil, errorAt(shape.offset, `the "type" of positions must be "VEC3", not %q`, shorten(written))
+		return nil, errorAt(shape.offset, `the "type" of positions must be "VEC3", not %q`, jsonc.Shorten(written))
 	}
 
 	var box geom.Box

@@ -1,9 +1,9 @@
 package gltf
 
 import (
-	"bytes"
 	"fmt"
-	"unicode/utf8"
+
+	"github.com/orrery/orrery/internal/jsonc"
 )
 
 // Error says what is wrong with a file, in words meant for its author. It does
@@ -41,9 +41,7 @@ func (e *Error) within(subject string) *Error {
 }
 
 func (e *Error) locate(text []byte) *Error {
-	before := text[:e.offset]
-	e.Line = 1 + bytes.Count(before, []byte("\n"))
-	e.Column = 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+	e.Line, e.Column = jsonc.Position(text, e.offset)
 	return e
 }
 
@@ -52,15 +50,7 @@ func label(kind string, index int, name string) string {
 	if name == "" {
 		return fmt.Sprintf("%s %d", kind, index)
 	}
-	return fmt.Sprintf("%s %d %q", kind, index, shorten(name))
-}
-
-// shorten cuts text from a file to a length that suits a message.
-func shorten(text string) string {
-	if short := fmt.Sprintf("%.80s", text); len(short) < len(text) {
-		return short + "..."
-	}
-	return text
+	return fmt.Sprintf("%s %d %q", kind, index, jsonc.Shorten(name))
 }
 
 // available says which indices of a kind exist.

@@ -1,6 +1,10 @@
 package gltf
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/orrery/orrery/internal/jsonc"
+)
 
 // MaxNodes is the most nodes that a file may have. It bounds the memory taken by
 // a file of nothing but empty nodes.
@@ -76,11 +80,11 @@ func checkVersion(asset value) *Error {
 		return err
 	}
 	if minor, ok := strings.CutPrefix(written, "2."); !ok || minor == "" || strings.Trim(minor, "0123456789") != "" {
-		return errorAt(version.offset, `glTF version %q is not supported; it should be "2.0"`, shorten(written))
+		return errorAt(version.offset, `glTF version %q is not supported; it should be "2.0"`, jsonc.Shorten(written))
 	}
 	needed, err := minVersion.text(`the asset's "minVersion"`)
 	if err == nil && minVersion.present() && needed != "2.0" {
-		return errorAt(minVersion.offset, `the file needs a reader of glTF version %q, and this one reads "2.0"`, shorten(needed))
+		return errorAt(minVersion.offset, `the file needs a reader of glTF version %q, and this one reads "2.0"`, jsonc.Shorten(needed))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/jsonc"
 )
 
 // text returns a string, or "" if v is absent.
@@ -35,7 +36,7 @@ func (v value) number(what string) (float64, *Error) {
 	}
 	x, err := strconv.ParseFloat(string(v.raw), 64)
 	if err != nil {
-		return 0, errorAt(v.offset, "%s is too large to be a finite number: %s", what, shorten(string(v.raw)))
+		return 0, errorAt(v.offset, "%s is too large to be a finite number: %s", what, jsonc.Shorten(string(v.raw)))
 	}
 	return x, nil
 }
@@ -48,9 +49,9 @@ func (v value) index(what, kind string, count int) (int, *Error) {
 		return 0, err
 	case x >= float64(count):
 		return 0, errorAt(v.offset, "%s refers to %s %s, which does not exist: %s",
-			what, kind, shorten(string(v.raw)), available(kind, count))
+			what, kind, jsonc.Shorten(string(v.raw)), available(kind, count))
 	case x < 0 || x != math.Trunc(x) || !spells(v.raw, int(x)):
-		return 0, errorAt(v.offset, "%s must be a whole number from 0 up, not %s", what, shorten(string(v.raw)))
+		return 0, errorAt(v.offset, "%s must be a whole number from 0 up, not %s", what, jsonc.Shorten(string(v.raw)))
 	}
 	return int(x), nil
 }

@@ -2,13 +2,10 @@ package history
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/orrery/orrery/internal/record"
-	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/store"
 )
 
@@ -58,27 +55,4 @@ func CheckStopped(ctx context.Context, from store.Reader) error {
 		}
 	}
 	return err
-}
-
-// VerifySetting checks a log that is no sector's: a setting's one record, or all of [GameLog].
-func VerifySetting(ctx context.Context, from store.Reader, log string) error {
-	what := fmt.Sprintf("setting %q", strings.TrimPrefix(log, SettingPrefix))
-	if log == GameLog {
-		what = "the game's own log"
-	}
-	next := uint64(1)
-	for stored, err := range from.Read(ctx, log, 1) {
-		switch data := stored.Data; {
-		case err != nil:
-			return fmt.Errorf("%s: %w", what, err)
-		case stored.Sequence != next:
-			return fmt.Errorf("%s: %w: record %d is missing", what, wire.ErrDamaged, next)
-		case next > 1 && log != GameLog:
-			return fmt.Errorf("%s: %w: it must have only record 1", what, wire.ErrDamaged)
-		case len(data) < sha256.Size || record.Hash(data) != sha256.Sum256(data[sha256.Size:]):
-			return fmt.Errorf("%s: %w: record %d does not match its hash", what, wire.ErrDamaged, next)
-		}
-		next++
-	}
-	return nil
 }

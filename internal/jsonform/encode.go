@@ -16,6 +16,7 @@ import (
 
 	"github.com/orrery/orrery/internal/entity"
 	"github.com/orrery/orrery/internal/jsonc"
+	"github.com/orrery/orrery/internal/mem"
 )
 
 // Encode returns the JSON of the addressable v, which is never null and has every
@@ -117,19 +118,13 @@ func (e *encoder) entity(id entity.Entity) (jsonc.Value, error) {
 func (e *encoder) dynamic(v reflect.Value) (jsonc.Value, error) {
 	switch value := v.Interface().(type) {
 	case bool, string, []any, map[string]any:
-		return e.encode(Of(v.Type()), addressable(v))
+		return e.encode(Of(v.Type()), mem.Addressable(v))
 	case float64:
 		if !math.IsNaN(value) && !math.IsInf(value, 0) {
 			return jsonc.Float(value, 64), nil
 		}
 	}
 	return jsonc.Value{}, fmt.Errorf("an interface holds a %v, which would not be read back as one; give the field a concrete type", v.Type())
-}
-
-func addressable(v reflect.Value) reflect.Value {
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
 }
 
 func encodeScalar(v reflect.Value) (jsonc.Value, error) {
@@ -201,7 +196,7 @@ func (e *encoder) entries(f *Form, v reflect.Value) (jsonc.Value, error) {
 		out.Kind = jsonc.Object
 	}
 	for k, element := range v.Seq2() {
-		key, err := e.encode(f.key, addressable(k))
+		key, err := e.encode(f.key, mem.Addressable(k))
 		if err != nil {
 			return out, within(err, "[key]")
 		}
@@ -212,7 +207,7 @@ func (e *encoder) entries(f *Form, v reflect.Value) (jsonc.Value, error) {
 		if !isObject {
 			name = string(key.Print()) // only for the order
 		}
-		value, err := e.encode(f.elem, addressable(element))
+		value, err := e.encode(f.elem, mem.Addressable(element))
 		if err != nil {
 			return out, atKey(err, name)
 		}

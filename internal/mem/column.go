@@ -3,13 +3,13 @@ package mem
 import (
 	"reflect"
 	"unsafe"
-
-	"github.com/orrery/orrery/internal/inline"
 )
 
 // Column is an array of values of one type. Its owner keeps track of how many
 // rows are in use; if the type has pointers, the rest must be zero.
 type Column struct {
+	// base points at an array that reflect has made with the real type. Rows are found by
+	// arithmetic, since a reflect.Value would cost a call and its checks for each.
 	base unsafe.Pointer
 	size uintptr
 	// raw is size for plain types and 0 for the rest, so that one switch picks
@@ -52,7 +52,7 @@ func (c *Column) Reserve(n int) {
 // At returns the address of a row, valid until the column grows.
 func (c *Column) At(row uint32) Ptr { return Ptr{unsafe.Add(c.base, uintptr(row)*c.size)} }
 
-// At returns a typed pointer to a row.
+// At returns a typed pointer to a row. It takes the size from T, which makes that a constant.
 func At[T any](c *Column, row uint32) *T {
 	return (*T)(unsafe.Add(c.base, uintptr(row)*unsafe.Sizeof(*(*T)(nil))))
 }
@@ -106,50 +106,5 @@ func (c *Column) assign(dst, src unsafe.Pointer) {
 	}
 }
 
-// The row operations do 16-byte values, the commonest, themselves, and so have
-// no call to spill registers around.
-
-// RemoveRow fills a row of every column from the last row, which falls out of
-// use.
-func RemoveRow(columns []*Column, row, last uint32) {
-	inline.Inner(func() {
-		for _, c := range columns {
-			if c.raw == 16 {
-				*At[[16]byte](c, row) = *At[[16]byte](c, last)
-			} else {
-				c.remove(row, last)
-			}
-		}
-	})
-}
-
-func (c *Column) remove(row, last uint32) {
-	c.assign(c.At(row).p, c.At(last).p)
-	if c.raw == 0 {
-		c.Type.clear(c.At(last).p)
-	}
-}
-
-// CopyRow copies a row of each column of src to the column at the same place
-// in dst, unless that is nil.
-func CopyRow(dst []*Column, dstRow uint32, src []*Column, srcRow uint32) {
-	inline.Inner(func() {
-		for i, d := range dst[:len(src)] {
-			switch c := src[i]; {
-			case d == nil:
-			case c.raw == 16:
-				*At[[16]byte](d, dstRow) = *At[[16]byte](c, srcRow)
-			default:
-				c.assign(d.At(dstRow).p, c.At(srcRow).p)
-			}
-		}
-	})
-}
-
-// Index returns a typed pointer to value i of the array at p, or nil if p is.
-func Index[T any](p Ptr, i int) *T {
-	if p.p == nil {
-		return nil
-	}
-	return (*T)(unsafe.Add(p.p, uintptr(i)*unsafe.Sizeof(*(*T)(nil))))
-}
+// small reports whether a column's values are plain, and quicker to copy without a call.
+func (c *Column) small() bool { return c.raw >= 16 && c.raw <= 128 || c.raw == 8 || c.raw == 4 }

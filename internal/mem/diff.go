@@ -32,6 +32,7 @@ func (t *Type) Diff(a, b Ptr, n int) uint64 {
 	return mask
 }
 
+// diffComparable views the values as Ts, which have their size and hold no pointers.
 func diffComparable[T comparable](a, b unsafe.Pointer, n int) (mask uint64) {
 	as, bs := unsafe.Slice((*T)(a), n), unsafe.Slice((*T)(b), n)
 	for i := range as {
@@ -61,6 +62,7 @@ func (t *Type) diffFields(a, b unsafe.Pointer, n int) (mask uint64) {
 	return mask
 }
 
+// equal reads only at the offsets that scan has found in the type.
 func (t *Type) equal(a, b unsafe.Pointer) bool {
 	for _, s := range t.spans {
 		if !bytes.Equal(bytesAt(unsafe.Add(a, s.offset), s.size), bytesAt(unsafe.Add(b, s.offset), s.size)) {

@@ -6,64 +6,42 @@ import (
 	"github.com/orrery/orrery/internal/inline"
 )
 
-// copyChunks copies 16 bytes or more, which hold no pointers, between two values that are the same or
-// do not overlap. It makes no call, so its caller keeps its registers.
-func copyChunks(dst, src unsafe.Pointer, size uintptr) {
-	for size > 16 {
-		size -= 16
-		*(*[16]byte)(unsafe.Add(dst, size)) = *(*[16]byte)(unsafe.Add(src, size))
-	}
-	*(*[16]byte)(dst) = *(*[16]byte)(src)
-}
+// The row operations do 16-byte values, the commonest, themselves, and so have
+// no call to spill registers around. They view a value as bytes only if its column's
+// raw is not 0, which means that it holds no pointer.
 
-// small reports whether a column's values are plain, and quicker to copy without a call.
-func (c *Column) small() bool { return c.raw >= 16 && c.raw <= 128 || c.raw == 8 || c.raw == 4 }
-
-// Transits has the columns of a table that a row leaves, with their counterparts in the other.
-type Transits struct {
-	columns [8]struct{ from, to *Column }
-	count   int
-}
-
-// Add adds a column with its counterpart or nil, unless there are too many or its values take a
-// call to copy.
-func (t *Transits) Add(from, to *Column) bool {
-	if !from.small() || t.count == len(t.columns) {
-		return false
-	}
-	t.columns[t.count].from, t.columns[t.count].to = from, to
-	t.count++
-	return true
-}
-
-// Move copies a row of the columns to their counterparts, and fills it from the last row.
-func (t *Transits) Move(to, row, last uint32) {
+// RemoveRow fills a row of every column from the last row, which falls out of
+// use.
+func RemoveRow(columns []*Column, row, last uint32) {
 	inline.Inner(func() {
-		for _, c := range t.columns[:t.count] {
-			if c.from.raw == 16 {
-				hole, tail := At[[16]byte](c.from, row), At[[16]byte](c.from, last)
-				if c.to != nil {
-					*At[[16]byte](c.to, to) = *hole
-				}
-				*hole = *tail
-				continue
+		for _, c := range columns {
+			if c.raw == 16 {
+				*At[[16]byte](c, row) = *At[[16]byte](c, last)
+			} else {
+				c.remove(row, last)
 			}
-			size := c.from.raw
-			hole, tail := unsafe.Add(c.from.base, uintptr(row)*size), unsafe.Add(c.from.base, uintptr(last)*size)
-			dst := hole
-			if c.to != nil {
-				dst = unsafe.Add(c.to.base, uintptr(to)*size)
-			}
-			switch {
-			case size > 16:
-				copyChunks(dst, hole, size)
-				copyChunks(hole, tail, size)
-			case size == 8:
-				*(*[8]byte)(dst) = *(*[8]byte)(hole)
-				*(*[8]byte)(hole) = *(*[8]byte)(tail)
+		}
+	})
+}
+
+func (c *Column) remove(row, last uint32) {
+	c.assign(c.At(row).p, c.At(last).p)
+	if c.raw == 0 {
+		c.Type.clear(c.At(last).p)
+	}
+}
+
+// CopyRow copies a row of each column of src to the column at the same place
+// in dst, unless that is nil.
+func CopyRow(dst []*Column, dstRow uint32, src []*Column, srcRow uint32) {
+	inline.Inner(func() {
+		for i, d := range dst[:len(src)] {
+			switch c := src[i]; {
+			case d == nil:
+			case c.raw == 16:
+				*At[[16]byte](d, dstRow) = *At[[16]byte](c, srcRow)
 			default:
-				*(*[4]byte)(dst) = *(*[4]byte)(hole)
-				*(*[4]byte)(hole) = *(*[4]byte)(tail)
+				c.assign(d.At(dstRow).p, c.At(srcRow).p)
 			}
 		}
 	})

@@ -5,36 +5,6 @@ import (
 	"unsafe"
 )
 
-// Ptr is the address of a value of some Type.
-type Ptr struct{ p unsafe.Pointer }
-
-// IsNil reports whether p points nowhere.
-func (p Ptr) IsNil() bool { return p.p == nil }
-
-// Add returns the address of a field of the value.
-func (p Ptr) Add(offset uintptr) Ptr { return Ptr{unsafe.Add(p.p, offset)} }
-
-// PtrOf erases the type of a pointer.
-func PtrOf[T any](v *T) Ptr { return Ptr{unsafe.Pointer(v)} }
-
-// As restores the type of a pointer.
-func As[T any](p Ptr) *T { return (*T)(p.p) }
-
-// Slice returns the n values that start at p.
-func Slice[T any](p Ptr, n int) []T { return unsafe.Slice((*T)(p.p), n) }
-
-// Target returns the address that a pointer, slice or map refers to.
-func Target(v reflect.Value) Ptr { return Ptr{v.UnsafePointer()} }
-
-// Writable returns an addressable value that reflection may read and set, even
-// if v was reached through an unexported field.
-func Writable(v reflect.Value) reflect.Value {
-	if v.CanSet() {
-		return v
-	}
-	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
-}
-
 // Type knows how to copy, clear and compare the values of one Go type.
 type Type struct {
 	Go   reflect.Type
@@ -67,7 +37,8 @@ func TypeOf(goType reflect.Type) *Type {
 	return t
 }
 
-// Specialize replaces t's reflection with code compiled for T.
+// Specialize replaces t's reflection with code compiled for T, which must be t.Go. The
+// assignments are typed, so they have their write barriers.
 func Specialize[T any](t *Type) {
 	if t.specialized {
 		return
@@ -111,9 +82,6 @@ func (t *Type) New() Ptr { return Ptr{reflect.New(t.Go).UnsafePointer()} }
 // Value returns the addressable value at p.
 func (t *Type) Value(p Ptr) reflect.Value { return ValueAt(t.Go, p) }
 
-// ValueAt returns the addressable value of a Go type at p.
-func ValueAt(t reflect.Type, p Ptr) reflect.Value { return reflect.NewAt(t, p.p).Elem() }
-
 // Store assigns v, which must be assignable to the type and not nil, to dst.
 func (t *Type) Store(dst Ptr, v any) { t.store(dst.p, v) }
 
@@ -132,26 +100,5 @@ func (t *Type) Clear(p Ptr) {
 		clear(bytesAt(p.p, t.Size))
 	} else {
 		t.clear(p.p)
-	}
-}
-
-func bytesAt(p unsafe.Pointer, n uintptr) []byte { return unsafe.Slice((*byte)(p), n) }
-
-// AppendBytes appends the size bytes of a plain value.
-func AppendBytes(dst []byte, p Ptr, size int) []byte {
-	if n := len(dst); size == 16 && cap(dst)-n >= 16 {
-		dst = dst[:n+16]
-		*(*[16]byte)(dst[n:]) = *(*[16]byte)(p.p)
-		return dst
-	}
-	return append(dst, bytesAt(p.p, uintptr(size))...)
-}
-
-// LoadBytes fills a plain value with all of src.
-func LoadBytes(p Ptr, src []byte) {
-	if len(src) == 16 {
-		*(*[16]byte)(p.p) = [16]byte(src)
-	} else {
-		copy(bytesAt(p.p, uintptr(len(src))), src)
 	}
 }

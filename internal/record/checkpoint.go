@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/orrery/orrery/internal/change"
 	"github.com/orrery/orrery/internal/wire"
@@ -28,8 +27,8 @@ func (ref Ref) Append(dst []byte) []byte {
 	return append(dst, ref.Hash[:]...)
 }
 
-// ReadRef reads what Ref.Append wrote.
-func ReadRef(r *wire.Reader) (ref Ref) {
+// readRef reads what Ref.Append wrote.
+func readRef(r *wire.Reader) (ref Ref) {
 	if ref.Sequence = r.Uvarint(); ref.Sequence != 0 {
 		ref.Hash = readHash(r)
 	}
@@ -67,36 +66,4 @@ func DecodeCheckpoint(known *change.Types, ref Ref, data []byte) (*State, error)
 		r.Damaged("it is not the checkpoint of record %d", ref.Sequence)
 	}
 	return s, r.End()
-}
-
-// Kept is a checkpoint that counts and has not been pruned.
-type Kept struct {
-	Ref
-	At time.Time
-}
-
-// KeptKey is where a ledger lists the kept checkpoints.
-const KeptKey = "kept"
-
-// Kept returns the kept checkpoints, oldest first. The log has every record after the
-// first of them. The zero Ref stands for the empty world before record 1.
-func (l *Ledger) Kept() ([]Kept, error) {
-	if l.Get(KeptKey) == nil {
-		return []Kept{{}}, nil
-	}
-	var kept []Kept
-	r := wire.NewReader(l.Get(KeptKey))
-	for r.Len() > 0 {
-		kept = append(kept, Kept{ReadRef(r), ReadTime(r)})
-	}
-	return kept, r.Err()
-}
-
-// SetKept replaces the list of kept checkpoints.
-func (l *Ledger) SetKept(kept []Kept) {
-	var data []byte
-	for _, k := range kept {
-		data = AppendTime(k.Append(data), k.At)
-	}
-	l.Put(KeptKey, data)
 }

@@ -40,7 +40,7 @@ func (h *Head) append(dst []byte) []byte {
 }
 
 func readHead(r *wire.Reader) Head {
-	return Head{Sequence: r.Uvarint(), Checkpoint: ReadRef(r), At: ReadTime(r), Random: r.Bytes(), Events: r.Uvarint(), Timers: r.Uvarint()}
+	return Head{Sequence: r.Uvarint(), Checkpoint: readRef(r), At: ReadTime(r), Random: r.Bytes(), Events: r.Uvarint(), Timers: r.Uvarint()}
 }
 
 // Record is one commit.

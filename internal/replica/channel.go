@@ -2,7 +2,6 @@ package replica
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"github.com/orrery/orrery/internal/core"
@@ -227,26 +226,6 @@ func (c *channel) patch(i uint32, row []byte) (differs bool) {
 	return true
 }
 
-// appendReferences appends the entities, other than none, that a row names.
-func (c *channel) appendReferences(dst []Entity, row []byte) []Entity {
-	r := wire.NewReader(row)
-	values := 1
-	if c.relation != nil {
-		values = r.Int()
-	}
-	for range values {
-		if c.relation != nil {
-			dst = append(dst, Entity(r.Uvarint()))
-		}
-		for _, at := range c.Schema.Entities(r) {
-			if e := Entity(binary.LittleEndian.Uint64(row[at:])); e != 0 {
-				dst = append(dst, e)
-			}
-		}
-	}
-	return dst
-}
-
 // appendWhole appends a row for a player who lacks it.
 func (c *channel) appendWhole(dst, row []byte) []byte {
 	if c.relation != nil {
@@ -254,48 +233,4 @@ func (c *channel) appendWhole(dst, row []byte) []byte {
 	}
 	dst, _ = c.AppendPatch(dst, nil, row)
 	return dst
-}
-
-// masked returns a row with no entity in it that is not seen, or nil if no edge is left.
-func (c *channel) masked(row []byte, sees func(Entity) bool) []byte {
-	if c.relation == nil {
-		return Mask(c.Schema, row, sees)
-	}
-	var edges []byte
-	r, count := wire.NewReader(row), 0
-	for range r.Int() {
-		if target, data := r.Uvarint(), protocol.TakeValue(c.Schema, r); sees(Entity(target)) {
-			edges, count = append(wire.AppendUvarint(edges, target), Mask(c.Schema, data, sees)...), count+1
-		}
-	}
-	if count == 0 {
-		return nil
-	}
-	return slices.Concat(wire.AppendCount(nil, count), edges)
-}
-
-// findForeign updates foreign: all of it if the gates have changed.
-func (c *channel) findForeign(p *Planner, regated bool) {
-	copy(c.wasForeign, c.foreign)
-	if c.anySuspect = c.anyForeign; !regated && !c.touched {
-		return
-	}
-	for at, has := range c.has {
-		stale := has
-		if !regated {
-			stale &= c.changed[at] | c.toggled[at]
-		}
-		c.foreign[at] &= has &^ stale
-		for ; stale != 0; stale &= stale - 1 {
-			i := lowest(uint32(at), stale)
-			p.references = c.appendReferences(p.references[:0], c.row(i))
-			for _, e := range p.references {
-				if !p.shows(e) || p.gates.of[e.Index()] != p.gates.of[i] {
-					c.foreign.add(i)
-				}
-			}
-		}
-	}
-	c.anyForeign = !c.foreign.isEmpty()
-	c.anySuspect = c.anySuspect || c.anyForeign
 }

@@ -1,13 +1,10 @@
 package replica
 
 import (
-	"encoding/binary"
 	"slices"
 
-	"github.com/orrery/orrery/internal/codec"
 	"github.com/orrery/orrery/internal/protocol"
 	"github.com/orrery/orrery/internal/rules"
-	"github.com/orrery/orrery/internal/wire"
 )
 
 // A planner keeps up to this many events, of up to this many bytes, for players who reconnect.
@@ -51,21 +48,4 @@ func (p *Planner) Move(m Move) { p.history.moves = append(p.history.moves, m) }
 func hears(player rules.Player, e *rules.Emitted) bool {
 	a := &e.Audience
 	return a.Everyone || slices.Contains(a.Players, player.ID) || slices.ContainsFunc(a.Roles, player.Is)
-}
-
-// Mask returns a value in which each entity that is not seen is none.
-func Mask(schema *codec.Schema, value []byte, sees func(Entity) bool) []byte {
-	var entities []Entity
-	hidden := false
-	for _, at := range schema.Entities(wire.NewReader(value)) {
-		e := Entity(binary.LittleEndian.Uint64(value[at:]))
-		if e != 0 && !sees(e) {
-			e, hidden = 0, true
-		}
-		entities = append(entities, e)
-	}
-	if !hidden {
-		return value
-	}
-	return schema.AppendRenamed(nil, wire.NewReader(value), entities)
 }

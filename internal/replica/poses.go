@@ -50,6 +50,11 @@ func (s *poses) advance() {
 	clear(s.now)
 }
 
+// posedAnew reports whether an entity has gained or lost its pose in this frame.
+func (s *poses) posedAnew() bool {
+	return s.local != nil && s.local.touched && !s.local.toggled.isEmpty()
+}
+
 func (s *poses) position(e Entity) (at geom.Vec3, posed bool) {
 	if s.locals == nil || s.locals.Get(e).IsNil() {
 		return at, false

@@ -59,11 +59,6 @@ func (s *sights) advance(p *Planner, regated, moved bool) {
 	}
 }
 
-// posedAnew reports whether an entity has gained or lost its pose in this frame.
-func (s *poses) posedAnew() bool {
-	return s.local != nil && s.local.touched && !s.local.toggled.isEmpty()
-}
-
 // update brings an outlook to this epoch.
 func (s *sights) update(p *Planner, player rules.Player, o *outlook) {
 	o.epoch, s.admitted = s.epoch, s.admitted[:0]

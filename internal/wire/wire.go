@@ -1,4 +1,3 @@
-// Package wire reads and writes the primitives of Orrery's binary formats.
 package wire
 
 import (

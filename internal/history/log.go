@@ -1,4 +1,3 @@
-// Package history reads a sector's state back from a store, with none of the game's code.
 package history
 
 import (
@@ -13,13 +12,6 @@ import (
 	"github.com/orrery/orrery/internal/wire"
 	"github.com/orrery/orrery/store"
 )
-
-// SettingPrefix starts the name of each log that is no sector's.
-const SettingPrefix = "@"
-
-// GameLog is the log of the engine's own facts about a whole game, whose records are the releases
-// that have run it on a cluster. Each is encoded as a setting's is.
-const GameLog = SettingPrefix
 
 // Sectors returns the names of the sectors in a store, sorted.
 func Sectors(ctx context.Context, from store.Reader) (sectors []string, err error) {

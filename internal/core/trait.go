@@ -25,6 +25,3 @@ func (c *Component) whyFixed() error {
 	}
 	return ErrDerived
 }
-
-// Mute stops every hook from running, for good.
-func (w *World) Mute() { w.scope.muted = true }

@@ -1,0 +1,62 @@
+package core
+
+import "slices"
+
+// bury removes the doomed with their edges and keys. It runs no user code. With
+// recall, their ids will be issued again.
+func (w *World) bury(recall bool) {
+	slots, doomed := w.index.Slots(), w.doomed
+	for r := range w.RelationsAt(w.doomedFlags) {
+		r.isolate(doomed)
+	}
+	var flags uint32 // a hook may have added to doomedFlags
+	for _, i := range doomed {
+		flags |= slots[i].Flags
+	}
+	if !recall && flags&(flagKeyed|flagMourned|flagAway) == 0 {
+		w.buryInRuns()
+		return
+	}
+	for _, i := range slices.Backward(doomed) {
+		slot := &slots[i]
+		if slot.Flags&flagKeyed != 0 {
+			w.keys.remove(i)
+		}
+		if slot.Flags&flagMourned != 0 {
+			for _, mourner := range w.mourners {
+				mourner(w.index.At(i))
+			}
+		}
+		w.tables.list[slot.Table].remove(slot.Row, slots)
+		switch {
+		case recall:
+			w.index.Recall(i)
+		case slot.Flags&flagAway != 0:
+			w.holdAway(i)
+		default:
+			w.index.Release(i)
+		}
+	}
+}
+
+// buryInRuns is the end of bury when there are only rows and ids left to remove.
+func (w *World) buryInRuns() {
+	slots := w.index.Slots()
+	for rest := w.doomed; len(rest) > 0; {
+		first := len(rest) - 1
+		table := slots[rest[first]].Table
+		for first > 0 && slots[rest[first-1]].Table == table {
+			first--
+		}
+		w.tables.list[table].removeAll(rest[first:], slots)
+		rest = rest[:first]
+	}
+	w.index.ReleaseAll(w.doomed)
+}
+
+// AddMourner adds a function that is called as each entity given to Mourn is removed,
+// for whatever reason. It must not run user code or change the world.
+func (w *World) AddMourner(mourner func(Entity)) { w.mourners = append(w.mourners, mourner) }
+
+// Mourn has the mourners told when the living entity e is gone.
+func (w *World) Mourn(e Entity) { w.index.Find(e).Flags |= flagMourned }

@@ -1,0 +1,39 @@
+package core
+
+import "fmt"
+
+// OnSettle has f called, still deferred, whenever the queue has drained at the
+// end of the outermost scope. f reports whether it did anything, which may have
+// made work for it or another. OnSettle returns a function that stops the calls.
+func (w *World) OnSettle(f func() bool) (stop func()) {
+	w.scope.settlers = append(w.scope.settlers, &f)
+	return func() { w.scope.settlers = without(w.scope.settlers, &f) }
+}
+
+// SettleRounds is how often in a row settlers may make work for each other.
+const SettleRounds = 100
+
+// Settle does what the end of a scope does, after a change that needed none.
+func (w *World) Settle() {
+	if len(w.scope.settlers) > 0 {
+		w.Enter()
+		w.Leave()
+	}
+}
+
+func (w *World) settle() {
+	for range SettleRounds {
+		busy := false
+		for _, f := range w.scope.settlers {
+			busy = (*f)() || busy
+		}
+		if !busy {
+			w.scope.restless = false
+			return
+		}
+	}
+	if !w.scope.restless {
+		w.scope.restless = true
+		w.Report(failure("Groups", 0, nil, fmt.Errorf("%w: OnAppear or OnEmpty callbacks have changed keys %d times in a row", ErrQueueFull, SettleRounds)))
+	}
+}

@@ -1,0 +1,69 @@
+package core
+
+// Remove removes an edge, if it exists.
+func (r *Relation) Remove(source, target Entity) error {
+	if target == 0 {
+		return r.world.canQueue("Remove", source, &r.Kind)
+	}
+	return r.remove("Remove", source, target)
+}
+
+// RemoveAll removes every edge of source.
+func (r *Relation) RemoveAll(source Entity) error { return r.remove("RemoveAll", source, 0) }
+
+func (r *Relation) remove(op string, source, target Entity) error {
+	w := r.world
+	if err := w.canQueue(op, source, &r.Kind); err != nil {
+		return err
+	}
+	w.Enter()
+	defer w.Leave()
+	if w.scope.depth == 1 {
+		return r.applyUnlink(source, target)
+	}
+	w.enqueue(command{op: opUnlink, id: r.id, entity: source, target: target})
+	return nil
+}
+
+// UnlinkNow removes an edge, if it exists, as its rules say.
+func (r *Relation) UnlinkNow(source, target Entity) error { return r.applyUnlink(source, target) }
+
+// applyUnlink removes an edge of a living source, or all of them if target is
+// zero. The world must be deferred.
+func (r *Relation) applyUnlink(source, target Entity) error {
+	w, s := r.world, source.Index()
+	if r.Target(s) == 0 || target != 0 && r.Get(source, target).IsNil() {
+		return nil
+	}
+	if r == w.childOf {
+		if err := w.canAdopt(s, 0); err != nil {
+			return failure("Remove", source, &r.Kind, err)
+		}
+	}
+	if target != 0 {
+		r.unlink(s, target.Index())
+		return nil
+	}
+	// The death of an owned target may take the source along, and so its edges.
+	for t := r.Target(s); t != 0; t = r.Target(s) {
+		r.unlink(s, t)
+	}
+	return nil
+}
+
+func (r *Relation) unlink(source, target uint32) {
+	if r.PartNow(source, target); r.rules&OwnsTargets != 0 {
+		r.world.DestroyNow(r.world.index.At(target))
+	}
+}
+
+// PartNow removes an existing edge with its hooks, and without regard to any rule.
+func (r *Relation) PartNow(source, target uint32) {
+	w := r.world
+	r.fire(OnRemove, source, target)
+	c := change{entity: source, relation: r, lost: target}
+	w.suspectEdge(c)
+	w.beforeChange(c)
+	r.cut(source, target)
+	w.afterChange()
+}

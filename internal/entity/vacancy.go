@@ -1,0 +1,31 @@
+package entity
+
+// Vacancy is the state of an index that holds no ids: the generation that each slot will issue.
+type Vacancy []uint32
+
+// retired is what a Vacancy has for a slot that will issue none.
+const retired = MaxGeneration + 1
+
+// Vacancy returns the state of an index that holds no ids, in a quarter of the memory of States.
+func (x *Index) Vacancy() Vacancy {
+	slots := x.written()
+	v := make(Vacancy, len(slots))
+	for i := range slots {
+		if v[i] = slots[i].Generation(); slots[i].Row == uint32(Retired) {
+			v[i] = retired
+		}
+	}
+	return v
+}
+
+// States is Index.States.
+func (v Vacancy) States() (states []SlotState) {
+	for i := 1; i < len(v); i++ {
+		if v[i] == retired {
+			states = AppendState(states, SlotState{ID: New(uint32(i), MaxGeneration), State: Retired})
+		} else if v[i] != 0 {
+			states = AppendState(states, SlotState{ID: New(uint32(i), v[i])})
+		}
+	}
+	return states
+}

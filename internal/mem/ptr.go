@@ -1,0 +1,55 @@
+package mem
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Ptr is the address of a value of some Type. It is a real pointer, so it keeps the value
+// alive, and it lets other packages pass values of any type about with no allocation.
+type Ptr struct{ p unsafe.Pointer }
+
+// IsNil reports whether p points nowhere.
+func (p Ptr) IsNil() bool { return p.p == nil }
+
+// Add returns the address of a field of the value. The offset must stay within its allocation.
+func (p Ptr) Add(offset uintptr) Ptr { return Ptr{unsafe.Add(p.p, offset)} }
+
+// PtrOf erases the type of a pointer.
+func PtrOf[T any](v *T) Ptr { return Ptr{unsafe.Pointer(v)} }
+
+// As restores the type of a pointer.
+func As[T any](p Ptr) *T { return (*T)(p.p) }
+
+// Slice returns the n values that start at p.
+func Slice[T any](p Ptr, n int) []T { return unsafe.Slice((*T)(p.p), n) }
+
+// Index returns a typed pointer to value i of the array at p, or nil if p is.
+func Index[T any](p Ptr, i int) *T {
+	if p.p == nil {
+		return nil
+	}
+	return (*T)(unsafe.Add(p.p, uintptr(i)*unsafe.Sizeof(*(*T)(nil))))
+}
+
+// Target returns the address that a pointer, slice or map refers to.
+func Target(v reflect.Value) Ptr { return Ptr{v.UnsafePointer()} }
+
+// ValueAt returns the addressable value of a Go type at p.
+func ValueAt(t reflect.Type, p Ptr) reflect.Value { return reflect.NewAt(t, p.p).Elem() }
+
+// Writable returns an addressable value that reflection may read and set, even
+// if v was reached through an unexported field. Copies and files include those fields.
+func Writable(v reflect.Value) reflect.Value {
+	if v.CanSet() {
+		return v
+	}
+	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+}
+
+// Addressable returns a copy of v that reflection may set.
+func Addressable(v reflect.Value) reflect.Value {
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
+}

@@ -1,0 +1,2 @@
+// Package wire reads and writes the primitives of Orrery's binary formats.
+package wire
