@@ -1,13 +1,13 @@
 package ecs_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/ecstest"
 )
 
 type (
@@ -73,12 +73,12 @@ func deadEntity(t *testing.T, w *ecs.World) ecs.Entity {
 	return e
 }
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must    = ecstest.Must
+	fails   = ecstest.Fails
+	refused = ecstest.Refused
+	million = ecstest.Million
+)
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -94,15 +94,6 @@ func same[T comparable](t *testing.T, what string, got []T, want ...T) {
 	}
 }
 
-func fails(t *testing.T, err, cause error) *ecs.Error {
-	t.Helper()
-	var failure *ecs.Error
-	if !errors.Is(err, cause) || !errors.As(err, &failure) {
-		t.Fatalf("error = %v, want an *ecs.Error caused by %q", err, cause)
-	}
-	return failure
-}
-
 // failAll checks that errs has exactly the given causes, in order.
 func failAll(t *testing.T, errs []error, causes ...error) {
 	t.Helper()
@@ -112,11 +103,6 @@ func failAll(t *testing.T, errs []error, causes ...error) {
 	for i, cause := range causes {
 		_ = fails(t, errs[i], cause)
 	}
-}
-
-func refused(t *testing.T, err, cause error) {
-	t.Helper()
-	_ = fails(t, err, cause)
 }
 
 func recovered(f func()) (value any) {

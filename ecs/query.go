@@ -7,7 +7,7 @@ import (
 )
 
 // QueryOption is a [Filter] or another term of a query. An entity must match
-// all of a query's filters.
+// all of a query's filters. A nil QueryOption sets nothing.
 type QueryOption interface {
 	applyTo(w *core.World, spec *core.QuerySpec)
 }
@@ -57,7 +57,9 @@ func newQuery(w *World, options []QueryOption, fields ...*core.Component) Query 
 func specFor(w *World, options []QueryOption, fields []*core.Component) core.QuerySpec {
 	spec := core.QuerySpec{Fields: fields}
 	for _, option := range options {
-		option.applyTo(w.core(), &spec)
+		if option != nil {
+			option.applyTo(w.core(), &spec)
+		}
 	}
 	return spec
 }

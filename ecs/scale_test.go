@@ -9,13 +9,6 @@ import (
 	"github.com/orrery/orrery/internal/core"
 )
 
-func million() int {
-	if testing.Short() {
-		return 100_000
-	}
-	return 1_000_000
-}
-
 func spawnBatch(t *testing.T, w *ecs.World, n int) ids {
 	t.Helper()
 	e := make(ids, n)

@@ -2,10 +2,8 @@ package ecs
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/orrery/orrery/internal/core"
-	"github.com/orrery/orrery/internal/entity"
 )
 
 // World holds entities with their components and edges. Make one with [NewWorld].
@@ -13,42 +11,13 @@ type World core.World
 
 func (w *World) core() *core.World { return (*core.World)(w) }
 
-// WorldOption is a setting for [NewWorld].
-type WorldOption struct{ apply func(*core.Config) }
-
-// EntityLimit sets how many entities, reserved ids included, a world may hold.
-// The default is 16,000,000 and the most is 2^30.
-func EntityLimit(n int) WorldOption {
-	if n < 1 || n > entity.MaxLimit {
-		panic(fmt.Sprintf("ecs: EntityLimit(%d); give a limit from 1 to %d", n, entity.MaxLimit))
-	}
-	return WorldOption{func(c *core.Config) { c.EntityLimit = n }}
-}
-
-// QueueLimit sets how many changes may be queued before the queue next drains.
-// Past it changes fail with [ErrQueueFull], and the error handler is told at
-// once. That is how a scope that never ends, or hooks that trigger each other
-// for ever, come to light. The default is 4,194,304.
-func QueueLimit(n int) WorldOption {
-	if n < 1 {
-		panic(fmt.Sprintf("ecs: QueueLimit(%d); give a limit of at least 1", n))
-	}
-	return WorldOption{func(c *core.Config) { c.QueueLimit = n }}
-}
-
-// OnError sets the handler for failures that have no caller to return to: a
-// queued change that fails, a panic in a hook, and a failed [World.Spawn]. It
-// runs when the outermost scope has ended, and may use the world. If it panics,
-// the other failures of that scope are lost. The default logs with [log/slog].
-func OnError(handle func(error)) WorldOption {
-	return WorldOption{func(c *core.Config) { c.OnError = handle }}
-}
-
 // NewWorld returns an empty world.
 func NewWorld(options ...WorldOption) *World {
 	var config core.Config
 	for _, option := range options {
-		option.apply(&config)
+		if option.apply != nil {
+			option.apply(&config)
+		}
 	}
 	return (*World)(core.NewWorld(config))
 }
@@ -146,16 +115,3 @@ func (w *World) Deferred() bool { return w.core().Deferred() }
 // Dropped returns how many queued changes have been dropped because their
 // entity died first.
 func (w *World) Dropped() uint64 { return w.core().Dropped() }
-
-// Components returns the names of e's components, sorted. It fails with [ErrDead].
-func (w *World) Components(e Entity) ([]string, error) { return w.core().ComponentNames(e) }
-
-// Read is [Component.Get] by name. It fails with [ErrUnknown], [ErrDead] or
-// [ErrMissing]. For an alias it is [Alias.Get].
-func (w *World) Read(e Entity, component string) (any, error) { return w.core().Read(e, component) }
-
-// Write is [Component.Set] by name. It also fails with [ErrUnknown], or with
-// [ErrValue] if the value is not of the component's type.
-func (w *World) Write(e Entity, component string, value any) error {
-	return w.core().Write(e, component, value)
-}

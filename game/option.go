@@ -7,7 +7,7 @@ import (
 )
 
 // Option says something about a type that a plugin defines. [New] refuses one that does not apply
-// to that kind of type.
+// to that kind of type. The zero Option sets nothing.
 type Option struct {
 	name  string
 	apply func(*definition)

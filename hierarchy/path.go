@@ -1,12 +1,27 @@
 package hierarchy
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/pathstep"
 	"github.com/orrery/orrery/internal/spell"
 )
+
+// ErrBadPath means that a path is not of the form that [Tree.FindPath] describes.
+var ErrBadPath = errors.New("malformed path")
+
+// Join returns the path that goes through the first child with each name in
+// turn, with the names escaped.
+func Join(names ...Name) string {
+	path := make([]byte, 0, 128)
+	for _, name := range names {
+		path = pathstep.Step{Name: string(name)}.AppendTo(path)
+	}
+	return string(path)
+}
 
 // Path returns the path from an entity down to e, such that [Tree.FindPath] leads
 // from the one to the other whatever their names. It is empty if they are the
@@ -28,18 +43,18 @@ func (t Tree) Path(from, e ecs.Entity) (string, error) {
 	}
 	path := make([]byte, 0, 128)
 	for _, slot := range slices.Backward(way) {
-		path = t.stepTo(slot).appendTo(path)
+		path = t.stepTo(slot).AppendTo(path)
 	}
 	t.state.giveBack(way)
 	return string(path), nil
 }
 
 // stepTo returns the step that leads to a slot from its parent.
-func (t Tree) stepTo(slot uint32) pathStep {
-	step := pathStep{name: t.nameAt(slot)}
+func (t Tree) stepTo(slot uint32) pathstep.Step {
+	step := pathstep.Step{Name: string(t.nameAt(slot))}
 	for sibling := range t.relation.Sources(t.relation.Target(slot)) {
-		if sibling < slot && t.nameAt(sibling) == step.name {
-			step.rank++
+		if sibling < slot && t.nameAt(sibling) == Name(step.Name) {
+			step.Rank++
 		}
 	}
 	return step
@@ -66,8 +81,8 @@ func (t Tree) FindPath(from ecs.Entity, path string) (ecs.Entity, error) {
 	var missing error // waits, since a malformed path is so whatever the tree holds
 	for n, more := 1, path != ""; more; n++ {
 		var text string
-		text, path, more = cutUnescaped(path, '/')
-		step, err := parseStep(text)
+		text, path, more = pathstep.Cut(path)
+		step, err := pathstep.Parse(text)
 		if err != nil {
 			return 0, t.failure(op, from, fmt.Errorf("%w: step %d, %s, %w", ErrBadPath, n, quote(text), err))
 		}
@@ -88,12 +103,12 @@ func (t Tree) FindPath(from ecs.Entity, path string) (ecs.Entity, error) {
 }
 
 // choose returns the child that a step names, or else 0 and how many have its name.
-func (t Tree) choose(children []uint32, step pathStep) (child uint32, namesakes int) {
+func (t Tree) choose(children []uint32, step pathstep.Step) (child uint32, namesakes int) {
 	for _, slot := range children {
-		if t.nameAt(slot) != step.name {
+		if t.nameAt(slot) != Name(step.Name) {
 			continue
 		}
-		if namesakes == step.rank {
+		if namesakes == step.Rank {
 			return slot, 0
 		}
 		namesakes++

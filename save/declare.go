@@ -13,7 +13,8 @@ import (
 
 func catalogOf(w *ecs.World) *persist.Catalog { return persist.Of((*core.World)(w)) }
 
-// TypeOption says something of how a type is stored. See [Declare].
+// TypeOption says something of how a type is stored. See [Declare]. The zero TypeOption
+// sets nothing.
 type TypeOption = persist.Rule
 
 // Declare sets how the component, relation or resource T is stored in one world, in

@@ -15,6 +15,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/ecstest"
 	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/snapshot"
@@ -86,12 +87,7 @@ func newWorld(options ...ecs.WorldOption) *ecs.World {
 	return w
 }
 
-func ok(t testing.TB, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var ok = ecstest.Must
 
 func fails(t testing.TB, err, cause error, text string) {
 	t.Helper()

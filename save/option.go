@@ -1,7 +1,7 @@
 package save
 
 // Option is a setting for writing, reading or loading. A call ignores those that do not
-// concern it, so one list can serve them all.
+// concern it, so one list can serve them all. The zero Option sets nothing.
 type Option struct{ apply func(*settings) }
 
 type settings struct {
@@ -12,7 +12,9 @@ type settings struct {
 func settingsOf(options []Option) settings {
 	s := settings{limit: 1 << 30}
 	for _, option := range options {
-		option.apply(&s)
+		if option.apply != nil {
+			option.apply(&s)
+		}
 	}
 	return s
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/ecstest"
 	"github.com/orrery/orrery/scene"
 )
 
@@ -164,9 +165,4 @@ func get[T any](t *testing.T, w *ecs.World, e ecs.Entity) T {
 	return value
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = ecstest.Must

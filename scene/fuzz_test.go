@@ -9,9 +9,9 @@ import (
 	"github.com/orrery/orrery/scene"
 )
 
-// FuzzLoad checks that any two files either fail with a place and leave nothing, or
+// FuzzReadFile checks that any two files either fail with a place and leave nothing, or
 // give a sound world that can be written and read back.
-func FuzzLoad(f *testing.F) {
+func FuzzReadFile(f *testing.F) {
 	add := func(main, other string) { f.Add(strings.ReplaceAll(main, caret, ""), other) }
 	for _, fault := range textFaults {
 		add(fault.text[:min(len(fault.text), 200)], "")

@@ -48,7 +48,7 @@ func (o *outline) survey(roots []ecs.Entity) error {
 		}
 	}
 	names := o.world.FindComponent(reflect.TypeFor[hierarchy.Name]())
-	if cargo.Of(o.world).Policy(reflect.TypeFor[hierarchy.Name]()).Mode == cargo.Never {
+	if cargo.Of(o.world).Forbids(reflect.TypeFor[hierarchy.Name]()) {
 		names = nil // they are not written, so no path can use them
 	}
 	for pending, children := []*entry{&o.top}, slices.Clone(roots); len(pending) > 0; pending = pending[1:] {

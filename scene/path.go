@@ -1,13 +1,14 @@
 package scene
 
 import (
+	"errors"
 	"fmt"
 	"maps"
-	"strconv"
 	"strings"
 
 	"github.com/orrery/orrery/hierarchy"
 	"github.com/orrery/orrery/internal/jsonc"
+	"github.com/orrery/orrery/internal/pathstep"
 	"github.com/orrery/orrery/internal/spell"
 )
 
@@ -63,22 +64,22 @@ func follow(top, at *node, path string) (*node, error) {
 	}
 	for first, more := !absolute, path != ""; more; first = false {
 		var step string
-		switch step, path, more = cutUnescaped(path, '/'); {
+		switch step, path, more = pathstep.Cut(path); {
 		case step == ".":
 		case step == ".." && at == top:
 			return nil, fmt.Errorf("%w: it climbs above the top of the file", ErrNoTarget)
 		case step == "..":
 			at = at.parent
 		default:
-			name, rank, err := parseStep(step)
+			child, err := parseStep(step)
 			if err != nil {
 				return nil, err
 			}
-			namesakes := at.namesakes(name)
-			if rank >= len(namesakes) {
-				return nil, missingChild(top, at, name, len(namesakes), first)
+			namesakes := at.namesakes(child.Name)
+			if child.Rank >= len(namesakes) {
+				return nil, missingChild(top, at, child.Name, len(namesakes), first)
 			}
-			at = namesakes[rank]
+			at = namesakes[child.Rank]
 		}
 	}
 	return at, nil
@@ -114,49 +115,25 @@ func missingChild(top, at *node, name string, namesakes int, first bool) error {
 	return fmt.Errorf("%w: there is no %s under %s%s", ErrNoTarget, jsonc.Quote(name), where, hint)
 }
 
-// cutUnescaped is strings.Cut at a byte that no backslash escapes.
-func cutUnescaped(text string, separator byte) (before, after string, found bool) {
-	for i := 0; i < len(text); i++ {
-		if text[i] == separator {
-			return text[:i], text[i+1:], true
-		}
-		if text[i] == '\\' {
-			i++
-		}
-	}
-	return text, "", false
-}
-
-var unescaper = strings.NewReplacer(`\\`, `\`, `\/`, `/`, `\[`, `[`)
-
-// parseStep reads a step of the form that hierarchy.Tree.FindPath describes.
-func parseStep(step string) (name string, rank int, err error) {
-	malformed := func(why string) error { return fmt.Errorf("is a %w: %s", hierarchy.ErrBadPath, why) }
-	escaped, suffix, ranked := cutUnescaped(step, '[')
-	name = unescaper.Replace(escaped)
+// parseStep reads a step that names a child. Its errors continue a sentence about the whole path.
+func parseStep(text string) (pathstep.Step, error) {
+	step, err := pathstep.Parse(text)
+	why := `a bracket must hold a number from 0 and end its step; write \[ for one in a name`
 	switch {
-	case step == "":
-		err = malformed("a step is empty; write [0] for a child with no name")
-	case name != "" && hierarchy.Join(hierarchy.Name(name)) != escaped:
-		err = malformed(`a backslash may come only before / [ or \`)
-	case ranked:
-		digits, closed := strings.CutSuffix(suffix, "]")
-		n, bad := strconv.ParseUint(digits, 10, 31)
-		if rank = int(n); bad != nil || !closed {
-			err = malformed(`a bracket must hold a number from 0 and end its step; write \[ for one in a name`)
-		}
+	case err == nil:
+		return step, nil
+	case errors.Is(err, pathstep.ErrEmpty):
+		why = "a step is empty; write [0] for a child with no name"
+	case errors.Is(err, pathstep.ErrEscape):
+		why = `a backslash may come only before / [ or \`
 	}
-	return name, rank, err
+	return step, fmt.Errorf("is a %w: %s", hierarchy.ErrBadPath, why)
 }
 
 // formatStep returns the step to a child, given how many earlier siblings have its name.
 func formatStep(name string, rank int) string {
-	step := ""
-	if name != "" {
-		step = hierarchy.Join(hierarchy.Name(name))
+	if rank == 0 && (name == "." || name == "..") {
+		return name + "[0]"
 	}
-	if rank > 0 || name == "" || name == "." || name == ".." {
-		step += "[" + strconv.Itoa(rank) + "]"
-	}
-	return step
+	return string(pathstep.Step{Name: name, Rank: rank}.AppendTo(nil))
 }

@@ -138,7 +138,7 @@ func (w *writer) entity(e *entry) (jsonc.Value, error) {
 	return object, nil
 }
 
-func (w *writer) omits(k *core.Kind) bool { return w.dock.Policy(k.Type().Go).Mode == cargo.Never }
+func (w *writer) omits(k *core.Kind) bool { return w.dock.Forbids(k.Type().Go) }
 
 func (w *writer) addComponents(object *jsonc.Value, e *entry) error {
 	components, posed := jsonc.Value{Kind: jsonc.Object}, false

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/ecstest"
 	"github.com/orrery/orrery/schedule"
 )
 
@@ -106,12 +106,12 @@ func (g *game) radar(options ...schedule.Option) *schedule.Members[hullRow] {
 	return schedule.OnUpdate[Hull](g.flying("radar", options...).Enter(g.says("enter")).Exit(g.says("exit")), g.says("update"))
 }
 
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must    = ecstest.Must
+	fails   = ecstest.Fails
+	refused = ecstest.Refused
+	panics  = ecstest.Panics
+)
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -125,29 +125,4 @@ func same[T comparable](t *testing.T, what string, got []T, want ...T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("%s = %v, want %v", what, got, want)
 	}
-}
-
-func fails(t *testing.T, err, cause error) *ecs.Error {
-	t.Helper()
-	var failure *ecs.Error
-	if !errors.Is(err, cause) || !errors.As(err, &failure) {
-		t.Fatalf("error = %v, want an *ecs.Error caused by %q", err, cause)
-	}
-	return failure
-}
-
-func refused(t *testing.T, err, cause error) {
-	t.Helper()
-	_ = fails(t, err, cause)
-}
-
-func panics(t *testing.T, want string, f func()) {
-	t.Helper()
-	defer func() {
-		t.Helper()
-		if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
-			t.Errorf("panic = %q, want it to hold %q", got, want)
-		}
-	}()
-	f()
 }

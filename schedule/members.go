@@ -75,7 +75,7 @@ func (m *Members[R]) Each(each func(Tick, ecs.Entity, R)) *Members[R] {
 	return m
 }
 
-// UpdateOption is a setting for [OnUpdate].
+// UpdateOption is a setting for [OnUpdate]. The zero UpdateOption sets nothing.
 type UpdateOption struct{ apply func(*update) }
 
 // OnEntry makes an entity's entry count as an update, just after its Enter.
@@ -92,7 +92,9 @@ func OnEntry() UpdateOption { return UpdateOption{func(u *update) { u.onEntry = 
 func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...UpdateOption) *Members[R] {
 	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: m.live(callback)}
 	for _, option := range options {
-		option.apply(u)
+		if option.apply != nil {
+			option.apply(u)
+		}
 	}
 	m.System().mustLack("Update of "+u.component.Name(), m.inbox.watches(u.component))
 	m.inbox.addUpdate(u)

@@ -43,7 +43,7 @@ type Timing struct {
 	Last, Max, Total time.Duration
 }
 
-// Option says when a system runs.
+// Option says when a system runs. The zero Option sets nothing.
 type Option struct{ apply func(*System) }
 
 // In puts a system in a phase other than [Update].
@@ -79,7 +79,9 @@ func (s *Schedule) Add(name string, options ...Option) *System {
 	}
 	system := &System{schedule: s, name: name, phase: Update}
 	for _, option := range options {
-		option.apply(system)
+		if option.apply != nil {
+			option.apply(system)
+		}
 	}
 	if c := system.clock; c != nil && c.system != nil && c.system.schedule != s {
 		panic(fmt.Sprintf("schedule: system %q follows %q, which is in another world; follow one of its own", name, c.system.name))

@@ -1,34 +1,23 @@
 package snapshot_test
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/ecstest"
 	"github.com/orrery/orrery/snapshot"
 )
 
-func newWorld(t *testing.T, options ...ecs.WorldOption) *ecs.World {
-	t.Helper()
-	w := ecs.NewWorld(append(options, ecs.OnError(func(err error) { t.Errorf("error handler: %v", err) }))...)
-	t.Cleanup(func() {
-		equal(t, "deferred at the end", w.Deferred(), false)
-		must(t, (*core.World)(w).Check())
-	})
-	return w
-}
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	newWorld = ecstest.NewWorld
+	must     = ecstest.Must
+	refused  = ecstest.Refused
+	million  = ecstest.Million
+)
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -37,29 +26,9 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-// refused checks that err is an ecs.Error with the cause, and has the words in its text.
-func refused(t *testing.T, err, cause error, words ...string) {
-	t.Helper()
-	if _, typed := errors.AsType[*ecs.Error](err); !typed || !errors.Is(err, cause) {
-		t.Fatalf("error = %v, want an *ecs.Error caused by %q", err, cause)
-	}
-	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
-			t.Errorf("error = %v, want it to mention %q", err, word)
-		}
-	}
-}
-
 func second[A, B any](_ A, b B) B { return b }
 
 func first[A, B any](a A, _ B) A { return a }
-
-func million() int {
-	if testing.Short() {
-		return 100_000
-	}
-	return 1_000_000
-}
 
 type (
 	Name   string

@@ -5,7 +5,7 @@ import (
 	"github.com/orrery/orrery/internal/core"
 )
 
-// Option changes what is taken.
+// Option changes what is taken. The zero Option sets nothing.
 type Option struct {
 	apply func(*core.World, cargo.Settings) cargo.Settings
 }
@@ -19,7 +19,9 @@ func option(edit func(*core.World, *cargo.Settings)) Option {
 
 func settingsOf(w *core.World, s cargo.Settings, options []Option) cargo.Settings {
 	for _, option := range options {
-		s = option.apply(w, s)
+		if option.apply != nil {
+			s = option.apply(w, s)
+		}
 	}
 	return s
 }
@@ -58,6 +60,7 @@ func appendNames(names []string, types []Type) []string {
 // reference is left out and counted. A root's edge to its parent is neither, except
 // in a [Transfer].
 func RefuseExternal() Option {
+	// Unlike option, this keeps the settings off the heap.
 	return Option{func(_ *core.World, s cargo.Settings) cargo.Settings {
 		s.RefuseExternal = true
 		return s

@@ -1,33 +1,22 @@
 package transform_test
 
 import (
-	"errors"
 	"math"
 	"reflect"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
-	"github.com/orrery/orrery/internal/core"
+	"github.com/orrery/orrery/internal/ecstest"
 	"github.com/orrery/orrery/transform"
 )
 
-func newWorld(t *testing.T, options ...ecs.WorldOption) *ecs.World {
-	t.Helper()
-	w := ecs.NewWorld(append(options, ecs.OnError(func(err error) { t.Errorf("error handler: %v", err) }))...)
-	t.Cleanup(func() {
-		equal(t, "deferred at the end", w.Deferred(), false)
-		must(t, (*core.World)(w).Check())
-	})
-	return w
-}
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	newWorld = ecstest.NewWorld
+	must     = ecstest.Must
+	refused  = ecstest.Refused
+	million  = ecstest.Million
+)
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -37,13 +26,6 @@ func equal[T any](t *testing.T, what string, got, want T) {
 }
 
 func first[A, B any](a A, _ B) A { return a }
-
-func million() int {
-	if testing.Short() {
-		return 100_000
-	}
-	return 1_000_000
-}
 
 // rig is a world of attached entities whose poses are up to date.
 type rig struct {
@@ -133,12 +115,5 @@ func near(t *testing.T, what string, got, want geom.Affine) {
 			t.Errorf("%s = %v, want %v", what, got, want)
 			return
 		}
-	}
-}
-
-func refused(t *testing.T, err, cause error) {
-	t.Helper()
-	if _, typed := errors.AsType[*ecs.Error](err); !typed || !errors.Is(err, cause) {
-		t.Errorf("error = %v, want an *ecs.Error caused by %q", err, cause)
 	}
 }

@@ -2,8 +2,7 @@ package core
 
 import "github.com/orrery/orrery/internal/mem"
 
-// This file lets other packages compose operations. Each function that ends in
-// Now takes living entities and does not queue, so it must be called from Do.
+// This file lets other packages compose operations out of the functions that end in Now.
 
 // Do calls f in a scope, at once if the world is not deferred and otherwise when
 // its turn comes. It fails with ErrDead unless a change may name e.

@@ -39,7 +39,9 @@ func NewRule(apply func(*Declaration)) Rule { return Rule{apply} }
 func Declare(t reflect.Type, rules []Rule) Declaration {
 	d := Declaration{of: t}
 	for _, rule := range rules {
-		rule.apply(&d)
+		if rule.apply != nil {
+			rule.apply(&d)
+		}
 	}
 	return d
 }

@@ -61,7 +61,7 @@ func TestOpenNamesTheCause(t *testing.T) {
 func TestGameKeepsItsSettings(t *testing.T) {
 	t.Parallel()
 	ctx, url := t.Context(), natstest.Single(t)
-	if c := open(t, url, Name("plain")); c.LeaseTime() != 20*time.Second || c.replicas != 1 {
+	if c := open(t, url, Name("plain"), Option{}); c.LeaseTime() != 20*time.Second || c.replicas != 1 {
 		t.Errorf("the defaults are %v and %d replicas", c.LeaseTime(), c.replicas)
 	}
 	open(t, url, LeaseTime(3*time.Second))

@@ -158,19 +158,3 @@ func (c *cluster) call(ctx context.Context, operation string, arguments, result 
 	}
 	return c.request(ctx, msg, result)
 }
-
-// slots is a semaphore.
-type slots chan struct{}
-
-func (s slots) take(ctx context.Context, closed <-chan struct{}) error {
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-closed:
-		return store.ErrClosed
-	}
-}
-
-func (s slots) release() { <-s }

@@ -68,7 +68,7 @@ func prepare(c connection, s settings) error {
 	if err != nil {
 		return err
 	}
-	if blank && (!s.limited || s.maxSize >= roomForLargePages) {
+	if blank && (!s.limited || s.sizeLimit >= roomForLargePages) {
 		// SQLite ignores this for a blank database that already has a page.
 		if err := c.exec("PRAGMA page_size = " + strconv.Itoa(largePage)); err != nil {
 			return err
@@ -106,5 +106,5 @@ func prepare(c connection, s settings) error {
 		return err
 	}
 	const mostPages = 1<<32 - 2 // SQLite's own limit
-	return c.set("max_page_count", strconv.FormatInt(min(max(pages, s.maxSize/pageSize), mostPages), 10))
+	return c.set("max_page_count", strconv.FormatInt(min(max(pages, s.sizeLimit/pageSize), mostPages), 10))
 }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	leastMaxSize    = 64 << 10
+	leastSizeLimit  = 64 << 10
 	readConnections = 8
 )
 
@@ -55,8 +55,8 @@ func makeFolder(dir string) error {
 }
 
 func open(ctx context.Context, dir string, s settings) (_ store.Store, err error) {
-	if s.limited && s.maxSize < leastMaxSize {
-		return nil, fmt.Errorf("SizeLimit is %d bytes, and the least is %d", s.maxSize, leastMaxSize)
+	if s.limited && s.sizeLimit < leastSizeLimit {
+		return nil, fmt.Errorf("SizeLimit is %d bytes, and the least is %d", s.sizeLimit, leastSizeLimit)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ package sqlite_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -139,5 +140,15 @@ func TestDamageIsNamed(t *testing.T) {
 		if yields != 7 || err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("after %s: %d yields, ending in %v", damage, yields, err)
 		}
+	}
+}
+
+func TestTheZeroOptionSetsNothing(t *testing.T) {
+	s, err := sqlite.Open(t.Context(), t.TempDir(), sqlite.Option{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(s.Append(t.Context(), "sol", 1, make([]byte, 128<<10)), s.Close()); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -20,12 +20,12 @@ var (
 	ErrFull = errors.New("the store is full")
 )
 
-// Option changes how [Open] opens a folder.
+// Option changes how [Open] opens a folder. The zero Option sets nothing.
 type Option struct{ apply func(*settings) }
 
 type settings struct {
-	limited bool
-	maxSize int64
+	limited   bool
+	sizeLimit int64
 }
 
 // SizeLimit stops the database file from growing past the given number of bytes, which must
@@ -33,7 +33,7 @@ type settings struct {
 // deleting a checkpoint makes room. The limit lasts until Close, and does not count the
 // write-ahead log.
 func SizeLimit(bytes int64) Option {
-	return Option{func(s *settings) { s.limited, s.maxSize = true, bytes }}
+	return Option{func(s *settings) { s.limited, s.sizeLimit = true, bytes }}
 }
 
 // Open opens the data folder dir for writing, and makes it and its parents if they are
@@ -43,7 +43,9 @@ func SizeLimit(bytes int64) Option {
 func Open(ctx context.Context, dir string, options ...Option) (store.Store, error) {
 	var s settings
 	for _, option := range options {
-		option.apply(&s)
+		if option.apply != nil {
+			option.apply(&s)
+		}
 	}
 	opened, err := open(ctx, dir, s)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 // TypeOption says something about a type when [Of], [RelationOf] or
 // [ResourceOf] registers it. It has to be given only once per world.
+// The zero TypeOption sets nothing.
 type TypeOption struct{ apply func(*typeSpec) }
 
 type typeSpec struct {
@@ -77,7 +78,9 @@ func rule(rules core.Rules) TypeOption {
 // specOf applies the options of the type t, which is being registered as the given kind.
 func specOf(kind string, t reflect.Type, options []TypeOption) (spec typeSpec) {
 	for _, option := range options {
-		option.apply(&spec)
+		if option.apply != nil {
+			option.apply(&spec)
+		}
 	}
 	if kind != "relation" && (spec.rules != 0 || spec.oneOf != nil) {
 		panic(fmt.Sprintf("ecs: the %s %v is given a relation's rule; register it with RelationOf", kind, t))

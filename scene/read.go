@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"math"
 	"path"
 	"strings"
 
@@ -91,33 +89,4 @@ func fileError(name string, err error) *Error {
 		err = path.Err // or the message would name the file twice
 	}
 	return &Error{File: name, Err: err}
-}
-
-func (l *loader) readFile(name string) ([]byte, error) {
-	limit, left := l.sizeLimit, l.sizeLimit-l.read
-	file, err := l.fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }() // nothing was written
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, errors.New("this is a folder, not a file")
-	case info.Size() > limit:
-		return nil, fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrTooLarge, info.Size(), limit)
-	case info.Size() > left:
-		return nil, fmt.Errorf("%w: with it the files have %d bytes, and the limit is %d", ErrTooLarge, l.read+info.Size(), limit)
-	}
-
-	// The size is only a hint: a pipe has none, and a file may grow.
-	var data bytes.Buffer
-	data.Grow(int(min(max(info.Size(), 0), DefaultSizeLimit)) + bytes.MinRead)
-	read, err := data.ReadFrom(io.LimitReader(file, min(left, math.MaxInt64-1)+1))
-	if l.read += read; err == nil && read > left {
-		err = fmt.Errorf("%w: it goes on past the limit of %d bytes", ErrTooLarge, limit)
-	}
-	return data.Bytes(), err
 }
