@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -14,15 +15,19 @@ import (
 // gap is the line of a block that stands for lines left out.
 const gap = "// ..."
 
-// source is a Go file.
+// source is a Go file, or a script.
 type source struct {
-	lines []string
+	script bool
+	lines  []string
 	// inert holds the indexes of the lines that start inside a string or a comment,
 	// where no compiler checks them.
 	inert map[int]bool
 }
 
-// readSources returns the files that "go test ./..." compiles on this platform.
+// checkedScript matches what tsc checks, and the examples' own scripts, which their tests run in a browser.
+var checkedScript = regexp.MustCompile(`^web/(src|test|pages)/.*\.tsx?$|^examples/.*\.js$`)
+
+// readSources returns the files that "go test ./..." compiles on this platform, and the checked scripts.
 func readSources(root fs.FS) (sources []source, err error) {
 	platform := build.Default
 	platform.JoinPath = path.Join
@@ -33,6 +38,10 @@ func readSources(root fs.FS) (sources []source, err error) {
 			return err
 		case d.IsDir() && outsideBuild(root, file):
 			return fs.SkipDir
+		case !d.IsDir() && checkedScript.MatchString(file):
+			text, err := fs.ReadFile(root, file)
+			sources = append(sources, source{script: true, lines: trimmedLines(text)})
+			return err
 		case d.IsDir() || path.Ext(file) != ".go":
 			return nil
 		}
@@ -53,7 +62,7 @@ func outsideBuild(root fs.FS, folder string) bool {
 }
 
 func newSource(text []byte) source {
-	s := source{trimmedLines(text), map[int]bool{}}
+	s := source{lines: trimmedLines(text), inert: map[int]bool{}}
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	var tokens scanner.Scanner
 	tokens.Init(file, text, nil, scanner.ScanComments)

@@ -3,13 +3,14 @@ package doctest_test
 import (
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
 
 // page is what the checks need of a Markdown file.
 type page struct {
-	blocks  []block // of Go
+	blocks  []block // of code
 	links   []link
 	anchors []string
 	// unclosed is the line of a fence that never ends, or 0.
@@ -19,6 +20,8 @@ type page struct {
 type block struct {
 	line  int // of the opening fence
 	lines []string
+	// script is set for TypeScript and JavaScript, and not for Go.
+	script bool
 }
 
 type link struct {
@@ -50,19 +53,20 @@ func readPage(root fs.FS, name string) (p page, err error) {
 		return p, err
 	}
 	var fence string
-	var isGo bool
+	var isCode bool
 	for i, line := range trimmedLines(text) {
 		switch opening := fencePattern.FindStringSubmatch(line); {
 		case fence != "" && strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == "":
-			fence, isGo, p.unclosed = "", false, 0
-		case isGo:
+			fence, isCode, p.unclosed = "", false, 0
+		case isCode:
 			last := &p.blocks[len(p.blocks)-1]
 			last.lines = append(last.lines, line)
 		case fence != "":
 		case opening != nil:
 			language := strings.ToLower(opening[2])
-			if fence, isGo, p.unclosed = opening[1], language == "go" || language == "golang", i+1; isGo {
-				p.blocks = append(p.blocks, block{line: i + 1})
+			script := slices.Contains([]string{"ts", "tsx", "typescript", "js", "javascript"}, language)
+			if fence, isCode, p.unclosed = opening[1], script || language == "go" || language == "golang", i+1; isCode {
+				p.blocks = append(p.blocks, block{line: i + 1, script: script})
 			}
 		default:
 			p.readProse(i+1, line)

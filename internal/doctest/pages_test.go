@@ -55,11 +55,11 @@ func faults(t *testing.T, root fs.FS) (found []string) {
 
 func blockFault(b block, sources []source) string {
 	compiled := func(runs ...[]string) bool {
-		return slices.ContainsFunc(sources, func(s source) bool { return s.contains(runs) })
+		return slices.ContainsFunc(sources, func(s source) bool { return s.script == b.script && s.contains(runs) })
 	}
 	switch runs := b.runs(); {
 	case len(runs) == 0:
-		return "the Go block is empty"
+		return "the block is empty"
 	case compiled(runs...):
 		return ""
 	}
@@ -107,6 +107,7 @@ func TestChecksFindFaults(t *testing.T) {
 		{"CRLF", "docs/a.md", strings.ReplaceAll(code("one()", "two()"), "\n", "\r\n"), ""},
 		{"gaps", "docs/a.md", code(gap, "one()", "", gap, "three()", gap), ""},
 		{"another language", "docs/a.md", "```sh\nnone() [a](b)\n```", ""},
+		{"a script", "docs/a.md", "```ts\nscripted();\n```", ""},
 		{"good links", "docs/a.md", "# The `top`, again\n[a](#the-top-again) [`b`](../p/p.go) [c](https://example.com) `F[T](w)`", ""},
 
 		{"a changed line", "docs/a.md", "\n" + code("one()", "too()"), `docs/a.md:2: no compiled file has the line "too()"`},
@@ -120,6 +121,8 @@ func TestChecksFindFaults(t *testing.T) {
 		{"another module", "docs/a.md", code("foreign()"), "has the line"},
 		{"a string", "docs/a.md", code("quoted()"), "has the line"},
 		{"a comment", "docs/a.md", code("remarked()"), "has the line"},
+		{"Go as a script", "docs/a.md", "```ts\none()\n```", "has the line"},
+		{"a script that nothing checks", "docs/a.md", "```ts\nstray();\n```", "has the line"},
 		{"an empty block", "docs/a.md", code(gap), "empty"},
 		{"an open fence", "docs/a.md", "```go\none()", "not closed"},
 		{"a missing file", "docs/a.md", "[`a`](p/p.go)", "no file"},
@@ -137,6 +140,8 @@ func TestChecksFindFaults(t *testing.T) {
 			"p/p_test.go":     "package p\nfunc g() {\ntested()\n}",
 			"p/off.go":        "//go:build ignore\n\npackage p\nfunc h() {\nignored()\n}",
 			"p/testdata/d.go": "package d\nfunc f() {\ndata()\n}",
+			"web/test/a.ts":   "scripted();",
+			"web/b.ts":        "stray();",
 			"q/go.mod":        "module q",
 			"q/q.go":          "package q\nfunc f() {\nforeign()\n}",
 		} {
