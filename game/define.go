@@ -16,8 +16,10 @@ type definition struct {
 func define[T, H any](p *Plugin, sort rules.Sort, name string, options []Option, register func(*ecs.World, ...ecs.TypeOption) H) *rules.Definition {
 	d := definition{Definition: rules.Definition{Sort: sort, Name: name, Go: reflect.TypeFor[T]()}}
 	for _, option := range options {
-		option.apply(&d)
-		d.Options = append(d.Options, option.name)
+		if option.apply != nil {
+			option.apply(&d)
+			d.Options = append(d.Options, option.name)
+		}
 	}
 	d.Register = func(w *core.World, name string) {
 		register((*ecs.World)(w), append([]ecs.TypeOption{ecs.Named(name)}, d.options...)...)
