@@ -1,13 +1,10 @@
 package game
 
-import (
-	"github.com/orrery/orrery/internal/record"
-	"github.com/orrery/orrery/internal/tag"
-)
+import "github.com/orrery/orrery/internal/record"
 
 // Event is an immutable fact. It is stored as it is emitted, and each reactor gets a copy.
 type Event interface {
-	// Audience says who may hear of it. If that never varies, embed [Public] or [Private].
+	// Audience says who may hear of it.
 	Audience() Audience
 }
 
@@ -26,19 +23,6 @@ func Role(role string) Audience { return Audience{Roles: []string{role}} }
 
 // ServerOnly is the audience of an event that no player hears of.
 func ServerOnly() Audience { return Audience{} }
-
-// Public, embedded in an event, gives it the audience [Everyone]. It is no field of the event as
-// that is stored or sent.
-type Public struct{ _ tag.Mixin }
-
-// Audience is [Everyone].
-func (Public) Audience() Audience { return Everyone() }
-
-// Private is [Public] for an event that no player hears of.
-type Private struct{ _ tag.Mixin }
-
-// Audience is [ServerOnly].
-func (Private) Audience() Audience { return ServerOnly() }
 
 // Timer identifies a scheduled event within its sector. Zero is none. A trait may hold one.
 type Timer uint64

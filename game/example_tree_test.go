@@ -10,15 +10,13 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
-type PickedUp struct {
-	game.Public
-	Carrier, Lantern ecs.Entity
-}
+type PickedUp struct{ Carrier, Lantern ecs.Entity }
 
-type Dropped struct {
-	game.Public
-	Lantern ecs.Entity
-}
+func (PickedUp) Audience() game.Audience { return game.Everyone() }
+
+type Dropped struct{ Lantern ecs.Entity }
+
+func (Dropped) Audience() game.Audience { return game.Everyone() }
 
 func carrying() *game.Plugin {
 	p := game.NewPlugin("caves", "1.0.0")

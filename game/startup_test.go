@@ -69,7 +69,7 @@ var mistakes = []struct {
 	{"only reactors write a trait; use game.DefineComponent", own(func(x *game.Plugin) { game.DefineTrait[numbered[int16]](x, "Fast", game.Checkpointed()) })},
 	{"x.Edge: game.Checkpointed does not apply", own(func(x *game.Plugin) { game.DefineRelation[numbered[int32]](x, "Edge", game.Checkpointed()) })},
 	{"ecs.ChildOf cannot be checkpointed", own(func(x *game.Plugin) { game.Configure[ecs.ChildOf](x, game.Checkpointed()) })},
-	{"x.Loud: game.Replicated does not apply", own(func(x *game.Plugin) { game.DefineEvent[struct{ game.Public }](x, "Loud", game.Replicated()) })},
+	{"x.Loud: game.Replicated does not apply", own(func(x *game.Plugin) { game.DefineEvent[struct{ public }](x, "Loud", game.Replicated()) })},
 	{"x.Ask: game.Transient does not apply", own(func(x *game.Plugin) { game.DefineRequest[numbered[bool], int](x, "Ask", game.Transient()) })},
 	{"x.Hole: game.Stored does not apply", own(func(x *game.Plugin) { game.DefineSlot[numbered[string]](x, "Hole", game.Stored()) })},
 	{"game.Registered does not apply", own(func(x *game.Plugin) {

@@ -1,13 +1,11 @@
 package game_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/game/gametest"
-	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/save"
 )
 
@@ -26,35 +24,6 @@ func TestAnEarlierNameNeedsNoPrefix(t *testing.T) {
 		_, err = file.Load(w)
 		if got, _ := ecs.Of[health](w).Get(e); got.N != 7 {
 			t.Errorf("%s, given as %s, loads as %v: %v", stored, was, got, err)
-		}
-	}
-}
-
-func TestAnEmbeddedAudienceLeavesNoField(t *testing.T) {
-	type (
-		open struct {
-			game.Public
-			N int
-		}
-		secret struct {
-			N int
-			game.Private
-		}
-	)
-	p := game.NewPlugin("base", "1.0.0")
-	game.DefineEvent[open](p, "Open")
-	game.DefineEvent[secret](p, "Secret")
-	g := (*rules.Sealed[*rules.Game])(newGame(t, p)).Open()
-	for event, audience := range map[game.Event]game.Audience{open{N: 1}: game.Everyone(), secret{N: 2}: game.ServerOnly()} {
-		emitted, err := g.NewEvent(nil, event)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if fields := emitted.Type.Schema.Fields; len(fields) != 1 || fields[0].Name != "N" || fmt.Sprint(emitted.Audience) != fmt.Sprint(audience) {
-			t.Errorf("%T has the fields %v and the audience %v", event, fields, emitted.Audience)
-		}
-		if back, err := g.Payload(emitted.Value); back != event {
-			t.Errorf("%v is read back as %v: %v", event, back, err)
 		}
 	}
 }

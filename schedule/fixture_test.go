@@ -106,8 +106,13 @@ func (g *game) radar(options ...schedule.Option) *schedule.Members[hullRow] {
 	return schedule.OnUpdate[Hull](g.flying("radar", options...).Enter(g.says("enter")).Exit(g.says("exit")), g.says("update"))
 }
 
+// must is no variable, as a call through one would allocate its arguments.
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	ecstest.Must(t, errs...)
+}
+
 var (
-	must    = ecstest.Must
 	fails   = ecstest.Fails
 	refused = ecstest.Refused
 	panics  = ecstest.Panics

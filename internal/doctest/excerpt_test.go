@@ -24,8 +24,9 @@ type source struct {
 	inert map[int]bool
 }
 
-// checkedScript matches what tsc checks, and the examples' own scripts, which their tests run in a browser.
-var checkedScript = regexp.MustCompile(`^web/(src|test|pages)/.*\.tsx?$|^examples/.*\.js$`)
+// checkedScript matches what tsc checks, and the scripts of the examples and the starter game, which their
+// tests run in a browser.
+var checkedScript = regexp.MustCompile(`^web/(src|test|pages)/.*\.tsx?$|^(examples|internal/starter)/.*\.js$`)
 
 // readSources returns the files that "go test ./..." compiles on this platform, and the checked scripts.
 func readSources(root fs.FS) (sources []source, err error) {

@@ -12,7 +12,11 @@ import (
 	"testing/fstest"
 )
 
-const readme = "README.md"
+const (
+	readme = "README.md"
+	// tutorial has its scripts run in a browser by a test of package starter, which takes them from the page.
+	tutorial = "docs/tutorial.md"
+)
 
 // faults returns what is wrong with the pages of a repository.
 func faults(t *testing.T, root fs.FS) (found []string) {
@@ -39,7 +43,9 @@ func faults(t *testing.T, root fs.FS) (found []string) {
 			add(p.unclosed, "the code block is not closed")
 		}
 		for _, b := range p.blocks {
-			add(b.line, blockFault(b, sources))
+			if name != tutorial || !b.script {
+				add(b.line, blockFault(b, sources))
+			}
 		}
 		for _, l := range p.links {
 			add(l.line, linkFault(root, name, l.target))

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -162,4 +163,7 @@ func TestFollowingTheTutorial(t *testing.T) {
 	tab.Do(chromedp.Reload())
 	tab.Wait(inTheWest)
 	tab.WaitText("#status", "You are in the west. Walkers: 2.")
+	if left := slices.Concat(r.blocks["js"], r.blocks["ts"]); len(left) > 0 {
+		t.Errorf("nothing runs the tutorial's scripts %q", left)
+	}
 }

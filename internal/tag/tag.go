@@ -16,16 +16,9 @@ type Tag struct {
 	Was       []string // "was=Old": earlier names of the field
 }
 
-// Mixin, as the only field of a struct, says that the struct is embedded just for its methods.
-type Mixin struct{}
-
-func isMixin(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Type == reflect.TypeFor[Mixin]()
-}
-
-// Of returns a field's tag. A blank field counts as shared and transient, as does an embedded mixin.
+// Of returns a field's tag. A blank field counts as shared and transient.
 func Of(f reflect.StructField) (t Tag, err error) {
-	if f.Name == "_" || f.Anonymous && isMixin(f.Type) {
+	if f.Name == "_" {
 		return Tag{Shared: true, Transient: true}, nil
 	}
 	for word := range strings.SplitSeq(f.Tag.Get("orrery"), ",") {

@@ -26,10 +26,12 @@ func (c Join) Check() error { return checkText("a name", c.Name, 32) }
 
 // Joined is a seat being taken.
 type Joined struct {
-	game.Public
 	ID   ecs.Entity
 	Seat Seat
 }
+
+// Audience is everyone.
+func (Joined) Audience() game.Audience { return game.Everyone() }
 
 // Say is a line of chat.
 type Say struct{ Text string }
@@ -38,10 +40,10 @@ type Say struct{ Text string }
 func (c Say) Check() error { return checkText("a message", c.Text, 500) }
 
 // Said is a line of chat, with the name of the speaker's seat.
-type Said struct {
-	game.Public
-	Name, Text string
-}
+type Said struct{ Name, Text string }
+
+// Audience is everyone.
+func (Said) Audience() game.Audience { return game.Everyone() }
 
 func checkText(what, text string, most int) error {
 	if strings.TrimSpace(text) == "" || utf8.RuneCountInString(text) > most {

@@ -91,10 +91,12 @@ type Reveal struct{ Token ecs.Entity }
 
 // Revealed is a token coming into sight.
 type Revealed struct {
-	game.Public
 	Token ecs.Entity
 	Name  string
 }
+
+// Audience is everyone.
+func (Revealed) Audience() game.Audience { return game.Everyone() }
 
 // Remove takes a token that the player commands off the grid.
 type Remove struct{ Token ecs.Entity }

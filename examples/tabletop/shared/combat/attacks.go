@@ -27,11 +27,13 @@ type Strike struct{ Attacker, Target ecs.Entity }
 
 // AttackDeclared starts an attack.
 type AttackDeclared struct {
-	game.Public      // both tokens are in sight
 	ID               ecs.Entity
 	Attack           Attack
 	Attacker, Target string
 }
+
+// Audience is everyone, as both tokens are in sight.
+func (AttackDeclared) Audience() game.Audience { return game.Everyone() }
 
 // Defend answers an attack for its target. The attack hits if its roll reaches the target's
 // armor or, with Dodge, the target's d20 and bonus.
@@ -42,7 +44,6 @@ type Defend struct {
 
 // Defended says whether an attack hits. It leaves out the armor, which is private.
 type Defended struct {
-	game.Public
 	Attack ecs.Entity
 	Name   string
 	// Dodge is the target's d20 and bonus, or 0 if it has trusted its armor.
@@ -50,30 +51,37 @@ type Defended struct {
 	Hit   bool
 }
 
+// Audience is everyone.
+func (Defended) Audience() game.Audience { return game.Everyone() }
+
 // RollDamage finishes an attack that has hit, for its attacker.
 type RollDamage struct{ Attack ecs.Entity }
 
 // Damaged is a token losing health. With none left it is removed.
 type Damaged struct {
-	game.Public
 	Token  ecs.Entity
 	Name   string
 	Amount int
 }
 
+// Audience is everyone.
+func (Damaged) Audience() game.Audience { return game.Everyone() }
+
 // AttackLapsed is scheduled for when [Patience] runs out.
-type AttackLapsed struct {
-	game.Private // the server answers with AttackEnded
-	Attack       ecs.Entity
-}
+type AttackLapsed struct{ Attack ecs.Entity }
+
+// Audience is the server, which answers with [AttackEnded].
+func (AttackLapsed) Audience() game.Audience { return game.ServerOnly() }
 
 // AttackEnded is the end of an attack's entity.
 type AttackEnded struct {
-	game.Public
 	Attack ecs.Entity
 	// Outcome is "hit", "missed", "lapsed", or "broken off" if a token has gone.
 	Outcome string
 }
+
+// Audience is everyone.
+func (AttackEnded) Audience() game.Audience { return game.Everyone() }
 
 func defineAttacks(p *game.Plugin) {
 	game.DefineTrait[Attack](p, "Attack", game.Replicated())
