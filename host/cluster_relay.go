@@ -44,7 +44,7 @@ func (c *connection) relayTo(id string) *relay {
 		c.relays = map[string]*relay{}
 	}
 	c.relays[id] = r
-	r.line.Send(appendPlayer(wire.AppendCount(wire.AppendString([]byte{forPlayer}, cluster.manifest), c.access.Backlog), *c.player.Load()))
+	r.line.Send(appendPlayer(wire.AppendCount(wire.AppendString([]byte{forPlayer}, cluster.manifest), c.config.Backlog), *c.player.Load()))
 	c.relaying.Go(r.run)
 	return r
 }

@@ -25,7 +25,7 @@ const watchesPerSecond, watchBurst = 2, 8
 
 // listen serves a player's messages until the connection ends.
 func (c *connection) listen(ctx context.Context) {
-	limiter := rate.NewLimiter(rate.Limit(c.access.Rate), int(min(math.Ceil(c.access.Rate), 1<<30)))
+	limiter := rate.NewLimiter(rate.Limit(c.config.Rate), int(min(math.Ceil(c.config.Rate), 1<<30)))
 	unanswered, requests := make(chan struct{}, maxUnanswered), make(chan struct{}, maxRequests)
 	watched := map[string]*rate.Limiter{}
 	for {
@@ -83,7 +83,7 @@ func (c *connection) watchDelay(call protocol.Call, watched map[string]*rate.Lim
 func (c *connection) clogged() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.replies > c.access.Backlog || c.backlog > c.access.Backlog && len(c.queue) > 16*maxUnanswered
+	return c.replies > c.config.Backlog || c.backlog > c.config.Backlog && len(c.queue) > 16*maxUnanswered
 }
 
 // pause waits, and reports whether the connection is still open.

@@ -17,7 +17,7 @@ import (
 // connection is one socket of a player. Sectors only ever add to its queue, so they never wait for it.
 type connection struct {
 	host   *Host
-	access *HandlerConfig
+	config *HandlerConfig
 	socket *websocket.Conn // nil for a visitor
 	player atomic.Pointer[game.Player]
 	wake   chan struct{}
@@ -46,8 +46,8 @@ func (m message) replyBytes() int {
 	return len(m.head) + len(m.body)
 }
 
-func newConnection(h *Host, access *HandlerConfig) *connection {
-	return &connection{host: h, access: access, wake: make(chan struct{}, 1), ending: make(chan struct{}), watches: map[string]*watch{}}
+func newConnection(h *Host, config *HandlerConfig) *connection {
+	return &connection{host: h, config: config, wake: make(chan struct{}, 1), ending: make(chan struct{}), watches: map[string]*watch{}}
 }
 
 func (c *connection) send(head, body []byte) {
@@ -72,7 +72,7 @@ func (c *connection) sendLocked(head, body []byte) {
 func (c *connection) behind() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.backlog > c.access.Backlog
+	return c.backlog > c.config.Backlog
 }
 
 // nudge has each sector that it watches plan a frame.
@@ -115,10 +115,10 @@ func (c *connection) serve(talk func(context.Context)) {
 	group.Go(func() {
 		// One timer does for the limits on all the writes.
 		writing, giveUp := context.WithCancel(ctx)
-		limit := time.AfterFunc(c.access.Idle, giveUp)
+		limit := time.AfterFunc(c.config.Idle, giveUp)
 		limit.Stop()
 		c.write(ctx, func(batch []message) error {
-			limit.Reset(c.access.Idle)
+			limit.Reset(c.config.Idle)
 			defer limit.Stop()
 			return c.writeAll(writing, batch)
 		})
@@ -141,7 +141,7 @@ func (c *connection) serve(talk func(context.Context)) {
 }
 
 func (c *connection) ping(ctx context.Context) {
-	clock := time.NewTicker(min(protocol.Heartbeats*2/3, c.access.Idle))
+	clock := time.NewTicker(min(protocol.Heartbeats*2/3, c.config.Idle))
 	defer clock.Stop()
 	var pings sync.WaitGroup
 	defer pings.Wait()
@@ -155,7 +155,7 @@ func (c *connection) ping(ctx context.Context) {
 			c.send([]byte{protocol.Heartbeat}, nil)
 		}
 		pings.Go(func() {
-			limited, cancel := context.WithTimeout(ctx, c.access.Idle)
+			limited, cancel := context.WithTimeout(ctx, c.config.Idle)
 			defer cancel()
 			// The library gives up sooner on a ping that is stuck behind a long write, which has its own limit.
 			if c.socket.Ping(limited) != nil && limited.Err() != nil {
@@ -187,7 +187,7 @@ func (c *connection) write(ctx context.Context, transmit func([]message) error) 
 			return
 		}
 		c.mu.Lock()
-		wasBehind := c.backlog > c.access.Backlog
+		wasBehind := c.backlog > c.config.Backlog
 		c.backlog, c.replies = c.backlog-size, c.replies-replies
 		c.mu.Unlock()
 		if wasBehind {
@@ -225,7 +225,7 @@ func (c *connection) read(ctx context.Context) (protocol.Call, bool) {
 	kind, r, err := c.socket.Reader(ctx)
 	var data []byte
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(r, int64(c.access.MaxMessage)+1))
+		data, err = io.ReadAll(io.LimitReader(r, int64(c.config.MaxMessage)+1))
 	}
 	if err != nil {
 		return protocol.Call{}, false
@@ -233,7 +233,7 @@ func (c *connection) read(ctx context.Context) (protocol.Call, bool) {
 	c.host.metrics.received.Add(float64(len(data)))
 	call, err := protocol.ReadCall(data)
 	switch {
-	case len(data) > c.access.MaxMessage:
+	case len(data) > c.config.MaxMessage:
 		c.close(protocol.CloseMalformed, "a message is too large")
 	case kind != websocket.MessageBinary:
 		c.close(protocol.CloseMalformed, "a message is not binary")

@@ -33,9 +33,9 @@ func (c *connection) watch(name string, resume uint64, done func()) {
 	if relayed = relayed && c.socket != nil; relayed {
 		err = nil
 	}
-	w := &watch{connection: c, name: name, sector: s, viewer: replica.Viewer{Resume: resume, Backlog: c.access.Backlog}}
+	w := &watch{connection: c, name: name, sector: s, viewer: replica.Viewer{Resume: resume, Backlog: c.config.Backlog}}
 	c.mu.Lock()
-	if err == nil && len(c.watches) >= c.access.MaxWatches {
+	if err == nil && len(c.watches) >= c.config.MaxWatches {
 		err = errors.New("too many sectors are watched")
 	} else if err == nil {
 		c.watches[name] = w

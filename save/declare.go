@@ -20,9 +20,9 @@ type TypeOption = persist.Rule
 // Declare sets how the component, relation or resource T is stored in one world, in
 // place of any earlier declaration. It does not register T. It panics if the migrations
 // do not form a chain.
-func Declare[T any](w *ecs.World, rules ...TypeOption) {
+func Declare[T any](w *ecs.World, options ...TypeOption) {
 	t := reflect.TypeFor[T]()
-	*catalogOf(w).Declaration(t) = persist.Declare(t, rules)
+	*catalogOf(w).Declaration(t) = persist.Declare(t, options)
 }
 
 // Was gives names that the type has been stored under.

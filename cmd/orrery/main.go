@@ -68,22 +68,27 @@ func catchInterrupt() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// run carries out a command line and returns the exit status.
-func run(args []string, c *console) int {
-	hidden := *c
-	hidden.stderr, c = hideCredentials(c.stderr, args), &hidden
-	var helped bool
-	parser := kong.Must(new(commandLine),
+// newParser calls helped where it has printed a help text or the version.
+func newParser(c *console, helped func()) *kong.Kong {
+	return kong.Must(new(commandLine),
 		kong.Name("orrery"),
 		kong.Description(description),
 		kong.Vars{"version": version(debug.ReadBuildInfo())},
 		kong.Writers(c.stdout, c.stderr),
-		kong.Exit(func(int) { helped = true }),
+		kong.Exit(func(int) { helped() }),
 		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 		kong.KindMapper(reflect.Int, kong.MapperFunc(decimal)),
 		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
 		kong.WithHyphenPrefixedParameters(true), // so that -1 is refused as a number, not as a flag
 	)
+}
+
+// run carries out a command line and returns the exit status.
+func run(args []string, c *console) int {
+	hidden := *c
+	hidden.stderr, c = hideCredentials(c.stderr, args), &hidden
+	var helped bool
+	parser := newParser(c, func() { helped = true })
 	if len(args) > 0 && args[0] == "help" {
 		args = append(slices.Clone(args[1:]), "--help")
 	}

@@ -29,7 +29,7 @@ func faults(t *testing.T, root fs.FS) (found []string) {
 	if err != nil || len(docs) == 0 {
 		t.Fatalf("found no pages: %v", err)
 	}
-	for _, name := range append([]string{readme}, docs...) {
+	for _, name := range append([]string{readme, "CONTRIBUTING.md"}, docs...) {
 		p, err := readPage(root, name)
 		if err != nil {
 			t.Fatal(err)
@@ -141,6 +141,7 @@ func TestChecksFindFaults(t *testing.T) {
 		root := fstest.MapFS{}
 		for name, text := range map[string]string{
 			readme:            "| [a](docs/a.md) |",
+			"CONTRIBUTING.md": "",
 			"docs/a.md":       "",
 			"p/p.go":          "package p\nfunc f() {\n\tone()\n\ttwo()\n\tthree()\n\t_ = `\nquoted()\n`\n/*\nremarked()\n*/\n}",
 			"p/p_test.go":     "package p\nfunc g() {\ntested()\n}",

@@ -9,51 +9,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/orrery/orrery/game"
 )
-
-// HandlerConfig says who may connect to a [Host.Handler], and how much they may do. Only Authenticate must
-// be set.
-type HandlerConfig struct {
-	Authenticate Authenticator
-	// Origins lists the hosts, besides the request's own, whose pages may connect. Each is a pattern
-	// for path.Match, such as "*.example.com".
-	Origins []string
-
-	// MaxConnections is for the handler, past which it answers 503. Zero means 10,000.
-	MaxConnections int
-	// MaxPerPlayer is how many connections one player may have. Zero means 16.
-	MaxPerPlayer int
-	// MaxWatches is how many sectors one connection may watch. Zero means 64.
-	MaxWatches int
-	// MaxMessage is the most bytes in a player's message. Zero means 128 KiB.
-	MaxMessage int
-	// Rate is how many messages a second a connection may send, with bursts of as many. Faster ones
-	// wait their turn. Zero means 200.
-	Rate float64
-	// Backlog is how many bytes may wait for a slow player before frames are merged. Once as many bytes
-	// of events wait too, they are dropped, and the player is sent a snapshot. Zero means 1 MiB.
-	Backlog int
-	// Idle is how long a player may take to say hello, answer a ping or take a message. Zero means 30s.
-	Idle time.Duration
-}
-
-func (a HandlerConfig) complete() HandlerConfig {
-	if a.Authenticate == nil {
-		panic("host: HandlerConfig has no Authenticate; give it host.JWT or, to let anyone in, host.Guests")
-	}
-	if min(a.MaxConnections, a.MaxPerPlayer, a.MaxWatches, a.MaxMessage, a.Backlog) < 0 || a.Rate < 0 || a.Idle < 0 {
-		panic("host: a limit in HandlerConfig is negative; leave it zero for the default")
-	}
-	a.MaxConnections, a.MaxPerPlayer, a.MaxWatches = cmp.Or(a.MaxConnections, 10_000), cmp.Or(a.MaxPerPlayer, 16), cmp.Or(a.MaxWatches, 64)
-	a.MaxMessage, a.Rate = cmp.Or(a.MaxMessage, 128<<10), cmp.Or(a.Rate, 200)
-	a.Backlog, a.Idle = cmp.Or(a.Backlog, 1<<20), cmp.Or(a.Idle, 30*time.Second)
-	return a
-}
 
 // Authenticator says who is connecting, from the request and the token that the client has sent. It is
 // asked once for each connection, on any goroutine. Its error is logged, and not shown to the player.
