@@ -1,5 +1,3 @@
-// Package protocol is the messages between players and a host. docs/protocol.md specifies
-// them.
 package protocol
 
 import "time"

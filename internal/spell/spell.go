@@ -1,4 +1,3 @@
-// Package spell finds the name that a misspelt one was meant to be.
 package spell
 
 import (
