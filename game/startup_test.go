@@ -188,6 +188,9 @@ func TestPluginsComeAfterThoseThatTheyNeed(t *testing.T) {
 	if want := []string{"base", "z", "a"}; !slices.Equal(heard, want) || !slices.Equal(game.Fills[string](g), want) {
 		t.Errorf("the reactors run as %v, and the fills are %v", heard, game.Fills[string](g))
 	}
+	if fills := game.Fills[string](game.SectorOf(s.World()).Game()); len(fills) != 3 || game.SectorOf(ecs.NewWorld()).Game() != nil {
+		t.Errorf("a system finds the fills %v, or a game in a plain world", fills)
+	}
 	mustSay(t, fmt.Sprint(g.Surfaces()), "base.side", "z.side", "a.side")
 	mustSay(t, ecs.Of[health](s.World()).Name(), "base.Health")
 	mustSay(t, fmt.Sprint(panicOf(func() { game.Fills[int](g) })), "int is no slot")
