@@ -116,9 +116,9 @@ func shellPath(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:" + string(filepath.Separator)
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:"
 	switch {
-	case strings.Trim(path, plain) == "":
+	case strings.Trim(filepath.ToSlash(path), plain) == "":
 		return path
 	case runtime.GOOS == "windows":
 		return `"` + path + `"`
