@@ -21,12 +21,14 @@ func (Left) Audience() Audience { return ServerOnly() }
 // AdmitPlayer adds a function that is asked when a player wants to watch a sector, and when a
 // watcher's roles change. Its error refuses, and the player is given the text.
 func AdmitPlayer(p *Plugin, admit func(*Check) error) {
+	p.rules().Require(admit != nil, "game.AdmitPlayer is given no function")
 	p.rules().PlayerAdmitters = append(p.rules().PlayerAdmitters, func(s *rules.Scope) error { return admit(&Check{view{s}}) })
 }
 
 // Locatable lets players learn which sector has a key, and address commands and requests to it, if a
 // function allows it. That runs on any goroutine. Without one, all that names a key is rejected.
 func Locatable(p *Plugin, allows func(player Player, key string) bool) {
+	p.rules().Require(allows != nil, "game.Locatable is given no function")
 	p.rules().Locators = append(p.rules().Locators, allows)
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/rules"
 )
 
-// Access is something that a reactor declares that it does.
+// Access is something that a reactor declares that it does. The zero Access declares nothing.
 type Access struct{ apply func(*rules.Reactor) }
 
 // Reads lets a reactor read a trait, component, relation or resource.
@@ -55,7 +55,9 @@ func ReactShared[E Event](p *Plugin, name string, react func(*SharedReaction, E)
 func addReactor[E Event](p *Plugin, r rules.Reactor, access []Access) {
 	r.Event = reflect.TypeFor[E]()
 	for _, a := range access {
-		a.apply(&r)
+		if a.apply != nil {
+			a.apply(&r)
+		}
 	}
 	p.rules().Reactors = append(p.rules().Reactors, r)
 }

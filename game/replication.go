@@ -15,7 +15,8 @@ type Owner = rules.Owner
 // Range from its world position.
 type Sight = rules.Sight
 
-// Viewers is some players. Where several are given, one who is in any of them counts.
+// Viewers is some players. Where several are given, one who is in any of them counts. The zero
+// Viewers is nobody.
 type Viewers struct{ add func(*rules.Viewers) }
 
 // ItsOwner is the [Owner] of the entity, or else of its nearest ancestor that has one.
@@ -45,7 +46,9 @@ func Where(predicate func(c *Check, e ecs.Entity) bool) Viewers {
 
 func anyOf(viewers []Viewers) (all rules.Viewers) {
 	for _, v := range viewers {
-		v.add(&all)
+		if v.add != nil {
+			v.add(&all)
+		}
 	}
 	return all
 }

@@ -36,6 +36,14 @@ var mistakes = []struct {
 	{`"g.h": a name must`, others(game.NewPlugin("g.h", "1.0.0"))},
 	{"is nil", others(nil)},
 	{`the name "1st" must`, own(func(x *game.Plugin) { game.DefineSurface(x, "1st", game.One) })},
+	{`"hud": game.Transient does not apply`, own(func(x *game.Plugin) { game.DefineSurface(x, "hud", game.One, game.Transient()) })},
+	{"game.Answer is given no function", own(func(x *game.Plugin) {
+		game.DefineRequest[numbered[complex64], int](x, "Mute")
+		game.Answer[numbered[complex64], int](x, nil)
+	})},
+	{"game.AdmitPlayer is given no function", own(func(x *game.Plugin) { game.AdmitPlayer(x, nil) })},
+	{"game.AdmitTree is given no function", own(func(x *game.Plugin) { game.AdmitTree(x, nil) })},
+	{"game.Locatable is given no function", own(func(x *game.Plugin) { game.Locatable(x, nil) })},
 	{`the layout "grid"`, own(func(x *game.Plugin) { game.DefineSurface(x, "map", "grid") })},
 	{`the name "Twin" twice`, own(func(x *game.Plugin) {
 		game.DefineTrait[numbered[int]](x, "Twin")

@@ -1,6 +1,10 @@
 package game
 
-import "github.com/orrery/orrery/internal/rules"
+import (
+	"strconv"
+
+	"github.com/orrery/orrery/internal/rules"
+)
 
 // Surface is a named place in a user interface, which views fill.
 type Surface struct {
@@ -22,8 +26,11 @@ const (
 	PerEntity Layout = rules.PerEntity
 )
 
-// DefineSurface publishes a surface.
-func DefineSurface(p *Plugin, name string, layout Layout) {
+// DefineSurface publishes a surface. No option applies to one.
+func DefineSurface(p *Plugin, name string, layout Layout, options ...Option) {
+	for _, option := range options {
+		p.rules().Require(option.apply == nil, "the surface "+strconv.Quote(name)+": game."+option.name+" does not apply to it; leave it out")
+	}
 	p.rules().Surfaces = append(p.rules().Surfaces, rules.Surface{Name: name, Layout: string(layout)})
 }
 

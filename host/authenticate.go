@@ -35,6 +35,8 @@ type JWTConfig struct {
 	Key any
 	// Audience, unless it is empty, must be in the token's "aud".
 	Audience string
+
+	_ [0]func() // no program can compare two, so it may gain a field of any type
 }
 
 // JWT accepts a JSON Web Token that the key has signed and that has not expired. Its "sub" is the player's

@@ -83,7 +83,7 @@ func (l *loader) readFile(name string) ([]byte, error) {
 
 	// The size is only a hint: a pipe has none, and a file may grow.
 	var data bytes.Buffer
-	data.Grow(int(min(max(info.Size(), 0), DefaultSizeLimit)) + bytes.MinRead)
+	data.Grow(int(min(max(info.Size(), 0), defaultSizeLimit)) + bytes.MinRead)
 	read, err := data.ReadFrom(io.LimitReader(file, min(left, math.MaxInt64-1)+1))
 	if l.read += read; err == nil && read > left {
 		err = fmt.Errorf("%w: it goes on past the limit of %d bytes", ErrTooLarge, limit)

@@ -3,11 +3,8 @@ package scene
 import "github.com/orrery/orrery/internal/entity"
 
 const (
-	// DefaultSizeLimit is how many bytes [ReadFile] reads without a [SizeLimit]: 256 MiB.
-	DefaultSizeLimit = 256 << 20
-	// DefaultEntityLimit is how many entities a scene file may expand to without an
-	// [EntityLimit].
-	DefaultEntityLimit = 4_000_000
+	defaultSizeLimit   = 256 << 20
+	defaultEntityLimit = 4_000_000
 )
 
 // Option is a setting for [ReadFile]. Of two that set the same thing, the last counts.
@@ -42,13 +39,13 @@ func ByName(name string) Option {
 
 // SizeLimit sets the size in bytes, of the file and its includes together, past which
 // ReadFile fails with [ErrTooLarge]. No value means "unlimited": a limit of zero or less
-// refuses every scene.
+// refuses every scene. The default is 256 MiB.
 func SizeLimit(bytes int64) Option {
 	return Option{func(s *settings) { s.sizeLimit = max(bytes, 0) }}
 }
 
 // EntityLimit sets how many entities a scene file may expand to before ReadFile fails
-// with [ErrLimit]. Those that an override removes count too.
+// with [ErrLimit]. Those that an override removes count too. The default is 4,000,000.
 func EntityLimit(n int) Option {
 	return Option{func(s *settings) { s.entityLimit = min(max(n, 0), entity.MaxLimit) }}
 }

@@ -23,7 +23,7 @@ import (
 // over the size limit is refused unread, and reading stops at the limit whatever
 // size the file claims. Every error is an [*Error].
 func ReadFile(fsys fs.FS, name string, options ...Option) (*Scene, error) {
-	s := settings{sizeLimit: DefaultSizeLimit, entityLimit: DefaultEntityLimit}
+	s := settings{sizeLimit: defaultSizeLimit, entityLimit: defaultEntityLimit}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&s)

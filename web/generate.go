@@ -21,7 +21,7 @@ var describers = map[protocol.Kind]string{
 	protocol.KindRequest:   "request",
 }
 
-// Option changes what [Generate] writes.
+// Option changes what [Generate] writes. The zero Option sets nothing.
 type Option struct{ apply func(*module) }
 
 // JavaScript leaves the types out, so that a browser can load the module as it is.

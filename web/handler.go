@@ -19,10 +19,11 @@ var bundle []byte
 
 // Handler serves two JavaScript modules, under whatever prefix it is mounted at: "client.js" is the
 // main entry of @orrery/client, and "game.js" has the descriptors that [Generate] writes for g.
-// Browsers ask for them again at each load, so a page always has the server's own. It panics if g is nil.
-func Handler(g *game.Game) http.Handler {
+// Browsers ask for them again at each load, so a page always has the server's own. With [ImportFrom],
+// "game.js" takes the client from elsewhere. It panics if g is nil.
+func Handler(g *game.Game, options ...Option) http.Handler {
 	var descriptors bytes.Buffer
-	if Generate(&descriptors, g, JavaScript(), ImportFrom("./client.js")) != nil {
+	if Generate(&descriptors, g, append([]Option{JavaScript(), ImportFrom("./client.js")}, options...)...) != nil {
 		panic("web: Handler needs a game; give it what game.New returns")
 	}
 	scripts := map[string]http.Handler{"client.js": script(bundle), "game.js": script(descriptors.Bytes())}

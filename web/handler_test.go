@@ -41,6 +41,9 @@ func TestABrowserKeepsAScriptOnlyWhileItIsCurrent(t *testing.T) {
 			t.Errorf("%s gives %d once the game has changed", path, got)
 		}
 	}
+	if got := ask(web.Handler(g, web.Option{}, web.ImportFrom("/lib.js")), http.MethodGet, "/game.js", "").Body.String(); !strings.Contains(got, `from "/lib.js"`) {
+		t.Errorf("with ImportFrom, game.js begins %.200q", got)
+	}
 	if got := ask(web.Handler(g), http.MethodGet, "/other.js", "").Code; got != http.StatusNotFound {
 		t.Errorf("another name gives %d", got)
 	}

@@ -39,6 +39,9 @@ func usageOf(name string, node *kong.Node) (lines []string) {
 			kind = flag.Target.Type().Elem().Kind()
 		}
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s --%s %s %s", name, flag.Name, kind, flag.Default)))
+		if stated := regexp.MustCompile(`\(default: (\d[^,)]*)`).FindStringSubmatch(flag.Help); stated != nil && flag.Default == "" {
+			lines = append(lines, fmt.Sprintf("%s --%s is %s by default", name, flag.Name, stated[1]))
+		}
 		if flag.Short != 0 {
 			lines = append(lines, fmt.Sprintf("%s -%c is --%s", name, flag.Short, flag.Name))
 		}
@@ -109,6 +112,7 @@ func filled[T any](t *testing.T) string {
 
 func TestTheCommandLineIsAsRecorded(t *testing.T) {
 	lines := usageOf("orrery", newParser(new(console), nil).Model.Node)
+	lines = append(lines, fmt.Sprint("orrery help new is orrery new --help: ", succeed(t, "help", "new") == succeed(t, "new", "--help")))
 	dir := filepath.Join(t.TempDir(), "fleet")
 	for _, c := range [][2]string{
 		{"demo --json", succeed(t, "demo", "--ships=4", "--ticks=2", "--json", "--data", dir)},

@@ -8,20 +8,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/orrery/orrery/internal/atomicfile"
 )
 
-// makeFolder makes a folder whole or not at all, where there is nothing or an empty folder. fill makes
-// it at a temporary path, and what names it for an error.
-func makeFolder(dir, what string, fill func(temporary string) error) (err error) {
+// makeFolder makes a folder whole or not at all, where there is nothing, or a folder that has only the
+// harmless entries. fill makes it at a temporary path, and what names it for an error.
+func makeFolder(dir, what string, fill func(temporary string) error, harmless ...string) (err error) {
 	within, exists := workplace(dir)
 	temporary := filepath.Join(within, ".orrery-"+rand.Text())
-	if err := checkEmpty(dir, temporary, what); err != nil {
+	harmless = append(harmless, filepath.Base(temporary))
+	if err := checkEmpty(dir, what, harmless); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
-	if err := cmp.Or(fill(temporary), checkEmpty(dir, temporary, what)); err != nil {
+	if err := cmp.Or(fill(temporary), checkEmpty(dir, what, harmless)); err != nil {
 		return err
 	}
 	if exists {
@@ -44,14 +46,14 @@ func workplace(dir string) (within string, exists bool) {
 	return filepath.Dir(filepath.Clean(dir)), false
 }
 
-// checkEmpty returns an error if there is anything in dir but one path.
-func checkEmpty(dir, but, what string) error {
+// checkEmpty returns an error if there is anything in dir but the given names.
+func checkEmpty(dir, what string, but []string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, entry := range entries {
-		if entry.Name() != filepath.Base(but) {
+		if !slices.Contains(but, entry.Name()) {
 			return fmt.Errorf("%s is not empty (it has %s), and %s replaces nothing", dir, entry.Name(), what)
 		}
 	}

@@ -45,7 +45,7 @@ func (n *newCommand) Run(c *console) error {
 		return err
 	}
 	_, err = fmt.Fprintf(c.stdout, "Wrote the module %s. To play:\n\n    cd %s\n    go test ./...\n    go run .\n\nThen follow %s\n",
-		module, escapeText(shellPath(n.Dir)), escapeText(filepath.Join(engine.Dir, "docs", "tutorial.md")))
+		module, escapeText(shellPath(filepath.Clean(n.Dir))), escapeText(filepath.Join(engine.Dir, "docs", "tutorial.md")))
 	return err
 }
 
@@ -103,7 +103,7 @@ func writeGame(files map[string][]byte, dir string) error {
 			}
 		}
 		return nil
-	})
+	}, ".git")
 }
 
 func isMissing(path string) bool {

@@ -58,7 +58,8 @@ func TestNewTakesAnyFolderName(t *testing.T) {
 	for _, c := range []struct{ dir, module, typed string }{
 		{"caves", "caves", "caves"},
 		{"Ada's Game 2", "ada-s-game-2", `'Ada'\''s Game 2'`},
-		{"not/there/yet/", "yet", "not/there/yet/"},
+		{"not/there/yet/", "yet", "not/there/yet"},
+		{"missing/../beside", "beside", "beside"},
 		{"-x", "x", "./-x"},
 		{"遊び", "game", "'遊び'"},
 	} {
@@ -66,7 +67,7 @@ func TestNewTakesAnyFolderName(t *testing.T) {
 		if runtime.GOOS != "windows" && !strings.Contains(out, "    cd "+c.typed+"\n") {
 			t.Errorf("orrery new %q printed %q", c.dir, out)
 		}
-		wantGame(t, c.dir, "example.com/"+c.module, checkout)
+		wantGame(t, filepath.Clean(c.dir), "example.com/"+c.module, checkout)
 	}
 }
 
@@ -86,6 +87,16 @@ func TestNewFillsAnEmptyFolderFromARelativeEngine(t *testing.T) {
 	t.Chdir(game)
 	succeed(t, "new", ".", "--engine", "../the (old) engine/", "--module", "example.org/me/caves/v2")
 	wantGame(t, ".", "example.org/me/caves/v2", engine)
+}
+
+func TestNewFillsAFreshRepository(t *testing.T) {
+	checkout := leaveCheckout(t)
+	put(t, "caves/.git/HEAD", "")
+	succeed(t, "new", "caves", "--engine", checkout)
+	if err := os.Rename("caves/.git/HEAD", "HEAD"); err != nil || os.Remove("caves/.git") != nil {
+		t.Fatalf("the repository has changed: %v", err)
+	}
+	wantGame(t, "caves", "example.com/caves", checkout)
 }
 
 func TestNewFindsTheCheckoutThatItIsRunIn(t *testing.T) {
@@ -126,6 +137,7 @@ func TestARefusedGameLeavesNothing(t *testing.T) {
 		"is not whole": {"game", "--engine=partial"},
 		"no go.mod, so it is not a copy of Orrery; try " + checkout: {"game", engine + "/ecs"},
 		`"my game" cannot be the module's path: invalid char`:       {"game", engine, "--module=my game"},
+		"the name of its file go.mod":                               {"game", engine, "--module=example.com/go.mod"},
 		`"" cannot be the module's path`:                            {"game", engine, "--module="},
 	} {
 		fail(t, want, append([]string{"new"}, args...)...)

@@ -39,7 +39,7 @@ type Message struct {
 	Root  ecs.Entity
 }
 
-// Option is a setting of a scenario.
+// Option is a setting of a scenario. The zero Option sets nothing.
 type Option struct{ apply func(*settings) }
 
 type settings struct{ sector string }
@@ -52,7 +52,12 @@ func New(t T, g *game.Game, options ...Option) *Scenario {
 	t.Helper()
 	set := settings{sector: "test"}
 	for _, option := range options {
-		option.apply(&set)
+		if option.apply != nil {
+			option.apply(&set)
+		}
+	}
+	if g == nil {
+		t.Fatalf("the game is nil; give what game.New returns")
 	}
 	if set.sector == "" {
 		t.Fatalf("the sector's name is empty")
@@ -151,6 +156,9 @@ func (s *Scenario) AdmitPlayer(player game.Player) *Outcome {
 func (s *Scenario) AdmitTree(root ecs.Entity, from string) *Outcome {
 	s.t.Helper()
 	s.serve(&Outcome{})
+	if !s.World().Alive(root) {
+		s.t.Fatalf("the root %v is not alive", root)
+	}
 	return s.verdict(s.engine.Admit(root, from))
 }
 

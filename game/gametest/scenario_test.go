@@ -140,6 +140,7 @@ func TestAssertionsFailWhenTheyShould(t *testing.T) {
 		{"should be", func(k *kit) { k.emit(a).Then(nil) }},
 		{"should be", func(k *kit) { k.Wait(time.Hour).Then(a) }},
 		{"too late", func(k *kit) { rejected(k).Then() }},
+		{"is not alive", func(k *kit) { k.AdmitTree(0, "west") }},
 		{"as asked", func(k *kit) { k.emit(noted{Text: "fail"}).Then() }},
 		{"is applied", func(k *kit) { k.emit().ThenRejected("") }},
 		{"is applied", func(k *kit) { k.emit().ThenFailed("") }},

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/types"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -14,8 +13,10 @@ type description struct {
 	lines []string
 	// public has the name by which users know each type of the module.
 	public map[*types.TypeName]string
-	// hidden has the types that the API shows, and that users cannot name.
-	hidden []*types.Named
+	// hidden has the types that the API shows, and that users cannot name. Each is called after the
+	// object that was current when it was first met.
+	hidden  []*types.Named
+	current string
 }
 
 func describe(packages []*types.Package) []string {
@@ -36,10 +37,12 @@ func describe(packages []*types.Package) []string {
 		}
 	}
 	for _, object := range objects {
+		d.current = nameOf(object)
 		d.object(object)
+		d.implementers(object, objects)
 	}
 	for i := 0; i < len(d.hidden); i++ {
-		d.members("hidden "+d.hidden[i].Obj().Name(), d.hidden[i])
+		d.members(d.public[d.hidden[i].Obj()], d.hidden[i])
 	}
 	return d.lines
 }
@@ -60,7 +63,11 @@ func (d *description) add(format string, args ...any) {
 func (d *description) object(object types.Object) {
 	switch name := nameOf(object); object := object.(type) {
 	case *types.Const:
-		d.add("%s const %s = %s", name, d.text(object.Type()), object.Val().ExactString())
+		if kind := d.text(object.Type()); strings.HasPrefix(kind, "(") {
+			d.add("%s const %s", name, kind)
+		} else {
+			d.add("%s const %s = %s", name, kind, object.Val().ExactString())
+		}
 	case *types.Var:
 		d.add("%s var %s", name, d.text(object.Type()))
 	case *types.Func:
@@ -84,7 +91,7 @@ func (d *description) members(name string, t types.Type) {
 		kind = d.text(under)
 	}
 	d.add("%s type%s %s", name, parameters, kind)
-	if types.Comparable(t) && kind == "struct" {
+	if s, ok := t.Underlying().(*types.Struct); ok && types.Comparable(t) && isValue(t, s) {
 		d.add("%s comparable", name)
 	}
 	// A method of the value is also one of the pointer, and has both lines.
@@ -92,6 +99,38 @@ func (d *description) members(name string, t types.Type) {
 		for method := range set.Methods() {
 			if method.Obj().Exported() {
 				d.add("%s.%s %s %s", name, method.Obj().Name(), receiver, d.text(method.Type()))
+			}
+		}
+	}
+}
+
+// isValue reports whether users have a reason to compare a struct: it has fields that they can set,
+// or it has methods and all of them work on a copy.
+func isValue(t types.Type, s *types.Struct) bool {
+	for field := range s.Fields() {
+		if field.Exported() && !field.Embedded() {
+			return true
+		}
+	}
+	methods := types.NewMethodSet(t).Len()
+	return methods > 0 && methods == types.NewMethodSet(types.NewPointer(t)).Len()
+}
+
+// implementers says what fits an interface whose methods have no lines, as they are not exported. It
+// goes by their names, which also serves for generic types.
+func (d *description) implementers(object types.Object, all []types.Object) {
+	sealed, ok := object.Type().Underlying().(*types.Interface)
+	if !ok || !is[*types.TypeName](object) || d.methodList(sealed) != "sealed interface" {
+		return
+	}
+	for _, other := range all {
+		for prefix, t := range map[string]types.Type{"": other.Type(), "*": types.NewPointer(other.Type())} {
+			fits, set := other != object && (prefix == "" || is[*types.TypeName](other)), types.NewMethodSet(t)
+			for method := range sealed.Methods() {
+				fits = fits && set.Lookup(method.Pkg(), method.Name()) != nil
+			}
+			if fits {
+				d.add("%s takes %s%s", nameOf(object), prefix, nameOf(other))
 			}
 		}
 	}
@@ -193,8 +232,6 @@ func (d *description) name(t *types.Named) string {
 	case object.Exported() && !internal.MatchString(object.Pkg().Path()):
 		return nameOf(object)
 	}
-	if !slices.Contains(d.hidden, t) {
-		d.hidden = append(d.hidden, t)
-	}
-	return "hidden " + t.Obj().Name()
+	d.hidden, d.public[t.Obj()] = append(d.hidden, t), "(a type of "+d.current+")"
+	return d.public[t.Obj()]
 }

@@ -150,6 +150,9 @@ func (l *linker) define(p *Plugin) {
 }
 
 func (l *linker) link(p *Plugin) {
+	for _, mistake := range p.mistakes {
+		l.problem(p, "%s", mistake)
+	}
 	for _, h := range p.Handlers {
 		sort := Command
 		if h.Answer != nil {
@@ -161,7 +164,7 @@ func (l *linker) link(p *Plugin) {
 		case h.Answer != d.Answer:
 			l.problem(p, "the request %s is answered with %s, and defined with %s", d.Name, spell.Type(h.Answer), spell.Type(d.Answer))
 		case d.handler != nil:
-			l.problem(p, "the command %s has two handlers", d.Name)
+			l.problem(p, "the %s %s has two handlers", d.Sort, d.Name)
 		case h.Incomplete:
 			l.problem(p, "the handler of %s needs both a validate and an apply", d.Name)
 		default:

@@ -21,6 +21,7 @@ type Plugin struct {
 	Modules       []schedule.Module
 	Fills         []Fill
 	Surfaces      []Surface
+	mistakes      []string
 
 	Restrictions    []Restriction
 	ReplicatesKeys  bool
@@ -65,6 +66,13 @@ func (r *Reactor) writes(t reflect.Type) bool {
 type Fill struct {
 	Go    reflect.Type
 	Value any
+}
+
+// Require has New report a mistake, unless a condition holds.
+func (p *Plugin) Require(holds bool, mistake string) {
+	if !holds {
+		p.mistakes = append(p.mistakes, mistake)
+	}
 }
 
 // Surface is a named place in a user interface.

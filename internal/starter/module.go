@@ -16,8 +16,11 @@ var reserved = strings.Fields(`all archive bufio builtin bytes C cmd cmp compres
 	path plugin reflect regexp runtime slices sort std strconv strings structs sync syscall testing text time tool
 	toolchain unicode unique unsafe weak work`)
 
-// folders lists those of a game, whose names its program cannot have.
-var folders = []string{"data", "page", "walkers"}
+// A game's program cannot have the name of anything that is beside it.
+var (
+	folders  = []string{"data", "page", "walkers"}
+	topFiles = []string{"README.md", "go.mod", "go.sum", "main.go"}
+)
 
 // ModuleFor returns a module path for a game in a folder of any name.
 func ModuleFor(folder string) string {
@@ -70,6 +73,8 @@ func checkPath(modulePath string) error {
 		return errors.New("vendor is one of Go's own names")
 	case slices.Contains(folders, programName(modulePath)):
 		return fmt.Errorf("the program would have the name of its folder %s", programName(modulePath))
+	case slices.Contains(topFiles, programName(modulePath)):
+		return fmt.Errorf("the program would have the name of its file %s", programName(modulePath))
 	}
 	return nil
 }

@@ -28,11 +28,16 @@ function nameOf(statement: ts.Statement): string | undefined {
 const isPrivate = (member: ts.ClassElement | ts.TypeElement) =>
   (member.name !== undefined && ts.isPrivateIdentifier(member.name)) || (ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Private) !== 0;
 
+const given = /(Options|View|Observer)$|^(Filter|Placement|Place|Local|Vec3|Quat|Time|Complex|SurfaceProps|ConnectionBannerProps)$/;
+
 /** A line for a declaration, and one for each member or alternative, so that a new one changes no line. */
 function linesOf(name: string, statement: ts.Statement): string[] {
   if (ts.isClassDeclaration(statement) || ts.isInterfaceDeclaration(statement)) {
     const heading = statement.getSourceFile().text.slice(statement.getStart(), statement.members.pos - 1).replace(/^(export )?(declare )?/, "").trim();
-    return [heading, ...[...statement.members].filter((member) => !isPrivate(member)).map((member) => `${name} has ${print(member)}`)];
+    // Users write values of these, so one more member that they must give is a change.
+    const required = ts.isInterfaceDeclaration(statement) && given.test(name) ? statement.members.filter((member) => !member.questionToken) : undefined;
+    const needs = required ? [`${name} needs {${required.map((member) => member.name?.getText()).sort().join(", ")}}`] : [];
+    return [heading, ...needs, ...[...statement.members].filter((member) => !isPrivate(member)).map((member) => `${name} has ${print(member)}`)];
   }
   if (ts.isTypeAliasDeclaration(statement) && ts.isUnionTypeNode(statement.type)) return statement.type.types.map((type) => `${name} may be ${print(type)}`);
   return [print(statement)];
@@ -61,6 +66,7 @@ function describe(files: Map<string, ts.SourceFile>, entries: Record<string, str
   function follow(node: ts.Node): void {
     if (ts.isTypeReferenceNode(node)) reach(node.getSourceFile(), node.typeName.getText());
     if (ts.isExpressionWithTypeArguments(node)) reach(node.getSourceFile(), node.expression.getText());
+    if (ts.isTypeQueryNode(node)) reach(node.getSourceFile(), node.exprName.getText());
     node.forEachChild(follow);
   }
 
