@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
@@ -55,7 +57,7 @@ func newHost(config Config, wall time.Time) (*Host, error) {
 	h := &Host{game: rules.Open(c.Game)}
 	runners := runner.Config{
 		Game: h.game, Store: c.Store, Manual: c.Manual, RandomSeed: c.RandomSeed, HistoryBytes: c.HistoryBytes, RunAhead: c.RunAhead,
-		HangTimeout: c.HangTimeout, Logger: c.Logger, Metrics: metrics.New(h.gauges), Wall: wall,
+		HangTimeout: c.HangTimeout, Logger: c.Logger, Metrics: metrics.New(), Wall: wall,
 		Limits: sector.Limits{
 			Interval: c.Interval, CheckpointEvery: c.CheckpointEvery, KeepEvents: c.KeepEvents, HandoffTimeout: c.HandoffTimeout,
 			EntityLimit: c.EntityLimit, KeepResults: c.KeepResults,
@@ -67,6 +69,7 @@ func newHost(config Config, wall time.Time) (*Host, error) {
 	h.group = runner.NewGroup(runners)
 	h.cluster = cluster.New(h.group, c.Name)
 	h.gateway = gateway.New(h.group, h.cluster)
+	runners.Metrics.Registry.MustRegister(prometheus.CollectorFunc(h.collectGauges))
 	for _, d := range h.game.Unhandled() {
 		remedy := map[rules.Kind]string{rules.Command: "game.Handle", rules.Request: "game.Answer"}[d.Kind]
 		c.Logger.Warn(fmt.Sprintf("orrery: a %s has no handler, so it is always rejected; give it one with %s", d.Kind, remedy), "name", d.Name)
