@@ -56,15 +56,9 @@ type checkKey struct{}
 type checkContext struct {
 	context.Context
 	values context.Context
-	check  *check
 }
 
-func (c checkContext) Value(key any) any {
-	if key == (checkKey{}) {
-		return c.check
-	}
-	return c.values.Value(key)
-}
+func (c checkContext) Value(key any) any { return c.values.Value(key) }
 
 // checkOf returns a blank one if the request is not from a handler.
 func checkOf(r *http.Request) *check {
@@ -92,17 +86,16 @@ type Checker struct{ underWay atomic.Int32 }
 // Check asks an authenticator about a token that has come on a request's socket, and waits no longer than ctx lasts.
 // client is the random secret that the client keeps through reconnections, or empty.
 func (c *Checker) Check(ctx context.Context, authenticate Authenticator, r *http.Request, client, token string) (Grant, error) {
-	underWay := &c.underWay
-	if underWay.Add(1) > maxChecks {
-		underWay.Add(-1)
+	if c.underWay.Add(1) > maxChecks {
+		c.underWay.Add(-1)
 		return Grant{}, fmt.Errorf("%w: %d calls of the authenticator have not returned", ErrUndecided, maxChecks)
 	}
 	q := &check{client: client}
-	request := r.WithContext(checkContext{ctx, context.WithoutCancel(r.Context()), q})
+	request := r.WithContext(checkContext{ctx, context.WithValue(context.WithoutCancel(r.Context()), checkKey{}, q)})
 	var player game.Player
 	answered := make(chan error, 1)
 	go func() {
-		defer underWay.Add(-1)
+		defer c.underWay.Add(-1)
 		var refusal error
 		panicked := persist.Protect(func() error {
 			player, refusal = authenticate(request, token)

@@ -68,7 +68,7 @@ func (v *Verifier) findKeys() (algorithms []string, err error) {
 			return nil, err
 		}
 		v.keyFor = set.keyFor
-		return publicKeyAlgorithms(), nil
+		return publicKeyAlgorithms, nil
 	}
 	key := v.config.Key
 	if data, ok := key.([]byte); ok {

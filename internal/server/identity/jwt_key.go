@@ -57,11 +57,10 @@ func publicKeyIn(der []byte) any {
 	return nil
 }
 
-func rsaAlgorithms() []string { return []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512"} }
-
-func publicKeyAlgorithms() []string {
-	return slices.Concat(rsaAlgorithms(), []string{"ES256", "ES384", "ES512", "EdDSA"})
-}
+var (
+	rsaAlgorithms       = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS512"}
+	publicKeyAlgorithms = slices.Concat(rsaAlgorithms, []string{"ES256", "ES384", "ES512", "EdDSA"})
+)
 
 // algorithmsOf returns those that a key may be used with, and fails if it is too weak for any.
 func algorithmsOf(key any) ([]string, error) {
@@ -72,7 +71,7 @@ func algorithmsOf(key any) ([]string, error) {
 		}
 	case *rsa.PublicKey:
 		if key != nil && key.N != nil && key.N.BitLen() >= 2048 {
-			return rsaAlgorithms(), nil
+			return rsaAlgorithms, nil
 		}
 	case *ecdsa.PublicKey:
 		if key != nil && key.Curve != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/MicahParks/jwkset"
 	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 )
 
@@ -39,14 +40,14 @@ type keySet struct {
 	address string
 	client  *http.Client
 	fetches *rate.Limiter
+	// fetching lets the tokens that come during a fetch wait for that one.
+	fetching singleflight.Group
+	failure  error // of the last fetch; only update uses it
 
 	mu sync.Mutex
-	// keys is nil until a fetch has succeeded. fetched is when that one began, and failure is the last one's.
+	// keys is nil until a fetch has succeeded. fetched is when that one began.
 	keys    keyfunc.Keyfunc
 	fetched time.Time
-	failure error
-	// fetching is nil unless a fetch is under way, and is closed at its end.
-	fetching chan struct{}
 }
 
 func newKeySet(address string) (*keySet, error) {
@@ -105,39 +106,31 @@ func (s *keySet) lookUp(token *jwt.Token) (key any, fetched time.Time, err error
 	return key, fetched, err
 }
 
-// refresh starts a fetch, unless one is under way or there have been too many, and waits for it.
+// refresh starts a fetch, unless one is under way, and waits for it. Others wait for it too, so it does not end with ctx.
 func (s *keySet) refresh(ctx context.Context) error {
-	s.mu.Lock()
-	if s.fetching == nil && s.fetches.Allow() {
-		s.fetching = make(chan struct{})
-		go s.update() // others wait for it too, so it does not end with ctx
+	select {
+	case result := <-s.fetching.DoChan("", func() (any, error) { return nil, s.update() }):
+		return result.Err
+	case <-ctx.Done():
+		return fmt.Errorf("fetching the JWKS: %w", ctx.Err())
 	}
-	fetching := s.fetching
-	s.mu.Unlock()
-	if fetching != nil {
-		select {
-		case <-fetching:
-		case <-ctx.Done():
-			return fmt.Errorf("fetching the JWKS: %w", ctx.Err())
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failure
 }
 
-func (s *keySet) update() {
+// update fetches the keys, unless there have been too many fetches. It returns the failure of the last.
+func (s *keySet) update() error {
+	if !s.fetches.Allow() {
+		return s.failure
+	}
 	began := time.Now()
 	keys, err := s.fetch()
+	if err != nil {
+		s.failure = fmt.Errorf("fetching the JWKS: %w", err)
+		return s.failure
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil {
-		s.keys, s.fetched, s.failure = keys, began, nil
-	} else {
-		s.failure = fmt.Errorf("fetching the JWKS: %w", err)
-	}
-	close(s.fetching)
-	s.fetching = nil
+	s.keys, s.fetched, s.failure = keys, began, nil
+	return nil
 }
 
 func (s *keySet) fetch() (keyfunc.Keyfunc, error) {
