@@ -25,7 +25,7 @@ func (k *copyCommand) Run(c *console) error {
 	}
 	ctx, stop := c.catchInterrupt()
 	defer stop()
-	status := newProgress(c)
+	status := &progress{console: c}
 	status.show("copying")
 	sum, err := k.copy(ctx)
 	status.clear()

@@ -52,7 +52,7 @@ func (d *demoCommand) Run(c *console) (err error) {
 	}
 	ctx, stop := c.catchInterrupt()
 	defer stop()
-	demo := &demoRun{status: newProgress(c)}
+	demo := &demoRun{status: &progress{console: c}}
 	defer demo.status.clear()
 
 	options := fleet.Options{Manual: d.Ticks != nil, Logger: slog.New(slog.NewTextHandler(c.stderr, nil))}

@@ -34,8 +34,8 @@ type inspection struct {
 type storedSector struct {
 	name string
 	// whole is a change from an empty world that has passed CheckWhole.
-	whole    *change.Change
-	snapshot bool
+	whole *change.Change
+	kind  string // "world" or "snapshot"
 }
 
 // Run prints what the path holds, or nothing if there is a fault in it.
@@ -77,7 +77,11 @@ func (i *inspectCommand) open() (inspection, error) {
 		return found, err
 	}
 	saved, err := persist.OpenSave(i.Path, int64(i.SizeLimit))
-	return inspection{sectors: []storedSector{{filepath.Base(i.Path), saved.Whole, saved.Parcel != nil}}}, err
+	kind := "world"
+	if saved.Parcel != nil {
+		kind = "snapshot"
+	}
+	return inspection{sectors: []storedSector{{filepath.Base(i.Path), saved.Whole, kind}}}, err
 }
 
 func (in *inspection) read(ctx context.Context, g storedGame) (err error) {
@@ -85,7 +89,7 @@ func (in *inspection) read(ctx context.Context, g storedGame) (err error) {
 	in.inTransit, err = g.readSectors(func(h *history.Log) (*record.State, error) {
 		state, err := h.Latest(ctx)
 		if err == nil {
-			in.sectors = append(in.sectors, storedSector{name: h.Sector, whole: state.World})
+			in.sectors = append(in.sectors, storedSector{name: h.Sector, whole: state.World, kind: "world"})
 		}
 		return state, err
 	})

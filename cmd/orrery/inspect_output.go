@@ -8,16 +8,9 @@ import (
 	"github.com/orrery/orrery/internal/format/change"
 )
 
-func (s storedSector) kind() string {
-	if s.snapshot {
-		return "snapshot"
-	}
-	return "world"
-}
-
 func (in inspection) writeText(out io.Writer, values bool) {
 	for _, s := range in.sectors {
-		fmt.Fprintf(out, "%s: %s, entities %d, tick %d, time %v\n", escapeText(s.name), s.kind(), s.whole.Living(), s.whole.Tick, s.whole.Time)
+		fmt.Fprintf(out, "%s: %s, entities %d, tick %d, time %v\n", escapeText(s.name), s.kind, s.whole.Living(), s.whole.Tick, s.whole.Time)
 		for _, column := range s.whole.Columns {
 			if t := column.Type; t.Role == change.Key {
 				fmt.Fprintf(out, "%9d keys\n", len(column.Indexes))
@@ -71,7 +64,7 @@ func (in inspection) writeJSON(out io.Writer, values bool) {
 			}
 		}
 		fmt.Fprintf(out, "\n"+`{"name":%s,"kind":%q,"tick":%d,"time_ns":%d,"entities":%d,"keys":%d,"components":%s,"relations":%s,"resources":%s`,
-			quoted(s.name), s.kind(), s.whole.Tick, int64(s.whole.Time), s.whole.Living(), keys,
+			quoted(s.name), s.kind, s.whole.Tick, int64(s.whole.Time), s.whole.Living(), keys,
 			object(counts[change.Component]), object(counts[change.Relation]), object(counts[change.Resource]))
 		if values {
 			writeValuesJSON(out, s.whole)

@@ -77,7 +77,7 @@ func catchInterrupt() (context.Context, context.CancelFunc) {
 
 // newParser calls helped where it has printed a help text or the version.
 func newParser(c *console, helped func()) *kong.Kong {
-	return kong.Must(new(commandLine),
+	parser := kong.Must(new(commandLine),
 		kong.Name("orrery"),
 		kong.Description(description),
 		kong.Vars{"version": version(debug.ReadBuildInfo())},
@@ -88,6 +88,10 @@ func newParser(c *console, helped func()) *kong.Kong {
 		kong.KindMapper(reflect.Uint64, kong.MapperFunc(decimal)),
 		kong.WithHyphenPrefixedParameters(true), // so that -1 is refused as a number, not as a flag
 	)
+	for _, command := range parser.Model.Children {
+		command.Detail = details[command.Name]
+	}
+	return parser
 }
 
 // run carries out a command line and returns the exit status.

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -28,17 +30,11 @@ type natsFlags struct {
 
 // check returns an error unless the flags suit the paths and URLs that a command was given.
 func (n natsFlags) check(locations ...string) error {
-	wanted := false
-	for _, location := range locations {
-		if !isURL(location) {
-			continue
-		}
-		if err := checkServers(location); err != nil {
-			return err
-		}
-		wanted = true
-	}
-	if !wanted && n != (natsFlags{}) {
+	urls := slices.DeleteFunc(locations, func(location string) bool { return !isURL(location) })
+	switch {
+	case len(urls) > 0:
+		return checkServers(strings.Join(urls, ","))
+	case n != (natsFlags{}):
 		return errors.New("the --nats-* flags need a NATS URL")
 	}
 	return nil

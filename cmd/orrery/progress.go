@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"time"
 )
 
@@ -11,26 +10,19 @@ const progressInterval = 100 * time.Millisecond
 // progress keeps one line of a terminal up to date. It uses no escape sequences,
 // which not every Windows console understands.
 type progress struct {
-	out   io.Writer // nil unless there is a terminal
+	*console
 	width int       // of the text on the line
 	next  time.Time // when the line may change again
 }
 
-func newProgress(c *console) *progress {
-	if !c.terminal {
-		return &progress{}
-	}
-	return &progress{out: c.stderr}
-}
-
 // show replaces the line, unless it changed only a moment ago.
 func (p *progress) show(format string, args ...any) {
-	if p.out == nil || time.Now().Before(p.next) {
+	if !p.terminal || time.Now().Before(p.next) {
 		return
 	}
 	p.next = time.Now().Add(progressInterval)
 	text := fmt.Sprintf(format, args...)
-	fmt.Fprintf(p.out, "\r%-*s", p.width, text)
+	fmt.Fprintf(p.stderr, "\r%-*s", p.width, text)
 	p.width = max(p.width, len(text))
 }
 
@@ -38,7 +30,7 @@ func (p *progress) show(format string, args ...any) {
 // terminal echoes after the text on an interrupt.
 func (p *progress) clear() {
 	if p.width > 0 {
-		fmt.Fprintf(p.out, "\r%*s\r", p.width+len("^C"), "")
+		fmt.Fprintf(p.stderr, "\r%*s\r", p.width+len("^C"), "")
 	}
 	p.width, p.next = 0, time.Time{}
 }
