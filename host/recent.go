@@ -39,21 +39,17 @@ func (h *Host) Recent(ctx context.Context, sector string, after uint64, limit in
 		} else if rec == nil {
 			break
 		}
-		events, last = h.appendNewestFirst(events, sector, rec, after, limit), rec.Sequence-1
+		var found []Event
+		for t, e := range rec.AllEvents() {
+			if e.Number > after && rec.Events-e.Number < uint64(limit-len(events)) {
+				found = append(found, h.event(sector, t, e))
+			}
+		}
+		slices.Reverse(found)
+		events, last = append(events, found...), rec.Sequence-1
 	}
 	slices.Reverse(events)
 	return events, nil
-}
-
-func (h *Host) appendNewestFirst(events []Event, sector string, rec *record.Record, after uint64, limit int) []Event {
-	start, room := len(events), uint64(limit-len(events))
-	for t, e := range rec.AllEvents() {
-		if e.Number > after && rec.Events-e.Number < room {
-			events = append(events, h.event(sector, t, e))
-		}
-	}
-	slices.Reverse(events[start:])
-	return events
 }
 
 // backwards searches a log from its end, within the bounds of Recent.

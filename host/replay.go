@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/server"
 	"github.com/orrery/orrery/internal/server/history"
 	"github.com/orrery/orrery/store"
 )
@@ -49,7 +50,7 @@ func Replay(ctx context.Context, g *game.Game, from store.Reader, name string) (
 	if err != nil {
 		return 0, err
 	} else if latest.Sequence == 0 {
-		return 0, fmt.Errorf("%w: %.200q", ErrNoSector, name)
+		return 0, server.NoSector(name)
 	}
 	kept, err := log.Kept(ctx, latest)
 	if err != nil {

@@ -58,7 +58,7 @@ func Handler(h *host.Host, config Config) http.Handler {
 	if h == nil || config.Admin == nil {
 		panic("inspector: Handler needs a host and an admin check; to let everyone in, give a check that returns true")
 	}
-	return &inspector{host: h, admin: config.Admin, lists: make(chan struct{}, maxConcurrentLists)}
+	return &inspector{host: h, admin: config.Admin, lists: make(chan struct{}, maxConcurrentLists), logs: logs{bySector: map[string]sectorLog{}}}
 }
 
 // ServeHTTP goes by the last segment of the path alone, as it does not know its prefix.

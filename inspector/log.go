@@ -69,9 +69,6 @@ func (l *logs) get(sector string) sectorLog {
 func (l *logs) put(sector string, log sectorLog) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.bySector == nil {
-		l.bySector = map[string]sectorLog{}
-	}
 	if log.Last >= l.bySector[sector].Last {
 		l.bySector[sector] = log
 	}

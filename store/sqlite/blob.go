@@ -91,10 +91,7 @@ func (w *writer) put(ctx context.Context, queue chan *job, data []byte, link fun
 
 // copyOf returns a copy of some data for a job, which may outlive the call that queued it.
 func (w *writer) copyOf(data []byte) *bytes.Buffer {
-	own, ok := w.copies.Get().(*bytes.Buffer)
-	if !ok {
-		own = &bytes.Buffer{}
-	}
+	own := w.copies.Get().(*bytes.Buffer)
 	own.Reset()
 	own.Write(data)
 	return own

@@ -33,29 +33,26 @@ var (
 		"move it out of the folder", ErrIncomplete, databaseName+walSuffix, databaseName)
 )
 
-// checkDataFolder returns an error unless there is a database at a path. It is [ErrIncomplete] if the database has gone
-// from beside its ack or its WAL, since SQLite would delete that WAL and start afresh.
-func checkDataFolder(path string) error {
+// checkDataFolder returns the ack of the database at a path, or an error if there is no database. That is [ErrIncomplete]
+// if the database has gone from beside its ack or its WAL, since SQLite would delete that WAL and start afresh.
+func checkDataFolder(path string) (ack, error) {
 	acked, err := readAck(path)
 	used := acked.sequence > 0 || fileSize(path+walSuffix) > 0
 	if used && fileSize(path) == 0 {
-		return errNoDatabase
+		return acked, errNoDatabase
 	} else if err != nil {
-		return err
+		return acked, err
 	}
 	if _, err := os.Stat(path); err != nil {
-		return fmt.Errorf("not a data folder: %w", err)
+		return acked, fmt.Errorf("not a data folder: %w", err)
 	}
-	return nil
+	return acked, nil
 }
 
 // beginReading returns a read-only connection to a database that has lost nothing, in a transaction
 // whose moment has been fixed by its first read.
 func beginReading(ctx context.Context, path, mode string) (connection, error) {
-	if err := checkDataFolder(path); err != nil {
-		return connection{}, err
-	}
-	acked, err := readAck(path)
+	acked, err := checkDataFolder(path)
 	if err != nil {
 		return connection{}, err
 	}
@@ -166,7 +163,7 @@ func acceptLoss(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	path := filepath.Join(dir, databaseName)
-	if err := checkDataFolder(path); err != nil {
+	if _, err := checkDataFolder(path); err != nil {
 		return err
 	}
 	lock, err := lockFolder(dir, os.O_RDWR|os.O_CREATE)

@@ -3,12 +3,14 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/orrery/orrery/internal/format/atomicfile"
 	"github.com/orrery/orrery/store"
@@ -62,7 +64,7 @@ func openLocked(ctx context.Context, dir string, reserveFile *os.File, s setting
 	if err := checkStopped(ctx, path); err != nil {
 		return nil, err
 	}
-	w := &writer{}
+	w := &writer{copies: sync.Pool{New: func() any { return &bytes.Buffer{} }}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, w.Close())

@@ -55,7 +55,7 @@ func openSnapshot(ctx context.Context, dir string) (s snapshot, err error) {
 }
 
 func trySnapshot(ctx context.Context, path string) (snapshot, error) {
-	if err := checkDataFolder(path); err != nil {
+	if _, err := checkDataFolder(path); err != nil {
 		return snapshot{}, err
 	}
 	database, databaseErr := os.Stat(path)

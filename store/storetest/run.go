@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,9 +30,7 @@ type Backend struct {
 // Run checks a back end, with a subtest and an empty store for each part of the contract.
 func Run(t *testing.T, backend Backend) {
 	t.Helper()
-	if backend.Large == 0 {
-		backend.Large = 3 << 20
-	}
+	backend.Large = cmp.Or(backend.Large, 3<<20)
 	for _, check := range []struct {
 		name string
 		run  func(*subject)

@@ -39,7 +39,7 @@ type Gateway struct {
 func New(group *runner.Group, c *cluster.Cluster) *Gateway {
 	manifest := sha256.Sum256((&protocol.WelcomeMessage{Manifest: group.Game.Manifest}).Append([]byte(protocol.Subprotocol)))
 	g := &Gateway{group: group, cluster: c, manifest: manifest[:]}
-	g.players.byID, g.players.arriving = map[string][]*connection{}, map[*connection][]string{}
+	g.players.byID, g.players.arriving = map[string][]*connection{}, map[*connection]map[string]int{}
 	return g
 }
 

@@ -51,14 +51,13 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	g := h.gateway
-	open := g.enter()
-	if open {
-		defer g.serving.Done()
+	if !g.enter() {
+		http.Error(w, fullOrClosed, http.StatusServiceUnavailable)
+		return
 	}
+	defer g.serving.Done()
 	c := newConnection(g, &h.config)
-	if open {
-		c.slot = h.admission.Admit(limit.Address(r, h.config.AddressHeader), func() { go c.drop(websocket.StatusTryAgainLater, fullOrClosed) })
-	}
+	c.slot = h.admission.Admit(limit.Address(r, h.config.AddressHeader), func() { go c.drop(websocket.StatusTryAgainLater, fullOrClosed) })
 	if c.slot == nil {
 		http.Error(w, fullOrClosed, http.StatusServiceUnavailable)
 		return

@@ -19,8 +19,8 @@ import (
 type players struct {
 	mu   sync.Mutex
 	byID map[string][]*connection
-	// arriving has the connections that are being authenticated, with the players changed meanwhile.
-	arriving map[*connection][]string
+	// arriving has the connections that are being authenticated, with how often each player has been changed meanwhile.
+	arriving map[*connection]map[string]int
 	// loginClock is in microseconds since 1970, and is past every login that the host has made or heard of.
 	loginClock uint64
 }
@@ -32,7 +32,7 @@ const maxDismissed = 16
 func (p *players) expect(c *connection) (done func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.arriving[c] = nil
+	p.arriving[c] = map[string]int{}
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -44,17 +44,8 @@ func (p *players) expect(c *connection) (done func()) {
 func (p *players) takeChanges(c *connection, id string) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	changes := p.changesLocked(c, id)
-	p.arriving[c] = nil
-	return changes
-}
-
-func (p *players) changesLocked(c *connection, id string) (changes int) {
-	for _, changed := range p.arriving[c] {
-		if changed == id {
-			changes++
-		}
-	}
+	changes := p.arriving[c][id]
+	clear(p.arriving[c])
 	return changes
 }
 
@@ -71,7 +62,7 @@ func (p *players) add(player *game.Player, c *connection, excused int) error {
 		}
 	}
 	switch limit := c.config.MaxPerPlayer; {
-	case p.changesLocked(c, player.ID) > excused:
+	case p.arriving[c][player.ID] > excused:
 		return errors.New("the player's permissions have just changed")
 	case staying >= limit || len(open)-maxDismissed >= limit:
 		return errors.New("too many connections of this player")
@@ -106,8 +97,8 @@ func (p *players) of(id string) []*connection {
 func (p *players) changing(id string) []*connection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for c, changed := range p.arriving {
-		p.arriving[c] = append(changed, id)
+	for _, changes := range p.arriving {
+		changes[id]++
 	}
 	return slices.Clone(p.byID[id])
 }

@@ -36,16 +36,11 @@ type relay struct {
 	connection *connection
 	link       *link.Link
 	// asked has the watches that have yet to begin, oldest first, and begun the last of each sector.
-	asked   []askedWatch
+	asked   []*watch
 	begun   map[string]*watch
 	answers []*answer
 	// drained is nil until the connection is dismissed, and then gets a value when nothing more is on its way.
 	drained chan struct{}
-}
-
-type askedWatch struct {
-	*watch
-	done func()
 }
 
 // relayTo returns the relay to a host. The caller holds the lock.
@@ -103,8 +98,8 @@ func (r *relay) pass(data []byte) error {
 	switch kind := from.Byte(); kind {
 	case watchBegun:
 		if len(r.asked) > 0 {
-			r.begun[r.asked[0].name] = r.asked[0].watch
-			r.asked[0].done()
+			r.begun[r.asked[0].name] = r.asked[0]
+			r.asked[0].started()
 			r.asked = r.asked[1:]
 		}
 	case relayDrained:
@@ -147,7 +142,7 @@ func (r *relay) end() {
 	}
 	c.mu.Unlock()
 	for _, w := range r.asked {
-		w.done()
+		w.started()
 	}
 	for _, a := range r.answers {
 		a.Fail(server.ErrUnavailable)

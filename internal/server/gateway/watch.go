@@ -23,9 +23,10 @@ type watch struct {
 	connection *connection
 	name       string
 	// It has a sector of this host, or a relay to another. asked is the player as that relay has asked for it.
-	sector *runner.Runner
-	relay  *relay
-	asked  *game.Player
+	sector  *runner.Runner
+	relay   *relay
+	asked   *game.Player
+	started func() // is called once that relay has begun it, or failed to
 	// ended is set, under the connection's lock, once nothing more may be sent for it.
 	ended atomic.Bool
 	// left says why, and is not changed after that. superseded keeps the player present until a new watch has started.
@@ -39,20 +40,19 @@ func (c *connection) watch(name string, resume uint64, done func()) {
 	s, err := c.gateway.cluster.Find(name)
 	there, relayed := errors.AsType[*cluster.Elsewhere](err)
 	relayed = relayed && c.socket != nil
-	if relayed {
-		err = nil
-	}
-	w := &watch{connection: c, name: name, sector: s}
+	w := &watch{connection: c, name: name, sector: s, started: done}
 	c.mu.Lock()
-	if err == nil && len(c.watches) >= c.config.MaxWatches {
+	switch {
+	case err != nil && !relayed:
+	case len(c.watches) >= c.config.MaxWatches:
 		err = errors.New("too many sectors are watched")
-	} else if err == nil {
-		c.watches[name] = w
-	}
-	if err == nil && relayed {
+	case relayed:
+		c.watches[name], err = w, nil
 		w.relay, w.asked = c.relayTo(there), c.player.Load()
-		w.relay.asked = append(w.relay.asked, askedWatch{w, done})
+		w.relay.asked = append(w.relay.asked, w)
 		w.relay.send(nil, protocol.Call{Kind: protocol.Watch, Sector: name, Resume: resume})
+	default:
+		c.watches[name] = w
 	}
 	c.mu.Unlock()
 	switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/orrery/orrery/store"
@@ -23,14 +24,9 @@ var ErrUnfinished = errors.New("the store holds an unfinished copy of a game")
 var ErrRunning = errors.New("the game is running")
 
 // CopyMarks returns the ids of a store's marks, sorted.
-func CopyMarks(ctx context.Context, from store.Reader) (marks []string, err error) {
+func CopyMarks(ctx context.Context, from store.Reader) ([]string, error) {
 	ids, err := from.Checkpoints(ctx, GameLog)
-	for _, id := range ids {
-		if strings.HasPrefix(id, CopyMark) {
-			marks = append(marks, id)
-		}
-	}
-	return marks, err
+	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, CopyMark) }), err
 }
 
 // CheckWhole fails with [ErrUnfinished] if a copy into the store has begun and not ended.

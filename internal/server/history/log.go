@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/orrery/orrery/internal/format/change"
@@ -14,14 +15,9 @@ import (
 )
 
 // Sectors returns the names of the sectors in a store, sorted.
-func Sectors(ctx context.Context, from store.Reader) (sectors []string, err error) {
+func Sectors(ctx context.Context, from store.Reader) ([]string, error) {
 	logs, err := from.Logs(ctx)
-	for _, name := range logs {
-		if !strings.HasPrefix(name, SettingPrefix) {
-			sectors = append(sectors, name)
-		}
-	}
-	return sectors, err
+	return slices.DeleteFunc(logs, func(name string) bool { return strings.HasPrefix(name, SettingPrefix) }), err
 }
 
 // Log reads one sector's log. Its errors name the sector and the record or checkpoint.

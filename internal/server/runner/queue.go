@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"container/heap"
 	"errors"
 	"maps"
@@ -335,16 +336,12 @@ func (h laneHeap) Swap(a, b int) { h[a], h[b] = h[b], h[a] }
 func (h *laneHeap) Push(l any)   { *h = append(*h, l.(*lane)) }
 
 func (h laneHeap) Less(a, b int) bool {
-	if h[a].used != h[b].used {
-		return h[a].used < h[b].used
-	}
-	return h[a].ticket < h[b].ticket
+	return cmp.Or(cmp.Compare(h[a].used, h[b].used), cmp.Compare(h[a].ticket, h[b].ticket)) < 0
 }
 
 func (h *laneHeap) Pop() any {
 	last := len(*h) - 1
 	l := (*h)[last]
-	(*h)[last] = nil
-	*h = (*h)[:last]
+	*h = slices.Delete(*h, last, last+1)
 	return l
 }
