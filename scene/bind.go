@@ -20,13 +20,6 @@ type binding struct {
 	releases bool
 }
 
-func bindingOf(t reflect.Type, policy *cargo.Policy) binding {
-	if policy.Mode != cargo.Custom {
-		return binding{goType: t}
-	}
-	return binding{t, policy.Captured.Go, policy.Rank, policy.Release != nil}
-}
-
 // bind appends the binding of each of the scene's components and then its relations.
 func (s *Scene) bind(w *core.World, bindings []binding) ([]binding, error) {
 	copier := cargo.Of(w)
@@ -40,11 +33,15 @@ func (s *Scene) bind(w *core.World, bindings []binding) ([]binding, error) {
 				bindings = append(bindings, binding{})
 				continue
 			}
-			policy := copier.Policy(kind.Type().Go)
-			if policy.Mode == cargo.Never {
+			t := kind.Type().Go
+			switch policy := copier.Policy(t); policy.Mode {
+			case cargo.Never:
 				return nil, m.at.errorf("the world refuses %s: %w", m.name, cargo.ErrForbidden)
+			case cargo.Custom:
+				bindings = append(bindings, binding{t, policy.Captured.Go, policy.Rank, policy.Release != nil})
+			default:
+				bindings = append(bindings, binding{goType: t})
 			}
-			bindings = append(bindings, bindingOf(kind.Type().Go, policy))
 		}
 	}
 	return bindings, nil

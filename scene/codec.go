@@ -3,7 +3,6 @@ package scene
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"reflect"
 
 	"github.com/orrery/orrery/ecs"
@@ -102,18 +101,14 @@ func (c *codec) fill(from component, into mem.Ptr, resolve func(layer, *jsontree
 	}
 	for _, l := range from.layers {
 		if err := jsonform.Decode(l.value, v, func(path *jsontree.Value) (ecs.Entity, error) { return resolve(l, path) }); err != nil {
-			return l.scope.locate(&jsontree.Error{Offset: offsetOf(err, l.value), Err: fmt.Errorf("%s: %w", from.name, err)})
+			at := l.scope.at(l.value.Offset)
+			if located, ok := errors.AsType[*jsontree.Error](err); ok {
+				at.offset = located.Offset
+			}
+			return at.errorf("%s: %w", from.name, err)
 		}
 	}
 	return nil
-}
-
-// offsetOf returns where an error about a value lies.
-func offsetOf(err error, v *jsontree.Value) int {
-	if located, ok := errors.AsType[*jsontree.Error](err); ok {
-		return located.Offset
-	}
-	return v.Offset
 }
 
 // decode stores a node's value in a plan.
@@ -124,7 +119,7 @@ func (p *planner) decode(c *codec, n *node, from component, into mem.Ptr) error 
 	}
 	var entities []ecs.Entity
 	// A path to a removed node is an error only if no later layer replaces it.
-	var removed []error
+	var removed []layer
 	const firstRemoved = ecs.Entity(1) << 62 // stands for removed[0], and is above every real id
 	err := c.fill(from, value, func(l layer, path *jsontree.Value) (e ecs.Entity, _ error) {
 		t, err := p.scene.resolve(n, l.scope, path)
@@ -133,7 +128,7 @@ func (p *planner) decode(c *codec, n *node, from component, into mem.Ptr) error 
 		}
 		if t.node != nil && t.node.removed {
 			entities = append(entities, 0)
-			removed = append(removed, &removedPath{l.scope.source, pathError(path, errRemoved)})
+			removed = append(removed, layer{path, l.scope})
 			return firstRemoved + ecs.Entity(len(removed)-1), nil
 		}
 		e = cargo.Ordinal(p.memberOf(t, l.scope.at(path.Offset)))
@@ -142,17 +137,17 @@ func (p *planner) decode(c *codec, n *node, from component, into mem.Ptr) error 
 	})
 	if err == nil && removed != nil {
 		// Encoding the result finds any such path that is still there, and the field that it is in.
+		at := from.at
 		encoder := jsonform.Encoder{Parse: jsonc.Parse, Path: func(e ecs.Entity) (string, error) {
-			if e >= firstRemoved {
-				return "", removed[e-firstRemoved]
+			if e < firstRemoved {
+				return e.String(), nil
 			}
-			return e.String(), nil
+			path := removed[e-firstRemoved]
+			at = path.scope.at(path.value.Offset)
+			return "", pathError(path.value, errRemoved)
 		}}
-		_, err = encoder.Encode(c.written.Value(value))
-		if path, ok := errors.AsType[*removedPath](err); ok {
-			return path.in.locate(fmt.Errorf("%s: %w", from.name, err))
-		} else if err != nil {
-			return from.at.errorf("%s: %w", from.name, err)
+		if _, err := encoder.Encode(c.written.Value(value)); err != nil {
+			return at.errorf("%s: %w", from.name, err)
 		}
 	}
 	if c.perSpawn {
@@ -160,12 +155,3 @@ func (p *planner) decode(c *codec, n *node, from component, into mem.Ptr) error 
 	}
 	return err
 }
-
-// removedPath is the error of a path to a removed node, with its file.
-type removedPath struct {
-	in  *source
-	err error
-}
-
-func (l *removedPath) Error() string { return l.err.Error() }
-func (l *removedPath) Unwrap() error { return l.err }

@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,29 +72,21 @@ type overrideSpec struct {
 	entitySpec
 }
 
-// members calls read for each member of an object, which may have only the given fields.
-func members(object *jsontree.Value, what string, fields []string, read func(*jsontree.Value) error) error {
-	if object.Kind != jsontree.Object {
-		return object.Expected(what + ", which is an object")
-	}
-	for i := range object.Items {
-		member := &object.Items[i]
-		if !slices.Contains(fields, member.Name) {
-			return member.Key().Errorf("unknown field %s in %s%s", jsontree.Quote(member.Name), what, jsonform.Advice(member.Name, fields))
-		}
-		if err := read(member); err != nil {
-			return err
-		}
-	}
-	return nil
+// A reader fills in a document from the JSON of a scene file. It keeps the first error, after which every
+// list and object reads as empty.
+type reader struct {
+	*document
+	err error
 }
 
-// expect returns an error unless a member is of a kind.
-func expect(member *jsontree.Value, kind jsontree.Kind, wanted string) error {
-	if member.Kind == kind {
-		return nil
+func (r *reader) fail(err error) { r.err = cmp.Or(r.err, err) }
+
+// expect returns a member, and fails unless it is of a kind.
+func (r *reader) expect(member *jsontree.Value, kind jsontree.Kind, wanted string) *jsontree.Value {
+	if member.Kind != kind {
+		r.fail(inMember(member, member.Expected(wanted)))
 	}
-	return inMember(member, member.Expected(wanted))
+	return member
 }
 
 func inMember(member *jsontree.Value, err error) error {
@@ -103,226 +96,193 @@ func inMember(member *jsontree.Value, err error) error {
 	return fmt.Errorf("%s: %w", jsontree.Quote(member.Name), err)
 }
 
+// members calls read for each member of an object, which may have only the given fields.
+func (r *reader) members(object *jsontree.Value, what string, fields []string, read func(*jsontree.Value)) {
+	if object.Kind != jsontree.Object {
+		r.fail(object.Expected(what + ", which is an object"))
+	}
+	for i := 0; i < len(object.Items) && r.err == nil; i++ {
+		if member := &object.Items[i]; slices.Contains(fields, member.Name) {
+			read(member)
+		} else {
+			r.fail(member.Key().Errorf("unknown field %s in %s%s", jsontree.Quote(member.Name), what, jsonform.Advice(member.Name, fields)))
+		}
+	}
+}
+
+// readEach returns what read makes of each item.
+func readEach[Spec any](r *reader, items []jsontree.Value, read func(*jsontree.Value) Spec) []Spec {
+	specs := make([]Spec, len(items))
+	for i := 0; i < len(items) && r.err == nil; i++ {
+		specs[i] = read(&items[i])
+	}
+	return specs
+}
+
 func (d *document) read() error {
 	root, err := jsonc.Parse(d.source.text)
-	if err != nil {
-		return err
-	}
+	r := reader{d, err}
 	if root.Kind != jsontree.Object {
-		return root.Expected(`an object with a list of "entities"`)
+		r.fail(root.Expected(`an object with a list of "entities"`))
 	}
 	// A newer format may have other fields, so its version is the thing to report.
-	for _, member := range root.Items {
-		if member.Name != "version" {
-			continue
-		}
-		if version, err := member.Int(64); err != nil {
-			return inMember(&member, err)
-		} else if version != formatVersion {
-			return member.Errorf("the file is of scene format %d, and this program reads format %d", version, formatVersion)
+	if at := slices.IndexFunc(root.Items, func(v jsontree.Value) bool { return v.Name == "version" }); at >= 0 {
+		version, err := root.Items[at].Int(64)
+		r.fail(inMember(&root.Items[at], err))
+		if version != formatVersion {
+			r.fail(root.Items[at].Errorf("the file is of scene format %d, and this program reads format %d", version, formatVersion))
 		}
 	}
 	d.weight = root.Weight()
-	err = members(&root, "a scene file", fileFields, func(member *jsontree.Value) (err error) {
+	r.members(&root, "a scene file", fileFields, func(member *jsontree.Value) {
 		switch member.Name {
 		case "$schema":
-			err = expect(member, jsontree.String, "a string")
+			r.expect(member, jsontree.String, "a string")
 		case "entities":
-			d.entities, err = d.readEntities(member)
+			d.entities = r.readEntities(member)
 		}
-		return err
 	})
-	if err == nil && d.entities == nil {
-		return root.Errorf(`the file has neither the "entities" of a scene nor the "asset" of glTF`)
+	if d.entities == nil {
+		r.fail(root.Errorf(`the file has neither the "entities" of a scene nor the "asset" of glTF`))
 	}
-	return err
+	return r.err
 }
 
-func (d *document) readEntities(list *jsontree.Value) ([]entitySpec, error) {
-	if err := expect(list, jsontree.List, "a list of entities"); err != nil {
-		return nil, err
-	}
-	d.entityCount += int64(len(list.Items))
-	specs := make([]entitySpec, len(list.Items))
-	for i := range specs {
-		if err := d.readEntity(&specs[i], &list.Items[i], "an entity", entityFields); err != nil {
-			return nil, err
-		}
-	}
-	return specs, nil
+func (r *reader) readEntities(list *jsontree.Value) []entitySpec {
+	r.expect(list, jsontree.List, "a list of entities")
+	r.entityCount += int64(len(list.Items))
+	return readEach(r, list.Items, func(v *jsontree.Value) entitySpec { return r.readEntity(v, "an entity", entityFields) })
 }
 
-func (d *document) readEntity(e *entitySpec, object *jsontree.Value, what string, fields []string) error {
+func (r *reader) readEntity(object *jsontree.Value, what string, fields []string) (e entitySpec) {
 	var overrides *jsontree.Value
-	err := members(object, what, fields, func(member *jsontree.Value) (err error) {
+	r.members(object, what, fields, func(member *jsontree.Value) {
 		switch member.Name {
 		case "name":
-			e.name, err = member, expect(member, jsontree.String, "a string")
+			e.name = r.expect(member, jsontree.String, "a string")
 		case "key":
-			e.key, err = member, expect(member, jsontree.String, "a string")
+			e.key = r.expect(member, jsontree.String, "a string")
 		case "socket":
-			e.socket, err = member, expect(member, jsontree.String, "the name of a socket")
+			e.socket = r.expect(member, jsontree.String, "the name of a socket")
 		case "components":
-			e.components, err = member.Items, checkComponents(member)
+			e.components = r.readComponents(member)
 		case "relations":
-			e.relations, err = readRelations(member)
+			e.relations = readEach(r, r.expect(member, jsontree.Object, "an object of relations by name").Items, r.readRelation)
 		case "sockets":
-			e.sockets, err = readSockets(member)
+			e.sockets = readEach(r, r.expect(member, jsontree.Object, "an object of poses by name").Items, r.readSocket)
 		case "children":
-			e.children, err = d.readEntities(member)
+			e.children = r.readEntities(member)
 		case "include":
-			e.include, err = readInclude(member)
-			d.includes = append(d.includes, e.include)
+			e.include = r.readInclude(member)
+			r.includes = append(r.includes, e.include)
 		case "overrides":
-			overrides = member
-			e.overrides, err = d.readOverrides(member)
+			overrides = r.expect(member, jsontree.Object, "an object of overrides by path")
+			e.overrides = readEach(r, overrides.Items, r.readOverride)
 		default:
-			err = e.pose.read(member)
+			r.fail(e.pose.read(member))
 		}
-		return err
 	})
-	if err != nil {
-		return err
-	}
 	if overrides != nil && e.include == nil {
-		return overrides.Key().Errorf(`"overrides" change what an entity includes, and this one has no "include"`)
+		r.fail(overrides.Key().Errorf(`"overrides" change what an entity includes, and this one has no "include"`))
 	}
 	for _, c := range e.components {
 		if c.Name == localName && e.pose.given() || c.Name == socketName && e.socket != nil || c.Name == socketsName && e.sockets != nil {
-			return c.Key().Errorf("%s contradicts a field of the entity; give only one of them", c.Name)
+			r.fail(c.Key().Errorf("%s contradicts a field of the entity; give only one of them", c.Name))
 		}
 	}
-	return nil
+	return e
 }
 
-func checkComponents(object *jsontree.Value) error {
-	if err := expect(object, jsontree.Object, "an object of components by name"); err != nil {
-		return err
-	}
+// writtenAsFields has the fields of an entity that stand for each of some components.
+var writtenAsFields = map[string]string{nameName: `"name"`, localName: `"position", "rotation" and "scale"`, socketsName: `"sockets"`}
+
+func (r *reader) readComponents(object *jsontree.Value) []jsontree.Value {
+	r.expect(object, jsontree.Object, "an object of components by name")
 	for _, c := range object.Items {
-		var instead string
-		switch {
-		case c.Name == nameName:
-			instead = `"name"`
-		case c.Name == localName && c.Kind != jsontree.Null:
-			instead = `"position", "rotation" and "scale"`
-		case c.Name == socketsName && c.Kind != jsontree.Null:
-			instead = `"sockets"`
-		default:
-			continue
+		removes := c.Kind == jsontree.Null && c.Name != nameName
+		if instead := writtenAsFields[c.Name]; instead != "" && !removes {
+			r.fail(c.Key().Errorf("%s is not written as a component; give the entity's %s", c.Name, instead))
 		}
-		return c.Key().Errorf("%s is not written as a component; give the entity's %s", c.Name, instead)
 	}
-	return nil
+	return object.Items
 }
 
-func readRelations(object *jsontree.Value) ([]relationSpec, error) {
-	if err := expect(object, jsontree.Object, "an object of relations by name"); err != nil {
-		return nil, err
+func (r *reader) readRelation(v *jsontree.Value) relationSpec {
+	spec, targets := relationSpec{Value: v}, v.Items
+	if v.Kind != jsontree.List && v.Kind != jsontree.Null {
+		targets = []jsontree.Value{*v}
 	}
-	specs := make([]relationSpec, len(object.Items))
-	for i := range specs {
-		r, targets := &specs[i], object.Items[i:i+1]
-		r.Value = &targets[0]
-		if r.Kind == jsontree.List || r.Kind == jsontree.Null {
-			targets = r.Items
-		}
-		if r.Name == childOfName {
-			return nil, r.Key().Errorf(`%s is not written as a relation; put the entity among its parent's "children"`, r.Name)
-		}
-		if r.Name == attachedToName && len(targets) > 1 {
-			return nil, targets[1].Errorf("%s can have only one target", r.Name)
-		}
-		r.edges = make([]edgeSpec, len(targets))
-		for k := range targets {
-			if err := r.edges[k].read(&targets[k]); err != nil {
-				return nil, fmt.Errorf("relation %s: %w", jsontree.Quote(r.Name), err)
-			}
+	switch {
+	case v.Name == childOfName:
+		r.fail(v.Key().Errorf(`%s is not written as a relation; put the entity among its parent's "children"`, v.Name))
+	case v.Name == attachedToName && len(targets) > 1:
+		r.fail(targets[1].Errorf("%s can have only one target", v.Name))
+	default:
+		spec.edges = readEach(r, targets, r.readEdge)
+		if r.err != nil {
+			r.err = fmt.Errorf("relation %s: %w", jsontree.Quote(v.Name), r.err)
 		}
 	}
-	return specs, nil
+	return spec
 }
 
-func (e *edgeSpec) read(v *jsontree.Value) error {
+func (r *reader) readEdge(v *jsontree.Value) (e edgeSpec) {
 	if v.Kind == jsontree.String {
-		e.target = v
-		return nil
+		return edgeSpec{target: v}
 	}
 	if v.Kind != jsontree.Object {
-		return v.Expected(`a path, or an object with a "target"`)
+		r.fail(v.Expected(`a path, or an object with a "target"`))
 	}
-	err := members(v, "an edge", edgeFields, func(member *jsontree.Value) error {
+	r.members(v, "an edge", edgeFields, func(member *jsontree.Value) {
 		if member.Name == "data" {
 			e.data = member
-			return nil
+		} else {
+			e.target = r.expect(member, jsontree.String, "a path")
 		}
-		e.target = member
-		return expect(member, jsontree.String, "a path")
 	})
-	if err == nil && e.target == nil {
-		return v.Errorf(`the edge has no "target"`)
+	if e.target == nil {
+		r.fail(v.Errorf(`the edge has no "target"`))
 	}
-	return err
+	return e
 }
 
-func readSockets(object *jsontree.Value) ([]socketSpec, error) {
-	if err := expect(object, jsontree.Object, "an object of poses by name"); err != nil {
-		return nil, err
+func (r *reader) readSocket(v *jsontree.Value) socketSpec {
+	spec := socketSpec{Value: v}
+	if v.Kind != jsontree.Null {
+		r.members(v, "a socket", poseFields, func(member *jsontree.Value) { r.fail(spec.pose.read(member)) })
 	}
-	specs := make([]socketSpec, len(object.Items))
-	for i := range specs {
-		specs[i].Value = &object.Items[i]
-		if specs[i].Kind == jsontree.Null {
-			continue
-		}
-		if err := members(specs[i].Value, "a socket", poseFields, specs[i].pose.read); err != nil {
-			return nil, err
-		}
-	}
-	return specs, nil
+	return spec
 }
 
-func readInclude(v *jsontree.Value) (*includeSpec, error) {
-	include := &includeSpec{fileChoice: fileChoice{file: v.Text}, offset: v.Offset}
-	var err error
+func (r *reader) readInclude(v *jsontree.Value) *includeSpec {
+	include, file := &includeSpec{}, v
 	if v.Kind == jsontree.Object {
-		err = members(v, "an include", includeFields, include.readField)
+		r.members(v, "an include", includeFields, func(member *jsontree.Value) {
+			switch {
+			case member.Name == "file":
+				file = r.expect(member, jsontree.String, "the name of a file")
+			case member.Kind == jsontree.Number:
+				index, err := member.Uint(31)
+				r.fail(inMember(member, err))
+				include.choice = choice{byIndex: true, index: int(index)}
+			default:
+				r.expect(member, jsontree.String, "the index or the name of a glTF scene")
+				include.choice = choice{byName: true, name: member.Text}
+			}
+		})
 	} else {
-		err = expect(v, jsontree.String, `the name of a file, or an object with a "file"`)
+		r.expect(v, jsontree.String, `the name of a file, or an object with a "file"`)
 	}
-	if err == nil && strings.TrimSpace(include.file) == "" {
-		err = v.Errorf("the include names no file")
+	if strings.TrimSpace(file.Text) == "" {
+		r.fail(v.Errorf("the include names no file"))
 	}
-	return include, err
+	include.file, include.offset = file.Text, file.Offset
+	return include
 }
 
-func (i *includeSpec) readField(member *jsontree.Value) error {
-	switch {
-	case member.Name == "file":
-		i.file, i.offset = member.Text, member.Offset
-		return expect(member, jsontree.String, "the name of a file")
-	case member.Kind == jsontree.Number:
-		index, err := member.Uint(31)
-		i.choice = choice{byIndex: true, index: int(index)}
-		return inMember(member, err)
+func (r *reader) readOverride(v *jsontree.Value) overrideSpec {
+	if v.Kind == jsontree.Null {
+		return overrideSpec{Value: v}
 	}
-	i.choice = choice{byName: true, name: member.Text}
-	return expect(member, jsontree.String, "the index or the name of a glTF scene")
-}
-
-func (d *document) readOverrides(object *jsontree.Value) ([]overrideSpec, error) {
-	if err := expect(object, jsontree.Object, "an object of overrides by path"); err != nil {
-		return nil, err
-	}
-	specs := make([]overrideSpec, len(object.Items))
-	for i := range specs {
-		specs[i].Value = &object.Items[i]
-		if specs[i].Kind == jsontree.Null {
-			continue
-		}
-		if err := d.readEntity(&specs[i].entitySpec, specs[i].Value, "an override", overrideFields); err != nil {
-			return nil, err
-		}
-	}
-	return specs, nil
+	return overrideSpec{v, r.readEntity(v, "an override", overrideFields)}
 }

@@ -41,14 +41,12 @@ func readGLTF(data []byte, choice choice) (*document, error) {
 		if node.Parent >= 0 {
 			model[i].parent = positions[node.Parent]
 		}
-		if err := model[i].read(node); err != nil {
-			return nil, fmt.Errorf("node %d: %w", index, err)
-		}
+		model[i].read(node)
 	}
 	return &document{model: model, entityCount: int64(len(model))}, nil
 }
 
-func (m *modelNode) read(node *gltf.Node) error {
+func (m *modelNode) read(node *gltf.Node) {
 	add := func(name string, value any) { m.components = append(m.components, component{name: name, base: value}) }
 	m.name, m.local = node.Name, transform.Local{Position: node.Position, Rotation: node.Rotation, Scale: node.Scale}
 	if node.Matrix != nil {
@@ -63,12 +61,9 @@ func (m *modelNode) read(node *gltf.Node) error {
 	}
 	if node.Extras != nil {
 		var compact bytes.Buffer
-		if err := json.Compact(&compact, node.Extras); err != nil {
-			return err
-		}
+		_ = json.Compact(&compact, node.Extras) // gltf.Parse has checked the syntax
 		add(extrasName, Extras(compact.String()))
 	}
-	return nil
 }
 
 // expandModel gives top the nodes of a glTF file.
@@ -98,18 +93,13 @@ func chooseScene(doc *gltf.Document, c choice) (int, error) {
 }
 
 func sceneNamed(scenes []gltf.Scene, name string) (int, error) {
-	found := -1
-	for i, scene := range scenes {
-		if scene.Name != name {
-			continue
-		}
-		if found >= 0 {
-			return 0, fmt.Errorf("%w: scenes %d and %d are both named %q; choose by index", ErrNoScene, found, i, name)
-		}
-		found = i
-	}
+	named := func(scene gltf.Scene) bool { return scene.Name == name }
+	found := slices.IndexFunc(scenes, named)
 	if found < 0 {
 		return 0, fmt.Errorf("%w: none is named %q; the file has %s", ErrNoScene, name, listScenes(scenes))
+	}
+	if next := slices.IndexFunc(scenes[found+1:], named); next >= 0 {
+		return 0, fmt.Errorf("%w: scenes %d and %d are both named %q; choose by index", ErrNoScene, found, found+1+next, name)
 	}
 	return found, nil
 }

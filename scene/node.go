@@ -24,7 +24,7 @@ type node struct {
 	parent *node // nil for the top
 	// children keeps the removed ones, so that no path changes its meaning.
 	children []*node
-	// byName finds the first `indexed` children, once there are many.
+	// byName finds the first `indexed` children.
 	byName  map[string][]*node
 	indexed int
 	removed bool
@@ -83,15 +83,7 @@ func (n *node) addChild() *node {
 }
 
 // childrenNamed returns the children that have the given name.
-func (n *node) childrenNamed(name string) (found []*node) {
-	if len(n.children) <= 8 {
-		for _, child := range n.children {
-			if child.name == name {
-				found = append(found, child)
-			}
-		}
-		return found
-	}
+func (n *node) childrenNamed(name string) []*node {
 	if n.byName == nil {
 		n.byName = map[string][]*node{}
 	}

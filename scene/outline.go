@@ -32,8 +32,6 @@ type entry struct {
 	step     string // from its parent
 }
 
-func newOutline(w *core.World) *outline { return &outline{world: w, entries: map[ecs.Entity]*entry{}} }
-
 // addTrees adds the roots and their descendants, breadth first.
 func (o *outline) addTrees(roots []ecs.Entity) error {
 	childOf := o.world.ChildOf()

@@ -78,68 +78,65 @@ func WriteWorld(out io.Writer, w *ecs.World) error {
 
 // writer turns entities into JSON.
 type writer struct {
-	*outline
+	outline
 	copier    *cargo.Copier
 	relations []*core.Relation // by name, without ChildOf
+	err       error            // the first failure, after which no further entity is written
+}
+
+// check records an error about one of e's components or relations, unless there has been one.
+func (w *writer) check(e *entry, name string, err error) {
+	if err != nil && w.err == nil {
+		w.err = &ecs.Error{Op: writeOp, Entity: e.id, Component: name, Err: err}
+	}
 }
 
 func newWriter(w *ecs.World) *writer {
 	engine := (*core.World)(w)
 	relations := slices.DeleteFunc(slices.Clone(engine.Relations()), func(r *core.Relation) bool { return r == engine.ChildOf() })
 	slices.SortFunc(relations, func(a, b *core.Relation) int { return cmp.Compare(a.Name(), b.Name()) })
-	return &writer{newOutline(engine), cargo.Of(engine), relations}
+	return &writer{outline: outline{world: engine, entries: map[ecs.Entity]*entry{}}, copier: cargo.Of(engine), relations: relations}
 }
 
 func (w *writer) file(roots []ecs.Entity) (jsontree.Value, error) {
+	w.err = w.addTrees(roots)
 	file := jsontree.Value{Kind: jsontree.Object}
-	if err := w.addTrees(roots); err != nil {
-		return file, err
-	}
-	entities, err := w.entities(w.top.children)
 	file.Add("version", jsontree.Value{Kind: jsontree.Number, Text: strconv.Itoa(formatVersion)})
-	file.Add("entities", entities)
-	return file, err
+	file.Add("entities", w.entityList(w.top.children))
+	return file, w.err
 }
 
-func (w *writer) entities(entries []*entry) (list jsontree.Value, err error) {
-	list = jsontree.Value{Kind: jsontree.List, Items: make([]jsontree.Value, len(entries))}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		list.Items[i], err = w.entity(entries[i])
+func (w *writer) entityList(entries []*entry) jsontree.Value {
+	list := jsontree.Value{Kind: jsontree.List, Items: make([]jsontree.Value, len(entries))}
+	for i := 0; i < len(entries) && w.err == nil; i++ {
+		list.Items[i] = w.entity(entries[i])
 	}
-	return list, err
+	return list
 }
 
-func (w *writer) entity(e *entry) (jsontree.Value, error) {
+func (w *writer) entity(e *entry) jsontree.Value {
 	object := jsontree.Value{Kind: jsontree.Object}
 	if key := w.world.Key(e.id); key != "" {
 		text, err := jsonform.String(key)
 		if err != nil {
-			return object, &ecs.Error{Op: writeOp, Entity: e.id, Err: fmt.Errorf("its key: %w", err)}
+			w.check(e, "", fmt.Errorf("its key: %w", err))
 		}
 		object.Add("key", text)
 	}
-	if err := w.addComponents(&object, e); err != nil {
-		return object, err
-	}
-	if err := w.addRelations(&object, e); err != nil {
-		return object, err
-	}
+	w.addComponents(&object, e)
+	w.addRelations(&object, e)
 	if len(e.children) > 0 {
-		children, err := w.entities(e.children)
-		if err != nil {
-			return object, err
-		}
-		object.Add("children", children)
+		object.Add("children", w.entityList(e.children))
 	}
 	slices.SortFunc(object.Items, func(a, b jsontree.Value) int {
 		return slices.Index(entityFields, a.Name) - slices.Index(entityFields, b.Name)
 	})
-	return object, nil
+	return object
 }
 
 func (w *writer) omits(k *core.Kind) bool { return w.copier.Forbids(k.Type().Go) }
 
-func (w *writer) addComponents(object *jsontree.Value, e *entry) error {
+func (w *writer) addComponents(object *jsontree.Value, e *entry) {
 	components, posed := jsontree.Value{Kind: jsontree.Object}, false
 	for _, c := range w.world.ComponentsOf(e.id) {
 		var member jsontree.Value
@@ -163,15 +160,12 @@ func (w *writer) addComponents(object *jsontree.Value, e *entry) error {
 			member, err = w.value(&c.Kind, e, 0, value)
 			components.Add(c.Name(), member)
 		}
-		if err != nil {
-			return &ecs.Error{Op: writeOp, Entity: e.id, Component: c.Name(), Err: err}
-		}
+		w.check(e, c.Name(), err)
 	}
 	if !posed {
 		components.Add(localName, jsontree.Value{})
 	}
 	addSorted(object, "components", components)
-	return nil
 }
 
 // addSorted adds an object to another, unless it is empty.
@@ -213,7 +207,7 @@ func writeSockets(sockets transform.Sockets) (jsontree.Value, error) {
 	return object, nil
 }
 
-func (w *writer) addRelations(object *jsontree.Value, e *entry) error {
+func (w *writer) addRelations(object *jsontree.Value, e *entry) {
 	relations, attachedTo := jsontree.Value{Kind: jsontree.Object}, uint32(0)
 	parent := w.world.ChildOf().Target(e.id.Index())
 	for _, r := range w.relations {
@@ -226,44 +220,33 @@ func (w *writer) addRelations(object *jsontree.Value, e *entry) error {
 				continue
 			}
 		}
-		edges, err := w.edges(r, e)
-		if err != nil {
-			return &ecs.Error{Op: writeOp, Entity: e.id, Component: r.Name(), Err: err}
-		}
-		relations.Add(r.Name(), edges)
+		relations.Add(r.Name(), w.edges(r, e))
 	}
 	if attachedTo == 0 && parent != 0 {
 		relations.Add(attachedToName, jsontree.Value{})
 	}
 	addSorted(object, "relations", relations)
-	return nil
 }
 
-func (w *writer) edges(r *core.Relation, e *entry) (jsontree.Value, error) {
+func (w *writer) edges(r *core.Relation, e *entry) jsontree.Value {
 	list := jsontree.Value{Kind: jsontree.List}
 	for target, value := range r.Edges(e.id) {
 		path, err := w.path(e, target)
-		if err != nil {
-			return list, err
-		}
+		w.check(e, r.Name(), err)
 		edge, err := jsonform.String(path)
-		if err != nil {
-			return list, err
-		}
+		w.check(e, r.Name(), err)
 		if r.Type().Size > 0 || w.copier.Policy(r.Type().Go).Mode == cargo.Custom {
 			data, err := w.value(&r.Kind, e, target, value)
-			if err != nil {
-				return list, err
-			}
+			w.check(e, r.Name(), err)
 			edge.Name, data.Name = "target", "data"
 			edge = jsontree.Value{Kind: jsontree.Object, Items: []jsontree.Value{edge, data}}
 		}
 		list.Items = append(list.Items, edge)
 	}
 	if len(list.Items) == 1 {
-		return list.Items[0], nil
+		return list.Items[0]
 	}
-	return list, nil
+	return list
 }
 
 // value writes a component of e, or the data of its edge to target.
