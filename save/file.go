@@ -16,11 +16,9 @@ import (
 // File is a save in memory, of a whole world or of a snapshot. It shares nothing with
 // any world and never changes, so another goroutine can write it while the game goes on.
 type File struct {
-	change *change.Change  // nil if there is an image
-	image  *persist.Image  // of a world that has been captured
-	parcel *persist.Parcel // nil for a world
-	// marks has the entities of a world that have been given to DestroyLater, in order.
-	marks []ecs.Entity
+	// saved has no Whole if there is an image, which is of a world that has been captured.
+	saved persist.Save
+	image *persist.Image
 	// losses has the stored types that its world was loaded from without some field.
 	losses persist.Losses
 }
@@ -37,7 +35,7 @@ func Capture(w *ecs.World) (*File, error) {
 		return nil, err
 	}
 	marks := (*core.World)(w).AppendHeld(nil)
-	return &File{image: image, marks: marks, losses: catalogOf(w).Losses()}, nil
+	return &File{saved: persist.Save{Marks: marks}, image: image, losses: catalogOf(w).Losses()}, nil
 }
 
 // FromSnapshot saves a snapshot, with the declarations of a world that registers its
@@ -54,7 +52,7 @@ func FromSnapshot(w *ecs.World, s *snapshot.Snapshot) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{change: parcel.Change, parcel: parcel, losses: catalogOf(w).Losses()}, nil
+	return &File{saved: persist.Save{Whole: parcel.Change, Parcel: parcel}, losses: catalogOf(w).Losses()}, nil
 }
 
 // Write writes the file. It fails with [ErrTooLarge], before it writes anything, or with
@@ -69,17 +67,17 @@ func (f *File) Write(dst io.Writer, options ...Option) error {
 }
 
 func (f *File) encode() (change.Content, change.Pieces) {
-	if f.parcel != nil {
-		return change.SnapshotFile, change.Pieces{f.parcel.Append(nil)}
+	if f.saved.Parcel != nil {
+		return change.SnapshotFile, change.Pieces{f.saved.Parcel.Append(nil)}
 	}
 	var body change.Pieces
 	if f.image != nil {
 		body = f.image.Pieces()
 	} else {
-		body = change.Pieces{f.change.Append(nil)}
+		body = change.Pieces{f.saved.Whole.Append(nil)}
 	}
-	if len(f.marks) > 0 {
-		return change.MarkedWorldFile, append(body, persist.AppendMarks(nil, f.marks))
+	if len(f.saved.Marks) > 0 {
+		return change.MarkedWorldFile, append(body, persist.AppendMarks(nil, f.saved.Marks))
 	}
 	return change.WorldFile, body
 }
@@ -89,7 +87,7 @@ func (f *File) whole() *change.Change {
 	if f.image != nil {
 		return f.image.Change()
 	}
-	return f.change
+	return f.saved.Whole
 }
 
 // WriteFile is [File.Write] to a path. When it returns nil the file is on disk. A
@@ -113,7 +111,7 @@ func (f *File) checkReplaces(path string, options []Option) error {
 	if err != nil {
 		return nil
 	}
-	if err := f.losses.Check(old.change); err != nil {
+	if err := f.losses.Check(old.saved.Whole); err != nil {
 		return fmt.Errorf("replacing %s: %w", path, err)
 	}
 	return nil
@@ -135,16 +133,16 @@ func fileOf(s persist.Save, err error) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{change: s.Whole, parcel: s.Parcel, marks: s.Marks}, nil
+	return &File{saved: s}, nil
 }
 
 // IsSnapshot reports whether the file holds a snapshot and not a world.
-func (f *File) IsSnapshot() bool { return f.parcel != nil }
+func (f *File) IsSnapshot() bool { return f.saved.Parcel != nil }
 
 // Len returns how many entities the file holds.
 func (f *File) Len() int {
 	if f.image != nil {
 		return f.image.Living()
 	}
-	return f.change.Living()
+	return f.saved.Whole.Living()
 }

@@ -27,7 +27,7 @@ func (f *File) Load(w *ecs.World, options ...Option) (Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range f.marks {
+	for _, e := range f.saved.Marks {
 		_ = (*core.World)(w).HoldDestroy("Load", e) // a hook may have destroyed it
 	}
 	return reportOf(notes), nil
@@ -44,12 +44,12 @@ func (f *File) Snapshot(w *ecs.World, options ...Option) (*snapshot.Snapshot, Re
 	if err != nil {
 		return nil, nil, err
 	}
-	catalogOf(w).NoteLosses(f.change, notes)
+	catalogOf(w).NoteLosses(f.saved.Whole, notes)
 	return (*snapshot.Snapshot)(cargo.Seal(batch)), reportOf(notes), nil
 }
 
 func (f *File) unpack(op string, w *ecs.World, options []Option) (*cargo.Batch, []persist.Note, error) {
-	batch, notes, err := catalogOf(w).Unpack(op, f.parcel, settingsOf(options).read)
+	batch, notes, err := catalogOf(w).Unpack(op, f.saved.Parcel, settingsOf(options).read)
 	if err == nil {
 		err = cargo.Of((*core.World)(w)).Check(op, batch)
 	}

@@ -29,12 +29,12 @@ type Action string
 
 // The actions.
 const (
-	Added    Action = persist.Added    // the file lacks a field, which gets its default
-	Dropped  Action = persist.Dropped  // a stored field or type is thrown away
-	Renamed  Action = persist.Renamed  // a field or type is found under an earlier name
-	Widened  Action = persist.Widened  // a field gets a type that holds more
-	Migrated Action = persist.Migrated // migrations run
-	Carried  Action = persist.Carried  // an unknown type is kept as it is
+	Added    Action = Action(persist.Added)   // the file lacks a field, which gets its default
+	Dropped  Action = Action(persist.Dropped) // a stored field or type is thrown away
+	Renamed  Action = Action(persist.Renamed) // a field or type is found under an earlier name
+	Widened  Action = Action(persist.Widened) // a field gets a type that holds more
+	Migrated Action = persist.Migrated        // migrations run
+	Carried  Action = persist.Carried         // an unknown type is kept as it is
 )
 
 func reportOf(notes []persist.Note) (report Report) {

@@ -20,7 +20,7 @@ type Converter struct {
 
 // NewConverter returns a converter to a type with the given declaration.
 func NewConverter(stored *change.Type, d *Declaration, to *mem.Type) (*Converter, error) {
-	return newConverter(stored, d, to, func(from reflect.Type) (*codec.Decoder, error) { return codec.NewDecoder(stored.Schema, from) })
+	return newConverter(stored, d, to, map[decoderKey]*codec.Decoder{})
 }
 
 type decoderKey struct {
@@ -33,22 +33,14 @@ const maxDecoders = 1 << 10
 
 // converter is NewConverter for one of the world's kinds. It compiles each decoder only once.
 func (c *Catalog) converter(stored *change.Type, k *core.Kind) (*Converter, error) {
+	if len(c.decoders) > maxDecoders {
+		clear(c.decoders)
+	}
 	_, to := c.custom(k)
-	return newConverter(stored, c.Declaration(k.Type().Go), to, func(from reflect.Type) (*codec.Decoder, error) {
-		key := decoderKey{stored.Encoded(), from}
-		if decoder := c.decoders[key]; decoder != nil {
-			return decoder, nil
-		}
-		if len(c.decoders) >= maxDecoders {
-			clear(c.decoders)
-		}
-		decoder, err := codec.NewDecoder(stored.Schema, from)
-		c.decoders[key] = decoder
-		return decoder, err
-	})
+	return newConverter(stored, c.Declaration(k.Type().Go), to, c.decoders)
 }
 
-func newConverter(stored *change.Type, d *Declaration, to *mem.Type, decoder func(reflect.Type) (*codec.Decoder, error)) (*Converter, error) {
+func newConverter(stored *change.Type, d *Declaration, to *mem.Type, decoders map[decoderKey]*codec.Decoder) (_ *Converter, err error) {
 	c, first := &Converter{version: stored.Version}, max(d.First, 1)
 	switch {
 	case stored.Version > d.Version():
@@ -64,8 +56,12 @@ func newConverter(stored *change.Type, d *Declaration, to *mem.Type, decoder fun
 		}
 		from = c.migrations[0].From
 	}
-	var err error
-	c.Decoder, err = decoder(from.Go)
+	key := decoderKey{stored.Encoded(), from.Go}
+	c.Decoder = decoders[key]
+	if c.Decoder == nil {
+		c.Decoder, err = codec.NewDecoder(stored.Schema, from.Go)
+		decoders[key] = c.Decoder
+	}
 	return c, err
 }
 

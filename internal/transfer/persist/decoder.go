@@ -163,7 +163,7 @@ func (d *decoder) resolve(column *change.Column) (*input, error) {
 		d.note(column, Note{Action: Renamed, Type: k.Name(), From: t.Name})
 	}
 	for _, difference := range in.converter.Differences {
-		d.note(column, Note{Action: actionOf(difference.What), Type: k.Name(), Field: difference.Path, From: difference.From})
+		d.note(column, Note{Action: string(difference.What), Type: k.Name(), Field: difference.Path, From: difference.From})
 	}
 	if t.Version != declaration.Version() {
 		d.note(column, Note{Action: Migrated, Type: k.Name(), From: fmt.Sprint("version ", t.Version)})

@@ -14,10 +14,10 @@ type Note struct {
 
 // The values of Note.Action. Package save documents them.
 const (
-	Added    = "added"
-	Dropped  = "dropped"
-	Renamed  = "renamed"
-	Widened  = "widened"
+	Added    = string(codec.Added)
+	Dropped  = string(codec.Dropped)
+	Renamed  = string(codec.Renamed)
+	Widened  = string(codec.Widened)
 	Migrated = "migrated"
 	Carried  = "carried"
 )
@@ -32,8 +32,4 @@ func (n Note) String() string {
 		text += fmt.Sprintf(" from %q", n.From)
 	}
 	return fmt.Sprintf("%s (%d stored)", text, n.Values)
-}
-
-func actionOf(what codec.What) string {
-	return [...]string{codec.Added: Added, codec.Dropped: Dropped, codec.Renamed: Renamed, codec.Widened: Widened}[what]
 }

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -24,14 +25,14 @@ type Difference struct {
 }
 
 // What says how a field differs.
-type What uint8
+type What string
 
 // The differences.
 const (
-	Added What = iota
-	Dropped
-	Renamed
-	Widened
+	Added   What = "added"
+	Dropped What = "dropped"
+	Renamed What = "renamed"
+	Widened What = "widened"
 )
 
 // Decoder reads values of one schema into one Go type.
@@ -102,9 +103,9 @@ func (d *Decoder) Raw() int { return d.root.raw }
 func NewDecoder(stored *Schema, goType reflect.Type) (*Decoder, error) {
 	t := gotype.Of(goType)
 	c := decoders{known: map[pairing]*decoder{}}
-	root, err := c.compile(stored, t, t.Name())
-	if err != nil {
-		return nil, err
+	root := c.compile(stored, t, t.Name())
+	if c.err != nil {
+		return nil, c.err
 	}
 	return &Decoder{c.differences, root, stored.IsTag(), t.Name()}, nil
 }
@@ -122,23 +123,26 @@ type decoders struct {
 	// spent is roughly the memory that has been taken. A recursive Go type follows a
 	// stored schema as far as that goes, so the type alone does not bound it.
 	spent int
+	// err is the first failure, after which nothing more is compiled.
+	err error
 }
 
-const maxSpent = 4 << 20
+func (c *decoders) fail(err error) { c.err = cmp.Or(c.err, err) }
 
-// spend counts the memory of one more path, and reports whether there is room for more.
-func (c *decoders) spend(path string) bool {
-	c.spent += 64 + len(path)
-	return c.spent <= maxSpent
+const maxSpent, partSize = 4 << 20, 64
+
+// spend counts the memory of one more part, and reports whether to go on. It fails if there is no room.
+func (c *decoders) spend(size int, path string) bool {
+	c.spent += partSize + size
+	if c.spent > maxSpent && c.err == nil {
+		c.err = fmt.Errorf("%w: the stored schema has too many parts that differ, at %.80s", ErrMismatch, path)
+	}
+	return c.err == nil
 }
 
 func (c *decoders) note(what What, path, from string) {
-	c.spend(path)
+	c.spent += partSize + len(path)
 	c.differences = append(c.differences, Difference{what, path, from})
-}
-
-func tooComplex(path string) error {
-	return fmt.Errorf("%w: the stored schema has too many parts that differ, at %.80s", ErrMismatch, path)
 }
 
 func mismatch(s *Schema, t *gotype.Type, path string) error {
@@ -149,39 +153,39 @@ func mismatch(s *Schema, t *gotype.Type, path string) error {
 	return fmt.Errorf("%w: %s is stored as %s, and is declared as %v; give the type a migration", ErrMismatch, path, stored, t.Go)
 }
 
-func (c *decoders) compile(s *Schema, t *gotype.Type, path string) (d *decoder, err error) {
-	d = c.known[pairing{s, t}]
-	if d != nil {
-		return d, nil
+func (c *decoders) compile(s *Schema, t *gotype.Type, path string) *decoder {
+	if d := c.known[pairing{s, t}]; d != nil {
+		return d
 	}
-	if !c.spend(path) {
-		return nil, tooComplex(path)
+	d := &decoder{typ: t}
+	if !c.spend(len(path), path) {
+		return d
 	}
-	d = &decoder{typ: t}
 	shape, differences := shapeOf(t), len(c.differences)
 	c.known[pairing{s, t}] = d
 	switch {
 	case native(s.Kind, t):
 		d.setRaw()
 	case shape == Pointer && t.Elem.Kind != gotype.Pointer && s.Kind != Pointer:
-		err = c.compileBoxing(d, s, path)
+		c.compileBoxing(d, s, path)
 	case s.Kind < Array:
-		err = c.compileScalar(d, s, path)
+		c.compileScalar(d, s, path)
 	case t.Interned:
-		err = refusal(path, interned)
+		c.fail(refusal(path, interned))
 	case s.Kind == Struct && shape == Struct:
-		err = c.compileStruct(d, s, path)
+		c.compileStruct(d, s, path)
 	case s.Kind == Array && shape == Array && s.Len <= t.Go.Len():
-		err = c.compileArray(d, s, path)
+		c.compileArray(d, s, path)
 	case s.Kind == shape && shape != Array || s.Kind == Array && shape == Slice:
-		return d, c.compileReference(d, s, path)
+		c.compileReference(d, s, path)
+		return d
 	default:
-		err = mismatch(s, t, path)
+		c.fail(mismatch(s, t, path))
 	}
 	if len(c.differences) > differences && shape != Pointer {
 		delete(c.known, pairing{s, t})
 	}
-	return d, err
+	return d
 }
 
 func (d *decoder) setRaw() {
@@ -190,15 +194,11 @@ func (d *decoder) setRaw() {
 }
 
 // compileBoxing is for a field that has become a pointer.
-func (c *decoders) compileBoxing(d *decoder, s *Schema, path string) error {
+func (c *decoders) compileBoxing(d *decoder, s *Schema, path string) {
 	c.note(Widened, path, s.Kind.String())
-	elem, err := c.compile(s, d.typ.Elem, path)
-	if err != nil {
-		return err
-	}
+	elem := c.compile(s, d.typ.Elem, path)
 	d.addChild(elem)
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) { elem.readNew(r, mem.ValueAt(d.typ.Go, p), depth) }
-	return nil
 }
 
 // readNew reads a value into fresh memory, and sets a pointer to it.
@@ -236,16 +236,13 @@ type fieldStep struct {
 	part   *decoder
 }
 
-func (c *decoders) compileStruct(d *decoder, s *Schema, path string) error {
+func (c *decoders) compileStruct(d *decoder, s *Schema, path string) {
 	c.spent += 32 * min(len(s.Fields), maxSpent) // the steps, before the fields recurse
-	steps, complete, err := c.matchFields(s, d.typ, path)
-	if err != nil {
-		return err
-	}
+	steps := c.matchFields(d, s, path)
 	raw := 0
 	for n := range steps {
-		if !c.spend("") {
-			return tooComplex(path)
+		if !c.spend(0, path) {
+			return
 		}
 		steps[n].stored = s.Fields[n].Schema
 		if steps[n].part == nil {
@@ -259,9 +256,7 @@ func (c *decoders) compileStruct(d *decoder, s *Schema, path string) error {
 			raw += step.part.raw
 		}
 	}
-	if !complete {
-		d.markPartial()
-	}
+
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) {
 		if len(steps) == 0 {
 			r.Take(1)
@@ -277,49 +272,42 @@ func (c *decoders) compileStruct(d *decoder, s *Schema, path string) error {
 	if raw > 0 && raw == int(d.typ.Go.Size()) {
 		d.setRaw()
 	}
-	return nil
 }
 
-// matchFields returns a step for each stored field, and whether they set every field
-// of t. A field's own name counts before any that it had.
-func (c *decoders) matchFields(s *Schema, t *gotype.Type, path string) (steps []fieldStep, complete bool, err error) {
-	steps, complete = make([]fieldStep, len(s.Fields)), true
-	for _, f := range t.Fields {
+// matchFields returns a step for each stored field, and marks d as partial unless they set every field
+// of its type. A field's own name counts before any that it had.
+func (c *decoders) matchFields(d *decoder, s *Schema, path string) []fieldStep {
+	steps := make([]fieldStep, len(s.Fields))
+	for _, f := range d.typ.Fields {
 		inner := path + "." + f.Name
 		if f.BadTag != nil {
-			return nil, false, unstorable(inner, f.BadTag)
+			c.fail(unstorable(inner, f.BadTag))
 		}
 		at := slices.IndexFunc(s.Fields, func(stored Field) bool { return stored.Name == f.Name })
 		if at < 0 {
 			at = slices.IndexFunc(s.Fields, func(stored Field) bool { return slices.Contains(f.Was, stored.Name) })
 		}
 		if at < 0 || !f.Stored() {
-			complete = false
+			d.markPartial()
 			if f.Stored() {
 				c.note(Added, inner, "")
 			}
 			continue
 		}
 		if steps[at].part != nil {
-			return nil, false, fmt.Errorf("%w: two fields of %s claim the stored field %s; give the type a migration", ErrMismatch, path, s.Fields[at].Name)
+			c.fail(fmt.Errorf("%w: two fields of %s claim the stored field %s; give the type a migration", ErrMismatch, path, s.Fields[at].Name))
 		}
 		if s.Fields[at].Name != f.Name {
 			c.note(Renamed, inner, s.Fields[at].Name)
 		}
 		steps[at].offset = f.Offset
-		steps[at].part, err = c.compile(s.Fields[at].Schema, f.Type, inner)
-		if err != nil {
-			return nil, false, err
-		}
+		steps[at].part = c.compile(s.Fields[at].Schema, f.Type, inner)
 	}
-	return steps, complete, nil
+	return steps
 }
 
-func (c *decoders) compileArray(d *decoder, s *Schema, path string) error {
-	elem, err := c.compile(s.Elem, d.typ.Elem, d.typ.ElemPath(path))
-	if err != nil {
-		return err
-	}
+func (c *decoders) compileArray(d *decoder, s *Schema, path string) {
+	elem := c.compile(s.Elem, d.typ.Elem, d.typ.ElemPath(path))
 	d.addChild(elem)
 	d.read = func(r *wire.Reader, p mem.Ptr, depth int) {
 		elem.readAll(r, p, s.Len, depth, false)
@@ -333,26 +321,19 @@ func (c *decoders) compileArray(d *decoder, s *Schema, path string) error {
 	} else if elem.raw*s.Len > 0 {
 		d.setRaw()
 	}
-	return nil
 }
 
 // compileReference is for a Go slice, map or pointer.
-func (c *decoders) compileReference(d *decoder, s *Schema, path string) (err error) {
-	var key, elem *decoder
+func (c *decoders) compileReference(d *decoder, s *Schema, path string) {
+	var key *decoder
 	t := d.typ
 	switch s.Kind {
 	case Array:
 		c.note(Widened, path, fmt.Sprintf("an array of %d", s.Len))
 	case Map:
-		key, err = c.compile(s.Key, t.Key, path+"[key]")
-		if err != nil {
-			return err
-		}
+		key = c.compile(s.Key, t.Key, path+"[key]")
 	}
-	elem, err = c.compile(s.Elem, t.Elem, t.ElemPath(path))
-	if err != nil {
-		return err
-	}
+	elem := c.compile(s.Elem, t.Elem, t.ElemPath(path))
 	if s.Kind == Pointer {
 		d.addChild(elem)
 	}
@@ -371,7 +352,6 @@ func (c *decoders) compileReference(d *decoder, s *Schema, path string) (err err
 			elem.readAll(r, mem.Target(v), n, depth, true)
 		}
 	}
-	return nil
 }
 
 func readMap(r *wire.Reader, t reflect.Type, n int, key, elem *decoder, depth int) reflect.Value {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -82,9 +83,10 @@ func (e *Encoder) InPlace() bool { return len(e.spans) == 1 && e.spans[0].offset
 // has no encoding.
 func NewEncoder(goType reflect.Type) (*Encoder, error) {
 	t := gotype.Of(goType)
-	e, err := encoders{}.compile(t, t.Name())
-	if err != nil {
-		return nil, err
+	c := encoders{known: map[*gotype.Type]*Encoder{}}
+	e := c.compile(t, t.Name())
+	if c.err != nil {
+		return nil, c.err
 	}
 	if err := e.Schema.measureAll(); err != nil {
 		return nil, unstorable(t.Name(), err)
@@ -103,24 +105,29 @@ func refusal(path, what string) error {
 		`it is %s; tag the field orrery:"transient", give its type a binary or text marshaler, or give the component a custom snapshot policy`, what))
 }
 
-// encoders holds the types met so far, which ends recursion. One that is met again before it is
-// finished holds a reference, so it is right that it is not yet raw or inert.
-type encoders map[*gotype.Type]*Encoder
+type encoders struct {
+	// known has the types met so far, which ends recursion. One that is met again before it is
+	// finished holds a reference, so it is right that it is not yet raw or inert.
+	known map[*gotype.Type]*Encoder
+	err   error // the first failure
+}
 
-func (c encoders) compile(t *gotype.Type, path string) (e *Encoder, err error) {
-	if c[t] != nil {
-		return c[t], nil
+func (c *encoders) fail(err error) { c.err = cmp.Or(c.err, err) }
+
+func (c *encoders) compile(t *gotype.Type, path string) *Encoder {
+	if c.known[t] != nil {
+		return c.known[t]
 	}
 	kind := kindOf(t)
-	e = &Encoder{Schema: &Schema{Kind: kind}, typ: t, size: t.Go.Size(), path: path}
-	c[t] = e
+	e := &Encoder{Schema: &Schema{Kind: kind}, typ: t, size: t.Go.Size(), path: path}
+	c.known[t] = e
 	switch {
 	case kind == 0:
-		err = refusal(path, fmt.Sprintf("of type %v", t.Go))
+		c.fail(refusal(path, fmt.Sprintf("of type %v", t.Go)))
 	case t.Interned && kind == Struct:
-		err = refusal(path, interned)
+		c.fail(refusal(path, interned))
 	case t.IsHandle() && t.Elem.Marshaler() == 0:
-		err = refusal(path, fmt.Sprintf("a pointer to %v, which has unexported fields", t.Elem.Go))
+		c.fail(refusal(path, fmt.Sprintf("a pointer to %v, which has unexported fields", t.Elem.Go)))
 	case native(kind, t):
 		e.setRaw()
 	case kind == Bool:
@@ -128,28 +135,25 @@ func (c encoders) compile(t *gotype.Type, path string) (e *Encoder, err error) {
 	case kind < Array:
 		e.inert = kind != Binary && kind != Text && kind != Time
 	case kind == Struct:
-		err = c.compileStruct(e)
+		c.compileStruct(e)
 	default:
-		err = c.compileContainer(e)
+		c.compileContainer(e)
 	}
-	return e, err
+	return e
 }
 
 func (e *Encoder) setRaw() { e.raw, e.spans, e.inert = int(e.size), []span{{0, int(e.size)}}, true }
 
-func (c encoders) compileStruct(e *Encoder) error {
+func (c *encoders) compileStruct(e *Encoder) {
 	allInert, allSpans, rawBytes := true, true, 0
 	for _, f := range e.typ.Fields {
 		if f.BadTag != nil {
-			return unstorable(e.path+"."+f.Name, f.BadTag)
+			c.fail(unstorable(e.path+"."+f.Name, f.BadTag))
 		}
 		if !f.Stored() {
 			continue
 		}
-		part, err := c.compile(f.Type, e.path+"."+f.Name)
-		if err != nil {
-			return err
-		}
+		part := c.compile(f.Type, e.path+"."+f.Name)
 		e.fields = append(e.fields, fieldEncoder{part, f.Offset})
 		e.Schema.Fields = append(e.Schema.Fields, Field{f.Name, part.Schema})
 		allInert = allInert && part.inert
@@ -158,7 +162,7 @@ func (c encoders) compileStruct(e *Encoder) error {
 	}
 	e.inert = allInert
 	if !allSpans {
-		return nil
+		return
 	}
 	for _, f := range e.fields {
 		e.addSpans(f.offset, f.spans)
@@ -166,7 +170,6 @@ func (c encoders) compileStruct(e *Encoder) error {
 	if rawBytes > 0 && rawBytes == int(e.size) {
 		e.setRaw()
 	}
-	return nil
 }
 
 // addSpans adds those of a field, and joins any that touch.
@@ -180,19 +183,13 @@ func (e *Encoder) addSpans(offset uintptr, spans []span) {
 	}
 }
 
-func (c encoders) compileContainer(e *Encoder) (err error) {
+func (c *encoders) compileContainer(e *Encoder) {
 	t := e.typ
 	if t.Kind == gotype.Map {
-		e.key, err = c.compile(t.Key, e.path+"[key]")
-		if err != nil {
-			return err
-		}
+		e.key = c.compile(t.Key, e.path+"[key]")
 		e.Schema.Key = e.key.Schema
 	}
-	e.elem, err = c.compile(t.Elem, t.ElemPath(e.path))
-	if err != nil {
-		return err
-	}
+	e.elem = c.compile(t.Elem, t.ElemPath(e.path))
 	e.Schema.Elem = e.elem.Schema
 	if t.Kind == gotype.Array {
 		e.Schema.Len, e.inert = t.Go.Len(), e.elem.inert
@@ -200,5 +197,4 @@ func (c encoders) compileContainer(e *Encoder) (err error) {
 			e.setRaw()
 		}
 	}
-	return nil
 }

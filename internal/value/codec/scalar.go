@@ -14,7 +14,7 @@ import (
 )
 
 // compileScalar is for a stored kind that has no parts.
-func (c *decoders) compileScalar(d *decoder, s *Schema, path string) error {
+func (c *decoders) compileScalar(d *decoder, s *Schema, path string) {
 	t, shape := d.typ, shapeOf(d.typ)
 	switch {
 	case s.Kind == Binary && t.HasOwn(gotype.BinaryPair):
@@ -33,9 +33,8 @@ func (c *decoders) compileScalar(d *decoder, s *Schema, path string) error {
 		}
 		d.read = func(r *wire.Reader, p mem.Ptr, _ int) { readNumber(r, s.Kind, mem.ValueAt(t.Go, p), path) }
 	default:
-		return mismatch(s, t, path)
+		c.fail(mismatch(s, t, path))
 	}
-	return nil
 }
 
 // unmarshalWith returns a decoder's read function that calls a method of t.

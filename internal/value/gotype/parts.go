@@ -65,22 +65,20 @@ func (t *Type) ElemPath(path string) string {
 	return path + "[]"
 }
 
-// Contains reports whether any of t's Parts passes a test.
-func (t *Type) Contains(test func(Part) bool) bool {
+// find returns the first of t's Parts that passes a test, or the zero Part.
+func (t *Type) find(test func(Part) bool) Part {
 	for part := range t.Parts() {
 		if test(part) {
-			return true
+			return part
 		}
 	}
-	return false
+	return Part{}
 }
+
+// Contains reports whether any of t's Parts passes a test.
+func (t *Type) Contains(test func(Part) bool) bool { return t.find(test).Type != nil }
 
 // EntityPath returns the path of the first stored entity in t that lies behind any of via, or "".
 func (t *Type) EntityPath(via Via) string {
-	for part := range t.Parts() {
-		if part.Kind == Entity && part.Stored() && part.Via&via != 0 {
-			return part.Path
-		}
-	}
-	return ""
+	return t.find(func(p Part) bool { return p.Kind == Entity && p.Stored() && p.Via&via != 0 }).Path
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -81,15 +82,7 @@ func (t *Type) Name() string { return cmp.Or(t.Go.Name(), t.Go.String()) }
 // IsHandle reports whether t is a pointer to a struct with unexported fields, such as *os.File. That
 // is taken to stand for something other than data, unless the struct has a marshaler that the caller can use.
 func (t *Type) IsHandle() bool {
-	if t.Kind != Pointer || t.Elem.Kind != Struct {
-		return false
-	}
-	for _, f := range t.Elem.Fields {
-		if !f.exported {
-			return true
-		}
-	}
-	return false
+	return t.Kind == Pointer && t.Elem.Kind == Struct && slices.ContainsFunc(t.Elem.Fields, func(f Field) bool { return !f.exported })
 }
 
 var (

@@ -2,6 +2,7 @@ package jsontree
 
 import (
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -65,11 +66,7 @@ func (v *Value) roomAfter(room int) int {
 }
 
 func appendLine(out []byte, depth int) []byte {
-	out = append(out, '\n')
-	for range min(depth, maxIndent) {
-		out = append(out, "  "...)
-	}
-	return out
+	return append(append(out, '\n'), strings.Repeat(" ", 2*min(depth, maxIndent))...)
 }
 
 func appendString(out []byte, text string) []byte {
