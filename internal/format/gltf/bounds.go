@@ -35,10 +35,6 @@ type mesh struct {
 	displacements []*geom.Box
 }
 
-func newMeshBounds(meshes, accessors value) *meshBounds {
-	return &meshBounds{newLazyTable[*mesh]("mesh", meshes, `"meshes"`), newLazyTable[*geom.Box]("accessor", accessors, `"accessors"`)}
-}
-
 func newLazyTable[T any](kind string, list value, what string) lazyTable[T] {
 	entries := make([]lazyEntry[T], list.length(what))
 	for i, item := range list.items(aList, what) {

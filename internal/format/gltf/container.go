@@ -14,19 +14,11 @@ const (
 )
 
 // jsonText returns a file's JSON as UTF-8, with no byte-order mark or padding.
-func jsonText(data []byte) (text []byte, err *Error) {
-	text = data
+func jsonText(data []byte) (_ []byte, err *Error) {
 	if bytes.HasPrefix(data, []byte(glbMagic)) {
-		text, err = jsonChunk(data)
+		data, err = jsonChunk(data)
 	}
-	if err != nil {
-		return nil, err
-	}
-	text, failure := jsonc.StripBOM(text)
-	if failure != nil {
-		return nil, errorAtByte(0, "%v", failure)
-	}
-	return bytes.TrimRight(text, "\x00 \t\r\n"), nil
+	return bytes.TrimRight(jsonc.StripBOM(data), "\x00 \t\r\n"), err
 }
 
 // jsonChunk checks every length in a GLB file and returns its first chunk.

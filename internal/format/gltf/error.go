@@ -3,7 +3,6 @@ package gltf
 import (
 	"fmt"
 
-	"github.com/orrery/orrery/internal/format/jsonc"
 	"github.com/orrery/orrery/internal/value/jsontree"
 )
 
@@ -16,7 +15,7 @@ type Error struct {
 	// Message names the node, scene, mesh or accessor at fault, if there is one.
 	Message string
 
-	offset int // in the JSON text, until locate turns it into Line and Column
+	offset int // in the JSON text, until Parse turns it into Line and Column
 }
 
 // Error returns the position, if there is one, and the message.
@@ -51,11 +50,6 @@ func (r *reading) within(kind string, index int, name string) {
 	if r.err != nil {
 		r.err.Message = label(kind, index, name) + ": " + r.err.Message
 	}
-}
-
-func (e *Error) locate(text []byte) *Error {
-	e.Line, e.Column = jsonc.Position(text, e.offset)
-	return e
 }
 
 // label gives, for example, `node 3 "Turret"`.

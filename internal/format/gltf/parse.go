@@ -3,6 +3,8 @@ package gltf
 import (
 	"strings"
 
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/format/jsonc"
 	"github.com/orrery/orrery/internal/value/jsontree"
 )
 
@@ -20,13 +22,12 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := rootValue(text)
-	if err != nil {
-		return nil, err.locate(text)
-	}
+	start := skipSeparators(text, 0)
+	root := value{&reading{checkSyntax(text, start)}, text[start:], start}
 	doc := readDocument(root)
 	if root.err != nil {
-		return nil, root.err.locate(text)
+		root.err.Line, root.err.Column = jsonc.Position(text, root.err.offset)
+		return nil, root.err
 	}
 	return doc, nil
 }
@@ -39,8 +40,8 @@ func readDocument(root value) *Document {
 		root.failf(`this is not a glTF 2.0 file: it has no "asset" with a "version"`)
 	}
 	checkVersion(asset)
-
-	doc := &Document{Nodes: readNodes(nodes, newMeshBounds(meshes, accessors))}
+	bounds := &meshBounds{newLazyTable[*mesh]("mesh", meshes, `"meshes"`), newLazyTable[*geom.Box]("accessor", accessors, `"accessors"`)}
+	doc := &Document{Nodes: readNodes(nodes, bounds)}
 	doc.Scenes = readScenes(scenes, doc.Nodes)
 	if scene.present() {
 		doc.DefaultScene = scene.index(`"scene"`, "scene", len(doc.Scenes))

@@ -4,41 +4,40 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 )
 
-// rootValue checks the syntax of text, which has no trailing space, and returns
-// the object in it.
-func rootValue(text []byte) (value, *Error) {
-	start := skipSeparators(text, 0)
+// checkSyntax returns an error unless text, which has no trailing space, is a JSON object that begins at start.
+func checkSyntax(text []byte, start int) *Error {
 	switch {
 	case len(text) == 0:
-		return value{}, errorAt(0, "the file holds no JSON")
+		return errorAt(0, "the file holds no JSON")
 	case startsWithAny(text[start:], "//", "/*", "```"):
-		return value{}, errorAt(start, "bad JSON: %s", commonMistake(text, start))
+		return errorAt(start, "bad JSON: %s", commonMistake(text, start))
 	case start == len(text) || text[start] != '{':
-		return value{}, errorAt(start, `this is not a glTF file, which starts with "{" or a GLB header`)
+		return errorAt(start, `this is not a glTF file, which starts with "{" or a GLB header`)
 	case json.Valid(text):
-		return value{new(reading), text[start:], start}, nil
+		return nil
 	}
 
 	var syntax *json.SyntaxError
 	err := json.Unmarshal(text, new(struct{}))
 	if !errors.As(err, &syntax) || strings.Contains(err.Error(), "unexpected end") {
-		return value{}, errorAt(len(text), "the JSON is cut short")
+		return errorAt(len(text), "the JSON is cut short")
 	}
 	at := max(int(syntax.Offset)-1, 0)
 	switch mistake := commonMistake(text, at); {
 	case mistake != "":
-		return value{}, errorAt(at, "bad JSON: %s", mistake)
+		return errorAt(at, "bad JSON: %s", mistake)
 	case at == len(text)-1 && strings.Contains(err.Error(), "character ' '"):
 		// The scanner ends an unfinished number or word with a space of its own.
-		return value{}, errorAt(len(text), "the JSON is cut short")
+		return errorAt(len(text), "the JSON is cut short")
 	case text[at] >= 0x80:
 		// The scanner would quote one byte of the character as if it were Latin-1.
-		return value{}, errorAt(at, "bad JSON: this character is allowed only inside a string")
+		return errorAt(at, "bad JSON: this character is allowed only inside a string")
 	}
-	return value{}, errorAt(at, "bad JSON: %v", err)
+	return errorAt(at, "bad JSON: %v", err)
 }
 
 // commonMistake names the mistake at text[at], where the syntax first fails, if it is
@@ -60,10 +59,5 @@ func commonMistake(text []byte, at int) string {
 }
 
 func startsWithAny(text []byte, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if bytes.HasPrefix(text, []byte(prefix)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(text, []byte(prefix)) })
 }

@@ -2,6 +2,7 @@ package gltf
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"iter"
 )
@@ -18,27 +19,15 @@ type value struct {
 	offset int    // of raw in the text
 }
 
-func (v value) present() bool { return v.raw != nil }
+func (v value) present() bool { return len(v.raw) > 0 }
 
 // given is present for a field in which null is taken to mean none.
 func (v value) given() bool { return v.present() && v.kind() != null }
 
 // kind names the type of a present value.
-func (v value) kind() string {
-	switch v.raw[0] {
-	case '{':
-		return anObject
-	case '[':
-		return aList
-	case '"':
-		return aString
-	case 't', 'f':
-		return aBoolean
-	case 'n':
-		return null
-	}
-	return aNumber
-}
+func (v value) kind() string { return cmp.Or(kindStarting[v.raw[0]], aNumber) }
+
+var kindStarting = [256]string{'{': anObject, '[': aList, '"': aString, 't': aBoolean, 'f': aBoolean, 'n': null}
 
 const (
 	anObject = "an object"

@@ -12,20 +12,16 @@ import (
 )
 
 // StripBOM returns a text without its byte-order mark, and as UTF-8 if that mark says UTF-16.
-func StripBOM(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text, err
+func StripBOM(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad UTF-16 becomes U+FFFD, and is no error
+	return text
 }
 
 // Decode returns the text of a file as UTF-8 with no byte-order mark, in which
 // each line ends in a line feed. With an [*jsontree.Error] it still returns as much text as
 // it has, which reaches the error. It does not change data.
 func Decode(data []byte) (text []byte, err error) {
-	text, err = StripBOM(data)
-	if err != nil {
-		return text, jsontree.ErrorAt(len(text), "%w", err)
-	}
-	text = bytes.TrimLeft(text, "\ufeff")
+	text = bytes.TrimLeft(StripBOM(data), "\ufeff")
 	if bytes.IndexByte(text, '\r') >= 0 {
 		// A lone carriage return must end a comment, which would hide what follows.
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"reflect"
 
 	"github.com/orrery/orrery/internal/value/codec"
@@ -36,11 +37,8 @@ func readEvent(r *wire.Reader, manifest []*Type) Event {
 	}
 	inside := wire.NewReader(e.Value)
 	envelope := Envelope{Name: inside.Text(), Schema: inside.Bytes(), Value: inside.Bytes()}
-	if err := inside.End(); err != nil {
-		r.Fail(err)
-		return e
-	}
 	schema, err := codec.ParseSchema(envelope.Schema)
+	err = cmp.Or(inside.End(), err)
 	if err != nil {
 		r.Fail(err)
 		return e
