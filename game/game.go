@@ -1,6 +1,10 @@
 package game
 
-import "github.com/orrery/orrery/internal/rules"
+import (
+	"cmp"
+
+	"github.com/orrery/orrery/internal/rules"
+)
 
 // The causes of a failed transaction, for errors.Is, besides those of package ecs.
 var (
@@ -28,11 +32,7 @@ type sealedGame = rules.Sealed[*rules.Game]
 func New(plugins ...*Plugin) (*Game, error) {
 	all := []*rules.Plugin{builtin().rules}
 	for _, p := range plugins {
-		if p == nil {
-			all = append(all, nil)
-			continue
-		}
-		all = append(all, p.rules)
+		all = append(all, cmp.Or(p, &Plugin{}).rules) // rules.New reports a nil one
 	}
 	g, err := rules.New(all)
 	if err != nil {

@@ -3,6 +3,7 @@ package game
 import (
 	"fmt"
 
+	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/rules"
 )
 
@@ -33,7 +34,7 @@ func DefineSurface(p *Plugin, name string, layout Layout, options ...Option) {
 	}
 	known := layout == One || layout == Stack || layout == PerEntity
 	p.rules.Require(known, fmt.Sprintf("the surface %q has the layout %q; give game.One, game.Stack or game.PerEntity", name, layout))
-	p.rules.Surfaces = append(p.rules.Surfaces, rules.Surface{Name: name, Layout: string(layout)})
+	p.rules.Surfaces = append(p.rules.Surfaces, protocol.Surface{Name: name, Layout: string(layout)})
 }
 
 // Surfaces returns the surfaces of all the plugins.

@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/transfer/persist"
 	"github.com/orrery/orrery/internal/value/codec"
+	"github.com/orrery/orrery/internal/value/gotype"
 )
 
 // NewCommand encodes a command's payload.
@@ -35,7 +36,7 @@ func (e *Engine) decodePayload(payload record.Value, kind Kind) (*Definition, an
 	}
 	value, err := d.Decode(payload)
 	if err == nil {
-		err = checkPayload(reflect.ValueOf(value), d.Go.Name)
+		err = checkPayload(gotype.Of(d.Go), reflect.ValueOf(value).Elem(), d.Go.Name)
 	}
 	if err == nil && d.handler == nil {
 		err = fmt.Errorf("the %s %s has no handler", kind, d.Name)
@@ -118,27 +119,27 @@ func ReplyType(schema *codec.Schema) *change.Type {
 
 // checkPayload returns an error unless every number in a value is finite, and every
 // string is UTF-8.
-func checkPayload(v reflect.Value, path func() string) (err error) {
+func checkPayload(t *gotype.Type, v reflect.Value, path func() string) (err error) {
 	finite := func(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
-	switch kind := v.Kind(); {
+	switch {
 	case v.CanFloat() && !finite(v.Float()), v.CanComplex() && (!finite(real(v.Complex())) || !finite(imag(v.Complex()))):
 		return fmt.Errorf("%s is not a finite number", path())
-	case kind == reflect.String && !utf8.ValidString(v.String()):
+	case v.Kind() == reflect.String && !utf8.ValidString(v.String()):
 		return fmt.Errorf("%s is not valid UTF-8", path())
-	case kind == reflect.Pointer && !v.IsNil():
-		return checkPayload(v.Elem(), path)
-	case kind == reflect.Struct:
-		for i := 0; i < v.NumField() && err == nil; i++ {
-			err = checkPayload(v.Field(i), func() string { return path() + "." + v.Type().Field(i).Name })
+	case t.Kind == gotype.Pointer && !v.IsNil():
+		return checkPayload(t.Elem, v.Elem(), path)
+	case t.Kind == gotype.Struct:
+		for i := 0; i < len(t.Fields) && err == nil; i++ {
+			f := &t.Fields[i]
+			err = checkPayload(f.Type, v.Field(f.Index), func() string { return path() + "." + f.Name })
 		}
-	case kind == reflect.Slice || kind == reflect.Array:
+	case t.Kind == gotype.Slice || t.Kind == gotype.Array:
 		for i := 0; i < v.Len() && err == nil; i++ {
-			err = checkPayload(v.Index(i), func() string { return fmt.Sprintf("%s[%d]", path(), i) })
+			err = checkPayload(t.Elem, v.Index(i), func() string { return fmt.Sprintf("%s[%d]", path(), i) })
 		}
-	case kind == reflect.Map:
-		entry := func() string { return path() + "[]" }
+	case t.Kind == gotype.Map:
 		for key, value := range v.Seq2() {
-			if checkPayload(key, entry) != nil || checkPayload(value, entry) != nil {
+			if checkPayload(t.Key, key, path) != nil || checkPayload(t.Elem, value, path) != nil {
 				return fmt.Errorf("%s holds a number that is not finite, or text that is not UTF-8", path())
 			}
 		}

@@ -72,7 +72,7 @@ func (l *linker) dryRun() {
 
 // withoutStack drops the stack of a panic that is a message about setting up.
 func withoutStack(err error) error {
-	if p := (*core.PanicError)(nil); errors.As(err, &p) {
+	if p, ok := errors.AsType[*core.PanicError](err); ok {
 		if message, ok := p.Value.(string); ok {
 			return errors.New(message)
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -20,7 +21,7 @@ type Game struct {
 	// Plugins has each after those that it needs, and otherwise in the order given.
 	Plugins     []*Plugin
 	Definitions []*Definition
-	Surfaces    []Surface
+	Surfaces    []protocol.Surface
 	// Stored has the type of each component, relation, resource and event that a log may hold.
 	Stored []*change.Type
 
@@ -75,10 +76,8 @@ func notNeeded(d *Definition) error {
 
 // Durability returns when the values of a type are stored.
 func (g *Game) Durability(t reflect.Type) Durability {
-	for _, d := range []*Definition{g.byType[t], g.configured[t]} {
-		if d != nil {
-			return d.Durability
-		}
+	if d := cmp.Or(g.byType[t], g.configured[t]); d != nil {
+		return d.Durability
 	}
 	return Logged
 }

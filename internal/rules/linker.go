@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/world/spell"
 )
 
@@ -152,7 +153,7 @@ func (l *linker) define(p *Plugin) {
 		}
 	}
 	for _, s := range p.Surfaces {
-		l.Surfaces = append(l.Surfaces, Surface{l.publish(p, s.Name), s.Layout})
+		l.Surfaces = append(l.Surfaces, protocol.Surface{Name: l.publish(p, s.Name), Layout: s.Layout})
 	}
 }
 

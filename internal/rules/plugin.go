@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/schedule"
 )
@@ -20,7 +21,7 @@ type Plugin struct {
 	Reactors      []Reactor
 	Modules       []schedule.Module
 	Fills         []Fill
-	Surfaces      []Surface
+	Surfaces      []protocol.Surface
 	mistakes      []string
 
 	Restrictions    []Restriction
@@ -73,6 +74,3 @@ func (p *Plugin) Require(holds bool, mistake string) {
 		p.mistakes = append(p.mistakes, mistake)
 	}
 }
-
-// Surface is a named place in a user interface.
-type Surface struct{ Name, Layout string }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/transfer/persist"
+	"github.com/orrery/orrery/internal/value/gotype"
 )
 
 // This file finds the events that are for the server only, which the manifest leaves out. An audience is a
@@ -40,7 +41,7 @@ func (d *Definition) isServerOnly() bool {
 			t.random = random
 		}
 		value := reflect.New(d.Go).Elem()
-		t.fill(value)
+		t.fill(gotype.Of(d.Go), value)
 		if d.mayBeForPlayers(value) {
 			return false
 		}
@@ -84,22 +85,22 @@ func (t *trial) next() int {
 	return t.random.IntN(maxTrialNumber)
 }
 
-func (t *trial) fill(v reflect.Value) {
+func (t *trial) fill(typ *gotype.Type, v reflect.Value) {
 	if t.parts == 0 {
 		return
 	}
 	t.parts--
 	n := t.next()
 	length := max(n, -n) % 5
-	switch kind := v.Kind(); {
-	case kind == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
-		for i := range v.NumField() {
-			t.fill(v.Field(i))
+	switch {
+	case typ.Kind == gotype.Struct:
+		for _, f := range typ.Fields {
+			t.fill(f.Type, v.Field(f.Index))
 		}
 	case !v.CanSet():
-	case kind == reflect.Struct:
+	case typ.Kind == gotype.Time:
 		v.Set(reflect.ValueOf(time.Unix(int64(n)<<12, 0)))
-	case kind == reflect.Bool:
+	case v.Kind() == reflect.Bool:
 		v.SetBool(n != 0)
 	case v.CanInt():
 		v.SetInt(int64(n))
@@ -107,28 +108,28 @@ func (t *trial) fill(v reflect.Value) {
 		v.SetUint(uint64(max(n, -n)))
 	case v.CanFloat():
 		v.SetFloat(float64(n) / 4)
-	case kind == reflect.String:
+	case v.Kind() == reflect.String:
 		v.SetString(strings.Repeat("a", max(n, -n)%evenTrials))
-	case kind == reflect.Pointer && n != 0:
-		v.Set(reflect.New(v.Type().Elem()))
-		t.fill(v.Elem())
-	case kind == reflect.Slice && length > 0:
-		v.Set(reflect.MakeSlice(v.Type(), length, length))
-		t.fillElements(v)
-	case kind == reflect.Array:
-		t.fillElements(v)
-	case kind == reflect.Map && length > 0:
-		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-		t.fill(key)
-		t.fill(value)
-		v.Set(reflect.MakeMap(v.Type()))
+	case typ.Kind == gotype.Pointer && n != 0:
+		v.Set(reflect.New(typ.Elem.Go))
+		t.fill(typ.Elem, v.Elem())
+	case typ.Kind == gotype.Slice && length > 0:
+		v.Set(reflect.MakeSlice(typ.Go, length, length))
+		t.fillElements(typ.Elem, v)
+	case typ.Kind == gotype.Array:
+		t.fillElements(typ.Elem, v)
+	case typ.Kind == gotype.Map && length > 0:
+		key, value := reflect.New(typ.Key.Go).Elem(), reflect.New(typ.Elem.Go).Elem()
+		t.fill(typ.Key, key)
+		t.fill(typ.Elem, value)
+		v.Set(reflect.MakeMap(typ.Go))
 		v.SetMapIndex(key, value)
 	}
 }
 
 // fillElements fills only the first few, so that a long array leaves parts for the fields after it.
-func (t *trial) fillElements(list reflect.Value) {
+func (t *trial) fillElements(elem *gotype.Type, list reflect.Value) {
 	for i := range min(list.Len(), 4) {
-		t.fill(list.Index(i))
+		t.fill(elem, list.Index(i))
 	}
 }
