@@ -44,7 +44,7 @@ func (f *Fleet) Census(ctx context.Context) (Census, error) {
 				c.Ticks = ticks
 			}
 			c.Sectors++
-			newShipEncoder(w).write(sum)
+			hashShips(sum, w)
 			return nil
 		})
 		absent := errors.Is(err, host.ErrElsewhere) || errors.Is(err, host.ErrUnavailable)

@@ -13,107 +13,83 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
-// A shipEncoder writes the ships of one sector as bytes, for the hash of a [Census].
-type shipEncoder struct {
-	world      *ecs.World
-	name       ecs.Component[hierarchy.Name]
-	pose       ecs.Component[transform.WorldPose]
-	ship       ecs.Component[shared.Ship]
-	owner      ecs.Component[shared.Owner]
-	velocity   ecs.Component[shared.Velocity]
-	turret     ecs.Component[shared.Turret]
-	crew       ecs.Component[shared.Crew]
-	childOf    ecs.Relation[ecs.ChildOf]
-	attachedTo ecs.Relation[transform.AttachedTo]
-	reportsTo  ecs.Relation[shared.ReportsTo]
+// hashShips adds all of a sector's ships to the hash of a [Census], by number and then by owner.
+func hashShips(sum hash.Hash, w *ecs.World) {
+	transform.Of(w).Propagate() // a ship may have arrived since the last tick
+	ships, owners := ecs.Of[shared.Ship](w), ecs.Of[shared.Owner](w)
+	roots := slices.Collect(ecs.NewQuery(w, ecs.With[shared.Ship]()).All())
+	slices.SortFunc(roots, func(a, b ecs.Entity) int {
+		first, _ := ships.Get(a)
+		second, _ := ships.Get(b)
+		one, _ := owners.Get(a)
+		other, _ := owners.Get(b)
+		return cmp.Or(cmp.Compare(first.Number, second.Number), cmp.Compare(one.Player, other.Player))
+	})
+	sum.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(roots))))
+	enc := &shipEncoder{places: map[ecs.Entity]int{}}
+	encodeEntity := enc.entityEncoder(w)
+	for _, root := range roots {
+		enc.begin(w, root)
+		owner, _ := owners.Get(root)
+		enc.text(owner.Player)
+		for _, e := range enc.tree {
+			encodeEntity(e)
+		}
+		sum.Write(enc.out)
+	}
+}
 
-	// These are of the ship at hand.
+// A shipEncoder writes one ship at a time as bytes.
+type shipEncoder struct {
 	tree   []ecs.Entity
 	places map[ecs.Entity]int // positions in tree
 	out    []byte
 }
 
-func newShipEncoder(w *ecs.World) *shipEncoder {
-	return &shipEncoder{
-		world:      w,
-		name:       ecs.Of[hierarchy.Name](w),
-		pose:       ecs.Of[transform.WorldPose](w),
-		ship:       ecs.Of[shared.Ship](w),
-		owner:      ecs.Of[shared.Owner](w),
-		velocity:   ecs.Of[shared.Velocity](w),
-		turret:     ecs.Of[shared.Turret](w),
-		crew:       ecs.Of[shared.Crew](w),
-		childOf:    ecs.RelationOf[ecs.ChildOf](w),
-		attachedTo: ecs.RelationOf[transform.AttachedTo](w),
-		reportsTo:  ecs.RelationOf[shared.ReportsTo](w),
-		places:     map[ecs.Entity]int{},
-	}
-}
-
-// write adds all the sector's ships to a hash, by number and then by owner.
-func (enc *shipEncoder) write(sum hash.Hash) {
-	transform.Of(enc.world).Propagate() // a ship may have arrived since the last tick
-	roots := slices.Collect(ecs.NewQuery(enc.world, ecs.With[shared.Ship]()).All())
-	slices.SortFunc(roots, func(a, b ecs.Entity) int {
-		first, _ := enc.ship.Get(a)
-		second, _ := enc.ship.Get(b)
-		one, _ := enc.owner.Get(a)
-		other, _ := enc.owner.Get(b)
-		return cmp.Or(cmp.Compare(first.Number, second.Number), cmp.Compare(one.Player, other.Player))
-	})
-	sum.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(roots))))
-	for _, root := range roots {
-		sum.Write(enc.encode(root))
-	}
-}
-
-// encode returns bytes that are valid until the next call. It goes breadth first, an order that
-// a handoff keeps.
-func (enc *shipEncoder) encode(root ecs.Entity) []byte {
+// begin lists a ship's entities, and writes their number. It goes breadth first, an order that a handoff keeps.
+func (enc *shipEncoder) begin(w *ecs.World, root ecs.Entity) {
 	enc.tree, enc.out = append(enc.tree[:0], root), enc.out[:0]
 	clear(enc.places)
 	for i := 0; i < len(enc.tree); i++ {
 		enc.places[enc.tree[i]] = i
-		enc.tree, _ = enc.world.AppendChildren(enc.tree, enc.tree[i]) // a child is alive
+		enc.tree, _ = w.AppendChildren(enc.tree, enc.tree[i]) // a child is alive
 	}
 	enc.integer(len(enc.tree))
-	owner, _ := enc.owner.Get(root)
-	enc.text(owner.Player)
-	for _, e := range enc.tree {
-		enc.structure(e)
-		enc.gameValues(e)
-	}
-	return enc.out
 }
 
-func (enc *shipEncoder) structure(e ecs.Entity) {
-	name, _ := enc.name.Get(e)
-	enc.text(string(name))
-	pose, _ := enc.pose.Get(e)
-	for _, row := range pose.Affine {
-		enc.floats(row[:]...)
-	}
-	parent, _ := enc.childOf.Target(e)
-	carrier, _ := enc.attachedTo.Target(e)
-	superior, _ := enc.reportsTo.Target(e)
-	enc.references(parent, carrier, superior)
-}
-
-func (enc *shipEncoder) gameValues(e ecs.Entity) {
-	if s, ok := enc.ship.Get(e); enc.present(ok) {
-		enc.integer(s.Number)
-		enc.references(s.Captain)
-	}
-	if v, ok := enc.velocity.Get(e); enc.present(ok) {
-		enc.floats(v.X, v.Y, v.Z)
-	}
-	if t, ok := enc.turret.Get(e); enc.present(ok) {
-		enc.floats(t.Angle, t.Rate)
-		enc.references(t.Gunner)
-	}
-	if c, ok := enc.crew.Get(e); enc.present(ok) {
-		enc.floats(c.Skill)
-		enc.references(c.Post, c.Relief)
+// entityEncoder returns a function that writes an entity's place in its ship, and then its game values.
+func (enc *shipEncoder) entityEncoder(w *ecs.World) func(ecs.Entity) {
+	names, poses := ecs.Of[hierarchy.Name](w), ecs.Of[transform.WorldPose](w)
+	ships, velocities := ecs.Of[shared.Ship](w), ecs.Of[shared.Velocity](w)
+	turrets, crews := ecs.Of[shared.Turret](w), ecs.Of[shared.Crew](w)
+	childOf, attachedTo := ecs.RelationOf[ecs.ChildOf](w), ecs.RelationOf[transform.AttachedTo](w)
+	reportsTo := ecs.RelationOf[shared.ReportsTo](w)
+	return func(e ecs.Entity) {
+		name, _ := names.Get(e)
+		enc.text(string(name))
+		pose, _ := poses.Get(e)
+		for _, row := range pose.Affine {
+			enc.floats(row[:]...)
+		}
+		parent, _ := childOf.Target(e)
+		carrier, _ := attachedTo.Target(e)
+		superior, _ := reportsTo.Target(e)
+		enc.references(parent, carrier, superior)
+		if s, ok := ships.Get(e); enc.present(ok) {
+			enc.integer(s.Number)
+			enc.references(s.Captain)
+		}
+		if v, ok := velocities.Get(e); enc.present(ok) {
+			enc.floats(v.X, v.Y, v.Z)
+		}
+		if t, ok := turrets.Get(e); enc.present(ok) {
+			enc.floats(t.Angle, t.Rate)
+			enc.references(t.Gunner)
+		}
+		if c, ok := crews.Get(e); enc.present(ok) {
+			enc.floats(c.Skill)
+			enc.references(c.Post, c.Relief)
+		}
 	}
 }
 
