@@ -204,9 +204,7 @@ func (c *connection) welcome(granted identity.Grant, excused int) bool {
 	g, player := c.gateway, granted.Player
 	greeting := protocol.WelcomeMessage{Player: player.ID, Roles: player.Roles, Interval: g.group.Interval, Manifest: g.group.Game.Manifest}
 	greeting.Clock, greeting.Sectors = uint64(time.Now().UnixMicro()), g.cluster.Names()
-	for _, s := range g.group.Game.Surfaces {
-		greeting.Surfaces = append(greeting.Surfaces, protocol.Surface(s))
-	}
+	greeting.Surfaces = g.group.Game.Surfaces
 	// The welcome must be the first message, and is sent only if the player gets in.
 	c.mu.Lock()
 	defer c.mu.Unlock()
