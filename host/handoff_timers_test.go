@@ -203,6 +203,76 @@ func TestATimerFollowsATreeThatHasGoneOn(t *testing.T) {
 	}
 }
 
+// relay delivers the mail that keep picks, and loses the rest, for some steps.
+func (s *handoffSea) relay(steps int, keep func(handoff.Message) bool) {
+	for range steps {
+		s.HandoffPost(slices.DeleteFunc(s.HandoffIntercept(), func(m handoff.Message) bool { return !keep(m) })...)
+		s.step(1)
+	}
+}
+
+func TestATimerCatchesUpHoweverFarItsTreeHasGone(t *testing.T) {
+	// With no keys the tree can pass through home, which still has it in transit.
+	route := []string{"far", "b", "c", "far", "b", "home", "c", "d"}
+	for name, interrupt := range map[string]func(*handoffSea){"calmly": func(*handoffSea) {}, "over crashes": (*handoffSea).crash} {
+		t.Run(name, func(t *testing.T) {
+			var root ecs.Entity
+			s := timerSea(t, func(p *game.Plugin) {
+				game.React(p, "Note", func(_ *game.Reaction, e game.Arrived) error { root = e.Root; return nil })
+			})
+			for _, sector := range []string{"b", "c", "d"} {
+				handoffMust(t, s.Add(t.Context(), sector, nil))
+			}
+			s.do("home", func(w *ecs.World) {
+				root = w.Spawn()
+				game.SectorOf(w).Handoff(root, "far")
+			})
+			s.do("home", func(w *ecs.World) { dueIn(w, 500, timerDue{Reason: "late", Who: root}) })
+			notTheFirstVerdict := func(m handoff.Message) bool { return m.From != "far" || m.To != "home" }
+			s.relay(4, notTheFirstVerdict)
+			for n, to := range route[1:] {
+				s.do(route[n], func(w *ecs.World) { game.SectorOf(w).Handoff(root, to) })
+				s.relay(6, notTheFirstVerdict)
+				s.do(route[n], func(*ecs.World) {})
+				interrupt(s)
+				// A further offer brings the floor, which must not have passed the tree.
+				s.do(route[n], func(w *ecs.World) { game.SectorOf(w).Send(to, timerDue{Reason: "floor"}) })
+				s.relay(6, notTheFirstVerdict)
+			}
+			s.do("d", func(w *ecs.World) { s.ok(w.SetKey(root, "ada")) })
+			s.relay(3, func(handoff.Message) bool { return true })
+			interrupt(s)
+			s.settle()
+			s.forget()
+			s.step(500)
+			handoffEqual(t, "the marks", s.marks("d", "ada"), []timerMark{{"late", 500 * time.Second, 0}})
+			for _, sector := range []string{"home", "far", "b", "c"} {
+				s.expect(sector)
+			}
+		})
+	}
+}
+
+func TestACancellationDoesNotCutOffATimerThatFollows(t *testing.T) {
+	s := timerSea(t)
+	handoffMust(t, s.Add(t.Context(), "further", nil))
+	ship, _ := s.launch("home", "ada")
+	var packed game.Timer
+	s.do("home", func(w *ecs.World) { packed = dueIn(w, 50, timerDue{Reason: "cancelled", Who: ship}) })
+	s.send("home", "ada", "far")
+	s.do("home", func(w *ecs.World) {
+		game.SectorOf(w).Cancel(packed)
+		dueIn(w, 50, timerDue{Reason: "late", Who: ship})
+	})
+	const timersAlone = 5
+	notTheTimer := func(m handoff.Message) bool { return len(m.Parcel) == 0 || m.Parcel[0] != timersAlone }
+	s.relay(8, notTheTimer)
+	s.send("far", "ada", "further")
+	s.relay(8, notTheTimer)
+	s.step(50)
+	handoffEqual(t, "the marks", s.marks("further", "ada"), []timerMark{{"late", 50 * time.Second, 0}})
+}
+
 type timerStop struct {
 	Who  ecs.Entity
 	Beat game.Timer

@@ -46,8 +46,9 @@ func (h handoffHandler) Conclude(to string, parcel []byte, verdict handoff.Verdi
 }
 
 func (m *Machine) complete(d departure, to string, verdict handoff.Verdict) {
+	// The trail comes first, as it holds back the floor that any further offer carries.
+	m.transfers.trails.leaveTrail(d.ids[:d.members], offerID{to, m.transfers.incoming.Number}, verdict, m.engine.Now)
 	m.releaseTimers(d, to, verdict)
-	m.transfers.trails.leaveTrail(d.ids[:d.members], to, verdict, m.engine.Now)
 	m.backlog.TakeOwed(d.ids[0])
 	m.changeWorld(func() { m.release(d) })
 	m.showMove(protocol.Completed, d.ids[0], to, ecs.Entity(verdict.Became))

@@ -156,15 +156,20 @@ func (c *carriedTimers) resumeTimers(members []ecs.Entity) {
 // that were set meanwhile, and all those of a parcel of format 1.
 func (m *Machine) releaseTimers(d departure, to string, verdict handoff.Verdict) {
 	members := d.ids[:d.members]
+	var cancelled []uint64
 	for _, id := range d.timers {
 		if t := m.timers.Find(id); t != nil {
 			m.timers.Move(t, to, m.engine.Now)
 		} else {
-			m.sendCancellation(id, to)
+			cancelled = append(cancelled, id)
 		}
 	}
 	if late := sortedOnce(slices.Concat(m.carried.takeCarried(members[0]), m.carried.timersNamingOnly(members))); len(late) > 0 {
 		m.forwardTimers(late, members, to, newIDs(verdict))
+	}
+	// These go last: until the late timers are in the outbox, an offer would carry a floor that has passed the tree.
+	for _, id := range cancelled {
+		m.sendCancellation(id, to)
 	}
 	m.carried.resumeTimers(members)
 }
@@ -244,27 +249,34 @@ func (m *Machine) translateTimers(timers []timer.Timer, from string, rename func
 }
 
 // Timers may follow a tree until its source's floor has passed it. If the tree goes on before then, it leaves
-// a trail in this sector, by which they find it.
+// a trail in this sector, by which they find it, and this sector's floor waits in turn. So the next sector
+// does the same, however far the tree goes.
 
 // trails is the trails of a sector, and the arrivals that may call for one.
 type trails struct {
 	*timer.Trails
-	inboxes map[string]*handoff.Inbox
+	handoffs *handoff.Machine
 	// arrivals has the offer that brought each entity. It may have some that are settled, until it has grown to pruneAt.
 	arrivals map[ecs.Entity]offerID
 	pruneAt  int
 }
 
 // open reads the trails in a ledger, and the arrivals in the inboxes.
-func (t *trails) open(ledger *record.Ledger, inboxes map[string]*handoff.Inbox) (err error) {
-	t.inboxes, t.arrivals = inboxes, map[ecs.Entity]offerID{}
-	for from, inbox := range inboxes {
+func (t *trails) open(ledger *record.Ledger, handoffs *handoff.Machine) (err error) {
+	t.handoffs, t.arrivals = handoffs, map[ecs.Entity]offerID{}
+	for from, inbox := range handoffs.In {
 		for number, verdict := range inbox.Verdicts {
 			t.noteArrival(offerID{from, number}, verdict)
 		}
 	}
 	t.Trails, err = timer.OpenTrails(ledger)
-	return err
+	if err != nil {
+		return err
+	}
+	for _, trail := range t.All() {
+		t.relay(trail)
+	}
+	return nil
 }
 
 func (t *trails) noteArrival(offer offerID, verdict handoff.Verdict) {
@@ -284,16 +296,26 @@ func (t *trails) noteArrival(offer offerID, verdict handoff.Verdict) {
 // mayBeFollowed reports whether an entity has come from a sector that may yet send timers after it.
 func (t *trails) mayBeFollowed(e ecs.Entity) bool {
 	offer, arrived := t.arrivals[e]
-	return arrived && offer.number >= t.inboxes[offer.peer].Floor
+	return arrived && offer.number >= t.handoffs.In[offer.peer].Floor
 }
 
 // leaveTrail notes the new ids of the members of a tree that has gone, if timers may yet come for them.
-func (t *trails) leaveTrail(members []ecs.Entity, to string, verdict handoff.Verdict, now time.Time) {
+func (t *trails) leaveTrail(members []ecs.Entity, offer offerID, verdict handoff.Verdict, now time.Time) {
 	if !slices.ContainsFunc(members, t.mayBeFollowed) || len(verdict.Others) != len(members)-1 {
 		return
 	}
-	trail := timer.Trail{To: to, Old: slices.Clone(members), New: newIDs(verdict)}
+	trail := timer.Trail{To: offer.peer, Number: offer.number, Old: slices.Clone(members), New: newIDs(verdict)}
 	t.Add(trail, now, t.mayBeFollowed)
+	t.relay(&trail)
+}
+
+// relay has the sector that a trail leads to keep track of the tree, for as long as timers may come for it here.
+func (t *trails) relay(trail *timer.Trail) {
+	for _, e := range trail.Old {
+		if t.mayBeFollowed(e) {
+			t.handoffs.Relay(trail.To, trail.Number, t.arrivals[e].peer, t.arrivals[e].number)
+		}
+	}
 }
 
 // takeLateTimers sets the timers that have followed a tree here, and sends on those whose tree has gone on.

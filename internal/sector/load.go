@@ -93,7 +93,7 @@ func (m *Machine) readLedger() (err error) {
 		}
 	}
 	m.carried = carriedTimers{m.timers, m.world, m.engine.Game, m.events.timerFields, map[ecs.Entity][]*timer.Entry{}}
-	if err := m.transfers.trails.open(m.ledger, m.handoffs.In); err != nil {
+	if err := m.transfers.trails.open(m.ledger, m.handoffs); err != nil {
 		return err
 	}
 	m.results, err = results.Open(m.ledger, c.KeepResults, written, func() time.Time { return m.wall }, c.Entropy)

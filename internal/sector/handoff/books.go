@@ -34,6 +34,10 @@ type Outbox struct {
 	Waiting []*Outgoing // by number
 	// holds has, in ascending order, the hold of each of those that has one.
 	holds []uint64
+	// relays has, by number, the trees that have gone this way while timers could still come for them.
+	relays []relay
+	// told is the floor that was last sent.
+	told uint64
 }
 
 // Outgoing is a parcel that has not been answered for.
@@ -58,30 +62,6 @@ func (o *Outbox) Floor() uint64 {
 		return o.Waiting[0].Number
 	}
 	return o.Last + 1
-}
-
-// offeredFloor returns the floor that an offer carries.
-func (o *Outbox) offeredFloor() uint64 {
-	if len(o.holds) > 0 {
-		return min(o.Floor(), o.holds[0])
-	}
-	return o.Floor()
-}
-
-// holdFloor keeps the floor from passing a tree's number while a parcel waits, if that has timers that follow it.
-// The number is zero if it is not known.
-func (o *Outbox) holdFloor(waiting *Outgoing, tree uint64) {
-	if len(waiting.Parcel) > 0 && waiting.Parcel[0] == timersAlone {
-		waiting.hold = max(tree, 1)
-		at, _ := slices.BinarySearch(o.holds, waiting.hold)
-		o.holds = slices.Insert(o.holds, at, waiting.hold)
-	}
-}
-
-func (o *Outbox) releaseFloor(settled *Outgoing) {
-	if at, held := slices.BinarySearch(o.holds, settled.hold); held {
-		o.holds = slices.Delete(o.holds, at, at+1)
-	}
 }
 
 func (o *Outbox) find(number uint64) (at int, waiting bool) {

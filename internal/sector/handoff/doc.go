@@ -8,7 +8,7 @@
 //     asks the destination to refuse.
 //  4. An offer carries the floor below which all is settled. The destination prunes the
 //     verdicts below it, and ignores older offers. A tree counts as settled only once the
-//     timers that follow it are.
+//     timers that follow it are, and it is settled with the sector that it came from.
 //
 // All its state is in the sector's ledger. The caller must commit the ledger, along with
 // what its handler did, before it sends the messages.

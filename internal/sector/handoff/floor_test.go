@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -65,4 +66,98 @@ func TestTheFloorPassesATreeOnlyAfterTheTimersThatFollowIt(t *testing.T) {
 	answer(6, true)
 	depart(message)
 	expect("once all have arrived", 7)
+}
+
+// ring is sectors that accept everything, and whose mail arrives at once unless its destination is down.
+type ring struct {
+	sectors map[string]*Machine
+	mail    []Message
+	down    string
+	// extra counts the messages that are neither offers nor verdicts.
+	extra int
+}
+
+func (*ring) Judge(string, []byte) (Verdict, bool) { return Verdict{Accepted: true}, true }
+func (*ring) Expire(string, Verdict)               {}
+func (*ring) Conclude(string, []byte, Verdict)     {}
+func (r *ring) Send(m Message)                     { r.mail = append(r.mail, m) }
+
+// newRing returns sectors through which a tree has gone along a route, each time before it was settled.
+func newRing(t *testing.T, route ...string) *ring {
+	t.Helper()
+	r := &ring{sectors: map[string]*Machine{}}
+	for _, name := range route {
+		m, err := New(name, &record.Ledger{}, r, Timing{time.Second, time.Minute}, time.Time{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.sectors[name] = m
+	}
+	var arrival uint64
+	for n, to := range route[1:] {
+		m := r.sectors[route[n]]
+		number := m.NextNumber(to)
+		r.send(route[n], to)
+		if n > 0 {
+			m.Relay(to, number, route[n-1], arrival)
+		}
+		arrival = number
+	}
+	return r
+}
+
+func (r *ring) send(from, to string) {
+	r.sectors[from].Depart(to, []byte{message}, time.Time{})
+	r.deliver()
+}
+
+func (r *ring) deliver() {
+	for ; len(r.mail) > 0; r.mail = r.mail[1:] {
+		m := r.mail[0]
+		if m.Number == 0 {
+			r.extra++
+		}
+		if m.To != r.down {
+			r.sectors[m.To].Receive(m)
+		}
+	}
+}
+
+func TestAFloorThatWaitsForASilentSectorAsksIt(t *testing.T) {
+	r := newRing(t, "a", "b", "c", "b", "c", "b", "c", "d")
+	for range askEvery - 2 {
+		r.send("c", "d")
+	}
+	in := r.sectors["d"].In["c"]
+	if in.Floor != 1 || r.extra != 0 {
+		t.Fatalf("at first the floor is %d, after %d extra messages", in.Floor, r.extra)
+	}
+	r.send("c", "d")
+	if len(in.Verdicts) != 0 {
+		t.Errorf("%d verdicts are kept", len(in.Verdicts))
+	}
+	for name, m := range r.sectors {
+		if len(m.hurried) != 0 {
+			t.Errorf("%s still hurries %v", name, m.hurried)
+		}
+	}
+}
+
+func TestWhatWaitsForASectorThatIsDownIsBounded(t *testing.T) {
+	r := newRing(t, "a", "b", "c")
+	r.down = "a"
+	b, in := r.sectors["b"], r.sectors["c"].In["b"]
+	for n := 0; n < 2*MaxParcels && b.CheckRoom("c") == nil; n++ {
+		r.send("b", "c")
+	}
+	r.deliver()
+	r.down = ""
+	err := b.CheckRoom("c")
+	if err == nil || !strings.Contains(err.Error(), `through sector "a"`) || len(in.Verdicts) != MaxParcels {
+		t.Fatalf("with %d verdicts kept: %v", len(in.Verdicts), err)
+	}
+	r.deliver()
+	if err := b.CheckRoom("c"); err != nil || len(in.Verdicts) != 0 {
+		t.Errorf("once it is back, %d verdicts are kept: %v", len(in.Verdicts), err)
+	}
 }

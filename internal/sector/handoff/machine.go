@@ -40,12 +40,14 @@ type Machine struct {
 	total load
 	// concluding is the number of the tree that the handler is concluding, or whose timers it is. Otherwise it is zero.
 	concluding uint64
+	// hurried has, by destination, a number that the floor is to pass. Until it has, it is sent whenever it rises.
+	hurried map[string]uint64
 }
 
 // New returns a machine in the state that a ledger holds. Its offers are due at once.
 func New(self string, ledger *record.Ledger, handler Handler, timing Timing, now time.Time) (*Machine, error) {
 	books, err := ReadBooks(ledger)
-	m := &Machine{Books: books, self: self, ledger: ledger, handler: handler, timing: timing, loads: map[string]load{}}
+	m := &Machine{Books: books, self: self, ledger: ledger, handler: handler, timing: timing, loads: map[string]load{}, hurried: map[string]uint64{}}
 	for to, out := range m.Out {
 		for _, o := range out.Waiting {
 			o.since, o.due, m.due = now, now, now
@@ -63,7 +65,8 @@ func (m *Machine) Depart(to string, parcel []byte, now time.Time) {
 	o := &Outgoing{Number: out.Last, Parcel: parcel, since: now}
 	out.Waiting = append(out.Waiting, o)
 	m.count(to, parcel, 1)
-	out.holdFloor(o, m.concluding)
+	// Timers that no conclusion sends are passed on after one of the relays.
+	out.holdFloor(o, cmp.Or(m.concluding, m.firstRelay(out).number))
 	m.ledger.Put(lastPrefix+to, wire.AppendUvarint(nil, out.Last))
 	m.ledger.Put(numbered(parcelPrefix, to, o.Number), parcel)
 	m.offer(to, o, now)
@@ -76,7 +79,7 @@ func (m *Machine) offer(to string, o *Outgoing, now time.Time) {
 	if m.due.IsZero() || o.due.Before(m.due) {
 		m.due = o.due
 	}
-	m.handler.Send(Message{From: m.self, To: to, Number: o.Number, Floor: m.Out[to].offeredFloor(), Parcel: o.Parcel, Refuse: waited >= m.timing.GiveUp})
+	m.handler.Send(Message{From: m.self, To: to, Number: o.Number, Floor: m.offeredFloor(m.Out[to]), Parcel: o.Parcel, Refuse: waited >= m.timing.GiveUp})
 }
 
 // Due returns when Repeat is next to be called, or the zero time.
@@ -101,11 +104,15 @@ func (m *Machine) Repeat(now time.Time) {
 
 // Receive handles a message, which may be late, repeated or out of order.
 func (m *Machine) Receive(msg Message) {
-	if msg.Verdict != nil {
+	switch {
+	case msg.Verdict != nil:
 		m.conclude(msg)
-	} else {
+	case msg.Ask != 0:
+		m.hurry(msg.From, msg.Ask)
+	default:
 		m.judge(msg)
 	}
+	m.sendRisenFloors()
 }
 
 func (m *Machine) judge(offer Message) {
@@ -160,6 +167,9 @@ func (m *Machine) conclude(answer Message) {
 	m.concluding = cmp.Or(settled.hold, settled.Number)
 	m.handler.Conclude(answer.From, settled.Parcel, *answer.Verdict)
 	m.concluding = 0
+	if settled.Number%askEvery == 0 && m.lags(out, askEvery) {
+		m.hurry(answer.From, settled.Number)
+	}
 }
 
 // The outbox for one destination is full at MaxParcels or MaxBytes. All of a sector's are full once they
@@ -185,6 +195,10 @@ func (m *Machine) count(to string, parcel []byte, sign int) {
 func (m *Machine) CheckRoom(to string) error {
 	if own := m.loads[to]; own.parcels >= MaxParcels || own.bytes >= MaxBytes {
 		return fmt.Errorf("the outbox for sector %q is full: %d parcels of %d bytes wait for its answer", to, own.parcels, own.bytes)
+	}
+	if out := m.Out[to]; out != nil && m.lags(out, MaxParcels) {
+		m.hurry(to, out.Last) // nothing is concluded any more, so only this repeats the question
+		return fmt.Errorf("the outbox for sector %q is full: %d parcels wait for timers that may come through sector %q", to, MaxParcels, m.firstRelay(out).from)
 	}
 	if m.total.parcels >= allOutboxes*MaxParcels || m.total.bytes >= allOutboxes*MaxBytes {
 		return fmt.Errorf("the outboxes are full: %d parcels of %d bytes wait for an answer", m.total.parcels, m.total.bytes)

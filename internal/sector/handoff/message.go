@@ -7,12 +7,15 @@ import (
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
-// Message is an offer or, if Verdict is set, the answer to one.
+// Message is an offer or, if Verdict is set, the answer to one. With the Number zero it is neither, and
+// has only a Floor or an Ask.
 type Message struct {
 	From, To string
 	Number   uint64
 
-	Floor  uint64
+	Floor uint64
+	// Ask asks the receiver to send its floor, and again until that has passed this number.
+	Ask    uint64
 	Parcel []byte
 	// Lead is how far the source's time is ahead of its host's, as the offer is sent.
 	Lead time.Duration
@@ -69,6 +72,7 @@ func (m Message) Append(dst []byte) []byte {
 	} else {
 		dst = wire.AppendString(wire.AppendBool(wire.AppendUvarint(dst, m.Floor), m.Refuse), m.Parcel)
 		dst = binary.AppendVarint(dst, int64(m.Lead))
+		dst = wire.AppendUvarint(dst, m.Ask)
 	}
 	return append(dst, m.Observers...)
 }
@@ -81,6 +85,7 @@ func ReadMessage(r *wire.Reader, to string) Message {
 	} else {
 		m.Floor, m.Refuse, m.Parcel = r.Uvarint(), r.Bool(), r.Bytes()
 		m.Lead = time.Duration(r.Varint())
+		m.Ask = r.Uvarint()
 	}
 	if r.Len() > 0 {
 		m.Observers = r.Take(r.Len())

@@ -90,9 +90,11 @@ const trailPrefix = "trail/"
 
 // Trail says where a tree has gone, and the ids that its members had here and have there.
 type Trail struct {
-	To  string
-	Old []entity.Entity
-	New []uint64
+	To string
+	// Number is that of the parcel in which it went.
+	Number uint64
+	Old    []entity.Entity
+	New    []uint64
 	// until is when it is next considered for removal.
 	until time.Time
 }
@@ -109,7 +111,7 @@ func OpenTrails(ledger *record.Ledger) (*Trails, error) {
 	all := &Trails{ledger: ledger, byMember: map[entity.Entity]*Trail{}}
 	for _, p := range ledger.Under(trailPrefix) {
 		r := wire.NewReader(p.Value)
-		t := &Trail{To: r.Text(), until: record.ReadTime(r)}
+		t := &Trail{To: r.Text(), Number: r.Uvarint(), until: record.ReadTime(r)}
 		for n := r.Count(2); n > 0; n-- {
 			t.Old = append(t.Old, entity.Entity(r.Uvarint()))
 			t.New = append(t.New, r.Uvarint())
@@ -133,7 +135,8 @@ func (all *Trails) list(t *Trail) {
 // Add stores a trail. It removes those that are over a minute old, unless a member is still needed.
 func (all *Trails) Add(t Trail, now time.Time, needed func(entity.Entity) bool) {
 	t.until = now.Add(forwardOnce)
-	value := wire.AppendCount(record.AppendTime(wire.AppendString(nil, t.To), t.until), len(t.Old))
+	value := wire.AppendUvarint(wire.AppendString(nil, t.To), t.Number)
+	value = wire.AppendCount(record.AppendTime(value, t.until), len(t.Old))
 	for n, e := range t.Old {
 		value = wire.AppendUvarint(wire.AppendUvarint(value, uint64(e)), t.New[n])
 	}
@@ -153,6 +156,9 @@ func (all *Trails) Add(t Trail, now time.Time, needed func(entity.Entity) bool) 
 		}
 	}
 }
+
+// All returns the trails. The caller must not change them.
+func (all *Trails) All() []*Trail { return all.queue }
 
 // Find returns the trail of the first of some entities that has one, or nil.
 func (all *Trails) Find(entities []entity.Entity) *Trail {

@@ -97,7 +97,7 @@ func (c *checker) committed(w *write) {
 		l.ledger.Apply(entry.Postings)
 		for _, p := range entry.Postings {
 			if handoff.IsParcelKey(p.Key) && p.Value != nil {
-				c.openParcel(l, p.Value)
+				c.openParcel(p.Value)
 			}
 		}
 	}

@@ -22,8 +22,6 @@ type timerModel struct {
 type alarmModel struct {
 	// key is that of its subject, if that is known.
 	key string
-	// senders has the sectors that have sent it after its tree, in their order.
-	senders []string
 }
 
 // series is the ticks or the tocks of a ship.
@@ -62,8 +60,7 @@ func (c *checker) followTimers(e event) {
 		m.alarms[v.Name] = &alarmModel{key: e.log.keys[v.Subject]}
 	case rang:
 		a := c.endAlarm(v.Name)
-		// A timer that follows its tree is sure to find it only for one hop beyond the tree's first destination.
-		if v.Key == "" && len(a.senders) < 2 || v.Key != "" && a.key != "" && a.key != v.Key {
+		if v.Key == "" || a.key != "" && a.key != v.Key {
 			c.fail(TimerOnce, "in %s the alarm %s for %q has found %q", e.log.name, v.Name, a.key, v.Key)
 		}
 	case game.EventFailed:
@@ -89,14 +86,12 @@ func (c *checker) endAlarm(name string) *alarmModel {
 }
 
 // following is shown the timers of each parcel that has only those, as a sector sends it.
-func (c *checker) following(l *sectorLog, timers []timer.Timer) {
+func (c *checker) following(timers []timer.Timer) {
 	for _, t := range timers {
 		event, err := secondRelease().server.Payload(t.Event)
 		c.must(ChangedTypes, err)
 		if a, is := event.(alarm); is && c.timers.alarms[a.Name] != nil {
 			c.reach("a timer that follows its tree")
-			model := c.timers.alarms[a.Name]
-			model.senders = slices.Compact(append(model.senders, l.name))
 		}
 	}
 }

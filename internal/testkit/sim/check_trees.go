@@ -116,13 +116,13 @@ func (c *checker) takeCensus(l *sectorLog, rec *record.Record) {
 }
 
 // openParcel is shown each one as a sector puts it in its outbox.
-func (c *checker) openParcel(l *sectorLog, parcel []byte) {
+func (c *checker) openParcel(parcel []byte) {
 	contents, err := handoff.Open(&c.types, parcel)
 	c.must(TreeOnce, err)
 	if contents.Original != nil {
 		c.trees.parcelKeys[string(parcel)] = contents.Original.Change.Keys()
 	} else {
-		c.following(l, contents.Timers)
+		c.following(contents.Timers)
 	}
 }
 

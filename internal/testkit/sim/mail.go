@@ -20,9 +20,12 @@ func (s *sim) sendMail(mail handoff.Message) {
 		reader := wire.NewReader(data)
 		read := handoff.ReadMessage(reader, mail.To)
 		s.must(TreeOnce, reader.Err())
-		if read.Verdict != nil {
+		switch {
+		case read.Verdict != nil:
 			s.trace("%s gets the verdict on number %d from %s: %+v", r.label, read.Number, read.From, *read.Verdict)
-		} else {
+		case read.Number == 0:
+			s.trace("%s gets the floor %d from %s, or is asked to pass %d", r.label, read.Floor, read.From, read.Ask)
+		default:
 			s.trace("%s is offered number %d by %s, with floor %d and refuse %v", r.label, read.Number, read.From, read.Floor, read.Refuse)
 		}
 		r.post((*sector.Mail)(&read))
