@@ -18,6 +18,9 @@ func Of[T any](w *World, options ...TypeOption) Component[T] {
 	if t := reflect.TypeFor[T](); len(options) > 0 {
 		spec := specOf("component", t, options)
 		c := w.core().RegisterComponent(t, spec.name)
+		if spec.sparse {
+			c.MakeSparse()
+		}
 		for _, group := range spec.groups {
 			c.JoinGroup(group)
 		}
@@ -29,7 +32,7 @@ func Of[T any](w *World, options ...TypeOption) Component[T] {
 func (c Component[T]) Name() string { return c.c.Name() }
 
 // Has reports whether e is alive and has the component.
-func (c Component[T]) Has(e Entity) bool { return core.Find[T](c.c, e) != nil }
+func (c Component[T]) Has(e Entity) bool { return core.Has[T](c.c, e) }
 
 // Get returns a copy of e's value, if it has one. The copy shares the contents
 // of its maps, slices and pointers with the world, and a write to those is not
@@ -49,6 +52,9 @@ func (c Component[T]) Modified(e Entity) error { return c.c.Modified(e) }
 // add is queued; an overwrite happens at once unless a removal is queued before
 // it. It fails with [ErrDead].
 func (c Component[T]) Set(e Entity, value T) error {
+	if core.TryTag[T](c.c, e, true) {
+		return nil
+	}
 	p, stage, err := c.c.BeginSet(e)
 	if err != nil {
 		return err
@@ -61,7 +67,7 @@ func (c Component[T]) Set(e Entity, value T) error {
 }
 
 // Remove takes the component from e, if it has it. It fails with [ErrDead].
-func (c Component[T]) Remove(e Entity) error { return c.c.Remove(e) }
+func (c Component[T]) Remove(e Entity) error { return core.Remove[T](c.c, e) }
 
 // OnAdd registers a hook that runs when an entity has gained the component.
 //

@@ -17,10 +17,16 @@ import (
 func OrderBy[T any](compare func(a, b *T) int) QueryOption {
 	return queryOption(func(w *core.World, spec *core.QuerySpec) {
 		With[T]().applyTo(w, spec)
-		spec.Order = append(spec.Order, core.Criterion{
-			Component: core.ComponentOf[T](w),
-			Compare:   func(a, b mem.Ptr) int { return compare(mem.As[T](a), mem.As[T](b)) },
-		})
+		spec.Order = append(spec.Order, core.Criterion{Component: core.ComponentOf[T](w), Compare: mem.Comparison(compare)})
+	})
+}
+
+// OrderByTarget is [OrderBy] for the component T of an entity's target of the relation R, such as the layer of its
+// parent. It requires a target that has T, and of several takes the oldest. The order follows both that value and the edge.
+func OrderByTarget[R, T any](compare func(a, b *T) int) QueryOption {
+	return queryOption(func(w *core.World, spec *core.QuerySpec) {
+		Related[R](With[T]()).applyTo(w, spec)
+		spec.Order = append(spec.Order, core.Criterion{Component: core.ComponentOf[T](w), Compare: mem.Comparison(compare), Relation: core.RelationOf[R](w)})
 	})
 }
 

@@ -43,7 +43,10 @@ func newProjection[R any](w *World, path Path, options []QueryOption, row func(*
 // is a query loop: it defers the world, and its writes are noticed.
 func (p *Projection[R]) From(e Entity) iter.Seq2[Entity, R] {
 	return func(yield func(Entity, R) bool) {
-		parts, path := (*core.Projection[R])(p).Parts()
-		parts.Each(parts.Query.OpenAlong(path, e), yield)
+		projection := (*core.Projection[R])(p)
+		reached, row, cursor, version := projection.Begin(e)
+		for reached != 0 {
+			reached, row = projection.Next(reached, cursor, version, yield(reached, row))
+		}
 	}
 }

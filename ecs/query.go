@@ -88,7 +88,7 @@ func (q *Query) All() iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
 		c := q.q.Open(core.NoAccess)
 		for c.Next() {
-			for _, e := range c.Entities {
+			for _, e := range c.Entities[c.First:c.End] {
 				if !yield(e) {
 					c.Stop(0)
 					return

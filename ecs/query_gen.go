@@ -44,11 +44,11 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 	return func(yield func(Entity, Row1[A]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row1[A]{&a[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -67,14 +67,14 @@ func (c Chunk1[A]) Get() []A { return c.a }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query1[A]) Chunks() iter.Seq2[[]Entity, Chunk1[A]] {
 	return func(yield func([]Entity, Chunk1[A]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk1[A]{mem.Slice[A](cursor.Base[0], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk1[A]{mem.SliceFrom[A](cursor.Base[0], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -117,12 +117,12 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 	return func(yield func(Entity, Row2[A, B]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row2[A, B]{&a[i], &b[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -142,14 +142,14 @@ func (c Chunk2[A, B]) Get() ([]A, []B) { return c.a, c.b }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query2[A, B]) Chunks() iter.Seq2[[]Entity, Chunk2[A, B]] {
 	return func(yield func([]Entity, Chunk2[A, B]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk2[A, B]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk2[A, B]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -193,13 +193,13 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 	return func(yield func(Entity, Row3[A, B, C]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
-			c := mem.Slice[C](cursor.Base[2], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
+			c := mem.SliceFrom[C](cursor.Base[2], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row3[A, B, C]{&a[i], &b[i], &c[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -220,14 +220,14 @@ func (c Chunk3[A, B, C]) Get() ([]A, []B, []C) { return c.a, c.b, c.c }
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query3[A, B, C]) Chunks() iter.Seq2[[]Entity, Chunk3[A, B, C]] {
 	return func(yield func([]Entity, Chunk3[A, B, C]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk3[A, B, C]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n), mem.Slice[C](cursor.Base[2], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk3[A, B, C]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first), mem.SliceFrom[C](cursor.Base[2], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -272,14 +272,14 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 	return func(yield func(Entity, Row4[A, B, C, D]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
-			c := mem.Slice[C](cursor.Base[2], len(entities))
-			d := mem.Slice[D](cursor.Base[3], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
+			c := mem.SliceFrom[C](cursor.Base[2], cursor.First, len(entities))
+			d := mem.SliceFrom[D](cursor.Base[3], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row4[A, B, C, D]{&a[i], &b[i], &c[i], &d[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -301,14 +301,14 @@ func (c Chunk4[A, B, C, D]) Get() ([]A, []B, []C, []D) { return c.a, c.b, c.c, c
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query4[A, B, C, D]) Chunks() iter.Seq2[[]Entity, Chunk4[A, B, C, D]] {
 	return func(yield func([]Entity, Chunk4[A, B, C, D]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk4[A, B, C, D]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n), mem.Slice[C](cursor.Base[2], n), mem.Slice[D](cursor.Base[3], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk4[A, B, C, D]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first), mem.SliceFrom[C](cursor.Base[2], first, end-first), mem.SliceFrom[D](cursor.Base[3], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -354,15 +354,15 @@ func (q *Query5[A, B, C, D, E]) All() iter.Seq2[Entity, Row5[A, B, C, D, E]] {
 	return func(yield func(Entity, Row5[A, B, C, D, E]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
-			c := mem.Slice[C](cursor.Base[2], len(entities))
-			d := mem.Slice[D](cursor.Base[3], len(entities))
-			e := mem.Slice[E](cursor.Base[4], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
+			c := mem.SliceFrom[C](cursor.Base[2], cursor.First, len(entities))
+			d := mem.SliceFrom[D](cursor.Base[3], cursor.First, len(entities))
+			e := mem.SliceFrom[E](cursor.Base[4], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row5[A, B, C, D, E]{&a[i], &b[i], &c[i], &d[i], &e[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -385,14 +385,14 @@ func (c Chunk5[A, B, C, D, E]) Get() ([]A, []B, []C, []D, []E) { return c.a, c.b
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query5[A, B, C, D, E]) Chunks() iter.Seq2[[]Entity, Chunk5[A, B, C, D, E]] {
 	return func(yield func([]Entity, Chunk5[A, B, C, D, E]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk5[A, B, C, D, E]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n), mem.Slice[C](cursor.Base[2], n), mem.Slice[D](cursor.Base[3], n), mem.Slice[E](cursor.Base[4], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk5[A, B, C, D, E]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first), mem.SliceFrom[C](cursor.Base[2], first, end-first), mem.SliceFrom[D](cursor.Base[3], first, end-first), mem.SliceFrom[E](cursor.Base[4], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -439,16 +439,16 @@ func (q *Query6[A, B, C, D, E, F]) All() iter.Seq2[Entity, Row6[A, B, C, D, E, F
 	return func(yield func(Entity, Row6[A, B, C, D, E, F]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
-			c := mem.Slice[C](cursor.Base[2], len(entities))
-			d := mem.Slice[D](cursor.Base[3], len(entities))
-			e := mem.Slice[E](cursor.Base[4], len(entities))
-			f := mem.Slice[F](cursor.Base[5], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
+			c := mem.SliceFrom[C](cursor.Base[2], cursor.First, len(entities))
+			d := mem.SliceFrom[D](cursor.Base[3], cursor.First, len(entities))
+			e := mem.SliceFrom[E](cursor.Base[4], cursor.First, len(entities))
+			f := mem.SliceFrom[F](cursor.Base[5], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row6[A, B, C, D, E, F]{&a[i], &b[i], &c[i], &d[i], &e[i], &f[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -474,14 +474,14 @@ func (c Chunk6[A, B, C, D, E, F]) Get() ([]A, []B, []C, []D, []E, []F) {
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query6[A, B, C, D, E, F]) Chunks() iter.Seq2[[]Entity, Chunk6[A, B, C, D, E, F]] {
 	return func(yield func([]Entity, Chunk6[A, B, C, D, E, F]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk6[A, B, C, D, E, F]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n), mem.Slice[C](cursor.Base[2], n), mem.Slice[D](cursor.Base[3], n), mem.Slice[E](cursor.Base[4], n), mem.Slice[F](cursor.Base[5], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk6[A, B, C, D, E, F]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first), mem.SliceFrom[C](cursor.Base[2], first, end-first), mem.SliceFrom[D](cursor.Base[3], first, end-first), mem.SliceFrom[E](cursor.Base[4], first, end-first), mem.SliceFrom[F](cursor.Base[5], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -531,17 +531,17 @@ func (q *Query7[A, B, C, D, E, F, G]) All() iter.Seq2[Entity, Row7[A, B, C, D, E
 	return func(yield func(Entity, Row7[A, B, C, D, E, F, G]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
-			c := mem.Slice[C](cursor.Base[2], len(entities))
-			d := mem.Slice[D](cursor.Base[3], len(entities))
-			e := mem.Slice[E](cursor.Base[4], len(entities))
-			f := mem.Slice[F](cursor.Base[5], len(entities))
-			g := mem.Slice[G](cursor.Base[6], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
+			c := mem.SliceFrom[C](cursor.Base[2], cursor.First, len(entities))
+			d := mem.SliceFrom[D](cursor.Base[3], cursor.First, len(entities))
+			e := mem.SliceFrom[E](cursor.Base[4], cursor.First, len(entities))
+			f := mem.SliceFrom[F](cursor.Base[5], cursor.First, len(entities))
+			g := mem.SliceFrom[G](cursor.Base[6], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row7[A, B, C, D, E, F, G]{&a[i], &b[i], &c[i], &d[i], &e[i], &f[i], &g[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -568,14 +568,14 @@ func (c Chunk7[A, B, C, D, E, F, G]) Get() ([]A, []B, []C, []D, []E, []F, []G) {
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query7[A, B, C, D, E, F, G]) Chunks() iter.Seq2[[]Entity, Chunk7[A, B, C, D, E, F, G]] {
 	return func(yield func([]Entity, Chunk7[A, B, C, D, E, F, G]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk7[A, B, C, D, E, F, G]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n), mem.Slice[C](cursor.Base[2], n), mem.Slice[D](cursor.Base[3], n), mem.Slice[E](cursor.Base[4], n), mem.Slice[F](cursor.Base[5], n), mem.Slice[G](cursor.Base[6], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk7[A, B, C, D, E, F, G]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first), mem.SliceFrom[C](cursor.Base[2], first, end-first), mem.SliceFrom[D](cursor.Base[3], first, end-first), mem.SliceFrom[E](cursor.Base[4], first, end-first), mem.SliceFrom[F](cursor.Base[5], first, end-first), mem.SliceFrom[G](cursor.Base[6], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}
@@ -626,18 +626,18 @@ func (q *Query8[A, B, C, D, E, F, G, H]) All() iter.Seq2[Entity, Row8[A, B, C, D
 	return func(yield func(Entity, Row8[A, B, C, D, E, F, G, H]) bool) {
 		cursor := q.q.Open(core.ByRow)
 		for cursor.Next() {
-			entities := cursor.Entities
-			a := mem.Slice[A](cursor.Base[0], len(entities))
-			b := mem.Slice[B](cursor.Base[1], len(entities))
-			c := mem.Slice[C](cursor.Base[2], len(entities))
-			d := mem.Slice[D](cursor.Base[3], len(entities))
-			e := mem.Slice[E](cursor.Base[4], len(entities))
-			f := mem.Slice[F](cursor.Base[5], len(entities))
-			g := mem.Slice[G](cursor.Base[6], len(entities))
-			h := mem.Slice[H](cursor.Base[7], len(entities))
+			entities := cursor.Entities[cursor.First:cursor.End]
+			a := mem.SliceFrom[A](cursor.Base[0], cursor.First, len(entities))
+			b := mem.SliceFrom[B](cursor.Base[1], cursor.First, len(entities))
+			c := mem.SliceFrom[C](cursor.Base[2], cursor.First, len(entities))
+			d := mem.SliceFrom[D](cursor.Base[3], cursor.First, len(entities))
+			e := mem.SliceFrom[E](cursor.Base[4], cursor.First, len(entities))
+			f := mem.SliceFrom[F](cursor.Base[5], cursor.First, len(entities))
+			g := mem.SliceFrom[G](cursor.Base[6], cursor.First, len(entities))
+			h := mem.SliceFrom[H](cursor.Base[7], cursor.First, len(entities))
 			for i := range entities {
 				if !yield(entities[i], Row8[A, B, C, D, E, F, G, H]{&a[i], &b[i], &c[i], &d[i], &e[i], &f[i], &g[i], &h[i]}) {
-					cursor.Stop(i + 1)
+					cursor.Stop(cursor.First + i + 1)
 					return
 				}
 			}
@@ -665,14 +665,14 @@ func (c Chunk8[A, B, C, D, E, F, G, H]) Get() ([]A, []B, []C, []D, []E, []F, []G
 
 // Chunks yields the matching entities, which the loop must not modify, with their
 // columns. A chunk is a whole table, or a run of its rows if the query is ordered
-// or has relations in its filter.
+// or has relations or sparse tags in its filter.
 func (q *Query8[A, B, C, D, E, F, G, H]) Chunks() iter.Seq2[[]Entity, Chunk8[A, B, C, D, E, F, G, H]] {
 	return func(yield func([]Entity, Chunk8[A, B, C, D, E, F, G, H]) bool) {
 		cursor := q.q.Open(core.ByChunk)
 		for cursor.Next() {
-			n := len(cursor.Entities)
-			if !yield(cursor.Entities, Chunk8[A, B, C, D, E, F, G, H]{mem.Slice[A](cursor.Base[0], n), mem.Slice[B](cursor.Base[1], n), mem.Slice[C](cursor.Base[2], n), mem.Slice[D](cursor.Base[3], n), mem.Slice[E](cursor.Base[4], n), mem.Slice[F](cursor.Base[5], n), mem.Slice[G](cursor.Base[6], n), mem.Slice[H](cursor.Base[7], n)}) {
-				cursor.Stop(n)
+			first, end := cursor.First, cursor.End
+			if !yield(cursor.Entities[first:end:end], Chunk8[A, B, C, D, E, F, G, H]{mem.SliceFrom[A](cursor.Base[0], first, end-first), mem.SliceFrom[B](cursor.Base[1], first, end-first), mem.SliceFrom[C](cursor.Base[2], first, end-first), mem.SliceFrom[D](cursor.Base[3], first, end-first), mem.SliceFrom[E](cursor.Base[4], first, end-first), mem.SliceFrom[F](cursor.Base[5], first, end-first), mem.SliceFrom[G](cursor.Base[6], first, end-first), mem.SliceFrom[H](cursor.Base[7], first, end-first)}) {
+				cursor.Stop(end)
 				return
 			}
 		}

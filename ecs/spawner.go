@@ -1,8 +1,6 @@
 package ecs
 
 import (
-	"fmt"
-
 	"github.com/orrery/orrery/internal/world/core"
 )
 
@@ -10,9 +8,8 @@ import (
 // fails, or if there is nothing to spawn.
 func beginBatch(s *core.Spawner, ids []Entity, lengths ...int) (columns *core.Columns, row uint32, err error) {
 	for i, length := range lengths {
-		if length > 1 && length != len(ids) {
-			return nil, 0, &Error{Op: "SpawnBatch", Err: fmt.Errorf(
-				"%w: %d values of component %d for %d entities; give one for each, one for all, or none", ErrValue, length, i+1, len(ids))}
+		if err := core.CheckBatchLength(i, length, len(ids)); err != nil {
+			return nil, 0, err
 		}
 	}
 	if len(ids) == 0 {

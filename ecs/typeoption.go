@@ -17,6 +17,7 @@ type typeSpec struct {
 	rules  core.Rules
 	oneOf  *core.Parent
 	groups []string
+	sparse bool
 }
 
 // Named sets the stable name by which files, the wire and tools know a type.
@@ -71,6 +72,15 @@ func ExclusiveIn(name string) TypeOption {
 	return TypeOption{func(s *typeSpec) { s.groups = append(s.groups, name) }}
 }
 
+// Sparse keeps a tag, which is a component of size zero, out of the tables. Setting or clearing it then
+// moves nothing, however many components the entity has, and a query that filters by it tests each row. It suits a state
+// that comes and goes, such as stunned or selected. In all else it is a tag like any other, and is stored and sent as one.
+//
+// Give it before any entity or spawner has the tag.
+func Sparse() TypeOption {
+	return TypeOption{func(s *typeSpec) { s.sparse = true }}
+}
+
 func rule(rules core.Rules) TypeOption {
 	return TypeOption{func(s *typeSpec) { s.rules |= rules }}
 }
@@ -87,6 +97,9 @@ func specOf(kind string, t reflect.Type, options []TypeOption) (spec typeSpec) {
 	}
 	if kind != "component" && len(spec.groups) > 0 {
 		panic(fmt.Sprintf("ecs: the %s %v is given ExclusiveIn, which is for components; leave it out", kind, t))
+	}
+	if kind != "component" && spec.sparse {
+		panic(fmt.Sprintf("ecs: the %s %v is given Sparse, which is for components; leave it out", kind, t))
 	}
 	return spec
 }

@@ -37,6 +37,18 @@ func (w *World) Spawn(components ...any) Entity {
 	return e
 }
 
+// SpawnBatch spawns len(ids) entities, or none if it fails, and stores their ids, which ascend, in ids.
+//
+// Each column is a []T that gives them the component T, of which there may be any number. It has a value for each entity,
+// one value for all of them (which then share its maps, slices and pointers), or none for zero:
+//
+//	err := w.SpawnBatch(ids, positions, []Health{{100}}, []Hostile{})
+//
+// It fails with [ErrEntityLimit], [ErrValue] or [ErrDerived].
+func (w *World) SpawnBatch(ids []Entity, columns ...any) error {
+	return w.core().SpawnBatch(ids, columns)
+}
+
 // AllocateID reserves a fresh id for [World.SpawnAt]. It fails with
 // [ErrEntityLimit].
 func (w *World) AllocateID() (Entity, error) { return w.core().AllocateID() }

@@ -109,7 +109,7 @@ func (m *Members[R]) live(callback func(ecs.Entity, R)) func(ecs.Entity) {
 		for c := m.parts.Query.OpenAmong(e); c.Next(); {
 			func() {
 				defer func() { m.inbox.visited = e }() // the visit counts after a panic too
-				callback(e, m.parts.Row(&c.Base, 0))
+				callback(e, m.parts.Row(&c.Base, c.First))
 			}()
 		}
 	}
@@ -141,7 +141,7 @@ func (m *Members[R]) visit(tick Tick) {
 		}
 		w.Report(&ecs.Error{Op: "Each", Entity: m.inbox.current.entity, Err: err})
 		if !m.System().schedule.supervisor.hosted() {
-			cursor.Stop(len(cursor.Entities))
+			cursor.Stop(cursor.End)
 			break
 		}
 	}
@@ -151,8 +151,8 @@ func (m *Members[R]) visit(tick Tick) {
 // visitFrom starts at a row of the cursor's current run, and closes the cursor unless Each panics.
 func (m *Members[R]) visitFrom(tick Tick, cursor *core.Cursor, row int) {
 	b := &m.inbox
-	for more := true; more; more, row = cursor.Next(), 0 {
-		for entities := cursor.Entities; row < len(entities); row++ {
+	for more := true; more; row = cursor.First {
+		for entities := cursor.Entities[:cursor.End]; row < len(entities); row++ {
 			if b.system.disabled {
 				cursor.Stop(row)
 				return
@@ -164,5 +164,6 @@ func (m *Members[R]) visitFrom(tick Tick, cursor *core.Cursor, row int) {
 			m.row, b.current.entity = row, e
 			m.each(tick, e, m.parts.Row(&cursor.Base, row))
 		}
+		more = cursor.Next()
 	}
 }

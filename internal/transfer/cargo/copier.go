@@ -28,6 +28,7 @@ type cache struct {
 	// shapes has, by archetype, the shape that takes every component. storedShapes is the same under
 	// GatherOptions.Stored.
 	shapes, storedShapes []*Shape
+	taggedShapes         map[taggedShape]*Shape
 	// destinations is keyed by Shape.token.
 	destinations map[*byte]*destination
 }

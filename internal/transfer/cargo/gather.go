@@ -128,11 +128,35 @@ func (g *gatherer) shapeOf(a *core.Archetype, allowed []string, e Entity) (shape
 	if g.Stored != nil {
 		shapes = &g.cache.storedShapes
 	}
-	cached := entry(shapes, a.ID())
+	id, lasts := a.ID()
+	if !lasts {
+		return g.taggedShapeOf(a, e)
+	}
+	cached := entry(shapes, id)
 	if *cached == nil {
 		*cached, err = g.newShape(a, nil, e)
 	}
 	return *cached, err
+}
+
+// taggedShape is the key of the shape of an archetype with sparse tags.
+type taggedShape struct {
+	archetype *core.Archetype
+	stored    bool
+}
+
+// taggedShapeOf is shapeOf for an archetype with sparse tags. There may be any number of those, so their cache has a bound.
+func (g *gatherer) taggedShapeOf(a *core.Archetype, e Entity) (*Shape, error) {
+	key := taggedShape{a, g.Stored != nil}
+	if shape := g.cache.taggedShapes[key]; shape != nil {
+		return shape, nil
+	}
+	shape, err := g.newShape(a, nil, e)
+	if g.cache.taggedShapes == nil || len(g.cache.taggedShapes) >= maxDestinations {
+		g.cache.taggedShapes = map[taggedShape]*Shape{}
+	}
+	g.cache.taggedShapes[key] = shape
+	return shape, err
 }
 
 func (g *gatherer) newShape(a *core.Archetype, allowed []string, e Entity) (*Shape, error) {

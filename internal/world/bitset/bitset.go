@@ -70,6 +70,26 @@ func (s *Set) Remove(i uint32) {
 	}
 }
 
+// Flip adds i if it is no member, and otherwise removes it.
+func (s *Set) Flip(i uint32) {
+	inline.Innermost(func() {
+		if words := s.level[0]; int(i>>6) < len(words) && words[i>>6]&^(1<<(i&63)) != 0 {
+			words[i>>6] ^= 1 << (i & 63)
+		} else {
+			s.flipAlone(i)
+		}
+	})
+}
+
+// flipAlone is Flip where no other member is in the same word.
+func (s *Set) flipAlone(i uint32) {
+	if s.Has(i) {
+		s.Remove(i)
+	} else {
+		s.Add(i)
+	}
+}
+
 // RemoveWord removes 64*word+b for each bit b of mask. The word must have had
 // a member at some time.
 func (s *Set) RemoveWord(word uint32, mask uint64) {
@@ -163,4 +183,12 @@ func (s *Set) All() iter.Seq[uint32] {
 			}
 		}
 	}
+}
+
+// AppendTo appends the members in ascending order.
+func (s *Set) AppendTo(dst []uint32) []uint32 {
+	for i := range s.All() {
+		dst = append(dst, i)
+	}
+	return dst
 }

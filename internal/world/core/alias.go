@@ -22,10 +22,11 @@ func (c *Component) MakeAlias() {
 		return
 	}
 	c.world.MustNotBeFrozen()
-	if slices.ContainsFunc(c.columns, func(column *mem.Column) bool { return column != nil }) {
+	if c.inSomeTable() {
 		panic(fmt.Sprintf("ecs: %s is stored as a component, so it cannot be an alias; declare another interface", c.name))
 	}
 	c.isAlias = true
+	c.world.refresh()
 }
 
 // Implement adds a component to those that the alias c stands for.
@@ -44,7 +45,7 @@ func (c *Component) Implement(by *Component, box Box) {
 	for _, watcher := range c.feed.watchers {
 		by.feed.add(watcher)
 	}
-	w.aliases++
+	w.redefinitions++
 	w.refresh()
 	w.Enter()
 	for e := range by.Holders {
@@ -63,13 +64,13 @@ func (c *Component) concrete() []*Component {
 	return []*Component{c}
 }
 
-// in returns the component that a table has for c, or nil.
-func (c *Component) in(table uint32) *Component {
-	if c.columns[table] != nil {
+// resolveAt is Resolve for the entity in slot i, which is in the given table.
+func (c *Component) resolveAt(table, i uint32) *Component {
+	if c.has(table, i) {
 		return c
 	}
 	for _, by := range c.implementations {
-		if by.columns[table] != nil {
+		if by.has(table, i) {
 			return by
 		}
 	}
@@ -79,7 +80,7 @@ func (c *Component) in(table uint32) *Component {
 // Resolve returns the component that e has for c, or nil.
 func (c *Component) Resolve(e Entity) *Component {
 	if slot := c.world.index.Find(e); slot != nil {
-		return c.in(slot.Table)
+		return c.resolveAt(slot.Table, e.Index())
 	}
 	return nil
 }

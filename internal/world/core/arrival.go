@@ -20,6 +20,8 @@ type Arrival struct {
 	queued, failures int
 	// seen means that the ids were pending, so QueueArrival has given them out.
 	seen bool
+	// tagged means that some of the entities have sparse tags.
+	tagged bool
 }
 
 // Arrive starts an arrival of len(ids) entities. If chosen, each id is pending or has been allowed by
@@ -29,18 +31,19 @@ func (w *World) Arrive(ids []Entity, chosen bool) Arrival {
 }
 
 // Expect makes room for n more entities of an archetype.
-func (a *Arrival) Expect(of *Archetype, n int) { (*table)(of).reserve(n) }
+func (a *Arrival) Expect(of *Archetype, n int) { of.table.reserve(n) }
 
 // Add gives the next n entities an archetype, and returns their run, whose values the caller fills.
 func (a *Arrival) Add(of *Archetype, n int) Run {
-	t, first, state := (*table)(of), len(a.ids), newIDs
+	first, state := len(a.ids), newIDs
 	a.ids = a.ids[:first+n]
 	if a.chosen {
 		a.claim(a.ids[first:])
 		state = heldIDs
 	}
-	row := int(a.world.place(t, a.ids[first:], state))
-	return t.run(row, row+n)
+	row := int(a.world.place(of, a.ids[first:], state))
+	a.tagged = a.tagged || len(of.tags) > 0
+	return of.table.run(row, row+n)
 }
 
 // claim makes the index hold some chosen ids.
@@ -127,10 +130,13 @@ func (a *Arrival) restoreSlots() {
 // error.
 func (a *Arrival) Commit(first *Relation, undo func()) error {
 	w := a.world
-	callbacks := false
+	callbacks := a.tagged
 	for run := range w.RunsOf(a.ids) {
 		run.table.publishSpawn(run.Entities)
 		callbacks = callbacks || !run.table.quietSpawn
+	}
+	for n := 0; a.tagged && n < len(a.ids); n++ {
+		w.archetypeAt(a.ids[n].Index()).publishTags(a.ids[n : n+1])
 	}
 	if callbacks {
 		for run := range w.RunsOf(a.ids) {

@@ -10,13 +10,13 @@ import (
 
 // Check verifies the world's invariants, for tests. It reads everything.
 func (w *World) Check() error {
-	errs := []error{w.index.Check(), w.checkSlots(), w.checkTables(), w.checkTrackers(), w.checkFeeds()}
+	errs := []error{w.index.Check(), w.checkSlots(), w.checkTables(), w.checkTags(), w.checkTrackers(), w.checkFeeds()}
 	for _, r := range w.Relations() {
 		if err := r.check(); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", r.name, err))
 		}
 	}
-	if q := &w.queue; !w.Deferred() && len(q.commands)+len(q.stagings)+len(w.scope.open)+len(w.scope.failures) > 0 {
+	if q := &w.queue; !w.Deferred() && len(q.commands)+len(q.batched)+len(q.stagings)+len(w.scope.open)+len(w.scope.failures) > 0 {
 		errs = append(errs, errors.New("work is left over outside any scope"))
 	}
 	if !w.Deferred() && slices.ContainsFunc(w.Components(), func(c *Component) bool { return !c.removalQueued.IsEmpty() }) {
@@ -65,6 +65,17 @@ func (w *World) checkTables() error {
 				if !c.mem.Value(column.At(uint32(row))).IsZero() {
 					return fmt.Errorf("table %d keeps a removed %s from the collector", t.id, c.name)
 				}
+			}
+		}
+	}
+	return nil
+}
+
+func (w *World) checkTags() error {
+	for _, c := range w.registry.sparse {
+		for i := range c.tagged.All() {
+			if slot := w.index.Slots()[i]; slot.Table == 0 || slot.Flags&flagTagged == 0 {
+				return fmt.Errorf("slot %d has the sparse tag %s, but is dead or not flagged", i, c.name)
 			}
 		}
 	}

@@ -31,10 +31,10 @@ func TestCheckFindsBrokenInvariants(t *testing.T) {
 		"lead back":        func(w *World, e []Entity) { w.index.Find(e[0]).Flags |= flagKeyed },
 		"not flagged":      func(w *World, e []Entity) { w.childOf.tree.Link(e[0].Index(), e[1].Index()) },
 		"tracker 0":        func(w *World, e []Entity) { w.Track(&Filter{}).members.Remove(e[0].Index()) },
-		"left over":        func(w *World, e []Entity) { w.enqueue(command{op: opDestroy, entity: e[0]}) },
+		"left over":        func(w *World, e []Entity) { w.enqueue(opDestroy, 0, 0, e[0], 0) },
 		"hears of a spawn": func(w *World, _ []Entity) { w.entityFeed.add(&Watcher{}) },
 		"passes over": func(w *World, e []Entity) {
-			ComponentOf[number](w).transition(w.index.Find(e[0]).Table)
+			ComponentOf[number](w).transition(w.index.Find(e[0]).Table, false)
 			ComponentOf[number](w).feed.add(&Watcher{Only: Removed})
 		},
 	} {
@@ -58,7 +58,7 @@ func TestMovingManyRowsAtOnceKeepsTheInvariants(t *testing.T) {
 		for _, n := range random.Perm(len(entities))[:1+random.IntN(len(entities))] {
 			moved = append(moved, entities[n])
 		}
-		w.move(numbers.transition(w.index.Find(moved[0]).Table), moved...)
+		w.move(numbers.transition(w.index.Find(moved[0]).Table, false), moved...)
 		if err := w.Check(); err != nil {
 			t.Fatal(err)
 		}

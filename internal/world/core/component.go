@@ -17,6 +17,8 @@ type Component struct {
 	readIndex *entity.Index
 	// transitions caches, by table id, the transition that adds or removes c.
 	transitions []*transition
+	// clearings has those that clear a sparse tag, for which transitions has only those that set it.
+	clearings []*transition
 	// recent is a copy of the inline move that was made last. The next is usually the same, and
 	// finding it here saves a long chain of loads.
 	recent inlineMove
@@ -41,11 +43,19 @@ type Component struct {
 
 	excludes []*Component // those that share an exclusive group with c
 
+	// A sparse tag has no columns. tagged has the slots of the entities that have it, and is empty for any
+	// other component. quietTag means that setting or clearing it concerns nothing but its feed.
+	sparse, quietTag bool
+	tagged           bitset.Set
+	tagValue         mem.Ptr // the address of every entity's value
+
 	isAlias         bool
 	implementations []*Component
 	boxes           []Box // by implementation
 
-	staged staging
+	// checksNothing means that c is no alias, sparse tag or member of a group, and that no guard is asked about it.
+	checksNothing bool
+	staged        staging
 	// removalQueued holds the entities for which a removal of c is queued. A Set on
 	// one of them has to queue behind it. extraRemovals counts their further removals.
 	removalQueued bitset.Set
@@ -54,26 +64,36 @@ type Component struct {
 
 // Get returns the address of e's value, which is nil if there is none.
 func (c *Component) Get(e Entity) (p mem.Ptr) {
-	if slot := c.world.index.Find(e); slot != nil {
-		if column := c.columns[slot.Table]; column != nil {
-			p = column.At(slot.Row)
+	inline.Innermost(func() {
+		if slot := c.world.index.Find(e); slot != nil {
+			if column := c.columns[slot.Table]; column != nil {
+				p = column.At(slot.Row)
+			} else if c.tagged.Has(e.Index()) {
+				p = c.tagValue
+			}
 		}
-	}
+	})
 	return p
 }
 
-// Find is Get with a type. Being generic, it can be inlined into a user's code,
+// has reports whether the entity in slot i, which is in the given table, has c itself.
+func (c *Component) has(table, i uint32) bool { return c.columns[table] != nil || c.tagged.Has(i) }
+
+// Find is Get with a type.
+func Find[T any](c *Component, e Entity) *T { return mem.As[T](c.Get(e)) }
+
+// Has reports whether Get would find a value of T. Being generic, it can be inlined into a user's code,
 // whose package does not import this one.
-func Find[T any](c *Component, e Entity) *T {
-	if slot := c.world.index.Find(e); slot != nil {
-		if column := c.columns[slot.Table]; column != nil {
-			return mem.At[T](column, slot.Row)
+func Has[T any](c *Component, e Entity) (has bool) {
+	inline.Do(func() {
+		if slot := c.world.index.Find(e); slot != nil {
+			has = c.columns[slot.Table] != nil || mem.IsTag[T]() && c.tagged.Has(e.Index())
 		}
-	}
-	return nil
+	})
+	return has
 }
 
-// Read is Find for a copy. It is spelled out, since the compiler keeps a branch for each nil
+// Read is Get for a copy. It is spelled out, since the compiler keeps a branch for each nil
 // that an inlined function may return.
 func Read[T any](c *Component, e Entity) (T, bool) {
 	return inline.Call(func() (value T, ok bool) {
@@ -83,7 +103,7 @@ func Read[T any](c *Component, e Entity) (T, bool) {
 				if column := c.columns[slot.Table]; column != nil {
 					return *mem.At[T](column, slot.Row), true
 				}
-				return value, false
+				return value, mem.IsTag[T]() && c.tagged.Has(e.Index())
 			}
 		}
 		if c.guarded {

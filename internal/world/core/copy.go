@@ -1,6 +1,7 @@
 package core
 
 import (
+	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/mem"
 )
@@ -11,6 +12,13 @@ type Copy struct {
 	IDs    *entity.Frozen
 	slots  []entity.Slot
 	tables [][]copiedColumn
+	tags   []copiedTag
+}
+
+type copiedTag struct {
+	component int
+	tagged    bitset.Set
+	value     mem.Ptr
 }
 
 type copiedColumn struct {
@@ -23,6 +31,11 @@ func (w *World) Copy(components []*Component) *Copy {
 	m := &Copy{tables: make([][]copiedColumn, len(w.tables.list))}
 	m.IDs, m.slots = w.index.Freeze()
 	for n, c := range components {
+		if c.sparse {
+			tag := copiedTag{component: n, value: c.tagValue}
+			tag.tagged.AddAll(&c.tagged)
+			m.tags = append(m.tags, tag)
+		}
 		for run := range w.Runs(c) {
 			id := run.table.id
 			m.tables[id] = append(m.tables[id], copiedColumn{n, c.columns[id].Clone(len(run.Entities))})
@@ -34,6 +47,11 @@ func (w *World) Copy(components []*Component) *Copy {
 // EachRun calls visit for the values of each component, in ascending order of slots. A call has the component's
 // position in the list that was copied, and an array of the values in n consecutive slots from first on.
 func (m *Copy) EachRun(visit func(component int, first uint32, n int, values mem.Ptr)) {
+	for _, tag := range m.tags {
+		for i := range tag.tagged.All() {
+			visit(tag.component, i, 1, tag.value)
+		}
+	}
 	for i, n := 1, 0; i < len(m.slots); i += n {
 		n = runLength(m.slots[i:])
 		for _, column := range m.tables[m.slots[i].Table] {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -17,36 +18,45 @@ const (
 	NoAccess               // it writes nothing
 )
 
-// watchedRun is the length of a run whose values are compared. It keeps the run
-// and its copy in the first-level cache.
+// watchedRun is the most rows in a window whose values are compared. It keeps them
+// and their copy in the first-level cache.
 const watchedRun = 128
 
-// Bases has the address of the first value of each field in a run. It is nil
-// for an optional field that the run lacks.
+// Bases has the address of the first value of each field in a window. It is nil
+// for an optional field that the window lacks.
 type Bases [maxArity]mem.Ptr
 
-// Cursor walks a query as runs of consecutive matching rows, so that the loop
-// over a run has nothing to test. The world is deferred while it is open.
+// rowRange is some consecutive rows.
+type rowRange struct{ first, end uint32 }
+
+func (r rowRange) len() int { return int(r.end - r.first) }
+
+// Cursor walks a query as runs of consecutive matching rows, so that the loop over a run has nothing to test.
+// The world is deferred while it is open.
+//
+// It finds many runs of one table at a time, which are a window. All that is costly is done once for each window, so
+// a run of one row costs little more than that row.
 type Cursor struct {
-	// Entities and Base describe the current run.
-	Entities []Entity
-	Base     Bases
+	// Entities and Base are arrays, of which the current run is the elements from First up to End.
+	Entities   []Entity
+	Base       Bases
+	First, End int
+
+	window []rowRange
+	begun  int // how many of the window's runs have been given out
 
 	world  *World
 	query  *Query // nil once the cursor is closed
 	serial uint64 // 0 for a cursor of a worker, which the world does not know
 	access Access
-	maxRun int
+	// maxRows bounds the rows of a window. If oneRun is set, a window has only one run, and arrays of its own.
+	maxRows int
+	oneRun  bool
 
-	// The cursor goes through tables, from row of the first,
-	tables []matchedTable
-	row    int
-	// or through the entities in list, which it tests unless they are in order.
-	list  []uint32
-	order *order
+	finder runFinder
 
 	// These keep their memory from one use to the next.
-	buffer []uint32
+	only   [1]rowRange // the window, if it has one run
 	audits []audit
 	boxes  [maxArity]*mem.Column // the values of fields that are aliases
 }
@@ -61,18 +71,22 @@ func (q *Query) Open(access Access) *Cursor {
 		q.order.update()
 	}
 	c := q.openCursor(access)
+	f := &c.finder
 	switch {
 	case q.order != nil:
-		c.list, c.order = q.order.sorted, q.order
+		f.list, f.order = q.order.sorted, q.order
 		if c.serial != 0 {
 			q.order.readers++
 		}
 	case q.anchor == nil:
 		q.catchUp()
-		c.tables = q.tables
+		if tag := q.rareTag(); tag != nil {
+			f.setList(tag.tagged.AppendTo(f.buffer[:0]))
+		} else {
+			f.tables = q.tables
+		}
 	case q.world.Alive(q.anchor.Parts[0].Entity):
-		c.buffer = q.anchor.Relation.AppendSources(c.buffer[:0], q.anchor.Parts[0].Entity.Index())
-		c.list = c.buffer
+		f.setList(q.anchor.Relation.AppendSources(f.buffer[:0], q.anchor.Parts[0].Entity.Index()))
 	}
 	return c
 }
@@ -80,168 +94,186 @@ func (q *Query) Open(access Access) *Cursor {
 // OpenAmong starts a walk over those of the entities that are alive and match.
 func (q *Query) OpenAmong(entities ...Entity) *Cursor {
 	c := q.openCursor(ByRow)
-	c.buffer = c.buffer[:0]
+	list := c.finder.buffer[:0]
 	for _, e := range entities {
 		if q.world.Alive(e) {
-			c.buffer = append(c.buffer, e.Index())
+			list = append(list, e.Index())
 		}
 	}
-	c.list = c.buffer
+	c.finder.setList(list)
 	return c
 }
 
 // OpenAlong starts a walk over the entities that a path reaches from e.
 func (q *Query) OpenAlong(path Path, e Entity) *Cursor {
 	c := q.openCursor(ByRow)
-	c.buffer = path.Append(c.buffer[:0], e)
-	c.list = c.buffer
+	c.finder.setList(path.Append(c.finder.buffer[:0], e))
 	return c
 }
 
 func (q *Query) openCursor(access Access) *Cursor {
 	w, s := q.world, &q.world.scope
-	if s.frozen {
-		return &Cursor{world: w, query: q, access: access, maxRun: math.MaxInt}
-	}
 	var c *Cursor
-	if n := len(s.spare) - 1; n >= 0 {
+	if n := len(s.spare) - 1; n >= 0 && !s.frozen {
 		c, s.spare = s.spare[n], s.spare[:n]
 	} else {
 		c = &Cursor{world: w}
 	}
-	s.opened++
-	c.query, c.serial, c.access, c.maxRun = q, s.opened, access, math.MaxInt
-	for i, field := range q.fields {
-		if access == ByRow && (field.isAlias || field.guarded || q.writes[i] && field.feed.wants(Written)) {
-			c.maxRun = watchedRun
-		}
+	c.query, c.access = q, access
+	c.limitWindows()
+	if !s.frozen {
+		s.opened++
+		c.serial = s.opened
+		s.open = append(s.open, c)
+		s.depth++
 	}
-	s.open = append(s.open, c)
-	w.Enter()
 	return c
 }
 
+// limitWindows sets maxRows and oneRun to what the query's fields need.
+func (c *Cursor) limitWindows() {
+	q, frozen := c.query, c.world.scope.frozen
+	c.maxRows, c.oneRun = math.MaxInt32, false
+	for i, field := range q.fields {
+		careful := field.isAlias || field.guarded || q.writes[i] && field.feed.wants(Written)
+		switch {
+		case c.access == NoAccess:
+		case q.optional && field.sparse || field.isAlias && slices.ContainsFunc(field.implementations, isSparse):
+			c.maxRows, c.oneRun = 1, true // neighbours may differ in what they have
+		case careful:
+			// The writes to a chunk are reported as the loop leaves it. Boxes and a worker's copies are not a table long.
+			c.oneRun = c.oneRun || c.access == ByChunk || field.isAlias || frozen
+			if c.access == ByRow && !frozen {
+				c.maxRows = min(c.maxRows, watchedRun)
+			}
+		}
+	}
+}
+
+func isSparse(c *Component) bool { return c.sparse }
+
 // Next moves to the next run. At the end it closes the cursor and returns false.
-func (c *Cursor) Next() bool {
+func (c *Cursor) Next() (more bool) {
+	inline.Do(func() {
+		more = c.begun < len(c.window) || c.nextWindow()
+		if more {
+			run := c.window[c.begun]
+			c.First, c.End = int(run.first), int(run.end)
+			c.begun++
+		}
+	})
+	return more
+}
+
+func (c *Cursor) nextWindow() bool {
 	if c.query == nil {
 		return false
 	}
-	c.endRun(len(c.Entities))
-	t, first, end := c.nextRun()
-	if t == nil {
+	c.endWindow()
+	f := &c.finder
+	if len(f.found) == 0 && !f.find(c.query, c.maxRows, c.access) {
 		c.recycle()
 		return false
 	}
-	c.Entities = t.entities[first:end:end]
-	c.beginRun(t, first)
+	if c.oneRun {
+		c.beginOneRun(f.table, f.found[0])
+		f.found = f.found[1:]
+	} else {
+		c.Entities, c.window, f.found = f.table.entities, f.found, nil
+		c.beginWindow(f.table, 0)
+	}
 	return true
 }
 
-func (c *Cursor) nextRun() (t *table, first, end int) {
-	if len(c.list) > 0 {
-		return c.nextListed()
-	}
-	for ; len(c.tables) > 0; c.tables, c.row = c.tables[1:], 0 {
-		t := c.tables[0]
-		first, rows := c.row, len(t.entities)
-		for t.perRow && first < rows && !c.query.filter.matches(c.world, t.entities[first].Index()) {
-			first++
-		}
-		if first == rows {
-			continue
-		}
-		limit := first + min(rows-first, c.maxRun)
-		end := limit
-		if t.perRow {
-			for end = first + 1; end < limit && c.query.filter.matches(c.world, t.entities[end].Index()); {
-				end++
-			}
-		}
-		c.row = end
-		return t.table, first, end
-	}
-	return nil, 0, 0
+func (c *Cursor) beginOneRun(t *table, run rowRange) {
+	c.only[0] = rowRange{0, run.end - run.first}
+	c.Entities, c.window = t.entities[run.first:run.end], c.only[:]
+	c.beginWindow(t, run.first)
 }
 
-func (c *Cursor) nextListed() (t *table, first, end int) {
-	slots := c.world.index.Slots()
-	for ; len(c.list) > 0 && end-first < c.maxRun; c.list = c.list[1:] {
-		i := c.list[0]
-		if c.order == nil && !c.query.filter.matches(c.world, i) {
-			continue
-		}
-		slot := slots[i]
-		if t == nil {
-			t, first, end = c.world.tables.list[slot.Table], int(slot.Row), int(slot.Row)
-		}
-		if slot.Table != t.id || int(slot.Row) != end {
-			break
-		}
-		end++
-	}
-	return t, first, end
-}
-
-// beginRun points Base at the rows of Entities, and starts their audits.
-func (c *Cursor) beginRun(t *table, first int) {
+// beginWindow points Base at the rows of Entities, which start at the given row of t, and starts their audits.
+func (c *Cursor) beginWindow(t *table, origin uint32) {
 	for i, field := range c.query.fields {
-		stored := field.in(t.id)
-		if stored == nil {
-			c.Base[i] = mem.Ptr{}
-			continue
+		stored, column := field, field.columns[t.id]
+		if column == nil {
+			stored = field.resolveAt(t.id, c.firstEntity().Index())
+			if stored == nil {
+				c.Base[i] = mem.Ptr{}
+				continue
+			}
+			column = t.columnOf(stored)
 		}
-		values := stored.columns[t.id].At(uint32(first))
+		values := column.At(origin)
 		if stored.guarded && c.access != NoAccess {
-			values = stored.guardRows(t, first, c.Entities)
+			values = stored.guardRows(t, origin, c.window)
 		}
 		if c.mustAudit(i, stored) {
-			c.audits = append(c.audits, stored.beginAudit(c.Entities, values))
+			c.beginAudit(stored, values)
+		}
+		if stored != field && c.access != NoAccess {
+			values = c.box(i, stored, values)
 		}
 		c.Base[i] = values
-		if stored == field {
-			continue
-		}
-		if c.boxes[i] == nil || c.boxes[i].Type != field.mem {
-			c.boxes[i] = mem.NewColumn(field.mem, len(c.Entities))
-		}
-		c.boxes[i].Reserve(len(c.Entities))
-		for row := range uint32(len(c.Entities)) {
-			field.Box(stored, c.boxes[i].At(row), values.Add(uintptr(row)*stored.mem.Size))
-		}
-		c.Base[i] = c.boxes[i].At(0)
 	}
 }
 
-// storedFields yields the position of each field that the current run has, with the component that its
-// table stores for it. That differs from the field for an alias.
+func (c *Cursor) firstEntity() Entity { return c.Entities[c.window[0].first] }
+
+// box returns the values of the alias that is field i, given those of the component that implements it.
+func (c *Cursor) box(i int, stored *Component, values mem.Ptr) mem.Ptr {
+	field := c.query.fields[i]
+	if c.boxes[i] == nil || c.boxes[i].Type != field.mem {
+		c.boxes[i] = mem.NewColumn(field.mem, len(c.Entities))
+	}
+	c.boxes[i].Reserve(len(c.Entities))
+	for row := range uint32(len(c.Entities)) {
+		field.Box(stored, c.boxes[i].At(row), values.Add(uintptr(row)*stored.mem.Size))
+	}
+	return c.boxes[i].At(0)
+}
+
+// storedFields yields the position of each field that the current window has, with the component that is
+// stored for it. That differs from the field for an alias.
 func (c *Cursor) storedFields(yield func(int, *Component) bool) {
-	for i := 0; i < len(c.query.fields) && len(c.Entities) > 0; i++ {
-		if stored := c.query.fields[i].Resolve(c.Entities[0]); stored != nil && !yield(i, stored) {
+	for i := 0; i < len(c.query.fields) && len(c.window) > 0; i++ {
+		if stored := c.query.fields[i].Resolve(c.firstEntity()); stored != nil && !yield(i, stored) {
 			return
 		}
 	}
 }
 
+// place returns the table of the current window, and the row there of Entities[0].
+func (c *Cursor) place() (t *table, origin uint32) {
+	slot := c.world.index.Find(c.Entities[0])
+	return c.world.tables.list[slot.Table], slot.Row
+}
+
 // mustAudit reports whether the cursor looks for writes to field i, for which a table has the
 // component stored.
 func (c *Cursor) mustAudit(i int, stored *Component) bool {
-	return c.access != NoAccess && (c.query.writes[i] || stored.auditsReads) && stored.feed.wants(Written) && !c.world.scope.frozen
+	return stored.feed.wants(Written) && c.access != NoAccess && (c.query.writes[i] || stored.auditsReads) &&
+		stored.mem.Size > 0 && !c.world.scope.frozen
 }
 
-// endRun reports the writes to the first rows of the run.
-func (c *Cursor) endRun(visited int) {
+// endWindow reports the writes to the runs that have been given out.
+func (c *Cursor) endWindow() {
 	for i := range c.audits {
-		c.audits[i].end(visited)
+		c.audits[i].end(c.window[:c.begun])
 	}
-	c.audits, c.Entities = c.audits[:0], nil
+	c.audits, c.window, c.begun = c.audits[:0], nil, 0
 }
 
-// Stop closes the cursor early, after the given number of the run's rows.
-func (c *Cursor) Stop(visited int) {
-	if c.query != nil {
-		c.endRun(visited)
-		c.recycle()
+// Stop closes the cursor early. The loop has visited the current run up to the given element.
+func (c *Cursor) Stop(end int) {
+	if c.query == nil {
+		return
 	}
+	if c.begun > 0 {
+		run := &c.window[c.begun-1]
+		run.end = max(run.first, uint32(end))
+	}
+	c.endWindow()
+	c.recycle()
 }
 
 func (c *Cursor) recycle() {
@@ -258,20 +290,18 @@ func (c *Cursor) recycle() {
 // iter.Pull can, so it is not reused.
 func (c *Cursor) abandon() {
 	c.noteAbandonedColumns()
-	c.endRun(len(c.Entities))
+	c.endWindow()
 	c.close()
 	c.world.scope.depth--
 }
 
 func (c *Cursor) close() {
-	if c.order != nil {
-		c.order.readers--
-	}
 	s := &c.world.scope
 	if last := len(s.open) - 1; s.open[last] == c {
 		s.open = s.open[:last]
 	} else {
 		s.open = slices.DeleteFunc(s.open, func(other *Cursor) bool { return other == c })
 	}
-	c.query, c.tables, c.row, c.list, c.order, c.Base = nil, nil, 0, nil, nil, Bases{}
+	c.finder.reset()
+	c.query, c.Entities, c.Base, c.First, c.End = nil, nil, Bases{}, 0, 0
 }

@@ -37,8 +37,10 @@ func (c *Component) RefreshCopies() {
 	for _, cursor := range w.scope.open {
 		for _, stored := range cursor.storedFields {
 			if stored == c && cursor.access != NoAccess {
-				run := w.firstRun(cursor.Entities)
-				c.copyRows(run.table, run.first, len(cursor.Entities))
+				t, origin := cursor.place()
+				for _, run := range cursor.window {
+					c.copyRows(t, int(origin+run.first), run.len())
+				}
 			}
 		}
 	}

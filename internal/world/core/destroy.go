@@ -1,33 +1,50 @@
 package core
 
+import (
+	"github.com/orrery/orrery/internal/world/entity"
+	"github.com/orrery/orrery/internal/world/inline"
+)
+
 // A destroy has three steps. It marks all that dies, runs their hooks from the bottom up while
 // everything can still be read, and then removes their edges, keys and rows.
 
 // Destroy removes e and whatever dies with it.
 func (w *World) Destroy(e Entity) error {
-	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 {
+	slot := w.index.Find(e)
+	switch {
+	case slot != nil && w.scope.depth == 0:
+		if slot.Flags != 0 || !w.destroyAlone(e, slot) {
+			w.Enter()
+			w.DestroyNow(e)
+			w.Leave()
+		}
+		return nil
+	case slot == nil || !w.canQueueAtOnce():
+		if err := w.canQueue("Destroy", e, nil); err != nil {
+			return err
+		}
+	}
+	w.forecastDestroy(e)
+	w.index.Slots()[e.Index()].Flags |= flagDestroyQueued
+	w.enqueue(opDestroy, 0, 0, e, 0)
+	return nil
+}
+
+// destroyAlone destroys an entity that has no edge, key or sparse tag, unless that concerns a hook or a tracker.
+func (w *World) destroyAlone(e Entity, slot *entity.Slot) (done bool) {
+	inline.Outer(func() {
 		// The table is usually that of the last destroy, and its loads then need not wait for the slot's.
 		if w.tables.recent.id != slot.Table {
 			w.tables.recent = w.tables.list[slot.Table]
 		}
-		if t := w.tables.recent; t.quietDestroy && slot.Flags == 0 {
+		if t := w.tables.recent; t.quietDestroy {
 			w.entityFeed.publish(Destroyed, e)
 			t.removeRow(slot.Row, w.index.Slots())
 			w.index.Release(e.Index())
-			return nil
+			done = true
 		}
-		w.Enter()
-		w.DestroyNow(e)
-		w.Leave()
-		return nil
-	}
-	if err := w.canQueue("Destroy", e, nil); err != nil {
-		return err
-	}
-	w.forecastDestroy(e)
-	w.index.Slots()[e.Index()].Flags |= flagDestroyQueued
-	w.enqueue(command{op: opDestroy, entity: e})
-	return nil
+	})
+	return done
 }
 
 // DestroyNow destroys living entities together, without queueing. The caller
@@ -72,6 +89,9 @@ func (w *World) removeMarked(unissue bool) {
 			w.removeKey(i)
 			w.entityFeed.publish(Destroyed, w.index.At(i))
 		}
+	}
+	if flags&flagTagged != 0 {
+		w.forgetTags(marked...)
 	}
 	for rest := marked; len(rest) > 0; {
 		rest = w.tables.list[slots[rest[len(rest)-1]].Table].removeRows(rest, slots)

@@ -32,6 +32,9 @@ func (w *World) markForDestroy(roots []Entity) (marked []uint32, noCallbacks boo
 			marked = w.markSources(marked, i)
 		}
 	}
+	if seen&flagTagged != 0 && w.tagsHaveRemoveHooks {
+		noCallbacks = false
+	}
 	for r := range w.relationsAt(seen) {
 		noCallbacks = noCallbacks && r.noCallbacks
 	}

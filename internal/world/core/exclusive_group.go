@@ -14,10 +14,8 @@ func (c *Component) JoinGroup(name string) {
 	}
 	w.MustNotBeFrozen()
 	for _, other := range group {
-		for _, t := range w.tables.list {
-			if c.columns[t.id] != nil && other.columns[t.id] != nil {
-				panic(fmt.Sprintf("ecs: %s and %s have been used together; declare the group %q before using its members", c.name, other.name, name))
-			}
+		if c.usedWith(other) {
+			panic(fmt.Sprintf("ecs: %s and %s have been used together; declare the group %q before using its members", c.name, other.name, name))
 		}
 	}
 	for _, other := range group {
@@ -26,6 +24,21 @@ func (c *Component) JoinGroup(name string) {
 	}
 	w.registry.groups[name] = append(group, c)
 	w.refresh()
+}
+
+// usedWith reports whether a table, an entity or a spawner has both components.
+func (c *Component) usedWith(other *Component) bool {
+	for e := range c.Holders {
+		if !other.Get(e).IsNil() {
+			return true
+		}
+	}
+	for _, a := range c.world.tables.spawnedTogether {
+		if slices.Contains(a.components, c) && slices.Contains(a.components, other) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.world.tables.list, func(t *table) bool { return c.columns[t.id] != nil && other.columns[t.id] != nil })
 }
 
 // Excludes returns the components that share an exclusive group with c.

@@ -57,12 +57,13 @@ func (k *Kind) Expose() *Exposure {
 // not be opaque.
 func (c *Component) AuditReads() {
 	c.auditsReads = true
-	c.guarded = true
+	c.guard()
 }
 
 // guard sends every way in which c is given out down its slower path.
 func (c *Component) guard() {
-	c.guarded = true
+	c.guarded = c.mem.Size > 0 // a tag has nothing to write
+	c.world.version++
 	if c.mem.Opaque {
 		c.readIndex = &noEntities
 	}
@@ -121,16 +122,27 @@ func (x *Exposure) lend(w *World, i uint32) {
 	x.Lent.Add(i)
 }
 
-// guardRows returns the address of the values that a loop gets for some consecutive rows of a table.
-func (c *Component) guardRows(t *table, first int, entities []Entity) mem.Ptr {
-	values := c.columns[t.id].At(uint32(first))
-	if c.exposure != nil && !c.Sealed() {
-		c.lendRows(entities, values)
+// guardRows returns the address of the array that a loop gets for a window, whose runs count from a row of a table.
+// The window of a worker has one run, which starts there.
+func (c *Component) guardRows(t *table, origin uint32, window []rowRange) mem.Ptr {
+	column, lent, shielded := c.columns[t.id], c.exposure != nil && !c.Sealed(), c.shielded()
+	var copies mem.Ptr
+	for _, run := range window {
+		first := origin + run.first
+		if lent {
+			c.lendRows(t.entities[first:origin+run.end], column.At(first))
+		}
+		if shielded {
+			copies = c.copyRows(t, int(first), run.len())
+		}
 	}
-	if c.shielded() {
-		return c.copyRows(t, first, len(entities))
+	switch {
+	case !shielded:
+		return column.At(origin)
+	case c.world.scope.frozen:
+		return copies
 	}
-	return values
+	return c.shield.rows[t.id].At(origin)
 }
 
 // lendRows takes note of some consecutive rows, whose values start at the given address.

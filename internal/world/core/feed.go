@@ -116,7 +116,7 @@ func (watcher *Watcher) Drain(dst []Entity, c *Component) []Entity {
 		set.RemoveWord(word, members)
 		for ; members != 0; members &= members - 1 {
 			i := word<<6 + uint32(bits.TrailingZeros64(members))
-			if table := index.Slots()[i].Table; c.columns[table] != nil || c.isAlias && c.in(table) != nil {
+			if table := index.Slots()[i].Table; c.columns[table] != nil || c.resolveAt(table, i) != nil {
 				dst = append(dst, index.At(i))
 			}
 		}
@@ -202,6 +202,10 @@ func (f *feed) publishRows(event Event, entities []Entity, rows uint64) {
 
 // publishAll is publish for each of some entities.
 func (f *feed) publishAll(event Event, entities []Entity) {
+	if len(entities) == 1 {
+		f.publish(event, entities[0])
+		return
+	}
 	for first := 0; first < len(entities) && f.wants(event); first += 64 {
 		n := min(len(entities)-first, 64)
 		f.publishRows(event, entities[first:first+n], firstBits(n))
@@ -238,8 +242,9 @@ func markRows(set *bitset.Set, entities []Entity, rows uint64) {
 }
 
 func markAll(set *bitset.Set, entities []Entity) {
-	for some := range slices.Chunk(entities, 64) {
-		markRows(set, some, firstBits(len(some)))
+	for first := 0; first < len(entities); first += 64 {
+		n := min(len(entities)-first, 64)
+		markRows(set, entities[first:first+n], firstBits(n))
 	}
 }
 

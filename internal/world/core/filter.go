@@ -49,13 +49,35 @@ func (f *Filter) matchTable(t *table) tableMatch {
 	case FilterNot:
 		return always - f.Parts[0].matchTable(t)
 	case FilterHas:
-		if f.Component.in(t.id) != nil {
-			return always
+		v := f.Component.matchTable(t)
+		for _, by := range f.Component.implementations {
+			v = max(v, by.matchTable(t))
 		}
-		return never
+		return v
 	default:
 		return perRow
 	}
+}
+
+func (c *Component) matchTable(t *table) tableMatch {
+	switch {
+	case c.columns[t.id] != nil:
+		return always
+	case c.sparse:
+		return perRow
+	}
+	return never
+}
+
+// requiredTags appends the sparse tags that every match has.
+func (f *Filter) requiredTags(dst []*Component) []*Component {
+	if f.Op == FilterHas && f.Component.sparse {
+		return append(dst, f.Component)
+	}
+	for n := 0; n < len(f.Parts) && f.Op == FilterAll; n++ {
+		dst = f.Parts[n].requiredTags(dst)
+	}
+	return dst
 }
 
 // anchor returns a part that every match must satisfy and that names one

@@ -58,7 +58,7 @@ func (r *Relation) enqueueEdge(c command) {
 	if f := w.queue.forecast.forecaster; f != nil && r.rules&OwnsTargets != 0 {
 		f.ChangingOwned(w.queuedChange(c))
 	}
-	w.enqueue(c)
+	w.enqueue(c.op, c.id, c.row, c.entity, c.target)
 }
 
 func (w *World) forecastRemove(c *Component, e Entity) {
@@ -126,13 +126,19 @@ func (w *World) QueuedValues(first, end int, among []*Component) iter.Seq[Patch]
 				switch {
 				case c.op == opSpawn && component.columns[c.id] != nil:
 					p.Value = w.tables.list[c.id].stagingOf(component).At(c.row)
-				case c.op == opSet && c.id == component.id:
+				case (c.op == opSet || c.op == opSetAll) && c.id == component.id:
 					p.Value = component.staged.column.At(c.row)
-				case c.op != opRemove || c.id != component.id:
+				case c.op != opRemove && c.op != opRemoveAll || c.id != component.id:
 					continue
 				}
-				if !yield(p) {
-					return
+				entities := []Entity{c.entity}
+				if c.entity == 0 {
+					entities = w.queue.batchOf(c)
+				}
+				for _, p.Entity = range entities {
+					if !yield(p) {
+						return
+					}
 				}
 			}
 		}

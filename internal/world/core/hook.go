@@ -60,7 +60,7 @@ func hooksOf(components []*Component, kind HookKind) (hooks []*hook) {
 	return hooks
 }
 
-// runHooks runs hooks for e. The world must be deferred. A hook that panics is
+// runHooks runs hooks for e, but not those of sparse tags that it lacks. The world must be deferred. A hook that panics is
 // reported and the rest still run: stopping half way would leave a resource
 // released by one hook on an entity that lives on.
 func (w *World) runHooks(hooks []*hook, e Entity) {
@@ -74,6 +74,9 @@ func (w *World) runHooks(hooks []*hook, e Entity) {
 		return
 	}
 	for _, h := range hooks {
+		if h.component.sparse && !h.component.tagged.Has(e.Index()) {
+			continue
+		}
 		w.scope.hooksRun++
 		w.scope.hookArguments = append(w.scope.hookArguments, hookArgument{h.component, e.Index()})
 		err := w.guardHook(&h.component.Kind, func() { h.call(e) })

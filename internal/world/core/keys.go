@@ -41,7 +41,7 @@ func (w *World) CopyKeys() map[uint32]string { return maps.Clone(w.keys.byIndex)
 // SetKey gives e a key, or takes its key away if key is empty.
 func (w *World) SetKey(e Entity, key string) error {
 	return w.Do("SetKey", e, func() error { return w.SetKeyNow(e, key) }, func() {
-		w.enqueue(command{op: opSetKey, entity: e, row: uint32(len(w.queue.keys))})
+		w.enqueue(opSetKey, 0, uint32(len(w.queue.keys)), e, 0)
 		w.queue.keys = append(w.queue.keys, key)
 	})
 }

@@ -6,38 +6,60 @@ import (
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// A loop writes through plain pointers, so its writes are found by comparing each run with a copy when
-// the run ends. Whoever empties a watcher in the middle of a run would act on values whose writes have
+// A loop writes through plain pointers, so its writes are found by comparing each window with a copy when
+// the window ends. Whoever empties a watcher in the middle of one would act on values whose writes have
 // not been published yet, so it first calls PublishLoopWrites.
 
-// audit finds the writes to a run of values of a watched component.
+// audit finds the writes to a window of values of a watched component.
 type audit struct {
 	component *Component
-	entities  []Entity
-	values    mem.Ptr
-	before    *mem.Column // a copy of the values; nil if they are opaque
+	// entities and values are arrays, of which the window has some runs.
+	entities []Entity
+	values   mem.Ptr
+	window   []rowRange
+	rows     int
+	before   *mem.Column // a copy of the runs, end to end; nil if the values are opaque
 }
 
-func (c *Component) beginAudit(entities []Entity, values mem.Ptr) audit {
-	a := audit{component: c, entities: entities, values: values}
-	if c.mem.Opaque {
-		return a
+// beginAudit starts an audit of the current window.
+func (c *Cursor) beginAudit(of *Component, values mem.Ptr) {
+	c.audits = append(c.audits, audit{})
+	a := &c.audits[len(c.audits)-1]
+	a.component, a.entities, a.values, a.window = of, c.Entities, values, c.window
+	for _, run := range a.window {
+		a.rows += run.len()
 	}
-	if n := len(c.spareCopies) - 1; n >= 0 {
-		a.before, c.spareCopies = c.spareCopies[n], c.spareCopies[:n]
+	if of.mem.Opaque {
+		return
+	}
+	if n := len(of.spareCopies) - 1; n >= 0 {
+		a.before, of.spareCopies = of.spareCopies[n], of.spareCopies[:n]
 	} else {
-		a.before = mem.NewColumn(c.mem, len(entities))
+		a.before = mem.NewColumn(of.mem, a.rows)
 	}
-	a.before.Reserve(len(entities))
-	a.before.Load(0, values, len(entities))
-	return a
+	a.before.Reserve(a.rows)
+	a.copyValues()
 }
 
-// end reports the writes to the rows that were visited, which are the first.
-func (a *audit) end(visited int) {
+func (a *audit) valueAt(row uint32) mem.Ptr { return a.values.Add(uintptr(row) * a.component.mem.Size) }
+
+func (a *audit) copyValues() {
+	var at uint32
+	for _, run := range a.window {
+		if run.len() == 1 {
+			a.before.Put(at, a.valueAt(run.first))
+		} else {
+			a.before.Load(at, a.valueAt(run.first), run.len())
+		}
+		at += run.end - run.first
+	}
+}
+
+// end reports the writes to the runs that were visited, which are the first.
+func (a *audit) end(visited []rowRange) {
 	a.report(visited)
 	if c := a.component; a.before != nil {
-		a.before.Forget(0, len(a.entities))
+		a.before.Forget(0, a.rows)
 		c.spareCopies = append(c.spareCopies, a.before)
 	}
 }
@@ -45,25 +67,32 @@ func (a *audit) end(visited int) {
 // checkpoint reports the writes so far to values that are not opaque, and compares
 // with the present values from here on.
 func (a *audit) checkpoint() {
-	if a.report(len(a.entities)) {
-		a.before.Load(0, a.values, len(a.entities))
+	if a.report(a.window) {
+		a.copyValues()
 	}
 }
 
-// report publishes those of the first rows that differ, and returns whether any does.
-func (a *audit) report(visited int) (differs bool) {
+// report publishes the rows that differ among the window's first runs, and returns whether any does.
+func (a *audit) report(runs []rowRange) (differs bool) {
 	c := a.component
-	if c.auditsReads && c.sameBytes(a.before.At(0), a.values, visited) {
-		return false // as nearly every run that was only read
-	}
-	for first := 0; first < visited; first += 64 {
-		n := min(visited-first, 64)
-		changed := firstBits(n)
-		if a.before != nil {
-			changed = c.diff(a.before.At(uint32(first)), a.values.Add(uintptr(first)*c.mem.Size), n)
+	var at uint32
+	for _, run := range runs {
+		if run.len() == 0 || c.auditsReads && c.sameBytes(a.before.At(at), a.valueAt(run.first), run.len()) {
+			at += run.end - run.first
+			continue // as for nearly every run that was only read
 		}
-		c.feed.publishRows(Written, a.entities[first:first+n], changed)
-		differs = differs || changed != 0
+		for first := run.first; first < run.end; first += 64 {
+			n := min(run.end-first, 64)
+			changed := firstBits(int(n))
+			if a.before != nil {
+				changed = c.diff(a.before.At(at), a.valueAt(first), int(n))
+			}
+			if changed != 0 {
+				c.feed.publishRows(Written, a.entities[first:first+n], changed)
+				differs = true
+			}
+			at += n
+		}
 	}
 	return differs
 }
@@ -84,7 +113,7 @@ func (c *Component) diff(before, after mem.Ptr, n int) (rows uint64) {
 	return rows
 }
 
-// openAudits yields the audits of the runs that loops are in.
+// openAudits yields the audits of the windows that loops are in.
 func (s *scope) openAudits(yield func(*audit) bool) {
 	for _, c := range s.open {
 		for i := range c.audits {
@@ -105,14 +134,17 @@ func (w *World) PublishLoopWrites(watcher *Watcher) {
 	if w.scope.frozen {
 		return // Parallel has done it
 	}
-	for _, long := range [...]bool{false, true} {
-		if long && watcher.Touched.IsEmpty() {
-			return
-		}
-		for a := range w.scope.openAudits {
-			if a.before != nil && len(a.entities) > watchedRun == long && a.component.feed.has(watcher) {
-				a.checkpoint()
-			}
+	w.checkpointAudits(watcher, false)
+	if !watcher.Touched.IsEmpty() {
+		w.checkpointAudits(watcher, true)
+	}
+}
+
+// checkpointAudits publishes the writes to the watcher's components in the open windows that are long, or in the others.
+func (w *World) checkpointAudits(watcher *Watcher, long bool) {
+	for a := range w.scope.openAudits {
+		if a.before != nil && a.rows > watchedRun == long && a.component.feed.has(watcher) {
+			a.checkpoint()
 		}
 	}
 }
@@ -126,24 +158,36 @@ func (w *World) TouchPossibleWrites(watcher *Watcher) {
 			watcher.Touched.Add(argument.index)
 		}
 	}
-	w.PublishLoopWrites(watcher)
-	if watcher.Touched.IsEmpty() {
-		return
+	if !w.scope.frozen {
+		w.checkpointAudits(watcher, false)
 	}
+	if !watcher.Touched.IsEmpty() {
+		w.touchOpenWindows(watcher)
+	}
+}
+
+// touchOpenWindows touches all that open loops have written or may have, however long their windows are.
+func (w *World) touchOpenWindows(watcher *Watcher) {
 	for a := range w.scope.openAudits {
-		if a.before == nil && a.component.feed.has(watcher) {
-			markAll(&watcher.Touched, a.entities)
+		switch {
+		case !a.component.feed.has(watcher):
+		case a.before == nil:
+			for _, run := range a.window {
+				markAll(&watcher.Touched, a.entities[run.first:run.end])
+			}
+		case a.rows > watchedRun && !w.scope.frozen:
+			a.checkpoint()
 		}
 	}
 }
 
 // auditOpenRuns starts the audits that open loops lack because a component was not
-// watched when their run began.
+// watched when their window began.
 func (w *World) auditOpenRuns() {
 	for _, c := range w.scope.open {
 		for i, stored := range c.storedFields {
 			if c.mustAudit(i, stored) && !slices.ContainsFunc(c.audits, func(a audit) bool { return a.component == stored }) {
-				c.audits = append(c.audits, stored.beginAudit(c.Entities, stored.Get(c.Entities[0])))
+				c.beginAudit(stored, stored.Get(c.Entities[0]))
 			}
 		}
 	}

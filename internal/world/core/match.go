@@ -1,11 +1,13 @@
 package core
 
+import "slices"
+
 // pendingChange is a structural change that is about to be applied. The zero value
 // changes nothing.
 type pendingChange struct {
 	entity uint32
-	// Either the entity moves to table,
-	table uint32
+	// Either the entity gains or loses components,
+	via *transition
 	// or it loses and gains a target of relation (0 for none),
 	relation     *Relation
 	lost, gained uint32
@@ -49,10 +51,10 @@ func (m *matcher) matches(f *Filter, i uint32, forks int) bool {
 	case FilterNot:
 		return !m.matches(f.Parts[0], i, forks)
 	case FilterHas:
-		if i == m.entity && m.table != 0 {
-			return f.Component.in(m.table) != nil
+		if i == m.entity && m.via != nil {
+			return m.via.leaves(f.Component, i) || slices.ContainsFunc(f.Component.implementations, func(by *Component) bool { return m.via.leaves(by, i) })
 		}
-		return f.Component.in(m.world.index.Slots()[i].Table) != nil
+		return f.Component.resolveAt(m.world.index.Slots()[i].Table, i) != nil
 	case FilterIs:
 		return m.world.index.At(i) == f.Entity
 	}

@@ -71,7 +71,7 @@ func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Ba
 		w.unfreeze()
 
 		for _, run := range runs {
-			run.endRun(len(run.Entities))
+			run.endWindow()
 		}
 		for i := range tasks {
 			for _, f := range tasks[i].queued {
@@ -89,11 +89,15 @@ func (q *Query) Parallel(workers int, visit func(task *Task, e Entity, bases *Ba
 // allRuns begins every run of the query at once, each with a cursor of its own.
 func (q *Query) allRuns() (runs []*Cursor, rows int) {
 	c := q.Open(NoAccess)
-	for t, first, end := c.nextRun(); t != nil; t, first, end = c.nextRun() {
-		run := &Cursor{world: q.world, query: q, Entities: t.entities[first:end], access: ByChunk}
-		run.beginRun(t, first)
-		runs = append(runs, run)
-		rows += end - first
+	c.access = ByChunk
+	c.limitWindows()
+	for f := &c.finder; f.find(q, c.maxRows, ByChunk); {
+		for _, found := range f.found {
+			run := &Cursor{world: q.world, query: q, access: ByChunk, begun: 1}
+			run.beginOneRun(f.table, found)
+			runs = append(runs, run)
+			rows += found.len()
+		}
 	}
 	c.Stop(0)
 	return runs, rows

@@ -1,9 +1,7 @@
 package core
 
-import "github.com/orrery/orrery/internal/world/mem"
-
-// This file puts entities in tables. Every spawn, load and arrival ends in place, and every add and remove in
-// move. The exceptions are TrySpawn and moveInline, which do the same without making a call.
+// This file puts new entities in tables. Every spawn, load and arrival ends in place. The exception is TrySpawn,
+// which does the same without making a call.
 
 // idState says what the ids that are given to place are.
 type idState uint8
@@ -13,10 +11,11 @@ const (
 	heldIDs                // reserved or pending
 )
 
-// place appends a row to t for each of ids, points their slots at those rows, and returns the first.
+// place appends a row to the archetype's table for each of ids, points their slots at those rows, and returns the first.
 // New entities get the first values of their derived components. The caller fills the other columns,
 // and then tells the feeds, trackers and hooks.
-func (w *World) place(t *table, ids []Entity, state idState) (first uint32) {
+func (w *World) place(a *Archetype, ids []Entity, state idState) (first uint32) {
+	t := a.table
 	t.reserve(len(ids))
 	first = uint32(len(t.entities))
 	switch {
@@ -32,34 +31,19 @@ func (w *World) place(t *table, ids []Entity, state idState) (first uint32) {
 		t.entities = append(t.entities, ids...)
 	}
 	for _, c := range t.derived {
-		for n := range uint32(len(ids)) {
-			c.mem.Copy(c.columns[t.id].At(first+n), c.initial)
-		}
+		c.columns[t.id].Fill(first, len(ids), c.initial)
+	}
+	for _, c := range a.tags {
+		c.addTag(ids)
 	}
 	return first
 }
 
-// move takes entities of one table to another, with the values that both tables have, and returns the
-// last of their new rows. ids must not be a part of the table's own list.
-func (w *World) move(via *transition, ids ...Entity) (row uint32) {
-	via.to.reserve(len(ids))
-	for _, e := range ids {
-		slots := w.index.Slots()
-		slot := &slots[e.Index()]
-		old := slot.Row
-		row = via.to.appendRow(e)
-		last := via.from.removeEntity(old, slots)
-		slot.Table, slot.Row = via.to.id, row
-		mem.CopyRow(via.targets, row, via.from.columns, old)
-		mem.RemoveRow(via.from.columns, old, last)
-	}
-	return row
-}
-
-// finishSpawn completes the spawn of the entities in the rows of t from first on, whose values have been written.
+// finishSpawn completes the spawn of the entities in the rows from first on, whose values have been written.
 // The world must be deferred.
-func (w *World) finishSpawn(t *table, first uint32) {
-	if t.plain {
+func (w *World) finishSpawn(a *Archetype, first uint32) {
+	t := a.table
+	if t.plain && len(a.tags) == 0 {
 		return
 	}
 	entities := t.entities[first:]
@@ -69,7 +53,8 @@ func (w *World) finishSpawn(t *table, first uint32) {
 		}
 	}
 	t.publishSpawn(entities)
-	if !t.quietSpawn {
+	a.publishTags(entities)
+	if !t.quietSpawn || len(a.tags) > 0 {
 		w.trackSpawn(t, entities)
 		w.runSpawnHooks(t, entities)
 	}
@@ -77,11 +62,13 @@ func (w *World) finishSpawn(t *table, first uint32) {
 
 func (t *table) publishSpawn(entities []Entity) {
 	for _, f := range t.spawnFeeds {
-		if len(entities) == 1 {
-			f.publish(Spawned, entities[0])
-		} else {
-			f.publishAll(Spawned, entities)
-		}
+		f.publishAll(Spawned, entities)
+	}
+}
+
+func (a *Archetype) publishTags(spawned []Entity) {
+	for _, c := range a.tags {
+		c.feed.publishAll(Spawned, spawned)
 	}
 }
 

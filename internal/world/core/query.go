@@ -18,16 +18,22 @@ type QuerySpec struct {
 // Query finds the entities that match a filter. Unless it is ordered the world
 // holds no reference to it: it catches up with new tables when it is used.
 type Query struct {
-	world  *World
-	fields []*Component
-	writes [maxArity]bool
-	filter *Filter
-	anchor *Filter
-	order  *order
+	world    *World
+	fields   []*Component
+	writes   [maxArity]bool
+	optional bool
+	filter   *Filter
+	anchor   *Filter
+	order    *order
 
-	tables  []matchedTable
-	seen    int // how many of the world's tables have been looked at
-	aliases int // the world's count when they were
+	tables        []matchedTable
+	seen          int // how many of the world's tables have been looked at
+	redefinitions int // the world's count when they were
+	// rows is nil until some table needs a test of each row. tags has the sparse tags that it requires.
+	rows *rowFilter
+	tags []*Component
+	// directAt is the version of the world at which Direct was last true.
+	directAt uint64
 }
 
 // matchedTable is a table that can hold matches. perRow means that each row needs a test.
@@ -39,7 +45,7 @@ type matchedTable struct {
 // NewQuery returns a query. It panics on a contradictory spec.
 func (w *World) NewQuery(spec QuerySpec) *Query {
 	mustDiffer("query", spec.Fields)
-	q := &Query{world: w, fields: spec.Fields, filter: &Filter{Op: FilterAll}, seen: 1}
+	q := &Query{world: w, fields: spec.Fields, optional: spec.Optional, filter: &Filter{Op: FilterAll}, seen: 1}
 	for i, c := range spec.Fields {
 		q.writes[i] = c.mem.Size > 0 && c.base == nil && !slices.Contains(spec.ReadOnly, c)
 		if q.writes[i] && slices.ContainsFunc(c.concrete(), func(c *Component) bool { return c.readOnly }) {
@@ -65,8 +71,7 @@ func (w *World) NewQuery(spec QuerySpec) *Query {
 // Close stops keeping the query's order.
 func (q *Query) Close() {
 	if q.order != nil {
-		q.order.changed.Close()
-		q.order.tracker.Close()
+		q.order.close()
 		q.order = nil
 	}
 }
@@ -81,16 +86,46 @@ func (q *Query) Fields() []*Component { return q.fields }
 func (q *Query) Filter() *Filter { return q.filter }
 
 func (q *Query) catchUp() {
-	all := q.world.tables.list
-	if q.aliases != q.world.aliases {
-		q.tables, q.seen, q.aliases = nil, 1, q.world.aliases
+	w := q.world
+	if q.redefinitions != w.redefinitions {
+		q.tables, q.rows, q.tags, q.seen, q.redefinitions = nil, nil, nil, 1, w.redefinitions
 	}
-	for _, t := range all[q.seen:] {
-		if v := q.filter.matchTable(t); v != never {
+	if q.seen == len(w.tables.list) {
+		return
+	}
+	for _, t := range w.tables.list[q.seen:] {
+		v := q.filter.matchTable(t)
+		if v != never {
 			q.tables = append(q.tables, matchedTable{t, v == perRow})
 		}
+		if v == perRow && q.rows == nil {
+			q.rows, q.tags = newRowFilter(w, q.filter), q.filter.requiredTags(nil)
+		}
 	}
-	q.seen = len(all)
+	if q.rows != nil {
+		q.rows.catchUp()
+	}
+	q.seen = len(w.tables.list)
+}
+
+// rareShare is how many rows can be tested for a sparse tag in the time that it takes to look at one of its holders.
+const rareShare = 32
+
+// rareTag returns a sparse tag that the query requires, if it has so few holders that it is quicker to go through those.
+func (q *Query) rareTag() (rarest *Component) {
+	if len(q.tags) == 0 {
+		return nil
+	}
+	least := 0
+	for _, t := range q.tables {
+		least += len(t.entities)
+	}
+	for _, c := range q.tags {
+		if cost := rareShare * c.tagged.Len(); cost < least {
+			rarest, least = c, cost
+		}
+	}
+	return rarest
 }
 
 // Matches reports whether e is alive and matches.
@@ -103,7 +138,7 @@ func (q *Query) Count() int {
 	n := 0
 	c := q.Open(NoAccess)
 	for c.Next() {
-		n += len(c.Entities)
+		n += c.End - c.First
 	}
 	return n
 }

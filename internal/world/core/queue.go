@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/internal/world/inline"
+
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -14,7 +16,7 @@ import (
 type opcode uint8
 
 const (
-	opSpawn    opcode = iota // id is a table, row its staging row
+	opSpawn    opcode = iota // id is a table, row its staging row; a target other than 0 counts in queue.tagged
 	opDestroy                // it has only an entity
 	opSet                    // id is a component, row its staging row
 	opRemove                 // id is a component
@@ -24,6 +26,11 @@ const (
 	opUnlink                 // id is a relation; no target means all
 	opSetKey                 // row is an index in queue.keys
 	opCall                   // row is an index in queue.calls; entity is optional
+
+	// These are opSet, opRemove and opDestroy for a range of queue.batched, which is in target.
+	opSetAll
+	opRemoveAll
+	opDestroyAll
 )
 
 // command is a queued change. It has no pointers for the collector to scan.
@@ -52,8 +59,12 @@ type queue struct {
 	commands []command
 	calls    []call
 	keys     []string
-	origins  []string // the system that each stretch of commands has come from
-	limit    int
+	batched  []Entity
+	tagged   []*Archetype // those of the spawns that have sparse tags
+	origins  []string     // the system that each stretch of commands has come from
+	// origin is one more than the position of the scope's origin in origins, or 0 if that is not known.
+	origin uint32
+	limit  int
 	// overflowed means that the handler has been told of the limit.
 	overflowed bool
 	dropped    uint64
@@ -71,11 +82,13 @@ func (w *World) Dropped() uint64 { return w.queue.dropped }
 func (w *World) Queued() bool { return len(w.queue.commands) > 0 }
 
 func (q *queue) stage(s *staging) uint32 {
-	if s.rows == 0 {
-		q.stagings = append(q.stagings, s)
-	}
-	s.rows++
-	s.column.Reserve(s.rows)
+	inline.Do(func() {
+		if s.rows == 0 {
+			q.stagings = append(q.stagings, s)
+		}
+		s.rows++
+		s.column.Reserve(s.rows)
+	})
 	return uint32(s.rows - 1)
 }
 
@@ -85,41 +98,13 @@ func (q *queue) stageRows(t *table, n int) uint32 {
 		q.tables = append(q.tables, t)
 	}
 	t.stagedRows += n
-	for _, column := range t.staging {
-		column.Reserve(t.stagedRows)
-	}
-	return uint32(t.stagedRows - n)
-}
-
-// noteRemoval counts a queued command that will take c from e.
-func (c *Component) noteRemoval(e Entity) {
-	if c.removalQueued.Has(e.Index()) {
-		c.extraRemovals[e.Index()]++
-	}
-	c.removalQueued.Add(e.Index())
-}
-
-// forgetRemovals undoes the noteRemoval calls of a command that has been applied or dropped.
-func (w *World) forgetRemovals(c command) {
-	switch c.op {
-	case opRemove:
-		w.registry.components[c.id].forgetRemoval(c.entity.Index())
-	case opSet:
-		for _, excluded := range w.registry.components[c.id].excludes {
-			excluded.forgetRemoval(c.entity.Index())
+	if t.stagedRows > t.stagingCap {
+		t.stagingCap = max(t.stagedRows, 2*t.stagingCap)
+		for _, column := range t.staging {
+			column.Resize(t.stagingCap)
 		}
 	}
-}
-
-func (c *Component) forgetRemoval(i uint32) {
-	switch c.extraRemovals[i] {
-	case 0:
-		c.removalQueued.Remove(i)
-	case 1:
-		delete(c.extraRemovals, i)
-	default:
-		c.extraRemovals[i]--
-	}
+	return uint32(t.stagedRows - n)
 }
 
 func (q *queue) reset() {
@@ -136,9 +121,15 @@ func (q *queue) reset() {
 	clear(q.calls)
 	q.keys = slices.Delete(q.keys, 0, len(q.keys))
 	q.forecast.next = 0
-	q.overflowed = false
+	q.overflowed, q.origin = false, 0
+	q.batched, q.tagged = q.batched[:0], q.tagged[:0]
 	q.commands, q.calls, q.origins = q.commands[:0], q.calls[:0], q.origins[:0]
 	q.stagings, q.tables = q.stagings[:0], q.tables[:0]
+}
+
+// canQueueAtOnce reports whether the world is deferred, and one more change of a living entity needs no further check.
+func (w *World) canQueueAtOnce() bool {
+	return w.scope.depth > 0 && !w.scope.frozen && len(w.queue.commands) < w.queue.limit
 }
 
 // canQueue returns an error unless one more change to e may be queued.
@@ -152,7 +143,7 @@ func (w *World) canQueue(op string, e Entity, kind *Kind) error {
 func (w *World) queueRoom(op string, e Entity, kind *Kind, n int) error {
 	w.MustNotBeFrozen()
 	q := &w.queue
-	if n <= q.limit-len(q.commands) || w.scope.depth == 0 {
+	if n <= q.limit-len(q.commands) && len(q.batched) <= q.limit || w.scope.depth == 0 {
 		return nil
 	}
 	err := w.attribute(failure(op, e, kind, fmt.Errorf(
@@ -166,13 +157,22 @@ func (w *World) queueRoom(op string, e Entity, kind *Kind, n int) error {
 	return err
 }
 
-func (w *World) enqueue(c command) {
-	q := &w.queue
-	if n := len(q.origins); n == 0 || q.origins[n-1] != w.scope.origin {
-		q.origins = append(q.origins, w.scope.origin)
-	}
-	c.origin = uint32(len(q.origins) - 1)
-	q.commands = append(q.commands, c)
+func (w *World) enqueue(op opcode, id, row uint32, e, target Entity) {
+	inline.Do(func() {
+		q := &w.queue
+		if q.origin == 0 {
+			q.origins = append(q.origins, w.scope.origin)
+			q.origin = uint32(len(q.origins))
+		}
+		n := len(q.commands)
+		if n == cap(q.commands) {
+			q.commands = slices.Grow(q.commands, 1)
+		}
+		// Fields are stored one by one. The processor would stall on a copy of a command that has just been put together.
+		q.commands = q.commands[:n+1]
+		c := &q.commands[n]
+		c.op, c.id, c.row, c.origin, c.entity, c.target = op, id, row, q.origin-1, e, target
+	})
 }
 
 // Queue runs f when its turn comes, in a scope, and reports its error. If e is
@@ -190,82 +190,7 @@ func (w *World) Queue(op string, e Entity, f func() error) error {
 
 func (w *World) enqueueCall(e Entity, c call) {
 	w.Enter()
-	w.enqueue(command{op: opCall, entity: e, row: uint32(len(w.queue.calls))})
+	w.enqueue(opCall, 0, uint32(len(w.queue.calls)), e, 0)
 	w.queue.calls = append(w.queue.calls, c)
 	w.Leave()
-}
-
-func (w *World) flush() {
-	w.scope.depth++
-	origin, reason := w.scope.origin, w.SetReason(Ordinary)
-	for i, again := 0, true; again; {
-		for ; i < len(w.queue.commands); i++ {
-			w.withdrawForecast()
-			c := w.queue.commands[i]
-			w.scope.origin = w.queue.origins[c.origin]
-			if err := w.apply(c); err != nil {
-				w.Report(err)
-			}
-			w.forgetRemovals(c)
-		}
-		w.scope.origin = origin
-		w.settle()
-		again = i < len(w.queue.commands)
-	}
-	w.queue.reset()
-	w.scope.reason = reason
-	w.scope.depth--
-	w.deliverFailures()
-}
-
-func (w *World) apply(c command) error {
-	if c.op != opSpawn && c.entity != 0 && !w.Alive(c.entity) {
-		w.queue.dropped++
-		return nil
-	}
-	switch c.op {
-	case opSpawn:
-		w.applySpawn(c.entity, w.tables.list[c.id], c.row)
-	case opDestroy:
-		w.DestroyNow(c.entity)
-	case opSet:
-		component := w.registry.components[c.id]
-		component.applySet(c.entity, component.staged.column.At(c.row))
-	case opRemove:
-		w.registry.components[c.id].applyRemove(c.entity)
-	case opLink, opLinkData, opReparent:
-		return w.registry.relations[c.id].applyLink(c)
-	case opUnlink:
-		return w.registry.relations[c.id].applyUnlink(c.entity, c.target)
-	case opSetKey:
-		return w.SetKeyNow(c.entity, w.queue.keys[c.row])
-	case opCall:
-		return w.queue.calls[c.row].run()
-	}
-	return nil
-}
-
-// DiscardQueued drops every queued change. The caller holds the world's outermost scope.
-func (w *World) DiscardQueued() { w.discardQueued(0) }
-
-// discardQueued drops the commands from the given position on.
-func (w *World) discardQueued(from int) {
-	w.withdrawForecast()
-	for _, c := range w.queue.commands[from:] {
-		switch {
-		case c.op == opCall && w.queue.calls[c.row].cancel != nil:
-			w.queue.calls[c.row].cancel()
-		case !w.Addressable(c.entity):
-		case c.op == opSpawn:
-			w.index.Release(c.entity.Index())
-		case c.op == opDestroy:
-			w.index.Slots()[c.entity.Index()].Flags &^= flagDestroyQueued
-		}
-		w.forgetRemovals(c)
-		w.queue.dropped++
-	}
-	w.queue.commands = w.queue.commands[:from]
-	if from == 0 {
-		w.queue.reset()
-	}
 }

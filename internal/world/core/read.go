@@ -30,7 +30,7 @@ func (r Run) Values(c *Component) mem.Ptr {
 	return mem.Ptr{}
 }
 
-// Runs yields every entity that has all of the given components, in runs that are as long as can be.
+// Runs yields every entity that has all of the given components, none of which is a sparse tag, in runs that are as long as can be.
 func (w *World) Runs(with ...*Component) iter.Seq[Run] {
 	return func(yield func(Run) bool) {
 		for _, t := range w.tables.list {
@@ -90,7 +90,7 @@ func (w *World) Entities() []Entity {
 
 // ComponentsOf returns the components of a living entity, by ID.
 func (w *World) ComponentsOf(e Entity) []*Component {
-	return w.tables.list[w.index.Slots()[e.Index()].Table].components
+	return w.archetypeAt(e.Index()).components
 }
 
 // RelationsOf yields the relations in which a living entity is a source or a target, and perhaps some others.
@@ -103,6 +103,8 @@ func (c *Component) At(i uint32) (p mem.Ptr) {
 	slot := &c.world.index.Slots()[i]
 	if column := c.columns[slot.Table]; column != nil {
 		p = column.At(slot.Row)
+	} else if c.tagged.Has(i) {
+		p = c.tagValue
 	}
 	return p
 }
@@ -112,7 +114,7 @@ func (c *Component) Len() (n int) {
 	for run := range c.world.Runs(c) {
 		n += len(run.Entities)
 	}
-	return n
+	return n + c.tagged.Len()
 }
 
 // HasAt reports whether the entity in a slot has a component, or is a source of a relation.
@@ -132,6 +134,11 @@ func (k *Kind) Holders(yield func(Entity) bool) {
 			}
 		}
 		return
+	}
+	for i := range k.component.tagged.All() {
+		if !yield(k.world.index.At(i)) {
+			return
+		}
 	}
 	for run := range k.world.Runs(k.component) {
 		for _, e := range run.Entities {

@@ -24,5 +24,6 @@ func (w *World) SetReason(reason Reason) (last Reason) {
 // last name. An empty one means none.
 func (w *World) SetOrigin(name string) (last string) {
 	last, w.scope.origin = w.scope.origin, name
+	w.queue.origin = 0
 	return last
 }

@@ -15,6 +15,7 @@ import (
 type registry struct {
 	kinds         []*Kind
 	components    []*Component
+	sparse        []*Component // the sparse tags, by ID
 	relations     []*Relation
 	types         map[reflect.Type]*Kind // without the resources
 	names         map[string]*Kind
@@ -70,6 +71,7 @@ func (w *World) RegisterComponent(t reflect.Type, name string) *Component {
 	case c == nil:
 		c = &Component{columns: make([]*mem.Column, len(w.tables.list)), readIndex: &w.index, extraRemovals: map[uint32]int{}}
 		c.init(w, len(w.registry.components), t, name, w.registry.names)
+		c.checksNothing = !c.afterSetup
 		c.component, c.staged.column = c, mem.NewColumn(c.mem, 0)
 		w.registry.components = append(w.registry.components, c)
 		w.registry.types[t] = &c.Kind

@@ -156,12 +156,12 @@ func (w *World) CloseOpenLoops() error {
 	return nil
 }
 
-// noteAbandonedColumns lists the guarded columns of the run that a loop has left open.
+// noteAbandonedColumns lists the guarded columns of the window that a loop has left open.
 func (c *Cursor) noteAbandonedColumns() {
 	w := c.world
 	for _, stored := range c.storedFields {
-		column := stored.columns[w.index.Find(c.Entities[0]).Table]
-		if stored.guarded && !slices.Contains(w.abandonedColumns, column) {
+		t, _ := c.place()
+		if column := stored.columns[t.id]; stored.guarded && !slices.Contains(w.abandonedColumns, column) {
 			w.abandonedColumns = append(w.abandonedColumns, column)
 		}
 	}

@@ -1,6 +1,9 @@
 package core
 
-import "github.com/orrery/orrery/internal/world/mem"
+import (
+	"github.com/orrery/orrery/internal/world/inline"
+	"github.com/orrery/orrery/internal/world/mem"
+)
 
 // Adding and removing a component have three routes, the quickest first: an inline move, a move
 // that nobody observes, and a queued command, which tells hooks, trackers and feeds.
@@ -19,14 +22,21 @@ const (
 // EndSet. Splitting the call keeps the value off the heap.
 func (c *Component) BeginSet(e Entity) (mem.Ptr, SetStage, error) {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil {
-		if column := c.columns[slot.Table]; column == nil {
+	if slot := w.index.Find(e); slot != nil && !c.readOnly {
+		switch column := c.columns[slot.Table]; {
+		case column != nil:
+			if !c.removalQueued.Has(e.Index()) {
+				w.MustNotBeFrozen()
+				return column.At(slot.Row), setOverwritten, nil
+			}
+		case w.scope.depth == 0:
 			if c.canMoveInline(slot.Table) {
 				return c.recent.column.At(c.moveInline(e, slot)), SetDone, nil
 			}
-		} else if !c.readOnly && !c.removalQueued.Has(e.Index()) {
-			w.MustNotBeFrozen()
-			return column.At(slot.Row), setOverwritten, nil
+		case c.checksNothing && w.canQueueAtOnce():
+			row := w.queue.stage(&c.staged)
+			w.enqueue(opSet, c.id, row, e, 0)
+			return c.staged.column.At(row), SetDone, nil
 		}
 	}
 	return c.beginAdd(e)
@@ -35,9 +45,14 @@ func (c *Component) BeginSet(e Entity) (mem.Ptr, SetStage, error) {
 // beginAdd is the rest of BeginSet, apart so that the usual cases need no stack.
 func (c *Component) beginAdd(e Entity) (mem.Ptr, SetStage, error) {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && !c.readOnly && !c.isAlias && c.columns[slot.Table] == nil {
-		if s := c.transition(slot.Table); s.unobserved {
-			return s.column.At(w.move(s, e)), SetDone, nil
+	switch slot := w.index.Find(e); {
+	case slot == nil || c.readOnly || c.isAlias:
+	case c.tagged.Has(e.Index()) && !c.removalQueued.Has(e.Index()):
+		w.MustNotBeFrozen()
+		return c.tagValue, setOverwritten, nil
+	case w.scope.depth == 0:
+		if s := c.transition(slot.Table, true); s.unobserved {
+			return s.column.At(w.moveOne(s, e)), SetDone, nil
 		}
 	}
 	if err := c.canQueue("Set", e); err != nil {
@@ -51,7 +66,7 @@ func (c *Component) beginAdd(e Entity) (mem.Ptr, SetStage, error) {
 		excluded.noteRemoval(e)
 	}
 	row := w.queue.stage(&c.staged)
-	w.enqueue(command{op: opSet, id: c.id, entity: e, row: row})
+	w.enqueue(opSet, c.id, row, e, 0)
 	return c.staged.column.At(row), setQueued, nil
 }
 
@@ -65,9 +80,19 @@ func (c *Component) EndSet(e Entity, stage SetStage) {
 	}
 }
 
+// Remove is Component.Remove for the component of T. It makes no call for a sparse tag.
+func Remove[T any](c *Component, e Entity) (err error) {
+	inline.Outer(func() {
+		if !TryTag[T](c, e, false) {
+			err = c.Remove(e)
+		}
+	})
+	return err
+}
+
 // Remove takes c from e.
 func (c *Component) Remove(e Entity) error {
-	if slot := c.world.index.Find(e); slot != nil {
+	if slot := c.world.index.Find(e); slot != nil && c.world.scope.depth == 0 && !c.readOnly {
 		if c.canMoveInline(slot.Table) && c.recent.column == nil {
 			c.moveInline(e, slot)
 			return nil
@@ -78,12 +103,17 @@ func (c *Component) Remove(e Entity) error {
 
 func (c *Component) remove(e Entity) error {
 	w := c.world
-	if slot := w.index.Find(e); slot != nil && w.scope.depth == 0 && !c.readOnly && !c.isAlias {
-		if c.columns[slot.Table] == nil {
-			return nil
-		}
-		if s := c.transition(slot.Table); s.unobserved {
-			w.move(s, e)
+	switch slot := w.index.Find(e); {
+	case slot == nil || c.readOnly || c.isAlias:
+	case w.canQueueAtOnce():
+		c.queueRemoval(e)
+		return nil
+	case w.scope.depth > 0:
+	case !c.has(slot.Table, e.Index()):
+		return nil
+	default:
+		if s := c.transition(slot.Table, false); s.unobserved {
+			w.moveOne(s, e)
 			return nil
 		}
 	}
@@ -91,21 +121,35 @@ func (c *Component) remove(e Entity) error {
 		return err
 	}
 	w.Enter()
-	w.forecastRemove(c, e)
-	c.noteRemoval(e)
-	w.enqueue(command{op: opRemove, id: c.id, entity: e})
+	c.queueRemoval(e)
 	w.Leave()
 	return nil
 }
 
+func (c *Component) queueRemoval(e Entity) {
+	inline.Outer(func() {
+		c.world.forecastRemove(c, e)
+		c.noteRemoval(e)
+		c.world.enqueue(opRemove, c.id, 0, e, 0)
+	})
+}
+
 func (c *Component) canQueue(op string, e Entity) error {
+	if err := c.checkChange(op, e); err != nil {
+		return err
+	}
+	return c.world.canQueue(op, e, &c.Kind)
+}
+
+// checkChange returns an error unless users may set and remove c.
+func (c *Component) checkChange(op string, e Entity) error {
 	if c.readOnly {
 		return failure(op, e, &c.Kind, c.readOnlyCause())
 	}
 	if c.isAlias {
 		return failure(op, e, &c.Kind, Compatible([]*Component{c}))
 	}
-	return c.world.canQueue(op, e, &c.Kind)
+	return nil
 }
 
 // applySet gives a living entity the value at src.
@@ -115,13 +159,13 @@ func (c *Component) applySet(e Entity, src mem.Ptr) {
 		c.overwritten(e)
 		return
 	}
-	c.transition(c.world.index.Find(e).Table).apply(c.world, e, src)
+	c.transition(c.world.index.Find(e).Table, true).apply(c.world, src, e)
 }
 
 // applyRemove takes c from a living entity.
 func (c *Component) applyRemove(e Entity) {
 	if !c.Get(e).IsNil() {
-		c.transition(c.world.index.Find(e).Table).apply(c.world, e, mem.Ptr{})
+		c.transition(c.world.index.Find(e).Table, false).apply(c.world, mem.Ptr{}, e)
 	}
 }
 

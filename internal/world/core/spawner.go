@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 )
@@ -34,7 +33,9 @@ func Fill[T any](c *Columns, field int, row uint32, n int, values []T) {
 
 // Spawner makes entities with a fixed set of components.
 type Spawner struct {
-	world        *World
+	world     *World
+	archetype *Archetype
+	// table is where TrySpawn adds rows. For an archetype with sparse tags it is table 0, which never takes any.
 	table        *table
 	live, staged Columns
 }
@@ -46,7 +47,14 @@ func (w *World) NewSpawner(components ...*Component) Spawner {
 	if err := Compatible(components); err != nil {
 		panic(fmt.Sprintf("ecs: a spawner cannot work: %v; name other components", err))
 	}
-	s := Spawner{world: w, table: w.tableOf(slices.Clone(components))}
+	a := w.ArchetypeOf(slices.Clone(components))
+	s := Spawner{world: w, archetype: a, table: a.table}
+	if len(a.tags) > 0 {
+		s.table = w.tables.list[0]
+		if !slices.Contains(w.tables.spawnedTogether, a) {
+			w.tables.spawnedTogether = append(w.tables.spawnedTogether, a)
+		}
+	}
 	for i, c := range components {
 		if c.base != nil {
 			panic(fmt.Sprintf("ecs: a spawner names %s, which is derived; name %s only", c.name, c.base.name))
@@ -54,7 +62,7 @@ func (w *World) NewSpawner(components ...*Component) Spawner {
 		if c.readOnly {
 			panic(fmt.Sprintf("ecs: a spawner names %s, which is a trait; spawn it in a reactor", c.name))
 		}
-		s.live[i], s.staged[i] = c.columns[s.table.id], s.table.stagingOf(c)
+		s.live[i], s.staged[i] = a.table.columnOf(c), a.table.stagingOf(c)
 	}
 	return s
 }
@@ -91,42 +99,29 @@ func (s *Spawner) spawnPlain() (Entity, uint32) {
 		return 0, 0
 	}
 	var id [1]Entity
-	row := s.world.place(s.table, id[:], newIDs)
+	row := s.world.place(s.archetype, id[:], newIDs)
 	return id[0], row
 }
 
 // Begin starts to spawn len(ids) entities and stores their ids. Unless it
 // fails, the caller fills that many rows of the columns and calls End.
 func (s *Spawner) Begin(op string, ids []Entity) (columns *Columns, row uint32, err error) {
-	w, t := s.world, s.table
-	if err := w.index.Room(len(ids)); err != nil {
-		return nil, 0, failure(op, 0, nil, err)
-	}
-	for i := 0; w.registry.guard != nil && i < len(t.components); i++ {
-		if err := t.components[i].checkWrite(); err != nil {
+	w := s.world
+	for i := 0; w.registry.guard != nil && i < len(s.archetype.components); i++ {
+		if err := s.archetype.components[i].checkWrite(); err != nil {
 			return nil, 0, err
 		}
 	}
-	if !w.Deferred() {
-		w.Enter()
-		return &s.live, w.place(t, ids, newIDs), nil
+	columns = &s.live
+	if w.Deferred() {
+		columns = &s.staged
 	}
-	if err := w.queueRoom(op, 0, nil, len(ids)); err != nil {
+	row, err = w.beginSpawn(op, s.archetype, ids, newIDs)
+	if err != nil {
 		return nil, 0, err
 	}
-	w.Enter()
-	row = w.queue.stageRows(t, len(ids))
-	for i := range ids {
-		ids[i] = w.index.Hold(entity.Pending)
-		w.enqueue(command{op: opSpawn, id: t.id, entity: ids[i], row: row + uint32(i)})
-	}
-	return &s.staged, row, nil
+	return columns, row, nil
 }
 
 // End completes what Begin started at the given row.
-func (s *Spawner) End(row uint32) {
-	if s.world.scope.depth == 1 {
-		s.world.finishSpawn(s.table, row)
-	}
-	s.world.Leave()
-}
+func (s *Spawner) End(row uint32) { s.world.endSpawn(s.archetype, row) }

@@ -12,7 +12,8 @@ import (
 // never removed, so their ids are stable and queries only ever gain tables.
 type table struct {
 	id uint32
-	// quietSpawn and quietDestroy mean that no hook or tracker is concerned with a spawn here, or with a destroy.
+	// quietSpawn and quietDestroy mean that no hook or tracker is concerned with a spawn here, or with a destroy,
+	// sparse tags aside.
 	quietSpawn, quietDestroy bool
 	// plain means quietSpawn, and that there are no spawnFeeds or derived components: a spawn only adds a row.
 	plain bool
@@ -25,12 +26,15 @@ type table struct {
 
 	derived    []*Component
 	spawnFeeds []*feed // those that want to hear of a spawn here
-	hooks      [hookKinds][]*hook
-	trackers   []*Tracker // those that an entity of this table may match
+	// hooks has those of the components, and of every sparse tag.
+	hooks    [hookKinds][]*hook
+	trackers []*Tracker // those that an entity of this table may match
+
+	archetype Archetype // that of the entities with no sparse tag
 
 	// staging holds the values of queued spawns, in columns like the table's.
-	staging    []*mem.Column
-	stagedRows int
+	staging                []*mem.Column
+	stagedRows, stagingCap int
 	// unstageTo is columns with nil for each derived component, which a spawn does not give.
 	unstageTo []*mem.Column
 }
@@ -81,6 +85,13 @@ func (t *table) removeEntity(row uint32, slots []entity.Slot) uint32 {
 func (t *table) removeRows(indexes []uint32, slots []entity.Slot) []uint32 {
 	var rows [32]uint32
 	n, entities := 0, t.entities
+	for n < len(indexes) && n < len(entities) && indexes[len(indexes)-1-n] == entities[len(entities)-1-n].Index() {
+		n++
+	}
+	if n > 0 { // they are the last rows, so none has to be filled
+		t.truncate(len(entities) - n)
+		return indexes[:len(indexes)-n]
+	}
 	for ; n < len(rows) && n < len(indexes); n++ {
 		slot := &slots[indexes[len(indexes)-1-n]]
 		if slot.Table != t.id {
@@ -118,7 +129,36 @@ func (t *table) stagingOf(c *Component) *mem.Column {
 	if i := slices.Index(t.stored, c); i >= 0 {
 		return t.staging[i]
 	}
-	return c.columns[t.id] // a tag: any row will do
+	return c.staged.column // a tag: any row will do
+}
+
+func (t *table) columnOf(c *Component) *mem.Column {
+	if column := c.columns[t.id]; column != nil {
+		return column
+	}
+	return c.staged.column // a sparse tag
+}
+
+// truncate drops the rows from the given one on.
+func (t *table) truncate(rows int) {
+	for _, column := range t.columns {
+		column.Forget(uint32(rows), len(t.entities)-rows)
+	}
+	t.entities = t.entities[:rows]
+}
+
+// fitColumns gives every column the capacity of entities.
+func (t *table) fitColumns() {
+	for _, column := range t.columns {
+		if column.Cap() < cap(t.entities) {
+			column.Resize(cap(t.entities))
+		}
+	}
+}
+
+// leads reports whether a list starts with all of the table's entities, in their order.
+func (t *table) leads(entities []Entity) bool {
+	return len(entities) >= len(t.entities) && mem.SameBytes(t.entities, entities[:len(t.entities)])
 }
 
 // refresh recomputes what the table caches about hooks, trackers and feeds. It makes new slices,
@@ -130,10 +170,12 @@ func (t *table) refresh(w *World) {
 	}
 	t.spawnFeeds = slices.DeleteFunc(feeds, func(f *feed) bool { return !f.wants(Spawned) })
 	t.trackers = slices.DeleteFunc(slices.Clone(w.tracking.trackers), func(k *Tracker) bool { return k.filter.matchTable(t) == never })
-	for kind := range t.hooks {
-		t.hooks[kind] = hooksOf(t.components, HookKind(kind))
+	var hooked [hookKinds]bool
+	for kind := range hookKinds {
+		t.hooks[kind] = hooksOf(slices.Concat(t.components, w.registry.sparse), kind)
+		hooked[kind] = slices.ContainsFunc(t.hooks[kind], func(h *hook) bool { return !h.component.sparse })
 	}
-	t.quietSpawn = len(t.trackers)+len(t.hooks[OnAdd])+len(t.hooks[OnSet]) == 0
-	t.quietDestroy = len(t.trackers)+len(t.hooks[OnRemove]) == 0
+	t.quietSpawn = len(t.trackers) == 0 && !hooked[OnAdd] && !hooked[OnSet]
+	t.quietDestroy = len(t.trackers) == 0 && !hooked[OnRemove]
 	t.plain = t.quietSpawn && len(t.spawnFeeds)+len(t.derived) == 0
 }

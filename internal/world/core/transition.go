@@ -3,52 +3,59 @@ package core
 import (
 	"slices"
 
-	"github.com/orrery/orrery/internal/world/entity"
-	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// transition is the move between two tables that adding or removing a component causes.
+// transition is what adding or removing a component does to the entities of one table. They stay in that table
+// if only sparse tags change.
 type transition struct {
 	from, to *table
 	cause    *Component
-	// unobserved means that the move is all there is to do: it concerns no hook, tracker or watcher.
-	unobserved bool
+	adds     bool
+
+	// quiet means that only cause comes or goes, that it is no sparse tag, and that no hook or tracker is concerned.
+	// unobserved means that no watcher is either, so the move is all there is to do.
+	quiet, unobserved bool
 	// inline is set if it is unobserved, and the values can be copied without a call.
 	inline *inlineMove
+
 	// targets has, for each column of from, its counterpart in to, or nil.
 	targets []*mem.Column
 	// column is where an added component goes.
-	column         *mem.Column
+	column *mem.Column
+	// An entity need not have the sparse tags in removed.
 	added, removed []*Component
 	hooks          [hookKinds][]*hook
 	dependents     []dependency
+	// spreads means that one entity's change may alter whether another matches a tracker.
+	spreads bool
 }
 
-// inlineMove is all that moveInline needs of a transition.
-type inlineMove struct {
-	table    uint32 // the id of from
-	from, to *table
-	column   *mem.Column
-	mover    mem.RowMover // for every column of from
-}
-
-func (c *Component) transition(table uint32) *transition {
-	if int(table) < len(c.transitions) && c.transitions[table] != nil {
-		return c.transitions[table]
+// transition returns the transition that adds c to an entity of a table that lacks it, or removes it from one that has it.
+func (c *Component) transition(table uint32, adds bool) *transition {
+	cache := &c.transitions
+	if c.sparse && !adds {
+		cache = &c.clearings
 	}
-	return c.newTransition(table)
+	if int(table) >= len(*cache) || (*cache)[table] == nil {
+		s := c.newTransition(table, adds)
+		*cache = mem.Extend(*cache, int(table)+1)
+		(*cache)[table] = s
+	}
+	return (*cache)[table]
 }
 
-func (c *Component) newTransition(table uint32) *transition {
-	from := c.world.tables.list[table]
-	components := slices.DeleteFunc(slices.Clone(from.components), func(other *Component) bool { return other == c })
-	if c.columns[table] == nil {
-		components = slices.DeleteFunc(components, func(other *Component) bool { return slices.Contains(c.excludes, other) })
-		components = append(components, c)
+func (c *Component) newTransition(table uint32, adds bool) *transition {
+	from, gained, lost := c.world.tables.list[table], []*Component{c}, c.excludes
+	if !adds {
+		gained, lost = nil, gained
 	}
-	to := c.world.tableOf(components)
-	s := &transition{cause: c, from: from, to: to, column: c.columns[to.id], added: to.lacking(from), removed: from.lacking(to)}
+	components := slices.DeleteFunc(slices.Clone(from.components), func(other *Component) bool { return slices.Contains(lost, other) })
+	to := c.world.tableOf(append(components, gained...))
+	s := &transition{
+		cause: c, adds: adds, from: from, to: to, column: c.columns[to.id],
+		added: appendSparse(to.lacking(from), gained), removed: appendSparse(from.lacking(to), lost),
+	}
 	for _, other := range from.stored {
 		s.targets = append(s.targets, other.columns[to.id])
 	}
@@ -63,11 +70,13 @@ func (c *Component) newTransition(table uint32) *transition {
 			// membership stays as it is.
 			if v := p.tracker.filter.matchTable(from); len(p.path) > 0 || v == perRow || v != p.tracker.filter.matchTable(to) {
 				s.dependents = append(s.dependents, p)
+				s.spreads = s.spreads || len(p.path) > 0
 			}
 		}
 	}
-	s.unobserved = len(s.added)+len(s.removed) == 1 && !c.feed.wants(Added|Removed) && len(s.dependents) == 0 &&
+	s.quiet = len(s.added)+len(s.removed) == 1 && !c.sparse && len(s.dependents) == 0 &&
 		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
+	s.unobserved = s.quiet && !c.feed.wants(Added|Removed)
 	if s.unobserved && !c.isAlias {
 		s.inline = &inlineMove{table: table, from: from, to: to, column: s.column}
 		for n, column := range from.columns {
@@ -78,9 +87,25 @@ func (c *Component) newTransition(table uint32) *transition {
 		}
 	}
 
-	c.transitions = mem.Extend(c.transitions, int(table)+1)
-	c.transitions[table] = s
 	return s
+}
+
+// appendSparse appends the sparse tags of a list, each once.
+func appendSparse(dst, components []*Component) []*Component {
+	for _, c := range components {
+		if c.sparse && !slices.Contains(dst, c) {
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
+
+// leaves reports whether the entity in slot i will have c, which is no alias, after the transition.
+func (s *transition) leaves(c *Component, i uint32) bool {
+	if !c.sparse {
+		return c.columns[s.to.id] != nil
+	}
+	return slices.Contains(s.added, c) || c.tagged.Has(i) && !slices.Contains(s.removed, c)
 }
 
 // lacking returns the components of t that other lacks.
@@ -88,63 +113,61 @@ func (t *table) lacking(other *table) []*Component {
 	return slices.DeleteFunc(slices.Clone(t.components), func(c *Component) bool { return c.columns[other.id] != nil })
 }
 
-// canMoveInline reports whether the transition from a table is cached, and moveInline can take it at once.
-func (c *Component) canMoveInline(table uint32) (ok bool) {
-	inline.Do(func() {
-		if c.world.scope.depth != 0 || c.readOnly {
-			return
-		}
-		if c.recent.table != table {
-			if int(table) >= len(c.transitions) || c.transitions[table] == nil || c.transitions[table].inline == nil {
-				return
-			}
-			c.recent = *c.transitions[table].inline
-		}
-		to := c.recent.to
-		ok = len(to.entities) < cap(to.entities)
-	})
-	return ok
-}
-
-// moveInline is World.move without a call, for the transition that canMoveInline has just allowed. It returns the new row.
-func (c *Component) moveInline(e Entity, slot *entity.Slot) (to uint32) {
-	inline.Do(func() {
-		s, row := &c.recent, slot.Row
-		to = s.to.appendRow(e)
-		last := s.from.removeEntity(row, c.world.index.Slots())
-		slot.Table, slot.Row = s.to.id, to
-		s.mover.Move(to, row, last)
-	})
-	return to
-}
-
-// apply moves e, and tells the hooks, trackers and feeds. value is what an added
+// apply changes some entities, and tells the hooks, trackers and feeds. value is what an added
 // component is set to. The world must be deferred.
-func (s *transition) apply(w *World, e Entity, value mem.Ptr) {
+func (s *transition) apply(w *World, value mem.Ptr, entities ...Entity) {
 	// A hook may stage another value, which can move the staging column, but
 	// value keeps the old array alive and intact.
 	if len(s.hooks[OnRemove]) > 0 {
-		w.runHooks(s.hooks[OnRemove], e)
-		s = s.cause.transition(s.from.id) // a hook may have started a tracker
+		for _, e := range entities {
+			w.runHooks(s.hooks[OnRemove], e)
+		}
+		s = s.cause.transition(s.from.id, s.adds) // a hook may have started a tracker
 	}
-	w.tracking.findCandidates(s.dependents, e.Index())
-	w.beforeChange(pendingChange{entity: e.Index(), table: s.to.id})
-	w.move(s, e)
+	if s.spreads {
+		for n := range entities { // a tracker foresees the change of only one entity
+			s.change(w, value, entities[n:n+1])
+		}
+	} else {
+		s.change(w, value, entities)
+	}
+	if len(s.hooks[OnAdd])+len(s.hooks[OnSet]) > 0 {
+		for _, e := range entities {
+			w.runHooks(s.hooks[OnAdd], e)
+			w.runHooks(s.hooks[OnSet], e)
+		}
+	}
+}
+
+// change is apply without the hooks.
+func (s *transition) change(w *World, value mem.Ptr, entities []Entity) {
+	for n := 0; n < len(entities) && len(s.dependents) > 0; n++ {
+		w.tracking.findCandidates(s.dependents, entities[n].Index())
+		w.beforeChange(pendingChange{entity: entities[n].Index(), via: s})
+	}
+	first := w.move(s, entities...)
 	for _, c := range s.added {
-		if c.base != nil {
-			c.mem.Copy(c.Get(e), c.initial)
-		} else {
-			c.mem.Copy(c.Get(e), value)
-			c.Complete(c.Get(e))
+		switch column := c.columns[s.to.id]; {
+		case c.sparse:
+			c.addTag(entities)
+		case c.base != nil:
+			column.Fill(first, len(entities), c.initial)
+		default:
+			column.Fill(first, len(entities), value)
+			for n := 0; n < len(entities) && c.complete != nil; n++ {
+				c.complete(column.At(first + uint32(n)))
+			}
 		}
 	}
 	for _, c := range s.removed {
-		c.feed.publish(Removed, e)
+		if c.sparse {
+			c.removeTag(entities)
+		} else {
+			c.feed.publishAll(Removed, entities)
+		}
 	}
 	for _, c := range s.added {
-		c.feed.publish(Added, e)
+		c.feed.publishAll(Added, entities)
 	}
 	w.afterChange()
-	w.runHooks(s.hooks[OnAdd], e)
-	w.runHooks(s.hooks[OnSet], e)
 }

@@ -7,7 +7,7 @@ type Typed[R any] struct{ parts Parts[R] }
 // Parts is what a Typed holds.
 type Parts[R any] struct {
 	Query *Query
-	// Row returns row i of a run.
+	// Row returns row i of a window.
 	Row func(bases *Bases, i int) R
 }
 
@@ -27,8 +27,8 @@ func PartsOf[R any](source RowSource[R]) Parts[R] { return source.typed() }
 // whether the cursor ran to its end.
 func (p Parts[R]) Each(c *Cursor, yield func(Entity, R) bool) bool {
 	for c.Next() {
-		for i, e := range c.Entities {
-			if !yield(e, p.Row(&c.Base, i)) {
+		for i := c.First; i < c.End; i++ {
+			if !yield(c.Entities[i], p.Row(&c.Base, i)) {
 				c.Stop(i + 1)
 				return false
 			}
@@ -36,18 +36,3 @@ func (p Parts[R]) Each(c *Cursor, yield func(Entity, R) bool) bool {
 	}
 	return true
 }
-
-// Projection is the components at the end of a path. Package ecs defines its projections as this
-// type, so that other packages can convert them. The query's fields must be optional.
-type Projection[R any] struct {
-	parts Parts[R]
-	path  Path
-}
-
-// NewProjection returns a projection. The query's fields must be optional.
-func NewProjection[R any](parts Parts[R], path Path) *Projection[R] {
-	return &Projection[R]{parts, path}
-}
-
-// Parts returns the projection's query and path.
-func (p *Projection[R]) Parts() (Parts[R], Path) { return p.parts, p.path }

@@ -21,6 +21,7 @@ const (
 	flagDestroying    // the destroy in progress takes it
 	flagSorted        // that destroy has given it its turn
 	flagHeld          // it will be destroyed when the tick ends
+	flagTagged        // it may have a sparse tag
 	flagInTransit     // a reserved id whose entity is on its way to another world
 
 	// The bits from flagRelation up say which relations may have an edge at this entity.
@@ -47,7 +48,12 @@ type World struct {
 	clock               Clock
 	tracking            tracking
 	entityFeed, keyFeed feed
-	aliases             int // how many implementations of aliases there are
+	// redefinitions counts the declarations that change which tables a filter matches.
+	redefinitions int
+	// version changes whenever a watcher, hook, tracker, rule or guard comes or goes. It is never zero.
+	version             uint64
+	tagsHaveRemoveHooks bool
+	recipes             recipeCache
 
 	registry  registry
 	childOf   *Relation
@@ -65,6 +71,7 @@ type World struct {
 	destroying, bottomUp []uint32 // scratch of destroy
 	destroyingFlags      uint32   // the union of the slot flags of destroying
 	dependents           []Entity // scratch of appendDependents
+	spareEntities        []Entity // scratch of SetAll, which is nil while that has it
 	held                 []Entity // see HoldDestroy
 }
 
@@ -80,6 +87,7 @@ func NewWorld[ChildOf any](config Config) *World {
 		config.OnError = func(err error) { slog.Error("orrery: a change failed", "error", err) }
 	}
 	w := &World{
+		version:  1,
 		index:    entity.NewIndex(config.EntityLimit),
 		tables:   newTableSet(),
 		scope:    scope{onError: config.OnError},

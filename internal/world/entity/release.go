@@ -1,6 +1,10 @@
 package entity
 
-import "github.com/orrery/orrery/internal/world/inline"
+import (
+	"math/bits"
+
+	"github.com/orrery/orrery/internal/world/inline"
+)
 
 // Release frees slot i for a generation that it has never issued, or retires
 // it if there is none.
@@ -32,6 +36,27 @@ func (x *Index) ReleaseAll(indexes []uint32) {
 		low, plain = min(low, i>>6), plain+1
 	}
 	x.low, x.used = min(x.low, low), x.used-plain
+}
+
+// ReleaseIDs is Release for some living entities. It gathers each word of the free set in a register, since
+// neighbours in the list often have neighbouring slots.
+func (x *Index) ReleaseIDs(ids []Entity) {
+	for n, slots := 0, x.slots; n < len(ids); {
+		word, freed := ids[n].Index()>>6, uint64(0)
+		for ; n < len(ids) && ids[n].Index()>>6 == word; n++ {
+			i := ids[n].Index()
+			if s := &slots[i]; s.Flags&Revived != 0 || s.tag&MaxGeneration == MaxGeneration || x.observer != nil {
+				x.release(i)
+			} else {
+				*s = Slot{tag: (s.tag + 1) ^ notAlive}
+				freed |= 1 << (i & 63)
+			}
+		}
+		if freed != 0 {
+			x.free.AddWord(word, freed)
+			x.low, x.used = min(x.low, word), x.used-bits.OnesCount64(freed)
+		}
+	}
 }
 
 // release is the whole of Release, which does only the usual case itself.

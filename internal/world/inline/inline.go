@@ -13,3 +13,9 @@ func Do(f func()) { f() }
 // Inner is Do for a function that is called from inside a Do, where the compiler
 // would take a second Do for recursion.
 func Inner(f func()) { f() }
+
+// Innermost is Do for a function that is called from inside an Inner.
+func Innermost(f func()) { f() }
+
+// Outer is Do for a function that calls one with a Do.
+func Outer(f func()) { f() }

@@ -1,6 +1,9 @@
 package mem
 
-import "unsafe"
+import (
+	"bytes"
+	"unsafe"
+)
 
 // A plain value may be read and written as bytes: it has no pointer for the collector to miss.
 // One of 16 bytes, the commonest size, is moved as an array, which needs no call.
@@ -34,4 +37,9 @@ func copyChunks(dst, src unsafe.Pointer, size uintptr) {
 		*(*[16]byte)(unsafe.Add(dst, size)) = *(*[16]byte)(unsafe.Add(src, size))
 	}
 	*(*[16]byte)(dst) = *(*[16]byte)(src)
+}
+
+// SameBytes reports whether two slices of integers are equal, faster than a loop does.
+func SameBytes[T ~uint64](a, b []T) bool {
+	return bytes.Equal(bytesAt(unsafe.Pointer(unsafe.SliceData(a)), 8*uintptr(len(a))), bytesAt(unsafe.Pointer(unsafe.SliceData(b)), 8*uintptr(len(b))))
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"reflect"
 	"unsafe"
+
+	"github.com/orrery/orrery/internal/world/inline"
 )
 
 // Column is an array of values of one type. Its owner keeps track of how many
@@ -65,9 +67,7 @@ func (c *Column) Zero(row uint32, n int) {
 	case c.Type.Plain:
 		clear(bytesAt(c.At(row).p, uintptr(n)*c.size))
 	default:
-		for i := range uint32(n) {
-			c.Type.clear(c.At(row + i).p)
-		}
+		c.Type.clearAll(c.At(row).p, n)
 	}
 }
 
@@ -85,9 +85,38 @@ func (c *Column) Load(row uint32, src Ptr, n int) {
 		copy(bytesAt(c.At(row).p, size), bytesAt(src.p, size))
 		return
 	}
-	for i := range uint32(n) {
-		c.Type.copy(c.At(row+i).p, unsafe.Add(src.p, uintptr(i)*c.size))
+	c.Type.copyAll(c.At(row).p, src.p, n)
+}
+
+// Put fills one row from the value at src.
+func (c *Column) Put(row uint32, src Ptr) {
+	inline.Innermost(func() {
+		if c.raw == 16 {
+			*At[[16]byte](c, row) = *(*[16]byte)(src.p)
+		} else if c.size != 0 {
+			c.assign(c.At(row).p, src.p)
+		}
+	})
+}
+
+// Fill gives n rows, starting at the given one, the value at src.
+func (c *Column) Fill(row uint32, n int, src Ptr) {
+	if n == 0 || c.size == 0 {
+		return
 	}
+	c.Put(row, src)
+	// The filled part doubles until it is a page long, and then stays in the cache.
+	for done, most := 1, max(1, 4096/int(c.size)); done < n; {
+		step := min(done, most, n-done)
+		c.Load(row+uint32(done), c.At(row), step)
+		done += step
+	}
+}
+
+// Swap trades arrays with another column of the same type.
+func (c *Column) Swap(other *Column) {
+	c.base, other.base = other.base, c.base
+	c.cap, other.cap = other.cap, c.cap
 }
 
 // Array is some values that lie next to each other. It does not refer to their Type, which its world may yet change.

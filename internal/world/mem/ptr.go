@@ -21,8 +21,26 @@ func PtrOf[T any](v *T) Ptr { return Ptr{unsafe.Pointer(v)} }
 // As restores the type of a pointer.
 func As[T any](p Ptr) *T { return (*T)(p.p) }
 
+// Comparison erases the type of a comparison.
+func Comparison[T any](compare func(a, b *T) int) func(a, b Ptr) int {
+	return func(a, b Ptr) int { return compare((*T)(a.p), (*T)(b.p)) }
+}
+
 // Slice returns the n values that start at p.
 func Slice[T any](p Ptr, n int) []T { return unsafe.Slice((*T)(p.p), n) }
+
+// SliceFrom returns n values of the array at p, starting at value i.
+func SliceFrom[T any](p Ptr, i, n int) []T {
+	return unsafe.Slice((*T)(unsafe.Add(p.p, uintptr(i)*unsafe.Sizeof(*(*T)(nil)))), n)
+}
+
+// IsTag reports whether T takes no space. The compiler knows the answer, even in generic code.
+func IsTag[T any]() bool { return unsafe.Sizeof(*(*T)(nil)) == 0 }
+
+// Pointers views a struct whose fields are all pointers as a slice of them.
+func Pointers[T any](v *T) []Ptr {
+	return unsafe.Slice((*Ptr)(unsafe.Pointer(v)), unsafe.Sizeof(*v)/unsafe.Sizeof(Ptr{}))
+}
 
 // Index returns a typed pointer to value i of the array at p, or nil if p is.
 func Index[T any](p Ptr, i int) *T {

@@ -21,6 +21,8 @@ type Type struct {
 	specialized bool
 	copy        func(dst, src unsafe.Pointer)
 	clear       func(p unsafe.Pointer)
+	copyAll     func(dst, src unsafe.Pointer, n int)
+	clearAll    func(p unsafe.Pointer, n int)
 	store       func(dst unsafe.Pointer, v any)
 }
 
@@ -33,6 +35,16 @@ func TypeOf(goType reflect.Type) *Type {
 	t.Plain = !t.Opaque && len(t.strings) == 0
 	t.copy = func(dst, src unsafe.Pointer) { t.Value(Ptr{dst}).Set(t.Value(Ptr{src})) }
 	t.clear = func(p unsafe.Pointer) { t.Value(Ptr{p}).SetZero() }
+	t.copyAll = func(dst, src unsafe.Pointer, n int) {
+		for i := range uintptr(n) {
+			t.Value(Ptr{dst}.Add(i * t.Size)).Set(t.Value(Ptr{src}.Add(i * t.Size)))
+		}
+	}
+	t.clearAll = func(p unsafe.Pointer, n int) {
+		for i := range uintptr(n) {
+			t.Value(Ptr{p}.Add(i * t.Size)).SetZero()
+		}
+	}
 	t.store = func(dst unsafe.Pointer, v any) { t.Value(Ptr{dst}).Set(reflect.ValueOf(v)) }
 	return t
 }
@@ -46,6 +58,8 @@ func Specialize[T any](t *Type) {
 	t.specialized = true
 	t.copy = func(dst, src unsafe.Pointer) { *(*T)(dst) = *(*T)(src) }
 	t.clear = func(p unsafe.Pointer) { *(*T)(p) = *new(T) }
+	t.copyAll = func(dst, src unsafe.Pointer, n int) { copy(Slice[T](Ptr{dst}, n), Slice[T](Ptr{src}, n)) }
+	t.clearAll = func(p unsafe.Pointer, n int) { clear(Slice[T](Ptr{p}, n)) }
 	t.store = func(dst unsafe.Pointer, v any) { *(*T)(dst) = v.(T) }
 }
 
