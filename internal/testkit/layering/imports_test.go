@@ -20,7 +20,7 @@ const module = "github.com/orrery/orrery/"
 var layers = [][]string{
 	{"geom"},
 	{"internal/world"},
-	{"internal/value"},
+	{"internal/value", "column"},
 	{"ecs"},
 	{"hierarchy"},
 	{"schedule"},
