@@ -50,3 +50,41 @@ func TestAmongKeepsTheGivenOrder(t *testing.T) {
 	}
 	same(t, "rows", got, 3, 1, 2, 2)
 }
+
+func TestAProjectionInsideALoop(t *testing.T) {
+	w := newWorld(t)
+	e := tree(t, w, -1, 0, 1)
+	must(t, ecs.Of[Health](w).Set(e[0], 5))
+	parent := ecs.NewProjection2[Position, Health](w, ecs.FirstTarget[ecs.ChildOf]())
+	reach := func(from ecs.Entity) (reached ecs.Entity, health *Health) {
+		for target, row := range parent.From(from) {
+			reached = target
+			_, health = row.Get()
+		}
+		return reached, health
+	}
+	dead := deadEntity(t, w)
+	var watcher *ecs.Watcher
+	w.Defer(func() {
+		for from, want := range map[ecs.Entity]ecs.Entity{e[0]: 0, e[1]: e[0], e[2]: e[1], dead: 0} {
+			reached, health := reach(from)
+			equal(t, "reached", reached, want)
+			equal(t, "has health", health != nil, want == e[0])
+		}
+		for _, row := range parent.From(e[2]) {
+			watcher = ecs.Of[Position](w).Watch()
+			position, _ := row.Get()
+			position.X++
+		}
+	})
+	equal(t, "seen by a watcher that began in the visit", len(watcher.Drain(nil)), 1)
+	w.Defer(func() {
+		reach(e[1])
+		equal(t, "seen after a read", len(watcher.Drain(nil)), 0)
+		for _, row := range parent.From(e[1]) {
+			position, _ := row.Get()
+			position.X++
+		}
+	})
+	equal(t, "seen after a write", len(watcher.Drain(nil)), 1)
+}

@@ -152,13 +152,18 @@ func (f *forecast) noteSet(c *core.Component, e ecs.Entity) {
 }
 
 // Destroying implements core.Forecaster.
-func (f *forecast) Destroying(e ecs.Entity) {
+func (f *forecast) Destroying(e ecs.Entity) { f.DestroyingAll([]ecs.Entity{e}) }
+
+// DestroyingAll implements core.Forecaster.
+func (f *forecast) DestroyingAll(entities []ecs.Entity) {
 	f.readStructure()
-	if !f.markDead(e) {
-		return
+	roots, orphans := f.dying[:0], f.orphans[:0]
+	for _, e := range entities {
+		if f.markDead(e) {
+			roots = append(roots, e)
+		}
 	}
-	orphans := f.orphans[:0]
-	f.dying = f.structure().Cascade(append(f.dying[:0], e), f.markDead)
+	f.dying = f.structure().Cascade(roots, f.markDead)
 	for _, dying := range f.dying {
 		orphans = f.structure().AppendSources(orphans, f.space.attached, dying)
 		for _, c := range f.inputs {

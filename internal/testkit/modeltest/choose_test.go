@@ -75,7 +75,7 @@ func (w *world) anyKind() kind {
 	if len(w.components) > int(kindNative) && w.oneIn(50) {
 		return kindNative
 	}
-	return oneOf(w.run, kindHealth, kindHealth, kindMarked, kindLabel, kindAim, kindCargo, kindLocal, kindLocal, kindLocal, kindOffset)
+	return oneOf(w.run, kindHealth, kindHealth, kindMarked, kindStunned, kindStunned, kindLabel, kindAim, kindCargo, kindLocal, kindLocal, kindLocal, kindOffset)
 }
 
 // anyKindOrPose may also give the derived kind, which refuses writes.
@@ -110,6 +110,8 @@ func (w *world) anyValue(k kind) any {
 		return health{Points: int32(w.serial), Cursed: w.oneIn(12)}
 	case kindMarked:
 		return marked{}
+	case kindStunned:
+		return stunned{}
 	case kindLabel:
 		return label(strconv.Itoa(w.serial))
 	case kindAim:

@@ -28,6 +28,8 @@ type componentHandle interface {
 	Watch() *ecs.Watcher
 	get(ecs.Entity) any
 	set(ecs.Entity, any) error
+	setAll(*ecs.Query, any) error
+	removeAll(*ecs.Query) error
 	mut(ecs.Entity) any
 	hook(func(moment, ecs.Entity, any))
 }
@@ -36,6 +38,9 @@ type typedComponent[T any] struct{ ecs.Component[T] }
 
 func (c typedComponent[T]) get(e ecs.Entity) any              { return orNil(c.Get(e)) }
 func (c typedComponent[T]) set(e ecs.Entity, value any) error { return c.Set(e, value.(T)) }
+
+func (typedComponent[T]) setAll(q *ecs.Query, value any) error { return ecs.SetAll(q, value.(T)) }
+func (typedComponent[T]) removeAll(q *ecs.Query) error         { return ecs.RemoveAll[T](q) }
 
 func (c typedComponent[T]) mut(e ecs.Entity) any {
 	p := c.Mut(e)

@@ -50,10 +50,10 @@ func (m *model) afterQueue() *model {
 	return &future
 }
 
-// showOrphans is called before a Destroy of e is queued.
-func (m *model) showOrphans(e ecs.Entity) {
+// showOrphans is called before a Destroy of some entities is queued.
+func (m *model) showOrphans(roots ...ecs.Entity) {
 	future := m.afterQueue()
-	doomed := future.doomedBy(e)
+	doomed := future.doomedBy(roots...)
 	for _, orphan := range future.living() {
 		if doomed[orphan] || !doomed[future.target(relAttached, orphan)] {
 			continue

@@ -66,7 +66,7 @@ type query struct {
 
 func (w *world) anyQuery() *query {
 	f := w.anyFilter(2)
-	switch w.random.IntN(6) {
+	switch w.random.IntN(7) {
 	case 0:
 		return queryOf0(w, f)
 	case 1:
@@ -77,6 +77,8 @@ func (w *world) anyQuery() *query {
 		return queryOf1[transform.Local](w, f, kindLocal)
 	case 4:
 		return queryOf2[health, cargo](w, f, kindHealth, kindCargo)
+	case 5:
+		return queryOf2[health, stunned](w, f, kindHealth, kindStunned)
 	}
 	return queryOf2[label, transform.Local](w, f, kindLabel, kindLocal)
 }
@@ -209,7 +211,7 @@ func (w *world) visit(q *query, v visit) {
 	for i, k := range q.fields {
 		w.agreeOnValue("the loop's value", v.entity, load(v.pointers[i]), w.model.value(k, v.entity))
 		switch {
-		case !slices.Contains(q.writes, k):
+		case !slices.Contains(q.writes, k) || k == kindStunned:
 		case w.oneIn(3):
 			value := w.anyValue(k)
 			w.logf("the %v of %v = %v", k, v.entity, value)

@@ -112,6 +112,7 @@ func (r *run) shuffleDeck() {
 		{10, (*world).spawn}, {8, (*world).spawnTyped}, {1, (*world).spawnUnsuitable},
 		{2, (*world).allocateID}, {2, (*world).reserveIDs}, {2, (*world).releaseID}, {5, (*world).spawnAt},
 		{10, (*world).destroy},
+		{3, (*world).spawnBatch}, {4, (*world).setAll}, {3, (*world).removeAll}, {2, (*world).destroyAll},
 		{14, (*world).set}, {6, (*world).mut}, {3, (*world).modified}, {8, (*world).remove},
 		{6, (*world).setKey}, {2, (*world).inspect},
 		{18, (*world).link}, {4, (*world).relink}, {2, (*world).growTree}, {6, (*world).setParent},

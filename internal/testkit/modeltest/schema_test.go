@@ -14,10 +14,11 @@ type (
 		Points int32
 		Cursed bool // its hooks panic
 	}
-	marked struct{}
-	label  string
-	aim    struct{ Target ecs.Entity }
-	cargo  struct {
+	marked  struct{}
+	stunned struct{} // sparse in the first world, and with every other seed in the second
+	label   string
+	aim     struct{ Target ecs.Entity }
+	cargo   struct {
 		Crew  []ecs.Entity
 		Stock map[string]int
 		Pilot *ecs.Entity
@@ -42,6 +43,7 @@ type kind int
 const (
 	kindHealth kind = iota
 	kindMarked
+	kindStunned
 	kindLabel
 	kindAim
 	kindCargo
@@ -53,15 +55,16 @@ const (
 )
 
 var kinds = [kindCount]kindSpec{
-	kindHealth: kindOf[health]("health"),
-	kindMarked: kindOf[marked]("marked"),
-	kindLabel:  kindOf[label]("label"),
-	kindAim:    kindOf[aim]("aim"),
-	kindCargo:  kindOf[cargo]("cargo"),
-	kindLocal:  kindOf[transform.Local]("transform.Local"),
-	kindOffset: kindOf[transform.Offset]("transform.Offset"),
-	kindPose:   kindOf[transform.WorldPose]("transform.WorldPose"),
-	kindNative: kindOf[native]("native"),
+	kindHealth:  kindOf[health]("health"),
+	kindMarked:  kindOf[marked]("marked"),
+	kindStunned: kindOf[stunned]("stunned"),
+	kindLabel:   kindOf[label]("label"),
+	kindAim:     kindOf[aim]("aim"),
+	kindCargo:   kindOf[cargo]("cargo"),
+	kindLocal:   kindOf[transform.Local]("transform.Local"),
+	kindOffset:  kindOf[transform.Offset]("transform.Offset"),
+	kindPose:    kindOf[transform.WorldPose]("transform.WorldPose"),
+	kindNative:  kindOf[native]("native"),
 }
 
 func (k kind) String() string { return kinds[k].name }

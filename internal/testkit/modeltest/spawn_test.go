@@ -27,11 +27,13 @@ func (w *world) spawnUnsuitable() {
 }
 
 func (w *world) spawnTyped() {
-	switch w.random.IntN(4) {
+	switch w.random.IntN(5) {
 	case 0:
 		spawnPair[health, marked](w, kindHealth, kindMarked)
 	case 1:
 		spawnPair[cargo, aim](w, kindCargo, kindAim)
+	case 2:
+		spawnPair[stunned, label](w, kindStunned, kindLabel)
 	default:
 		spawnPair[transform.Local, label](w, kindLocal, kindLabel)
 	}

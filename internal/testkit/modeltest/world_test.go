@@ -42,6 +42,9 @@ func newWorld(r *run, name string, registered kind) *world {
 		w.failures = append(w.failures, err)
 	}))
 	for _, k := range r.random.Perm(int(registered)) {
+		if kind(k) == kindStunned && (name == "A" || r.seed%2 == 0) {
+			ecs.Of[stunned](w.World, ecs.Sparse())
+		}
 		w.components[k] = kinds[k].bind(w.World)
 	}
 	for _, rel := range r.random.Perm(int(relationCount)) {

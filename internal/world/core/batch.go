@@ -35,7 +35,15 @@ func (c *Component) canQueueAll(op string) error {
 	if err := c.checkChange(op, 0); err != nil {
 		return err
 	}
-	return c.world.queueRoom(op, 0, &c.Kind, 1)
+	return c.world.batchRoom(op, &c.Kind)
+}
+
+// batchesPerEntity is how often the queue's batches may list each entity before their entities count towards its limit.
+const batchesPerEntity = 16
+
+// batchRoom returns an error unless one more batch may be queued.
+func (w *World) batchRoom(op string, kind *Kind) error {
+	return w.queueRoom(op, 0, kind, max(1, len(w.queue.batched)-batchesPerEntity*w.index.Used()))
 }
 
 // SetAll is a Set for every match of a query, whose caller has yet to give the value.
@@ -157,13 +165,18 @@ func (c *Component) applyAll(entities []Entity, value mem.Ptr) {
 // DestroyAll destroys the query's matches together.
 func (q *Query) DestroyAll() error {
 	w := q.world
-	if err := w.queueRoom("DestroyAll", 0, nil, 1); err != nil {
+	if err := w.batchRoom("DestroyAll", nil); err != nil {
 		return err
 	}
 	matches, first := q.listMatches()
-	for n := 0; n < len(matches) && w.scope.depth > 1; n++ {
-		w.forecastDestroy(matches[n])
-		w.index.Slots()[matches[n].Index()].Flags |= flagDestroyQueued
+	if w.scope.depth > 1 {
+		if f := w.queue.forecast.forecaster; f != nil {
+			f.DestroyingAll(matches)
+		}
+		slots := w.index.Slots()
+		for _, e := range matches {
+			slots[e.Index()].Flags |= flagDestroyQueued
+		}
 	}
 	w.enqueueBatch(opDestroyAll, 0, 0, first, first+len(matches))
 	w.Leave()

@@ -11,8 +11,9 @@ import (
 
 // Forecaster shows the outcome of queued changes in the world's values before they are applied.
 type Forecaster interface {
-	// Destroying is called just before a destroy of e is queued.
+	// Destroying is called just before a destroy of e is queued, and DestroyingAll before one of many together.
 	Destroying(e Entity)
+	DestroyingAll(entities []Entity)
 	// ChangingOwned is called just before a change of an edge is queued, if its relation has OwnsTargets.
 	ChangingOwned(edge QueuedChange)
 	// Removing is called just before a removal of c from e is queued, if there is anything to withdraw.

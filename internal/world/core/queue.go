@@ -143,7 +143,7 @@ func (w *World) canQueue(op string, e Entity, kind *Kind) error {
 func (w *World) queueRoom(op string, e Entity, kind *Kind, n int) error {
 	w.MustNotBeFrozen()
 	q := &w.queue
-	if n <= q.limit-len(q.commands) && len(q.batched) <= q.limit || w.scope.depth == 0 {
+	if n <= q.limit-len(q.commands) || w.scope.depth == 0 {
 		return nil
 	}
 	err := w.attribute(failure(op, e, kind, fmt.Errorf(
