@@ -125,7 +125,7 @@ func (v *supervisor) collectMessage(b *inbox, msg *message, depth supervise.Dept
 		item.Reason = msg.reason
 	} else {
 		u := b.updates[msg.update]
-		if u.onEntry || *u.serialOf(msg.entity) != msg.number {
+		if u.onEntry || u.serialOf(msg.entity) != msg.number {
 			return
 		}
 		if !msg.stored && depth < supervise.All && !v.logged(u.component) {
@@ -173,7 +173,7 @@ func (v *supervisor) Restore(system string, items []supervise.Item) {
 }
 
 func (b *inbox) restoreEntry(item supervise.Item) {
-	w, first := b.query.World(), len(b.messages)
+	w, first := b.world, len(b.messages)
 	last := w.SetReason(item.Reason)
 	b.postEntry(item.Entity)
 	w.SetReason(last)

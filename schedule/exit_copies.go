@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/mem"
@@ -8,40 +10,55 @@ import (
 
 // exitCopies holds copies of some components of entities, a row for each.
 type exitCopies struct {
+	world   *core.World
 	fields  []*core.Component
 	columns []*mem.Column
-	present []uint8 // for each row, a bit for each field that the entity had
+	// present has, for each row, a bit for each field that the entity had. Each column has at least its capacity.
+	present []uint8
 	bases   core.Bases
 }
 
-func newExitCopies(fields []*core.Component) exitCopies {
-	k := exitCopies{fields: fields}
-	for _, c := range fields {
+// newExitCopies returns an empty list of copies of a query's fields.
+func newExitCopies(q *core.Query) exitCopies {
+	k := exitCopies{world: q.World(), fields: q.Fields()}
+	for _, c := range k.fields {
 		k.columns = append(k.columns, mem.NewColumn(c.Type(), 0))
 	}
 	return k
 }
 
-// keep copies e's components to a new row, and returns its number.
+// keep copies the components of a living entity to a new row, and returns its number.
 func (k *exitCopies) keep(e ecs.Entity) uint32 {
-	row, present := uint32(len(k.present)), uint8(0)
-	for i, c := range k.fields {
-		k.columns[i].Reserve(int(row) + 1)
-		if c.Capture(e, k.columns[i].At(row)) {
-			present |= 1 << i
-		}
-	}
-	k.present = append(k.present, present)
+	row := k.nextRow()
+	k.present = append(k.present, k.world.CaptureRow(e, k.fields, k.columns, row))
 	return row
+}
+
+// nextRow makes room for one more row, and returns its number.
+func (k *exitCopies) nextRow() uint32 {
+	if len(k.present) == cap(k.present) {
+		k.grow()
+	}
+	return uint32(len(k.present))
+}
+
+func (k *exitCopies) grow() {
+	k.present = slices.Grow(k.present, 1)
+	for _, column := range k.columns {
+		column.Reserve(cap(k.present))
+	}
 }
 
 // row returns the addresses of a row's values, valid until the next call.
 func (k *exitCopies) row(row uint32) *core.Bases {
+	present := k.present[row]
 	for i, column := range k.columns {
-		k.bases[i] = mem.Ptr{}
-		if k.present[row]&(1<<i) != 0 {
-			k.bases[i] = column.At(row)
+		var value mem.Ptr
+		if present&1 != 0 {
+			value = column.At(row)
 		}
+		k.bases[i] = value
+		present >>= 1
 	}
 	return &k.bases
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/supervise"
 )
@@ -13,23 +14,24 @@ import (
 // deferred, so only updates can arrive during one.
 type inbox struct {
 	system *System
+	world  *core.World
 	query  *core.Query
 	// tracker is nil until there is a callback that needs it.
 	tracker *core.Tracker
 	watcher core.Watcher // of tracker
 
-	enter    func(ecs.Entity)
-	exit     func(ecs.Entity, *core.Bases)
-	updates  []*update
-	pathLogs []*pathLog
+	enter, exit callback
+	updates     []*update
+	pathLogs    []*pathLog
 
 	messages []message
 	serial   uint32     // of the last update message
 	exitRows exitCopies // the rows of the exits
 	// cancelled holds the entities whose next exit belongs to an entry that was dropped.
-	cancelled map[ecs.Entity]bool
+	cancelled entitySet
 
-	current message // what is being delivered
+	visitor core.Visitor // open while messages are being delivered
+	current message      // what is being delivered
 	// visited is the member whose row the system has just been given.
 	visited ecs.Entity
 
@@ -41,6 +43,9 @@ type inbox struct {
 	// parked has the Enter and the Updates that have been skipped for each of those.
 	parked map[ecs.Entity][]message
 }
+
+// callback is an Enter, Exit or Update, which takes the addresses of its row's fields.
+type callback func(ecs.Entity, *core.Bases)
 
 // messageKind says which callback a message is for.
 type messageKind uint8
@@ -70,41 +75,58 @@ type message struct {
 // update is the callback for changes to one component.
 type update struct {
 	component *core.Component
-	call      func(ecs.Entity)
+	call      callback
+	isField   bool // the component is a field of the query, so every member has it
 	onEntry   bool
 	watcher   core.Watcher
 	// waiting has, by entity index, the serial of the one message that counts, or 0.
 	waiting []uint32
 }
 
-func (u *update) serialOf(e ecs.Entity) *uint32 {
-	u.waiting = mem.Extend(u.waiting, int(e.Index())+1)
-	return &u.waiting[e.Index()]
+func (u *update) serialOf(e ecs.Entity) uint32 {
+	if int(e.Index()) < len(u.waiting) {
+		return u.waiting[e.Index()]
+	}
+	return 0
+}
+
+// forget outdates the message that waits for e, if there is one.
+func (u *update) forget(e ecs.Entity) {
+	if int(e.Index()) < len(u.waiting) {
+		u.waiting[e.Index()] = 0
+	}
 }
 
 func (b *inbox) track() {
-	if b.tracker == nil {
-		b.tracker = b.query.World().Track(b.query.Filter())
-		b.watcher.Notify = b.membershipChanged
-		b.tracker.Watch(&b.watcher)
+	if b.tracker != nil {
+		return
 	}
+	b.tracker = b.world.Track(b.query.Filter())
+	b.watcher.Notify = func(change core.Change) {
+		if change.Event == core.Removed {
+			b.postExit(change.Entity)
+		} else if !b.system.disabled {
+			b.postEntry(change.Entity)
+		}
+	}
+	b.tracker.Watch(&b.watcher)
 }
 
 func (b *inbox) eachMember(f func(ecs.Entity)) {
 	for i := range b.tracker.Members().All() {
-		f(b.query.World().EntityAt(i))
+		f(b.world.EntityAt(i))
 	}
 }
 
-func (b *inbox) setEnter(enter func(ecs.Entity)) {
+func (b *inbox) setEnter(enter callback) {
 	b.track()
-	b.enter, b.cancelled = enter, map[ecs.Entity]bool{}
+	b.enter = enter
 	b.eachMember(b.postEntry)
 }
 
-func (b *inbox) setExit(exit func(ecs.Entity, *core.Bases)) {
+func (b *inbox) setExit(exit callback) {
 	b.track()
-	b.exit, b.exitRows = exit, newExitCopies(b.query.Fields())
+	b.exit, b.exitRows = exit, newExitCopies(b.query)
 }
 
 func (b *inbox) watches(c *core.Component) bool {
@@ -114,6 +136,7 @@ func (b *inbox) watches(c *core.Component) bool {
 func (b *inbox) addUpdate(u *update) {
 	b.track()
 	n := len(b.updates)
+	u.isField = slices.Contains(b.query.Fields(), u.component)
 	b.updates = append(b.updates, u)
 	// An update waits until its system runs, so it covers what hooks write meanwhile.
 	u.watcher.Only = core.Added | core.Removed | core.Replaced | core.Written
@@ -124,7 +147,7 @@ func (b *inbox) addUpdate(u *update) {
 		if e == b.visited && b.current.kind == updated && int(b.current.update) == n && u.component.Resolve(e).Type().Opaque {
 			return
 		}
-		if !b.system.disabled && b.tracker.Members().Has(e.Index()) && *u.serialOf(e) == 0 {
+		if !b.system.disabled && b.tracker.Members().Has(e.Index()) && u.serialOf(e) == 0 {
 			b.postUpdate(n, e)
 		}
 	}
@@ -144,153 +167,70 @@ func (b *inbox) close() {
 	b.system.schedule.supervisor.forget(b)
 }
 
-func (b *inbox) membershipChanged(change core.Change) {
-	if change.Event == core.Removed {
-		b.postExit(change.Entity)
-	} else if !b.system.disabled {
-		b.postEntry(change.Entity)
-	}
-}
-
 // postExit is called just before e stops matching.
 func (b *inbox) postExit(e ecs.Entity) {
 	for _, u := range b.updates {
-		*u.serialOf(e) = 0
+		u.forget(e)
 	}
 	if b.skipped != nil && b.unpark(e) {
 		return
 	}
 	if b.exit != nil && !b.system.disabled {
-		b.post(message{entity: e, kind: exited, number: b.exitRows.keep(e)})
+		row := b.exitRows.keep(e)
+		msg := b.post(e, exited)
+		msg.number = row
+		b.recordPaths(msg)
 	}
 }
 
 func (b *inbox) postEntry(e ecs.Entity) {
 	if b.enter != nil {
-		b.post(message{entity: e, kind: entered})
+		b.postEnter(e)
 	}
 	for n, u := range b.updates {
-		if u.onEntry || *u.serialOf(e) != 0 {
+		if u.onEntry || u.serialOf(e) != 0 {
 			b.postUpdate(n, e)
 		}
 	}
 }
 
-func (b *inbox) post(msg message) {
-	msg.reason = b.query.World().Reason()
-	for _, t := range b.pathLogs {
-		msg.record = t.record(msg)
-	}
-	b.messages = append(b.messages, msg)
-	if msg.ordinaryEntry() {
-		b.entries.any = true
-	}
+// postEnter is postEntry without the updates. It returns the message.
+func (b *inbox) postEnter(e ecs.Entity) (msg *message) {
+	inline.Do(func() {
+		msg = b.post(e, entered)
+		b.recordPaths(msg)
+		if msg.reason == core.Ordinary {
+			b.entries.any = true
+		}
+	})
+	return msg
 }
 
 func (b *inbox) postUpdate(n int, e ecs.Entity) {
-	b.serial = max(b.serial+1, 1)
-	*b.updates[n].serialOf(e) = b.serial
-	b.messages = append(b.messages, message{entity: e, kind: updated, reason: b.query.World().Reason(), update: uint16(n), number: b.serial})
-}
-
-// drain delivers the messages that are waiting, until a callback disables the system.
-func (b *inbox) drain() {
-	if len(b.messages) > 0 {
-		b.drainFirst(len(b.messages), &b.system.disabled)
-	}
-}
-
-// drainFirst delivers the given number of messages, or fewer if a callback sets stop.
-func (b *inbox) drainFirst(count int, stop *bool) {
-	n := 0
-	for ; n < count && !*stop; n++ {
-		b.deliver(b.messages[n])
-	}
-	b.messages = slices.Delete(b.messages, 0, n)
-	b.entries.forgetPositions()
-	b.backlog.seen = max(b.backlog.seen-n, 0)
-	if !slices.ContainsFunc(b.messages, func(msg message) bool { return msg.kind != updated }) {
-		clear(b.cancelled)
-		b.entries.any = false
-		b.exitRows.reset()
-		b.backlog.exitsSeen = 0
-		for _, t := range b.pathLogs {
-			t.reset()
+	inline.Do(func() {
+		u := b.updates[n]
+		if int(e.Index()) >= len(u.waiting) {
+			u.waiting = mem.Extend(u.waiting, int(e.Index())+1)
 		}
-	}
+		b.serial = max(b.serial+1, 1)
+		u.waiting[e.Index()] = b.serial
+		msg := b.post(e, updated)
+		msg.update, msg.number = uint16(n), b.serial
+	})
 }
 
-func (b *inbox) deliver(msg message) {
-	b.current = msg
-	b.backlog.stale = b.backlog.stale || msg.stored
-	w, reason := b.query.World(), msg.reason
-	if msg.kind == updated {
-		reason = core.Ordinary
-	}
-	last := w.SetReason(reason)
-	switch msg.kind {
-	case entered:
-		b.deliverEntry(msg)
-	case exited:
-		b.deliverExit(msg)
-	case updated:
-		b.deliverUpdate(msg)
-	}
-	w.SetReason(last)
-	b.current, b.visited = message{}, 0
+// post adds a message, which the caller completes. It is filled in place, since a processor is slow to copy
+// a struct whose small fields it has just written.
+func (b *inbox) post(e ecs.Entity, kind messageKind) *message {
+	b.messages = append(b.messages, message{})
+	msg := &b.messages[len(b.messages)-1]
+	msg.entity, msg.kind, msg.reason = e, kind, b.world.Reason()
+	return msg
 }
 
-func (b *inbox) deliverEntry(msg message) {
-	e, s := msg.entity, b.system.schedule
-	if !b.tracker.Has(e) {
-		// The system knew a sector's loaded entity before the load, so it is owed the Exit.
-		if !s.supervisor.reloaded(msg) || b.skips(e, supervise.Enter) {
-			b.cancelled[e] = true
-		}
-		return
+// recordPaths notes where the projections lead at an entry or exit.
+func (b *inbox) recordPaths(msg *message) {
+	for _, t := range b.pathLogs {
+		msg.record = t.record(*msg)
 	}
-	delete(b.cancelled, e)
-	if b.skips(e, supervise.Enter) {
-		b.park(msg)
-		return
-	}
-	if msg.reason != core.Loading {
-		s.supervisor.recordCall(b.system, msg)
-	}
-	s.guard("Enter", e, func() { b.enter(e) })
-}
-
-func (b *inbox) deliverExit(msg message) {
-	e := msg.entity
-	if b.backlog.exits != nil {
-		b.exitDelivered(msg.number)
-	}
-	if b.cancelled[e] {
-		delete(b.cancelled, e)
-		return
-	}
-	if b.skipped != nil && (b.unpark(e) || b.skips(e, supervise.Exit)) {
-		return
-	}
-	b.system.schedule.guard("Exit", e, func() { b.exit(e, b.exitRows.row(msg.number)) })
-}
-
-func (b *inbox) deliverUpdate(msg message) {
-	e, s, u := msg.entity, b.system.schedule, b.updates[msg.update]
-	serial := u.serialOf(e)
-	if *serial != msg.number {
-		return
-	}
-	if b.skips(e, supervise.Update) {
-		b.park(msg) // its serial stays, so later changes add no message
-		return
-	}
-	*serial = 0
-	if u.component.Resolve(e) == nil {
-		return
-	}
-	if msg.stored {
-		s.supervisor.recordCall(b.system, msg)
-	}
-	s.guard("Update", e, func() { u.call(e) })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/supervise"
 )
 
@@ -33,7 +34,7 @@ func Match[R any](system *System, query ecs.Rows[R]) *Members[R] {
 	system.mustLack("a query", system.members != nil)
 	parts := core.PartsOf(query)
 	system.mustOwn("query", parts.Query)
-	m := &Members[R]{inbox: inbox{system: system, query: parts.Query}, parts: parts}
+	m := &Members[R]{inbox: inbox{system: system, world: system.schedule.world, query: parts.Query}, parts: parts}
 	m.inbox.skipped = system.schedule.supervisor.skipped[system.name]
 	system.members = m
 	return m
@@ -55,7 +56,7 @@ func (m *Members[R]) System() *System { return m.inbox.system }
 // One that went in, out and in again is delivered as those three.
 func (m *Members[R]) Enter(enter func(ecs.Entity, R)) *Members[R] {
 	m.System().mustLack("Enter", m.inbox.enter != nil)
-	m.inbox.setEnter(m.live(enter))
+	m.inbox.setEnter(untyped(enter))
 	return m
 }
 
@@ -64,7 +65,7 @@ func (m *Members[R]) Enter(enter func(ecs.Entity, R)) *Members[R] {
 // without Enter hears of every exit.
 func (m *Members[R]) Exit(exit func(ecs.Entity, R)) *Members[R] {
 	m.System().mustLack("Exit", m.inbox.exit != nil)
-	m.inbox.setExit(func(e ecs.Entity, last *core.Bases) { exit(e, m.parts.Row(last, 0)) })
+	m.inbox.setExit(untyped(exit))
 	return m
 }
 
@@ -92,7 +93,7 @@ func OnEntry() UpdateOption { return UpdateOption{func(u *update) { u.onEntry = 
 // declare it [ecs.ReadOnly] where it is only read. The one exception is the row that
 // this callback gets: to hear of its own write, it calls [ecs.Component.Modified].
 func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...UpdateOption) *Members[R] {
-	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: m.live(callback)}
+	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: untyped(callback)}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(u)
@@ -103,16 +104,9 @@ func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...
 	return m
 }
 
-// live returns a function that calls callback with a member's live row.
-func (m *Members[R]) live(callback func(ecs.Entity, R)) func(ecs.Entity) {
-	return func(e ecs.Entity) {
-		for c := m.parts.Query.OpenAmong(e); c.Next(); {
-			func() {
-				defer func() { m.inbox.visited = e }() // the visit counts after a panic too
-				callback(e, m.parts.Row(&c.Base, c.First))
-			}()
-		}
-	}
+// untyped returns a callback that gives f its row.
+func untyped[R any](f func(ecs.Entity, R)) callback {
+	return func(e ecs.Entity, fields *core.Bases) { f(e, mem.FirstRow[R]((*mem.Arrays)(fields))) }
 }
 
 func (m *Members[R]) getInbox() *inbox { return &m.inbox }
@@ -150,10 +144,14 @@ func (m *Members[R]) visit(tick Tick) {
 
 // visitFrom starts at a row of the cursor's current run, and closes the cursor unless Each panics.
 func (m *Members[R]) visitFrom(tick Tick, cursor *core.Cursor, row int) {
-	b := &m.inbox
+	b, system := &m.inbox, m.System()
+	var sizes mem.Sizes
+	for i, field := range b.query.Fields() {
+		sizes[i] = field.Type().Size
+	}
 	for more := true; more; row = cursor.First {
 		for entities := cursor.Entities[:cursor.End]; row < len(entities); row++ {
-			if b.system.disabled {
+			if system.disabled {
 				cursor.Stop(row)
 				return
 			}
@@ -162,7 +160,7 @@ func (m *Members[R]) visitFrom(tick Tick, cursor *core.Cursor, row int) {
 				continue
 			}
 			m.row, b.current.entity = row, e
-			m.each(tick, e, m.parts.Row(&cursor.Base, row))
+			m.each(tick, e, mem.RowAt[R]((*mem.Arrays)(&cursor.Base), &sizes, row))
 		}
 		more = cursor.Next()
 	}

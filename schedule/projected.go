@@ -20,7 +20,7 @@ func Project[R, P any](m *Members[R], projection *ecs.Projection[P]) *Projected[
 	parts, path := (*core.Projection[P])(projection).Parts()
 	m.System().mustOwn("projection", parts.Query)
 	b := &m.inbox
-	p := &Projected[P]{b, parts, pathLog{path: path, exitRows: newExitCopies(parts.Query.Fields())}}
+	p := &Projected[P]{b, parts, pathLog{path: path, exitRows: newExitCopies(parts.Query)}}
 	if len(b.pathLogs) > 0 {
 		p.log.records = make([]pathRecord, len(b.pathLogs[0].records))
 	}

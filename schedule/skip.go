@@ -53,7 +53,7 @@ func (v *supervisor) Readmit(system string, e ecs.Entity) {
 			continue
 		}
 		last := v.schedule.world.SetReason(msg.reason)
-		b.post(msg)
+		b.postEnter(e).stored = msg.stored
 		v.schedule.world.SetReason(last)
 	}
 	b.unpark(e)

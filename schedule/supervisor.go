@@ -113,7 +113,7 @@ func (b *inbox) owesExit() bool {
 		switch {
 		case msg.kind == entered && msg.reason != core.Loading:
 			unheard[msg.entity] = true
-		case msg.kind == exited && !unheard[msg.entity] && !b.cancelled[msg.entity]:
+		case msg.kind == exited && !unheard[msg.entity] && !b.cancelled.has(msg.entity):
 			return true
 		}
 	}

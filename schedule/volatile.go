@@ -68,9 +68,8 @@ func (k *exitCopies) fits(saved savedRow) bool {
 
 // copyIn adds a row that fits, and returns its number.
 func (k *exitCopies) copyIn(saved savedRow) uint32 {
-	row, present := uint32(len(k.present)), uint8(0)
+	row, present := k.nextRow(), uint8(0)
 	for i, v := range saved {
-		k.columns[i].Reserve(int(row) + 1)
 		if !v.value.IsNil() {
 			k.fields[i].Type().Copy(k.columns[i].At(row), v.value)
 			present |= 1 << i
@@ -114,7 +113,7 @@ func (b *inbox) collectExits(waits func(*supervise.Volatile)) {
 // system has yet to hear of the entry before it, or if the load would cause it again.
 func (b *inbox) outlivesLoad(position int) bool {
 	msg := b.messages[position]
-	if b.cancelled[msg.entity] || msg.reason == core.Loading && b.query.World().Alive(msg.entity) {
+	if b.cancelled.has(msg.entity) || msg.reason == core.Loading && b.world.Alive(msg.entity) {
 		return false
 	}
 	return b.enter == nil || !slices.ContainsFunc(b.positions()[msg.entity], func(n int) bool {

@@ -30,11 +30,11 @@ const (
 	KeyTransit                   // a key has started or stopped being in transit. Entity is zero
 )
 
-// Change is one item of a feed.
+// Change is one item of a feed. In this order its fields take four words, the most that the compiler keeps in registers.
 type Change struct {
 	Event  Event
-	Entity Entity // for an edge, its source
 	Target uint32 // the slot of an edge's target, or 0 if the change may be to any edge of Entity
+	Entity Entity // for an edge, its source
 	Key    string
 }
 

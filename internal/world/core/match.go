@@ -36,6 +36,13 @@ func (f *Filter) matches(w *World, i uint32) bool {
 	return m.matches(f, i, 0)
 }
 
+// matchesAfter tests the living entity in slot i as it will be after a transition.
+func (f *Filter) matchesAfter(w *World, via *transition, i uint32) bool {
+	m := matcher{world: w}
+	m.entity, m.via = i, via
+	return m.matches(f, i, 0)
+}
+
 // matches tests the entity in slot i. forks counts the steps on the way to it
 // that could have led elsewhere.
 func (m *matcher) matches(f *Filter, i uint32, forks int) bool {

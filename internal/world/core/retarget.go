@@ -51,7 +51,7 @@ func (w *World) RetargetBothNow(a, b *Relation, source, target Entity) {
 	a.setTarget(s, oldA)
 	b.setTarget(s, oldB)
 	for _, e := range leaving {
-		e.tracker.remove(e.index)
+		e.tracker.remove(w.index.At(e.index))
 	}
 	a.setTarget(s, t)
 	b.setTarget(s, t)

@@ -28,7 +28,7 @@ type table struct {
 	spawnFeeds []*feed // those that want to hear of a spawn here
 	// hooks has those of the components, and of every sparse tag.
 	hooks    [hookKinds][]*hook
-	trackers []*Tracker // those that an entity of this table may match
+	trackers []tableTracker // those that an entity of this table may match
 
 	archetype Archetype // that of the entities with no sparse tag
 
@@ -169,7 +169,7 @@ func (t *table) refresh(w *World) {
 		feeds = append(feeds, &c.feed)
 	}
 	t.spawnFeeds = slices.DeleteFunc(feeds, func(f *feed) bool { return !f.wants(Spawned) })
-	t.trackers = slices.DeleteFunc(slices.Clone(w.tracking.trackers), func(k *Tracker) bool { return k.filter.matchTable(t) == never })
+	t.trackers = w.trackersOf(t)
 	var hooked [hookKinds]bool
 	for kind := range hookKinds {
 		t.hooks[kind] = hooksOf(slices.Concat(t.components, w.registry.sparse), kind)

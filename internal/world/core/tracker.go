@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/world/bitset"
+	"github.com/orrery/orrery/internal/world/inline"
 )
 
 // Tracker keeps the set of entities that match a filter, and has a feed of those that enter and leave.
@@ -11,6 +12,7 @@ import (
 // It records a dependency on each component and relation that the filter mentions, with the path of
 // relations that leads to the mention. When one of those changes on some entity, walking the path
 // backwards gives the candidates: every entity whose membership can have changed. Only they are tested.
+// A change that can affect only the entity itself needs no search; see tracker_table.go.
 type Tracker struct {
 	world   *World
 	filter  *Filter
@@ -50,13 +52,8 @@ func (w *World) Track(filter *Filter) *Tracker {
 	w.tracking.trackers = append(w.tracking.trackers, t)
 	w.refresh()
 	for run := range w.Runs() {
-		if !slices.Contains(run.table.trackers, t) {
-			continue
-		}
-		for _, e := range run.Entities {
-			if filter.matches(w, e.Index()) {
-				t.members.Add(e.Index())
-			}
+		if in := t.in(run.table); in.match != never {
+			in.admit(run.Entities)
 		}
 	}
 	return t
@@ -152,11 +149,14 @@ func (w *World) findEdgeCandidates(c pendingChange) {
 // change will exclude, and notes for afterChange those that it will admit.
 func (w *World) beforeChange(c pendingChange) {
 	k := &w.tracking
+	if len(k.affected) == 0 {
+		return
+	}
 	m := matcher{world: w, pendingChange: c}
 	for _, t := range k.affected {
 		for i := range t.candidates.All() {
 			if will := !m.dies(i) && m.matches(t.filter, i, 0); !will {
-				t.remove(i)
+				t.remove(w.index.At(i))
 			} else if !t.members.Has(i) {
 				k.entering = append(k.entering, candidate{t, i})
 			}
@@ -169,41 +169,45 @@ func (w *World) beforeChange(c pendingChange) {
 
 func (w *World) afterChange() {
 	for _, e := range w.tracking.entering {
-		e.tracker.add(e.index)
+		e.tracker.add(w.index.At(e.index))
 	}
 	w.tracking.entering = w.tracking.entering[:0]
 }
 
-func (t *Tracker) add(i uint32) {
-	t.members.Add(i)
-	t.feed.publish(Added, t.world.index.At(i))
+// add makes e, which is no member, a member.
+func (t *Tracker) add(e Entity) {
+	inline.Outer(func() {
+		t.members.Add(e.Index())
+		t.publish(Added, e)
+	})
 }
 
-func (t *Tracker) remove(i uint32) {
-	if t.members.Has(i) {
-		t.members.Remove(i)
-		t.feed.publish(Removed, t.world.index.At(i))
-	}
-}
-
-// trackSpawn adds new entities, which no older one targets, to the trackers that they match.
-func (w *World) trackSpawn(in *table, entities []Entity) {
-	for _, e := range entities {
-		for _, t := range in.trackers {
-			if !t.members.Has(e.Index()) && t.filter.matches(w, e.Index()) {
-				t.add(e.Index())
-			}
+// remove ends the membership of e, if it is a member.
+func (t *Tracker) remove(e Entity) {
+	inline.Outer(func() {
+		if t.members.Has(e.Index()) {
+			t.members.Flip(e.Index())
+			t.publish(Removed, e)
 		}
-	}
+	})
+}
+
+// publish is that of the feed, with one call fewer for a system, which is its tracker's only watcher.
+func (t *Tracker) publish(event Event, e Entity) {
+	inline.Inner(func() {
+		if f := &t.feed; len(f.watchers) == 1 && f.watchers[0].Notify != nil && f.wants(event) {
+			f.watchers[0].Notify(Change{Event: event, Entity: e})
+		} else {
+			f.publish(event, e)
+		}
+	})
 }
 
 // trackDestroy is beforeChange for the entities that are being destroyed, which leave in the order given.
 func (w *World) trackDestroy(marked []uint32) {
 	slots := w.index.Slots()
 	for _, i := range marked {
-		for _, t := range w.tables.list[slots[i].Table].trackers {
-			t.remove(i)
-		}
+		w.tables.list[slots[i].Table].leaveTrackers(w.index.At(i))
 		for r := range w.relationsAt(slots[i].Flags) {
 			if len(r.dependents) == 0 {
 				continue

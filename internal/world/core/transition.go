@@ -26,9 +26,10 @@ type transition struct {
 	// An entity need not have the sparse tags in removed.
 	added, removed []*Component
 	hooks          [hookKinds][]*hook
-	dependents     []dependency
-	// spreads means that one entity's change may alter whether another matches a tracker.
-	spreads bool
+	// dependents has those of the trackers in which one entity's change may alter whether another matches.
+	// trackers has the other trackers that are concerned, as they see the table to.
+	dependents []dependency
+	trackers   []tableTracker
 }
 
 // transition returns the transition that adds c to an entity of a table that lacks it, or removes it from one that has it.
@@ -64,17 +65,8 @@ func (c *Component) newTransition(table uint32, adds bool) *transition {
 		OnSet:    hooksOf(s.added, OnSet),
 		OnRemove: hooksOf(s.removed, OnRemove),
 	}
-	for _, other := range slices.Concat(s.added, s.removed) {
-		for _, p := range other.dependents {
-			// The two tables may be enough to tell that the entity's own
-			// membership stays as it is.
-			if v := p.tracker.filter.matchTable(from); len(p.path) > 0 || v == perRow || v != p.tracker.filter.matchTable(to) {
-				s.dependents = append(s.dependents, p)
-				s.spreads = s.spreads || len(p.path) > 0
-			}
-		}
-	}
-	s.quiet = len(s.added)+len(s.removed) == 1 && !c.sparse && len(s.dependents) == 0 &&
+	s.findTrackers()
+	s.quiet = len(s.added)+len(s.removed) == 1 && !c.sparse && len(s.dependents)+len(s.trackers) == 0 &&
 		len(s.hooks[OnAdd])+len(s.hooks[OnSet])+len(s.hooks[OnRemove]) == 0
 	s.unobserved = s.quiet && !c.feed.wants(Added|Removed)
 	if s.unobserved && !c.isAlias {
@@ -124,7 +116,7 @@ func (s *transition) apply(w *World, value mem.Ptr, entities ...Entity) {
 		}
 		s = s.cause.transition(s.from.id, s.adds) // a hook may have started a tracker
 	}
-	if s.spreads {
+	if len(s.dependents) > 0 {
 		for n := range entities { // a tracker foresees the change of only one entity
 			s.change(w, value, entities[n:n+1])
 		}
@@ -141,10 +133,7 @@ func (s *transition) apply(w *World, value mem.Ptr, entities ...Entity) {
 
 // change is apply without the hooks.
 func (s *transition) change(w *World, value mem.Ptr, entities []Entity) {
-	for n := 0; n < len(entities) && len(s.dependents) > 0; n++ {
-		w.tracking.findCandidates(s.dependents, entities[n].Index())
-		w.beforeChange(pendingChange{entity: entities[n].Index(), via: s})
-	}
+	w.trackTransition(s, entities)
 	first := w.move(s, entities...)
 	for _, c := range s.added {
 		switch column := c.columns[s.to.id]; {
