@@ -2,7 +2,6 @@ package column
 
 import (
 	"fmt"
-	"reflect"
 
 	"github.com/orrery/orrery/internal/world/mem"
 )
@@ -16,9 +15,9 @@ type Scalar interface{ ~float32 | ~float64 | int }
 // dst and src may be the very same elements. It panics, and changes nothing, if they overlap in any other way, if their
 // lengths differ, or if D and S do not have the same number of floats of the same width.
 func AddScaled[D, S any, F Scalar](dst []D, src []S, scale F) {
-	width := widthOf((*D)(nil))
-	if width != widthOf((*S)(nil)) || mem.SizeOf[D]() != mem.SizeOf[S]() {
-		panic(mismatch(reflect.TypeFor[D](), reflect.TypeFor[S]()))
+	width := widths.peek((*D)(nil))
+	if width == 0 || width != widths.peek((*S)(nil)) || mem.SizeOf[D]() != mem.SizeOf[S]() {
+		width = sharedWidth((*D)(nil), (*S)(nil))
 	}
 	if len(dst) != len(src) {
 		panic(fmt.Sprintf("column: dst has %d elements and src has %d; give slices of one length", len(dst), len(src)))
@@ -37,7 +36,7 @@ func AddScaled[D, S any, F Scalar](dst []D, src []S, scale F) {
 // Scale does dst[i] ×= factor for each float of each element, as drag does to velocities.
 func Scale[D any, F Scalar](dst []D, factor F) {
 	to := mem.SpanOf(dst)
-	if widthOf((*D)(nil)) == single {
+	if widths.of((*D)(nil)) == single {
 		scale32(mem.View[float32](to), float32(factor))
 	} else {
 		scale64(mem.View[float64](to), float64(factor))
@@ -46,7 +45,7 @@ func Scale[D any, F Scalar](dst []D, factor F) {
 
 // Add does dst[i] += value, float by float, as gravity does to velocities.
 func Add[D any](dst []D, value D) {
-	width := widthOf((*D)(nil))
+	width := widths.of((*D)(nil))
 	// Eight elements of any size fill a whole number of 32-byte vectors.
 	tile := [8]D{value, value, value, value, value, value, value, value}
 	to, from := mem.SpanOf(dst), mem.SpanOf(tile[:])

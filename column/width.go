@@ -3,7 +3,6 @@ package column
 import (
 	"fmt"
 	"reflect"
-	"sync"
 	"sync/atomic"
 
 	"github.com/orrery/orrery/internal/world/mem"
@@ -24,45 +23,47 @@ func (w width) bytes() uintptr { return 4 * uintptr(w) }
 
 func (w width) String() string { return fmt.Sprint("float", 8*w.bytes()) }
 
-const slotBits = 10
-
-// The widths of the types that have passed examination, by the type word of a pointer to each. A type argument lives
-// as long as the program, so an entry never changes once it is made.
-var (
-	// slots is indexed by a hash of the word, and holds the word plus the width. The first type to come keeps a slot.
-	slots [1 << slotBits]atomic.Uintptr
-	// overflow has the types whose slot was taken.
-	overflow sync.Map
+const (
+	slotBits  = 12
+	slotCount = 1 << slotBits
 )
 
-func slotOf(word mem.TypeWord) *atomic.Uintptr {
-	return &slots[uint64(word)*0x9e3779b97f4a7c15>>(64-slotBits)]
-}
+// widthCache is a hash table, with linear probing, of the types that have passed examination. An entry is the type
+// word of a pointer to the type, plus the width. A type argument lives as long as the program, so an entry never changes.
+type widthCache [slotCount]atomic.Uintptr
 
-// widthOf takes a nil pointer to an element. It panics unless the element is made only of floats of one width.
-func widthOf(pointer any) width {
+var widths widthCache
+
+func homeSlot(word mem.TypeWord) uint64 { return uint64(word) * 0x9e3779b97f4a7c15 >> (64 - slotBits) }
+
+// peek is [widthCache.of] for a type that is in its home slot, and gives zero for any other. It is small enough to be inlined.
+func (c *widthCache) peek(pointer any) width {
 	word := mem.TypeWordOf(pointer)
-	entry := slotOf(word).Load()
-	if entry&^widthMask == uintptr(word) {
-		return width(entry & widthMask)
+	entry := c[homeSlot(word)].Load()
+	if entry&^widthMask != uintptr(word) {
+		return 0
 	}
-	return widthOfUnslotted(pointer)
+	return width(entry & widthMask)
 }
 
-func widthOfUnslotted(pointer any) width {
+// of takes a nil pointer to an element. It panics unless the element is made only of floats of one width.
+// Once the cache is full, a new type is examined on every call.
+func (c *widthCache) of(pointer any) width {
 	word := mem.TypeWordOf(pointer)
-	if known, ok := overflow.Load(word); ok {
-		return known.(width)
+	for probe := range uint64(slotCount) {
+		slot := &c[(homeSlot(word)+probe)%slotCount]
+		if slot.Load() == 0 {
+			// If another type takes the slot first, the search goes on.
+			slot.CompareAndSwap(0, uintptr(word)|uintptr(examine(reflect.TypeOf(pointer).Elem())))
+		}
+		if entry := slot.Load(); entry&^widthMask == uintptr(word) {
+			return width(entry & widthMask)
+		}
 	}
-	w := examine(reflect.TypeOf(pointer).Elem())
-	slotted := slotOf(word).CompareAndSwap(0, uintptr(word)|uintptr(w))
-	if !slotted {
-		overflow.Store(word, w)
-	}
-	return w
+	return examine(reflect.TypeOf(pointer).Elem())
 }
 
-// examine is widthOf without the cache.
+// examine is [widthCache.of] without the cache.
 func examine(t reflect.Type) width {
 	c := census{element: t}
 	floats := c.count(t, "")
@@ -115,11 +116,13 @@ func (c *census) meet(w width, path string) {
 	}
 }
 
-// mismatch explains why two element types, each of them valid, cannot be used together.
-func mismatch(dst, src reflect.Type) string {
-	describe := func(t reflect.Type) string {
-		w := examine(t)
-		return fmt.Sprintf("%v is %d × %v", t, t.Size()/w.bytes(), w)
+// sharedWidth is [widthCache.of] for two elements, which must also have the same number of the same floats.
+func sharedWidth(dstPointer, srcPointer any) width {
+	dst, dstWidth := reflect.TypeOf(dstPointer).Elem(), widths.of(dstPointer)
+	src, srcWidth := reflect.TypeOf(srcPointer).Elem(), widths.of(srcPointer)
+	if dstWidth != srcWidth || dst.Size() != src.Size() {
+		panic(fmt.Sprintf("column: %v is %d × %v but %v is %d × %v; dst and src must have the same floats",
+			dst, dst.Size()/dstWidth.bytes(), dstWidth, src, src.Size()/srcWidth.bytes(), srcWidth))
 	}
-	return fmt.Sprintf("column: %s but %s; dst and src must have the same floats", describe(dst), describe(src))
+	return dstWidth
 }
