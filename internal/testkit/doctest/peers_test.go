@@ -3,6 +3,7 @@ package doctest_test
 import (
 	"fmt"
 
+	"github.com/orrery/orrery/column"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/snapshot"
 )
@@ -31,4 +32,33 @@ func Example_fromArkOrFlecs() {
 	check(err)
 	fmt.Println(positions.Get(moved.Entity(gun)))
 	// Output: {0 2} true
+}
+
+func Example_batchesFromArkOrFlecs() {
+	type (
+		Position struct{ X, Y float32 }
+		Velocity struct{ X, Y float32 }
+		Stunned  struct{}
+		Expired  struct{}
+	)
+
+	w := ecs.NewWorld()
+	stunned := ecs.Of[Stunned](w, ecs.Sparse())
+	sparks := make([]ecs.Entity, 1000)
+	check(w.SpawnBatch(sparks, []Position{}, []Velocity{{X: 2}})) // no value means zero, and one is for all
+	check(stunned.Set(sparks[0], Stunned{}))
+
+	moving := ecs.NewQuery2[Position, Velocity](w, ecs.Without[Stunned]())
+	for _, chunk := range moving.Chunks() {
+		positions, velocities := chunk.Get()
+		column.AddScaled(positions, velocities, 0.5)
+	}
+	fmt.Println(ecs.Of[Position](w).Get(sparks[1]))
+
+	check(ecs.SetAll(moving, Expired{}))
+	check(ecs.DestroyAll(ecs.NewQuery(w, ecs.With[Expired]())))
+	fmt.Println(w.Len())
+	// Output:
+	// {1 0} true
+	// 1
 }
