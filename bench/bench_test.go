@@ -13,8 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/bench/internal/must"
-	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/bench/internal/trial"
 )
 
 const testSize = 2000
@@ -32,12 +33,15 @@ func TestGoBaselinesAgree(t *testing.T) {
 	for _, w := range workloads() {
 		t.Run(w.name, func(t *testing.T) {
 			t.Parallel()
-			r, err := bench{size: testSize, rounds: minRounds}.measure(w)
+			r, err := bench{size: testSize, rounds: minRounds, ark: true}.measure(w)
 			if err != nil {
 				t.Fatal(err)
 			}
 			if ran, want := r.Baseline != nil, w.against != "" && w.against != againstEnTT && w.against != againstColyseus; ran != want {
 				t.Errorf("baseline ran: %v, want %v", ran, want)
+			}
+			if ran, want := r.Ark != nil, arkSides[w.name] != nil; ran != want {
+				t.Errorf("Ark ran: %v, want %v", ran, want)
 			}
 		})
 	}
@@ -66,59 +70,80 @@ func TestEnTTAgrees(t *testing.T) {
 			if r, err := b.measure(w); err != nil || r.Baseline == nil {
 				t.Fatalf("baseline %v, error %v", r.Baseline, err)
 			}
-			honest := w.orrery
-			w.orrery = func(size int) round { return honest(size - treeSize) }
-			if _, err := b.measure(w); !errors.Is(err, errDisagree) {
+			honest := w.cases[0].orrery
+			w.cases[0].orrery = func(size int) trial.Round { return honest(size - input.TreeSize) }
+			if _, err := b.measure(w); !errors.Is(err, trial.ErrDisagree) {
 				t.Errorf("with ten entities too few: got %v, want a disagreement", err)
 			}
 		})
 	}
 }
 
-func TestWrongWorkIsADisagreement(t *testing.T) {
-	nothing := func(*random, shape) change { return change{} }
-	for name, wrong := range map[string]setup{
-		"iterate":          iterating(spawnEach, func(*motionQuery) {}),
-		"iterate-large":    iterating(spawnEach, advanceRows),
-		"propagate":        propagating(changeFewRoots),
-		"propagate-sparse": propagating(nothing),
-		"propagate-churn":  propagating(changeAll),
-		"hosted-tick": func(size int) round {
-			f := newBareFleet(fleetConfig(size))
-			schedule.Of(f[1].world).System("fleet.Fly").Disable()
-			return func(s *sample) { timeFleet(s, f, fleetTicks(size)) }
-		},
-		"parallel": iterating(spawnEach, func(*motionQuery) {}),
-	} {
-		chosen, err := choose(workloads(), []string{name})
-		if err != nil {
-			t.Fatal(err)
-		}
-		chosen[0].orrery = wrong
-		if _, err := (bench{size: testSize, rounds: minRounds}).measure(chosen[0]); !errors.Is(err, errDisagree) {
-			t.Errorf("%s: got %v, want a disagreement", name, err)
-		}
-	}
-}
-
 func TestSidesTakeTurnsAndKeepTheirBest(t *testing.T) {
 	var turns string
-	side := func(name string, costs ...float64) setup {
-		return func(int) round {
-			return func(s *sample) {
+	side := func(name string, costs ...float64) trial.Setup {
+		return func(int) trial.Round {
+			return func(s *trial.Sample) {
 				turns += name
-				s.cost, costs = costs[0], costs[1:]
+				s.Cost, costs = costs[0], costs[1:]
 			}
 		}
 	}
 	r, err := bench{size: 10}.measure(workload{
-		unit: nsPerEntity, rounds: 3, orrery: side("o", 50, 20, 30), baseline: side("b", 90, 100, 80),
+		unit: nsPerEntity, rounds: 3, cases: sides(side("o", 50, 20, 30), side("b", 90, 100, 80)),
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if turns != "obobob" || r.Orrery != 2 || *r.Baseline != 8 || *r.Ratio != 0.25 {
 		t.Errorf("turns %s gave %v / %v = %v, want obobob and 2 / 8 = 0.25", turns, r.Orrery, *r.Baseline, *r.Ratio)
+	}
+}
+
+func TestLessWorkIsADisagreement(t *testing.T) {
+	for _, w := range workloads() {
+		if w.against == againstBare || w.against == againstEcho { // these take long, and round the size
+			continue
+		}
+		for _, c := range w.cases {
+			for _, other := range []trial.Setup{c.baseline, arkSides[w.name]} {
+				if other == nil || w.against == "" {
+					continue
+				}
+				if _, err := trial.Best(1, c.orrery(190), other(200)); !errors.Is(err, trial.ErrDisagree) {
+					t.Errorf("%s %s: got %v, want a disagreement", w.name, c.name, err)
+				}
+			}
+		}
+	}
+}
+
+func TestARowOfSeveralCasesGivesItsWorst(t *testing.T) {
+	costing := func(cost float64) trial.Setup {
+		return func(int) trial.Round { return func(s *trial.Sample) { s.Cost = cost } }
+	}
+	r, err := bench{size: 10}.measure(workload{unit: nsPerEntity, rounds: 1, against: "plain", cases: []pair{
+		{"slow", costing(200), costing(100)},
+		{"worst", costing(30), costing(10)},
+		{"best", costing(10), costing(10)},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := "plain (slow 2.00, worst 3.00, best 1.00)"; r.Orrery != 3 || *r.Ratio != 3 || r.against != want {
+		t.Errorf("got %v ns and the ratio %v against %q, want 3, 3 and %q", r.Orrery, *r.Ratio, r.against, want)
+	}
+}
+
+func TestMarkdownHasArkBesideTheBaseline(t *testing.T) {
+	var out strings.Builder
+	r := result{Workload: "get", Orrery: 3, Baseline: new(2.0), Unit: "ns/entity", Ratio: new(1.5), Ark: new(4.0), ArkRatio: new(0.75), against: "EnTT", target: 1.4}
+	table{&out, true, true}.printRow(r, true)
+	want := "| Workload | Orrery | Baseline | Unit | Ratio | Target | Ark | Over Ark | Against |\n" +
+		"|---|--:|--:|---|--:|--:|--:|--:|---|\n" +
+		"| `get` | 3.00 | 2.00 | ns/entity | 1.500 | 1.40, missed | 4.00 | 0.750 | EnTT |\n"
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Errorf("table (-want +got):\n%s", diff)
 	}
 }
 

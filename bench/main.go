@@ -10,12 +10,15 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/orrery/orrery/bench/internal/harness"
+	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/bench/internal/must"
 )
 
 type options struct {
 	Only       []string `placeholder:"NAME" help:"Run only these workloads."`
-	JSON       bool     `help:"Print the results as JSON."`
+	JSON       bool     `xor:"format" help:"Print the results as JSON."`
+	Markdown   bool     `xor:"format" help:"Print the results as a Markdown table."`
+	Ark        bool     `help:"Also run Ark beside the basic rows."`
 	EnTT       string   `name:"entt" placeholder:"DIR" help:"A prefix that holds include/entt, for the EnTT baselines."`
 	Colyseus   string   `placeholder:"DIR" help:"A folder that holds node_modules/@colyseus/schema, for the Colyseus baselines."`
 	Rounds     int      `placeholder:"N" help:"Rounds for each workload, at least 5. By default short workloads get more."`
@@ -40,15 +43,15 @@ func run(args []string, stdout io.Writer) error {
 		return err
 	case o.Rounds != 0 && o.Rounds < minRounds:
 		return fmt.Errorf("--rounds is %d; it must be at least %d", o.Rounds, minRounds)
-	case o.Size < 10*treeSize || o.Size%treeSize != 0:
-		return fmt.Errorf("--size is %d; it must be a multiple of %d and at least %d", o.Size, treeSize, 10*treeSize)
+	case o.Size < 10*input.TreeSize || o.Size%input.TreeSize != 0:
+		return fmt.Errorf("--size is %d; it must be a multiple of %d and at least %d", o.Size, input.TreeSize, 10*input.TreeSize)
 	}
 	return must.Try(func() { o.measureAndReport(stdout) })
 }
 
 func (o options) measureAndReport(out io.Writer) {
 	chosen := must.Get(choose(workloads(), o.Only))
-	b := bench{size: o.Size, rounds: o.Rounds, peers: map[string]*peer{}}
+	b := bench{size: o.Size, rounds: o.Rounds, ark: o.Ark, peers: map[string]*peer{}}
 	for name, folder := range map[string]string{againstEnTT: o.EnTT, againstColyseus: o.Colyseus} {
 		if folder != "" && slices.ContainsFunc(chosen, func(w workload) bool { return w.against == name }) {
 			b.peers[name] = &peer{name: name}
@@ -65,7 +68,7 @@ func (o options) measureAndReport(out io.Writer) {
 			must.Do(fmt.Errorf("%s: %w", w.name, err))
 		}
 		if !o.JSON { // each row at once, so that a long run shows its progress
-			printRow(out, r, len(results) == 0)
+			table{out, o.Markdown, o.Ark}.printRow(r, len(results) == 0)
 		}
 		results = append(results, r)
 	}

@@ -2,80 +2,88 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
-	"time"
+	"strings"
 
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/trial"
 )
-
-var errDisagree = errors.New("the two sides computed different results")
-
-// A setup readies one side of a workload, Orrery's or the baseline's, for a number of entities.
-type setup func(size int) round
-
-// A round does a side's work once, and records in the sample what that cost and gave.
-type round func(*sample)
-
-// A sample is the outcome of one round.
-type sample struct {
-	cost float64 // nanoseconds, or bytes
-	sum  checksum
-}
-
-// time adds the time that work takes to the cost. The rest of a round is free.
-func (s *sample) time(work func()) {
-	start := time.Now()
-	work()
-	s.cost += float64(time.Since(start))
-}
 
 // bench holds what the workloads of one run share.
 type bench struct {
 	size   int
-	rounds int // zero leaves it to each workload
+	rounds int  // zero leaves it to each workload
+	ark    bool // whether the rows of arkSides run Ark too
 	// peers has the running programs of other libraries, by workload.against. A row whose peer is missing has no baseline.
 	peers map[string]*peer
 }
 
-// measure runs the sides of w in turn, and keeps the best round of each.
+// measure returns the result of a workload's only case, or of the one with the worst ratio.
 func (b bench) measure(w workload) (result, error) {
-	var sides []round
+	if len(w.cases) == 1 {
+		return b.measurePair(w, w.cases[0])
+	}
+	var worst result
+	var ratios []string
+	for _, c := range w.cases {
+		r, err := b.measurePair(w, c)
+		if err != nil {
+			return result{}, fmt.Errorf("%s: %w", c.name, err)
+		}
+		if worst.Ratio == nil || r.Ratio != nil && *r.Ratio > *worst.Ratio {
+			worst = r
+		}
+		ratios = append(ratios, c.name+" "+figure("%.2f", r.Ratio))
+	}
+	worst.against += " (" + strings.Join(ratios, ", ") + ")"
+	return worst, nil
+}
+
+func (b bench) measurePair(w workload, c pair) (result, error) {
+	setups := []trial.Setup{c.orrery}
+	if c.baseline != nil {
+		setups = append(setups, c.baseline)
+	} else if p := b.peers[w.against]; p != nil {
+		setups = append(setups, func(size int) trial.Round { return p.baseline(w.name, size) })
+	}
+	hasBaseline := len(setups) == 2
+	hasArk := b.ark && arkSides[w.name] != nil
+	if hasArk {
+		setups = append(setups, arkSides[w.name])
+	}
+
+	var rounds []trial.Round
 	err := must.Try(func() {
-		sides = append(sides, w.orrery(b.size))
-		if w.baseline != nil {
-			sides = append(sides, w.baseline(b.size))
-		} else if p := b.peers[w.against]; p != nil {
-			sides = append(sides, p.baseline(w.name, b.size))
+		for _, setup := range setups {
+			rounds = append(rounds, setup(b.size))
 		}
 	})
 	if err != nil {
 		return result{}, err
 	}
-
-	best := [2]float64{math.Inf(1), math.Inf(1)}
-	for n := range cmp.Or(b.rounds, w.rounds) {
-		var samples [2]sample
-		for i, side := range sides {
-			if err := must.Try(func() { side(&samples[i]) }); err != nil {
-				return result{}, fmt.Errorf("round %d: %w", n+1, err)
-			}
-			best[i] = min(best[i], samples[i].cost)
-		}
-		if len(sides) == 2 && samples[0].sum != samples[1].sum {
-			return result{}, fmt.Errorf("round %d: %w: Orrery's checksum is %016x and the baseline's is %016x",
-				n+1, errDisagree, samples[0].sum, samples[1].sum)
-		}
+	best, err := trial.Best(cmp.Or(b.rounds, w.rounds), rounds...)
+	if err != nil {
+		return result{}, err
 	}
 
 	divisor := float64(w.unit.divisor(b.size))
 	r := result{Workload: w.name, Orrery: best[0] / divisor, Unit: w.unit.name, against: w.against, target: w.target}
-	if len(sides) == 2 {
+	if hasBaseline {
 		r.Baseline = new(best[1] / divisor)
-		if best[1] > 0 { // a coarse clock can miss a short round
-			r.Ratio = new(best[0] / best[1])
-		}
+		r.Ratio = ratio(best[0], best[1])
+	}
+	if hasArk {
+		ark := best[len(best)-1]
+		r.Ark = new(ark / divisor)
+		r.ArkRatio = ratio(best[0], ark)
 	}
 	return r, nil
+}
+
+// ratio returns nil if the other cost is zero, as when a coarse clock has missed a short round.
+func ratio(orrery, other float64) *float64 {
+	if other <= 0 {
+		return nil
+	}
+	return new(orrery / other)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/rows/replicate"
+	"github.com/orrery/orrery/bench/internal/trial"
 )
 
 //go:embed entt/baseline.cpp
@@ -74,16 +76,16 @@ func (p *peer) compileEnTT(prefix string) *exec.Cmd {
 }
 
 // baseline returns the peer's side of a workload.
-func (p *peer) baseline(workload string, size int) round {
+func (p *peer) baseline(workload string, size int) trial.Round {
 	if p.name == againstColyseus {
-		size = trooperCount(size)
+		size = replicate.TrooperCount(size)
 	} else if size > enttMaxSize {
 		must.Do(fmt.Errorf("EnTT holds at most %d entities; lower --size or leave out --entt", enttMaxSize))
 	}
-	return func(s *sample) {
+	return func(s *trial.Sample) {
 		_, err := fmt.Fprintln(p.requests, workload, size)
 		must.Do(p.explain("writing to", err))
-		_, err = fmt.Fscanln(p.replies, &s.cost, &s.sum)
+		_, err = fmt.Fscanln(p.replies, &s.Cost, &s.Sum)
 		must.Do(p.explain("reading from", err))
 	}
 }

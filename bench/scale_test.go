@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/hierarchy"
 	"github.com/orrery/orrery/schedule"
@@ -108,18 +109,18 @@ func BenchmarkTenfoldChain(b *testing.B) {
 
 // The same 100 trees of ten are worked on, whatever else the world holds.
 func BenchmarkTenfoldWorldAroundSubtrees(b *testing.B) {
-	const worked = 100 * treeSize
+	const worked = 100 * input.TreeSize
 	tenfold(b, func(s stopwatch, from, to *ecs.World, ids []ecs.Entity) {
 		for n, e := range ids {
-			if parent := parentInTree[n%treeSize]; parent != noParent {
-				s.must(from.SetParent(e, ids[n-n%treeSize+parent]))
-				s.must(ecs.RelationOf[transform.AttachedTo](from).Add(e, ids[n-n%treeSize+parent]))
+			if parent := input.ParentInTree[n%input.TreeSize]; parent != input.NoParent {
+				s.must(from.SetParent(e, ids[n-n%input.TreeSize+parent]))
+				s.must(ecs.RelationOf[transform.AttachedTo](from).Add(e, ids[n-n%input.TreeSize+parent]))
 			}
 		}
 		s.must(schedule.Of(from).Step(time.Second))
 		each := func(stage string, first int, work func(root ecs.Entity) error) {
 			s.time(stage, worked, func() {
-				for _, root := range rootsOf(ids[first : first+worked]) {
+				for _, root := range input.Roots(ids[first : first+worked]) {
 					s.must(work(root))
 				}
 				s.must(schedule.Of(from).Step(time.Second))

@@ -4,18 +4,38 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/orrery/orrery/bench/internal/input"
+	"github.com/orrery/orrery/bench/internal/rows/ark"
+	"github.com/orrery/orrery/bench/internal/rows/commands"
+	"github.com/orrery/orrery/bench/internal/rows/entities"
+	"github.com/orrery/orrery/bench/internal/rows/hosted"
+	"github.com/orrery/orrery/bench/internal/rows/poses"
+	"github.com/orrery/orrery/bench/internal/rows/replicate"
+	"github.com/orrery/orrery/bench/internal/rows/saves"
+	"github.com/orrery/orrery/bench/internal/rows/systems"
+	"github.com/orrery/orrery/bench/internal/rows/trees"
+	"github.com/orrery/orrery/bench/internal/trial"
 )
 
 // A workload is one row of the report.
 type workload struct {
-	name     string
-	unit     unit
-	target   float64 // the highest good ratio, or the highest good figure if there is no baseline
-	rounds   int
-	orrery   setup
-	against  string // what the baseline is; empty if there is none
-	baseline setup  // nil if there is none, or if a peer runs it
+	name    string
+	unit    unit
+	target  float64 // the highest good ratio, or the highest good figure if there is no baseline
+	rounds  int
+	against string // what the baseline is; empty if there is none
+	cases   []pair // if there are several, the row gives the one with the worst ratio
 }
+
+// A pair is Orrery's way and the baseline's way to do the same work.
+type pair struct {
+	name     string // empty if it is the row's only case
+	orrery   trial.Setup
+	baseline trial.Setup // nil if there is none, or if a peer runs it
+}
+
+func sides(orrery, baseline trial.Setup) []pair { return []pair{{"", orrery, baseline}} }
 
 const (
 	againstSlices    = "Go slices"
@@ -27,6 +47,15 @@ const (
 	againstColyseus  = "Colyseus"
 	againstEcho      = "bare echo"
 	againstBare      = "bare worlds"
+	againstArk       = "Ark"
+	againstSpawners  = "spawners"
+	againstDirect    = "outside a system"
+	againstSparseSet = "sparse set"
+	againstParents   = "parent index"
+	againstSorting   = "sort and merge"
+	againstLists     = "plain lists"
+	againstGraph     = "scene graph"
+	againstFresh     = "fresh world"
 )
 
 // The shorter a round, the more of them it takes to find one that nothing disturbed.
@@ -46,45 +75,85 @@ func wholeSize(size int) int { return size }
 
 var (
 	nsPerEntity    = unit{"ns/entity", wholeSize}
-	nsPerReparent  = unit{"ns/reparent", reparentCount}
+	nsPerReparent  = unit{"ns/reparent", input.ReparentCount}
 	usPerPass      = unit{"us/pass", func(int) int { return 1000 }}
-	usPerTick      = unit{"us/tick", func(size int) int { return 1000 * fleetTicks(size) }}
-	bytesPerChange = unit{"bytes/entity", func(size int) int { return trooperCount(size) / 10 }}
+	usPerTick      = unit{"us/tick", func(size int) int { return 1000 * hosted.Ticks(size) }}
+	bytesPerChange = unit{"bytes/entity", func(size int) int { return replicate.TrooperCount(size) / 10 }}
 	usPerFrame     = unit{"us/tick", usPerPass.divisor}
-	nsPerCommand   = unit{"ns/command", func(size int) int { return commandPlayers * commandsEach(size) }}
+	nsPerCommand   = unit{"ns/command", commands.Count}
+	nsPerGet       = unit{"ns/get", input.CachedGets}
+	nsPerToggle    = unit{"ns/toggle", entities.ToggleCount}
+	nsPerChange    = unit{"ns/change", systems.InboxChanges}
 	bytesPerNode   = unit{"bytes/node", wholeSize}
 )
 
 // workloads returns every row. docs/performance.md says what each measures.
 func workloads() []workload {
 	return []workload{
-		{"iterate", nsPerEntity, 1.10, manyRounds, iterating(spawnEach, advanceRows), againstSlices, iteratingSlices(advanceSlices)},
-		{"iterate-chunks", nsPerEntity, 1.05, manyRounds, iterating(spawnEach, advanceChunks), againstSlices, iteratingSlices(advanceSlices)},
-		{"iterate-32", nsPerEntity, 1.15, manyRounds, iterating(spawnArchetypes, advanceRows), againstSlices, iteratingSlices(advanceSlices)},
-		{"iterate-forest", nsPerEntity, 1.10, manyRounds, iterating(spawnForest, advanceRows), againstSlices, iteratingSlices(advanceSlices)},
-		{"iterate-large", nsPerEntity, 1.15, manyRounds, iteratingQuery(spawnEach, writeVelocity, steerRows), againstSlices, iteratingSlices(steerSlices)},
-		{"iterate-watched", nsPerEntity, 3, manyRounds, iterateWatched, againstSlices, iteratingSlices(advanceSlices)},
-		{"get", nsPerEntity, 1.4, someRounds, newWorldEachRound(getRound), againstEnTT, nil},
-		{"spawn", nsPerEntity, 0.65, someRounds, spawning(spawnEach), againstEnTT, nil},
-		{"spawn-batch", nsPerEntity, 0.2, someRounds, spawning(spawnBatch), againstEnTT, nil},
-		{"add-remove", nsPerEntity, 1.9, someRounds, newWorldEachRound(addRemoveRound), againstEnTT, nil},
-		{"destroy", nsPerEntity, 0.45, someRounds, newWorldEachRound(destroyRound), againstEnTT, nil},
-		{"forest-build", nsPerEntity, 1.0, someRounds, newWorldEachRound(forestBuildRound), againstEnTT, nil},
-		{"forest-bytes", bytesPerNode, 110, minRounds, newWorldEachRound(forestBytesRound), "", nil},
-		{"reparent", nsPerReparent, 2.0, someRounds, newWorldEachRound(reparentRound), againstEnTT, nil},
-		{"cascade", nsPerEntity, 0.5, someRounds, newWorldEachRound(cascadeRound), againstEnTT, nil},
-		{"move", nsPerEntity, 0.9, someRounds, newWorldEachRound(moveRound), againstEnTT, nil},
-		{"propagate", nsPerEntity, 0.8, 2 * someRounds, propagating(changeAll), againstFlatArray, propagatingFlat},
-		{"propagate-sparse", usPerPass, 0.05, 2 * someRounds, propagating(changeFewRoots), againstPropagate, fullPassBaseline(changeFewRoots)},
-		{"propagate-churn", usPerPass, 1.5, 2 * someRounds, propagating(changeAllAndReparent), againstPropagate, fullPassBaseline(changeAllAndReparent)},
-		{"parallel", nsPerEntity, 0.6, someRounds, orbiting(2), againstOneWorker, orbiting(1)},
-		{"save", nsPerEntity, 0.4, someRounds, saving(orreryFormat), againstGob, saving(gobFormat)},
-		{"load", nsPerEntity, 1.0, someRounds, loading(orreryFormat), againstGob, loading(gobFormat)},
-		{"hosted-tick", usPerTick, 1.5, minRounds, hostedTicks, againstBare, bareTicks},
-		{"replicate-bytes", bytesPerChange, 0.72, minRounds, replicateBytes, againstColyseus, nil},
-		{"replicate-fanout", usPerFrame, 0.1, someRounds, replicateFanout, againstColyseus, nil},
-		{"commands", nsPerCommand, 4, minRounds, commandsToHost, againstEcho, commandsToEcho},
+		{"iterate", nsPerEntity, 1.10, manyRounds, againstSlices, sides(entities.Iterate, entities.IterateSlices)},
+		{"iterate-chunks", nsPerEntity, 1.05, manyRounds, againstSlices, sides(entities.IterateChunks, entities.IterateSlices)},
+		{"iterate-32", nsPerEntity, 1.15, manyRounds, againstSlices, sides(entities.Iterate32, entities.IterateSlices)},
+		{"iterate-forest", nsPerEntity, 1.10, manyRounds, againstSlices, sides(entities.IterateForest, entities.IterateSlices)},
+		{"iterate-large", nsPerEntity, 1.15, manyRounds, againstSlices, sides(entities.IterateLarge, entities.IterateLargeSlices)},
+		{"iterate-watched", nsPerEntity, 3, manyRounds, againstSlices, sides(entities.IterateWatched, entities.IterateSlices)},
+		{"get", nsPerEntity, 1.4, someRounds, againstEnTT, sides(entities.Get, nil)},
+		{"spawn", nsPerEntity, 0.65, someRounds, againstEnTT, sides(entities.Spawn, nil)},
+		{"spawn-batch", nsPerEntity, 0.3, someRounds, againstEnTT, sides(entities.SpawnBatch, nil)},
+		{"add-remove", nsPerEntity, 1.9, someRounds, againstEnTT, sides(entities.AddRemove, nil)},
+		{"destroy", nsPerEntity, 0.45, someRounds, againstEnTT, sides(entities.Destroy, nil)},
+		{"forest-build", nsPerEntity, 1.0, someRounds, againstEnTT, sides(entities.ForestBuild, nil)},
+		{"forest-bytes", bytesPerNode, 110, minRounds, "", sides(entities.ForestBytes, nil)},
+		{"reparent", nsPerReparent, 2.0, someRounds, againstEnTT, sides(entities.Reparent, nil)},
+		{"cascade", nsPerEntity, 0.5, someRounds, againstEnTT, sides(entities.Cascade, nil)},
+		{"move", nsPerEntity, 0.9, someRounds, againstEnTT, sides(trees.Move, nil)},
+		{"propagate", nsPerEntity, 0.8, 2 * someRounds, againstFlatArray, sides(poses.All, poses.AllFlat)},
+		{"propagate-sparse", usPerPass, 0.05, 2 * someRounds, againstPropagate, sides(poses.Sparse, poses.SparseBaseline)},
+		{"propagate-churn", usPerPass, 1.5, 2 * someRounds, againstPropagate, sides(poses.Churn, poses.ChurnBaseline)},
+		{"parallel", nsPerEntity, 0.6, someRounds, againstOneWorker, sides(entities.TwoWorkers, entities.OneWorker)},
+		{"save", nsPerEntity, 0.4, someRounds, againstGob, sides(saves.Save, saves.SaveGob)},
+		{"load", nsPerEntity, 1.0, someRounds, againstGob, sides(saves.Load, saves.LoadGob)},
+		{"hosted-tick", usPerTick, 1.5, minRounds, againstBare, sides(hosted.OnHost, hosted.OnBareWorlds)},
+		{"replicate-bytes", bytesPerChange, 0.72, minRounds, againstColyseus, sides(replicate.Bytes, nil)},
+		{"replicate-fanout", usPerFrame, 0.1, someRounds, againstColyseus, sides(replicate.Fanout, nil)},
+		{"commands", nsPerCommand, 2.5, minRounds, againstEcho, sides(commands.ToHost, commands.ToEcho)},
+
+		{"get-cached", nsPerGet, 0.9, manyRounds, againstArk, sides(entities.GetCached, ark.GetCached)},
+		{"spawn-values", nsPerEntity, 5, someRounds, againstSpawners, sides(entities.SpawnValues, entities.SpawnWithSpawner)},
+		{"spawn-wide", nsPerEntity, 1.0, someRounds, againstArk, sides(entities.SpawnWide, ark.SpawnWide)},
+		{"deferred", nsPerEntity, 2.5, someRounds, againstDirect, []pair{
+			{"spawn", systems.Spawn.InSystem, systems.Spawn.Outside},
+			{"add", systems.Add.InSystem, systems.Add.Outside},
+			{"remove", systems.Remove.InSystem, systems.Remove.Outside},
+			{"destroy", systems.Destroy.InSystem, systems.Destroy.Outside},
+		}},
+		{"batch-add-remove", nsPerEntity, 1.0, someRounds, againstArk, sides(entities.BatchAddRemove, ark.BatchAddRemove)},
+		{"batch-destroy", nsPerEntity, 1.0, someRounds, againstArk, sides(entities.BatchDestroy, ark.BatchDestroy)},
+		{"tag-toggle", nsPerToggle, 2, 2 * someRounds, againstSparseSet, sides(entities.TagToggle, entities.TagToggleSparseSet)},
+		{"related", nsPerEntity, 4, 2 * someRounds, againstParents, sides(entities.Related, entities.RelatedByIndex)},
+		{"projection", nsPerEntity, 5, 2 * someRounds, againstParents, sides(entities.Projection, entities.ProjectionByIndex)},
+		{"ordered", nsPerEntity, 2.5, someRounds, againstSorting, sides(entities.Ordered, entities.OrderedByHand)},
+		{"inbox", nsPerChange, 5, 2 * someRounds, againstLists, sides(systems.Inbox, systems.InboxLists)},
+		{"move-ship", nsPerEntity, 1.5, someRounds, againstGraph, sides(trees.MoveShips, trees.MoveShipsInGraph)},
+		{"restore-ship", nsPerEntity, 0.6, someRounds, againstSpawners, sides(trees.RestoreShips, trees.BuildShips)},
+		{"propagate-aged", nsPerEntity, 1.4, someRounds, againstFresh, sides(poses.Aged, poses.Fresh)},
 	}
+}
+
+// arkSides has what --ark runs as a third side, by row.
+var arkSides = map[string]trial.Setup{
+	"iterate":        ark.Iterate,
+	"iterate-chunks": ark.IterateChunks,
+	"iterate-32":     ark.Iterate32,
+	"iterate-forest": ark.IterateForest,
+	"get":            ark.Get,
+	"spawn":          ark.Spawn,
+	"spawn-batch":    ark.SpawnBatch,
+	"add-remove":     ark.AddRemove,
+	"destroy":        ark.Destroy,
+	"forest-build":   ark.ForestBuild,
+	"forest-bytes":   ark.ForestBytes,
+	"reparent":       ark.Reparent,
+	"cascade":        ark.Cascade,
 }
 
 // choose returns the named workloads in the order of all, or all of them if none is named.

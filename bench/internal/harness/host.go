@@ -8,25 +8,16 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/orrery/orrery/bench/internal/datafolder"
 	"github.com/orrery/orrery/bench/internal/must"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/store"
-	"github.com/orrery/orrery/store/sqlite"
 )
 
-// WithFolder calls use with a SQLite store in a new temporary folder, and removes that afterwards.
-func WithFolder(use func(data store.Store, folder string)) {
-	folder := must.Get(os.MkdirTemp("", "orrery-bench-"))
-	defer must.Close(func() error { return os.RemoveAll(folder) })
-	data := must.Get(sqlite.Open(context.Background(), folder))
-	defer must.Close(data.Close)
-	use(data, folder)
-}
-
-// WithHost is [WithFolder] with a host on the store. It has the default settings, and logs only warnings and errors.
+// WithHost is [datafolder.With] with a host on the store. It has the default settings, and logs only warnings and errors.
 func WithHost(g *game.Game, use func(h *host.Host, folder string)) {
-	WithFolder(func(data store.Store, folder string) {
+	datafolder.With(func(data store.Store, folder string) {
 		warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 		h := must.Get(host.Start(context.Background(), host.Config{Game: g, Store: data, Logger: warnings}))
 		defer must.Close(func() error { return h.Close(context.Background()) })

@@ -1,10 +1,13 @@
-package main
+package poses
 
 import (
 	"runtime"
 	"slices"
 
+	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/rows/entities"
+	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/transform"
@@ -15,53 +18,47 @@ import (
 type change struct {
 	all     bool  // every node shifts
 	shifted []int // these nodes shift
-	relinks []relink
+	relinks []input.Relink
 }
 
 // shift is how far a node moves along X.
 const shift = 0.125
 
 // A changer draws a change, and applies its relinks to the shape.
-type changer func(*random, shape) change
+type changer func(*input.Random, input.Shape) change
 
-func changeAll(*random, shape) change { return change{all: true} }
+func changeAll(*input.Random, input.Shape) change { return change{all: true} }
 
-func changeFewRoots(r *random, s shape) change {
-	roots := make([]int, len(s)/treeSize)
+func changeFewRoots(r *input.Random, s input.Shape) change {
+	roots := make([]int, len(s)/input.TreeSize)
 	for i := range roots {
-		roots[i] = i * treeSize
+		roots[i] = i * input.TreeSize
 	}
-	shuffle(r, roots)
+	input.Shuffle(r, roots)
 	return change{shifted: roots[:max(1, len(roots)/100)]}
 }
 
-func changeAllAndReparent(r *random, s shape) change {
-	return change{all: true, relinks: s.reparent(r, len(s)/100)}
-}
-
-func (s shape) undo(relinks []relink) {
-	for _, l := range slices.Backward(relinks) {
-		s[l.node] = int32(l.from)
-	}
+func changeAllAndReparent(r *input.Random, s input.Shape) change {
+	return change{all: true, relinks: s.Reparent(r, len(s)/100)}
 }
 
 func randomPoses(size int) []transform.Local {
-	r := seedPoses
-	vector := func() geom.Vec3 { return geom.Vec3{X: r.signed(), Y: r.signed(), Z: r.signed()} }
+	r := input.SeedPoses
+	vector := func() geom.Vec3 { return geom.Vec3{X: r.Signed(), Y: r.Signed(), Z: r.Signed()} }
 	poses := make([]transform.Local, size)
 	for i := range poses {
 		poses[i] = transform.Local{
 			Position: vector(),
-			Rotation: geom.AxisAngle(vector(), 3*r.signed()),
+			Rotation: geom.AxisAngle(vector(), 3*r.Signed()),
 			Scale:    vector().Scale(0.5).Add(geom.Vec3{X: 1, Y: 1, Z: 1}),
 		}
 	}
 	return poses
 }
 
-func (c *checksum) addMatrix(m *geom.Affine) {
+func addMatrix(sum *trial.Checksum, m *geom.Affine) {
 	for i := range m {
-		c.addFloats(m[i][:]...)
+		sum.AddFloats(m[i][:]...)
 	}
 }
 
@@ -75,32 +72,36 @@ type posedForest struct {
 	query    *ecs.Query1[transform.Local]
 }
 
-func newPosedForest(s shape) *posedForest {
+func posedForestOf(w *ecs.World, ids []ecs.Entity) *posedForest {
+	return &posedForest{
+		ids:      ids,
+		space:    transform.Of(w),
+		locals:   ecs.Of[transform.Local](w),
+		poses:    ecs.Of[transform.WorldPose](w),
+		attached: ecs.RelationOf[transform.AttachedTo](w),
+		query:    ecs.NewQuery1[transform.Local](w),
+	}
+}
+
+func newPosedForest(s input.Shape) *posedForest {
 	var f *posedForest
 	poses := randomPoses(len(s))
-	filledWorld(func(w *world, p population) error {
-		f = &posedForest{
-			ids:      p.ids,
-			space:    transform.Of(w.World),
-			locals:   ecs.Of[transform.Local](w.World),
-			poses:    ecs.Of[transform.WorldPose](w.World),
-			attached: ecs.RelationOf[transform.AttachedTo](w.World),
-			query:    ecs.NewQuery1[transform.Local](w.World),
-		}
-		must.Do(spawnForest(w, p))
-		for i, e := range p.ids {
+	entities.FilledWorld(func(w *entities.World, p entities.Population) error {
+		f = posedForestOf(w.World, p.IDs)
+		must.Do(entities.SpawnForest(w, p))
+		for i, e := range p.IDs {
 			must.Do(f.locals.Set(e, poses[i]))
 			f.attach(i, int(s[i]))
 		}
 		f.space.Propagate()
 		return nil
-	}, newPopulation(len(s)))
+	}, entities.NewPopulation(len(s)))
 	runtime.GC()
 	return f
 }
 
 func (f *posedForest) attach(node, parent int) {
-	if parent == noParent {
+	if parent == input.NoParent {
 		must.Do(f.attached.RemoveAll(f.ids[node]))
 	} else {
 		must.Do(f.attached.Add(f.ids[node], f.ids[parent]))
@@ -117,26 +118,30 @@ func (f *posedForest) apply(c change) {
 		f.locals.Mut(f.ids[node]).Position.X += shift
 	}
 	for _, l := range c.relinks {
-		f.attach(l.node, l.to)
+		f.attach(l.Node, l.To)
+	}
+}
+
+func (f *posedForest) sum(sum *trial.Checksum) {
+	for _, e := range f.ids {
+		pose, _ := f.poses.Get(e)
+		addMatrix(sum, &pose.Affine)
 	}
 }
 
 // propagating times one pass of propagation after each change that is drawn.
-func propagating(draw changer) setup {
-	return func(size int) round {
-		parents, r := forestShape(size), seedChanges
+func propagating(draw changer) trial.Setup {
+	return func(size int) trial.Round {
+		parents, r := input.ForestShape(size), input.SeedChanges
 		f := newPosedForest(parents)
-		return func(s *sample) {
+		return func(s *trial.Sample) {
 			c := draw(&r, parents)
 			f.apply(c)
-			s.time(func() { f.space.Propagate() })
-			for _, e := range f.ids {
-				pose, _ := f.poses.Get(e)
-				s.sum.addMatrix(&pose.Affine)
-			}
-			parents.undo(c.relinks)
+			s.Time(func() { f.space.Propagate() })
+			f.sum(&s.Sum)
+			parents.Undo(c.relinks)
 			for _, l := range slices.Backward(c.relinks) {
-				f.attach(l.node, l.from)
+				f.attach(l.Node, l.From)
 			}
 			f.space.Propagate()
 		}
@@ -146,21 +151,21 @@ func propagating(draw changer) setup {
 // fullPassBaseline is the baseline of a row that is compared with propagate. Its time is
 // Orrery's for a pass with everything changed, in a world of its own. That pass has
 // another result, so the checksum comes from a plain recompute of the row's changes.
-func fullPassBaseline(draw changer) setup {
-	return func(size int) round {
-		full := newPosedForest(forestShape(size))
-		plain, r := newFlatForest(size), seedChanges
-		return func(s *sample) {
+func fullPassBaseline(draw changer) trial.Setup {
+	return func(size int) trial.Round {
+		full := newPosedForest(input.ForestShape(size))
+		plain, r := newFlatForest(size), input.SeedChanges
+		return func(s *trial.Sample) {
 			full.apply(change{all: true})
-			s.time(func() { full.space.Propagate() })
+			s.Time(func() { full.space.Propagate() })
 
 			c := draw(&r, plain.parents)
 			plain.shift(c)
 			for node := range size {
 				pose := plain.recompute(node)
-				s.sum.addMatrix(&pose)
+				addMatrix(&s.Sum, &pose)
 			}
-			plain.parents.undo(c.relinks)
+			plain.parents.Undo(c.relinks)
 		}
 	}
 }

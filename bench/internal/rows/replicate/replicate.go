@@ -1,4 +1,6 @@
-package main
+// Package replicate has the rows that measure frames. They drive the internal planner that a host uses,
+// since the baseline has no sockets either.
+package replicate
 
 import (
 	"errors"
@@ -6,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
@@ -16,8 +19,6 @@ import (
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/mem"
 )
-
-// These rows drive the planner that a host uses, since the baseline has no sockets either.
 
 // trooper is the replicated component. colyseus/baseline.mjs has the same fields.
 type trooper struct {
@@ -30,8 +31,8 @@ type squad struct{ Number int }
 
 const squads = 100
 
-// trooperCount is 10,000 at full size, and always a multiple of the squads.
-func trooperCount(size int) int { return max(1, size/10/squads) * squads }
+// TrooperCount is 10,000 at full size, and always a multiple of the squads.
+func TrooperCount(size int) int { return max(1, size/10/squads) * squads }
 
 // A watchedWorld is a world of troopers, with a frame planner and its viewers.
 type watchedWorld struct {
@@ -57,7 +58,7 @@ func newWatchedWorld(size, players int) *watchedWorld {
 	}
 	w := &watchedWorld{world: ecs.NewWorld(), mirror: map[uint32][]byte{}}
 	engine := rules.Open(must.Get(game.New(p))).Install((*core.World)(w.world), "field")
-	count := trooperCount(size)
+	count := TrooperCount(size)
 	for n := range squads {
 		parent := w.world.Spawn(squad{n})
 		for i := n * count / squads; i < (n+1)*count/squads; i++ {
@@ -87,7 +88,7 @@ func (w *watchedWorld) plan() (head, body []byte) {
 }
 
 // applyFrame applies a frame to the mirror, and returns the checksum of that.
-func (w *watchedWorld) applyFrame(head, body []byte) (sum checksum) {
+func (w *watchedWorld) applyFrame(head, body []byte) (sum trial.Checksum) {
 	must.Do(w.failure)
 	r := wire.NewReader(slices.Concat(head, body))
 	r.Byte() // says that it is a frame
@@ -112,40 +113,40 @@ func (w *watchedWorld) applyFrame(head, body []byte) (sum checksum) {
 	for _, row := range w.mirror {
 		var t trooper
 		decoder.Read(wire.NewReader(row), mem.PtrOf(&t))
-		sum += checksum(4*float64(t.X)+8*float64(t.Y)+float64(t.Z)) + checksum(t.Health)
+		sum += trial.Checksum(4*float64(t.X)+8*float64(t.Y)+float64(t.Z)) + trial.Checksum(t.Health)
 	}
 	return sum
 }
 
-// replicateBytes moves another tenth of the troopers in each round, and takes the frame's size for the cost.
-func replicateBytes(size int) round {
+// Bytes moves another tenth of the troopers in each round, and takes the frame's size for the cost.
+func Bytes(size int) trial.Round {
 	w := newWatchedWorld(size, 1)
 	troopers, rounds := ecs.Of[trooper](w.world), 0
-	return func(s *sample) {
+	return func(s *trial.Sample) {
 		for i := rounds % 10; i < len(w.troopers); i += 10 {
 			t := troopers.Mut(w.troopers[i])
 			t.X, t.Y = t.X+0.25, t.Y+0.5
 		}
 		rounds++
 		head, body := w.plan()
-		s.cost = float64(len(head) + len(body))
-		s.sum = w.applyFrame(head, body)
+		s.Cost = float64(len(head) + len(body))
+		s.Sum = w.applyFrame(head, body)
 	}
 }
 
-// replicateFanout times the writes too, on both sides, since that is where changes are found.
-func replicateFanout(size int) round {
+// Fanout times the writes too, on both sides, since that is where changes are found.
+func Fanout(size int) trial.Round {
 	w := newWatchedWorld(size, 100)
 	troopers := ecs.NewQuery1[trooper](w.world)
-	return func(s *sample) {
+	return func(s *trial.Sample) {
 		var head, body []byte
-		s.time(func() {
+		s.Time(func() {
 			for _, row := range troopers.All() {
 				t := row.Get()
 				t.X, t.Y = t.X+0.25, t.Y+0.5
 			}
 			head, body = w.plan()
 		})
-		s.sum = w.applyFrame(head, body)
+		s.Sum = w.applyFrame(head, body)
 	}
 }

@@ -1,4 +1,5 @@
-package main
+// Package hosted has the row that runs the demo's fleet on a host.
+package hosted
 
 import (
 	"context"
@@ -9,8 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orrery/orrery/bench/internal/harness"
+	"github.com/orrery/orrery/bench/internal/datafolder"
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/examples/fleet"
 	"github.com/orrery/orrery/examples/fleet/shared"
@@ -23,8 +25,8 @@ import (
 
 const shipSize, fleetSectors = 11, 4
 
-// fleetTicks is the length of a round: at full size, ten seconds, and so one checkpoint.
-func fleetTicks(size int) int { return min(10*fleet.TickRate, size/20) }
+// Ticks is the length of a round: at full size, ten seconds, and so one checkpoint.
+func Ticks(size int) int { return min(10*fleet.TickRate, size/20) }
 
 // A fleetRunner is one way to run the fleet of examples/fleet.
 type fleetRunner interface {
@@ -37,29 +39,29 @@ func fleetConfig(size int) fleet.Config {
 	return fleet.Config{Ships: size / shipSize, Sectors: fleetSectors, Seed: 1}
 }
 
-// hostedTicks times a new fleet on a manual host, with a data folder of its own, in each round.
-func hostedTicks(size int) round {
+// OnHost times a new fleet on a manual host, with a data folder of its own, in each round.
+func OnHost(size int) trial.Round {
 	ctx := context.Background()
-	return func(s *sample) {
-		harness.WithFolder(func(data store.Store, _ string) {
+	return func(s *trial.Sample) {
+		datafolder.With(func(data store.Store, _ string) {
 			f := must.Get(fleet.Start(ctx, fleetConfig(size), fleet.Options{Store: data, Manual: true}))
 			defer must.Close(func() error { return f.Close(ctx) })
-			timeFleet(s, hostedFleet{f}, fleetTicks(size))
+			timeFleet(s, hostedFleet{f}, Ticks(size))
 		})
 	}
 }
 
-// bareTicks is the baseline: the same ships and systems with no host.
-func bareTicks(size int) round {
-	return func(s *sample) { timeFleet(s, newBareFleet(fleetConfig(size)), fleetTicks(size)) }
+// OnBareWorlds is the baseline: the same ships and systems with no host.
+func OnBareWorlds(size int) trial.Round {
+	return func(s *trial.Sample) { timeFleet(s, newBareFleet(fleetConfig(size)), Ticks(size)) }
 }
 
 // timeFleet times so many ticks, after a warm-up of a tenth as many.
-func timeFleet(s *sample, f fleetRunner, ticks int) {
+func timeFleet(s *trial.Sample, f fleetRunner, ticks int) {
 	f.run(ticks / 10)
 	before := shipStates(f)
-	s.time(func() { f.run(ticks) })
-	sumTicksFlown(&s.sum, before, shipStates(f), ticks)
+	s.Time(func() { f.run(ticks) })
+	sumTicksFlown(&s.Sum, before, shipStates(f), ticks)
 }
 
 // A shipState is a ship at one moment, with its position on the map of the whole grid.
@@ -89,7 +91,7 @@ func shipStates(f fleetRunner) map[int]shipState {
 
 // sumTicksFlown sums up how many ticks each ship has flown along its course. Positions themselves
 // differ between the sides, since a hosted ship spends up to a tick in transit at each crossing.
-func sumTicksFlown(sum *checksum, before, after map[int]shipState, ticks int) {
+func sumTicksFlown(sum *trial.Checksum, before, after map[int]shipState, ticks int) {
 	grid := shared.NewGrid(fleetSectors)
 	for _, number := range slices.Sorted(maps.Keys(after)) {
 		from, to := before[number], after[number]
@@ -97,11 +99,11 @@ func sumTicksFlown(sum *checksum, before, after map[int]shipState, ticks int) {
 		short.X = math.Remainder(short.X, float64(grid.Columns)*shared.SectorSize)
 		short.Y = math.Remainder(short.Y, float64(grid.Rows)*shared.SectorSize)
 		missed := int(math.Round(short.Length() / from.velocity.Length() * fleet.TickRate))
-		sum.addCount(number)
-		sum.addCount(to.children)
-		sum.addCount(ticks - max(0, missed-(to.crossings-from.crossings)))
+		sum.AddCount(number)
+		sum.AddCount(to.children)
+		sum.AddCount(ticks - max(0, missed-(to.crossings-from.crossings)))
 		if to.inside {
-			sum.addFloats(to.velocity.X, to.velocity.Y)
+			sum.AddFloats(to.velocity.X, to.velocity.Y)
 		}
 	}
 }

@@ -1,6 +1,10 @@
-package main
+package entities
 
-import "math"
+import (
+	"math"
+
+	"github.com/orrery/orrery/bench/internal/input"
+)
 
 // The two loops here repeat one body, since the row asks whether a body too large to be
 // inlined as a function slows the iterator. Products are rounded with float64, so that
@@ -51,7 +55,7 @@ func steerRows(q *motionQuery) {
 }
 
 //go:noinline
-func steerSlices(positions []position, velocities []velocity) {
+func steerSlices(positions []input.Position, velocities []input.Velocity) {
 	velocities = velocities[:len(positions)]
 	for i := range positions {
 		p, v := &positions[i], &velocities[i]

@@ -1,4 +1,5 @@
-package main
+// Package saves has the rows that write a world to bytes and read it back.
+package saves
 
 import (
 	"bytes"
@@ -7,8 +8,18 @@ import (
 	"runtime"
 
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/rows/entities"
+	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/save"
+)
+
+// The sides of the rows save and load.
+var (
+	Save    = roundTrip(orreryFormat, true)
+	SaveGob = roundTrip(gobFormat, true)
+	Load    = roundTrip(orreryFormat, false)
+	LoadGob = roundTrip(gobFormat, false)
 )
 
 // plainForest is the forest as gob likes it best: slices of bare numbers, for which it has
@@ -30,11 +41,11 @@ func (f *plainForest) empty() {
 	}
 }
 
-func (w *world) flatten(ids []ecs.Entity) *plainForest {
+func flatten(w *entities.World, ids []ecs.Entity) *plainForest {
 	f := &plainForest{}
 	for _, e := range ids {
-		p, _ := w.positions.Get(e)
-		v, _ := w.velocities.Get(e)
+		p, _ := w.Positions.Get(e)
+		v, _ := w.Velocities.Get(e)
 		f.ids = append(f.ids, uint64(e))
 		f.parents = append(f.parents, uint64(must.Get(w.Parent(e))))
 		for k, value := range [...]float64{p.X, p.Y, v.X, v.Y} {
@@ -44,14 +55,14 @@ func (w *world) flatten(ids []ecs.Entity) *plainForest {
 	return f
 }
 
-func (f *plainForest) sum(sum *checksum) {
-	sum.addCount(len(f.ids))
+func (f *plainForest) sum(sum *trial.Checksum) {
+	sum.AddCount(len(f.ids))
 	for n, id := range f.ids {
-		sum.add(id)
-		sum.add(f.parents[n])
+		sum.Add(id)
+		sum.Add(f.parents[n])
 	}
 	for _, values := range f.values {
-		sum.addFloats(values...)
+		sum.AddFloats(values...)
 	}
 }
 
@@ -59,20 +70,20 @@ func (f *plainForest) sum(sum *checksum) {
 type format struct {
 	write func(*bytes.Buffer) error
 	// read times the reading, and sums what was read.
-	read func(*sample, []byte)
+	read func(*trial.Sample, []byte)
 }
 
 func orreryFormat(size int) format {
-	p := newPopulation(size)
-	from := filledWorld(spawnForest, p)
-	to := warmWorld(spawnForest, newPopulation(size))
+	p := entities.NewPopulation(size)
+	from := entities.FilledWorld(entities.SpawnForest, p)
+	to := entities.WarmWorld(entities.SpawnForest, entities.NewPopulation(size))
 	write := func(dst *bytes.Buffer) error { return must.Get(save.Capture(from.World)).Write(dst) }
-	read := func(s *sample, data []byte) {
-		s.time(func() {
+	read := func(s *trial.Sample, data []byte) {
+		s.Time(func() {
 			file := must.Get(save.Read(bytes.NewReader(data)))
 			must.Get(file.Load(to.World))
 		})
-		to.flatten(p.ids).sum(&s.sum)
+		flatten(to, p.IDs).sum(&s.Sum)
 		must.Do(to.Clear())
 	}
 	return format{write, read}
@@ -80,37 +91,34 @@ func orreryFormat(size int) format {
 
 // gobFormat decodes into warm slices, as Orrery loads into a warm world.
 func gobFormat(size int) format {
-	p := newPopulation(size)
-	from := filledWorld(spawnForest, p).flatten(p.ids)
+	p := entities.NewPopulation(size)
+	from := flatten(entities.FilledWorld(entities.SpawnForest, p), p.IDs)
 	var to plainForest
 	write := func(dst *bytes.Buffer) error { return from.each(gob.NewEncoder(dst).Encode) }
-	read := func(s *sample, data []byte) {
+	read := func(s *trial.Sample, data []byte) {
 		to.empty()
-		s.time(func() { must.Do(to.each(gob.NewDecoder(bytes.NewReader(data)).Decode)) })
-		to.sum(&s.sum)
+		s.Time(func() { must.Do(to.each(gob.NewDecoder(bytes.NewReader(data)).Decode)) })
+		to.sum(&s.Sum)
 	}
 	return format{write, read}
 }
 
 // roundTrip has the rows save and load do the same work and check the same result. Each keeps the
 // time of its own half.
-func roundTrip(newFormat func(size int) format, timeWriting bool) setup {
-	return func(size int) round {
+func roundTrip(newFormat func(size int) format, timeWriting bool) trial.Setup {
+	return func(size int) trial.Round {
 		f := newFormat(size)
 		var buffer bytes.Buffer
-		return func(s *sample) {
-			var writing sample
+		return func(s *trial.Sample) {
+			var writing trial.Sample
 			buffer.Reset()
 			runtime.GC() // so that neither half collects the other's garbage
-			writing.time(func() { must.Do(f.write(&buffer)) })
+			writing.Time(func() { must.Do(f.write(&buffer)) })
 			runtime.GC()
 			f.read(s, buffer.Bytes())
 			if timeWriting {
-				s.cost = writing.cost
+				s.Cost = writing.Cost
 			}
 		}
 	}
 }
-
-func saving(newFormat func(int) format) setup  { return roundTrip(newFormat, true) }
-func loading(newFormat func(int) format) setup { return roundTrip(newFormat, false) }

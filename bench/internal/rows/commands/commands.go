@@ -1,9 +1,10 @@
-package main
+// Package commands has the row that sends durable commands over WebSocket. The players of both sides
+// encode their messages with internal packages, so the game that is measured is apart, in package bank.
+package commands
 
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,8 +15,9 @@ import (
 
 	"github.com/orrery/orrery/bench/internal/harness"
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/bench/internal/rows/commands/bank"
+	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/value/wire"
@@ -25,78 +27,39 @@ const commandPlayers, commandsInFlight = 64, 32
 
 func commandsEach(size int) int { return max(1, size/100) }
 
-type (
-	purse   struct{ Coins uint64 }
-	deposit struct{ Coins uint64 }
-	paid    struct {
-		Purse ecs.Entity
-		Coins uint64
-	}
-)
+// Count is how many commands a round sends.
+func Count(size int) int { return commandPlayers * commandsEach(size) }
 
-func (paid) Audience() game.Audience { return game.ServerOnly() }
-
-// bank returns a game in which each player pays coins into a purse that has their id as its key.
-func bank() *game.Game {
-	p := game.NewPlugin("bench", "1.0.0")
-	game.DefineTrait[purse](p, "Purse")
-	game.DefineCommand[deposit](p, "Deposit")
-	game.DefineEvent[paid](p, "Paid")
-	game.Handle(p, func(c *game.Check, _ deposit) (ecs.Entity, error) {
-		if e, ok := c.Lookup(c.Player().ID); ok {
-			return e, nil
-		}
-		return 0, errors.New("you have no purse")
-	}, func(d *game.Decision, command deposit, e ecs.Entity) error {
-		d.Emit(paid{e, command.Coins})
-		return nil
-	})
-	game.React(p, "Credit", func(r *game.Reaction, event paid) error {
-		old, _ := game.Get[purse](r, event.Purse)
-		game.Set(r, event.Purse, purse{old.Coins + event.Coins})
-		return nil
-	}, game.Writes[purse]())
-	return must.Get(game.New(p))
-}
-
-// commandsToHost times deposits to a new durable host in each round.
-func commandsToHost(size int) round {
+// ToHost times deposits to a new durable host in each round.
+func ToHost(size int) trial.Round {
 	ctx := context.Background()
-	seed := func(w *ecs.World) (err error) {
-		for player := range commandPlayers {
-			err = errors.Join(err, w.SetKey(w.Spawn(purse{}), fmt.Sprint(player)))
-		}
-		return err
-	}
 	connect := func(url string, player int) depositor {
 		socket := must.Get(harness.Join(ctx, url, fmt.Sprint(player)))
 		return depositor{socket, socket.TypeIndex("bench.Deposit"), func(message []byte) bool {
 			return message[0] == protocol.Result && protocol.ReadOutcome(wire.NewReader(message[1:])).Status == protocol.Applied
 		}}
 	}
-	return func(s *sample) {
-		harness.WithHost(bank(), func(h *host.Host, _ string) {
-			must.Do(h.Add(ctx, "bank", seed))
+	return func(s *trial.Sample) {
+		harness.WithHost(bank.Game(), func(h *host.Host, _ string) {
+			must.Do(h.Add(ctx, "bank", func(w *ecs.World) error { return bank.Seed(w, commandPlayers) }))
 			timeDeposits(s, size, h.Handler(host.HandlerConfig{Rate: 1e9, Authenticate: harness.TrustToken}), connect)
 			var total uint64
 			must.Do(h.Do(ctx, "bank", func(w *ecs.World) error {
-				for _, row := range ecs.NewQuery1[purse](w, ecs.ReadOnly[purse]()).All() {
-					total += row.Get().Coins
-				}
+				total = bank.Total(w)
 				return nil
 			}))
-			s.sum.add(total)
+			s.Sum.Add(total)
 		})
 	}
 }
 
-// commandsToEcho is the baseline: a server that adds up the coins, and sends each message back.
-func commandsToEcho(size int) round {
+// ToEcho is the baseline: a server that adds up the coins, and sends each message back.
+func ToEcho(size int) trial.Round {
 	ctx := context.Background()
 	connect := func(url string, _ int) depositor {
 		return depositor{must.Get(harness.Dial(ctx, url)), 0, func(message []byte) bool { return message[0] == protocol.Command }}
 	}
-	return func(s *sample) {
+	return func(s *trial.Sample) {
 		var total atomic.Uint64
 		echo := func(w http.ResponseWriter, r *http.Request) {
 			socket, err := websocket.Accept(w, r, nil)
@@ -110,12 +73,12 @@ func commandsToEcho(size int) round {
 			}
 		}
 		timeDeposits(s, size, http.HandlerFunc(echo), connect)
-		s.sum.add(total.Load())
+		s.Sum.Add(total.Load())
 	}
 }
 
 // timeDeposits connects the players, who run in this process, and times all their commands.
-func timeDeposits(s *sample, size int, handler http.Handler, connect func(url string, player int) depositor) {
+func timeDeposits(s *trial.Sample, size int, handler http.Handler, connect func(url string, player int) depositor) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	players := make([]depositor, commandPlayers)
@@ -123,7 +86,7 @@ func timeDeposits(s *sample, size int, handler http.Handler, connect func(url st
 		players[n] = connect(server.URL, n)
 		defer players[n].socket.Drop()
 	}
-	s.time(func() {
+	s.Time(func() {
 		var group errgroup.Group
 		for _, player := range players {
 			group.Go(func() error { return player.deposit(context.Background(), commandsEach(size)) })

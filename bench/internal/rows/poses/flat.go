@@ -1,17 +1,21 @@
-package main
+package poses
 
 import (
+	"github.com/orrery/orrery/bench/internal/input"
+	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/transform"
 )
 
 // A flatForest is the forest's poses in plain slices.
 type flatForest struct {
-	parents shape
+	parents input.Shape
 	locals  []transform.Local
 }
 
-func newFlatForest(size int) flatForest { return flatForest{forestShape(size), randomPoses(size)} }
+func newFlatForest(size int) flatForest {
+	return flatForest{input.ForestShape(size), randomPoses(size)}
+}
 
 func (f flatForest) shift(c change) {
 	if c.all {
@@ -28,19 +32,19 @@ func (f flatForest) shift(c change) {
 func (f flatForest) recompute(node int) geom.Affine {
 	l := &f.locals[node]
 	local := geom.Compose(l.Position, l.Rotation, l.Scale)
-	if f.parents[node] == noParent {
+	if f.parents[node] == input.NoParent {
 		return local
 	}
 	return f.recompute(int(f.parents[node])).Mul(local)
 }
 
-func propagatingFlat(size int) round {
+func propagatingFlat(size int) trial.Round {
 	f, poses := newFlatForest(size), make([]geom.Affine, size)
-	return func(s *sample) {
+	return func(s *trial.Sample) {
 		f.shift(change{all: true})
-		s.time(func() { propagateFlat(poses, f.locals, f.parents) })
+		s.Time(func() { propagateFlat(poses, f.locals, f.parents) })
 		for i := range poses {
-			s.sum.addMatrix(&poses[i])
+			addMatrix(&s.Sum, &poses[i])
 		}
 	}
 }
@@ -49,7 +53,7 @@ func propagatingFlat(size int) round {
 // geom.Compose and Affine.Mul in their order, and spares the calls and copied matrices.
 //
 //go:noinline
-func propagateFlat(poses []geom.Affine, locals []transform.Local, parents shape) {
+func propagateFlat(poses []geom.Affine, locals []transform.Local, parents input.Shape) {
 	locals, parents = locals[:len(poses)], parents[:len(poses)]
 	for i := range poses {
 		l, out := &locals[i], &poses[i]
@@ -63,7 +67,7 @@ func propagateFlat(poses []geom.Affine, locals []transform.Local, parents shape)
 		m10, m11, m12 := float64((xy+wz)*sx), float64((1-(xx+zz))*sy), float64((yz-wx)*sz)
 		m20, m21, m22 := float64((xz-wy)*sx), float64((yz+wx)*sy), float64((1-(xx+yy))*sz)
 		t := &l.Position
-		if parents[i] == noParent {
+		if parents[i] == input.NoParent {
 			out[0][0], out[0][1], out[0][2], out[0][3] = m00, m01, m02, t.X
 			out[1][0], out[1][1], out[1][2], out[1][3] = m10, m11, m12, t.Y
 			out[2][0], out[2][1], out[2][2], out[2][3] = m20, m21, m22, t.Z
