@@ -3,11 +3,13 @@
 // How do I
 //
 //   - make a world: [NewWorld]
-//   - spawn entities: [World.Spawn], or [NewSpawner2] and its kin for speed and batches
+//   - spawn entities: [World.Spawn], [World.SpawnBatch], or [NewSpawner2] and its kin for speed
 //   - read and write a component: [Of]
 //   - keep one value per world: [ResourceOf]
 //   - loop over entities: [NewQuery2] and its kin, with [With], [Without] and [Related]
-//   - loop in order, by group or on several cores: [OrderBy], [GroupBy], [Parallel]
+//   - change all that a query matches: [SetAll], [RemoveAll], [DestroyAll]
+//   - flip a tag often: [Sparse]
+//   - loop in order, by group or on several cores: [OrderBy], [OrderByTarget], [GroupBy], [Parallel]
 //   - read the components of a parent, a target or the children: [NewProjection1]
 //   - treat several components alike: [Implement]
 //   - keep an entity in one state at a time: [ExclusiveIn]

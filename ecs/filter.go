@@ -53,7 +53,8 @@ func Any(filters ...Filter) Filter { return combine(core.FilterAny, filters...) 
 
 // Related matches an entity with some target of the relation R that matches all
 // of the given filters; with none, any target will do. So Related[ChildOf](f) is
-// "the parent matches f". It is tested for each row, so it costs more than [With].
+// "the parent matches f". It is tested for each row, so it costs more than [With],
+// and least for an [Exclusive] relation.
 func Related[R any](target ...Filter) Filter { return related(core.RelationOf[R], All(target...)) }
 
 // RelatedTo matches an entity with an edge of the relation R to target. A query

@@ -5,7 +5,8 @@
 // # Storage
 //
 // An id names a slot of the entity index (package entity), which says where the entity's row is.
-// Entities with the same components share a table, with a column for each (package mem). A
+// Entities with the same components share a table, with a column for each (package mem). A sparse tag is
+// in no table, and has a bit for each slot. A
 // [Relation] keeps its edges by slot (package edge), so edges never split tables. A uint32 that stands
 // for an entity is always its slot.
 //
@@ -17,7 +18,7 @@
 //
 // User code always runs inside a scope (scope.go): a loop, a hook, a system or [World.Defer]. There a
 // structural change is queued (queue.go), and the queue is applied in order when the outermost scope
-// ends. So no table changes under user code, and no operation is entered twice. Outside a scope, a
+// ends (flush.go). So no table changes under user code, and no operation is entered twice. Outside a scope, a
 // change that concerns no hook or tracker is made without opening one.
 //
 // Adding a component shows the whole path:
@@ -26,10 +27,11 @@
 //  2. When the command's turn comes, the cached transition to the other table (transition.go) runs
 //     the remove hooks of whatever the component replaces.
 //  3. Trackers let go of the entities that will stop matching, while their values can still be read.
-//  4. The function move takes the row to the other table (place.go).
+//  4. The function move takes the row to the other table (move.go).
 //  5. The change is published to the feed, trackers take in their new members, and add and set hooks run.
 //
-// Spawns (spawn.go, spawner.go), destroys (destroy.go) and edges (link.go, unlink.go) keep that order. An
+// Spawns (spawn.go, spawner.go), destroys (destroy.go), edges (link.go, unlink.go) and changes to all the matches
+// of a query (batch.go) keep that order. An
 // [Arrival] spawns many entities, all or nothing, for loads, prefabs and moves between worlds. Every one
 // of them gets its row from the function place, which takes a run of entities.
 //
@@ -43,7 +45,7 @@
 // things work out changes that no call announces, and publish them in the same way:
 //
 //   - A [Tracker] finds the entities that start and stop matching a [Filter] (tracker.go).
-//   - A loop's writes are found by comparing each run with a copy (loop_writes.go).
+//   - A loop's writes are found by comparing its rows with a copy (loop_writes.go).
 //   - An [Exposure] finds writes through references that game code was given only to read (exposure.go).
 //
 // User code has hooks instead (hook.go). They run when the world is consistent, in the order of their
@@ -55,8 +57,8 @@
 // # Where the rest is
 //
 //   - Types: registry.go, kind.go, component.go, relation.go, resource.go
-//   - Special components: alias.go, derived.go, exclusive_group.go, trait.go, shield.go
-//   - Queries: filter.go, match.go, query.go, cursor.go, order.go, parallel.go
+//   - Special components: alias.go, derived.go, exclusive_group.go, sparse.go, trait.go, shield.go
+//   - Queries: filter.go, match.go, row_filter.go, query.go, cursor.go, run_finder.go, direct.go, projection.go, order.go, parallel.go
 //   - For package transform: forecast.go, compensate.go, retarget.go
 //   - For schedules and hosts: reason.go, destroy_later.go, transit.go, activities.go
 //
