@@ -44,6 +44,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"saves":         {"ecs", "save"},
 		"systems":       {"ecs", "schedule"},
 		"trees":         {"ecs", "geom", "snapshot", "transform"},
+		"vector":        {"column", "ecs"},
 	}
 	apart := []string{"commands", "replicate"} // their package comments say why they need internal packages
 

@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/saves"
 	"github.com/orrery/orrery/bench/internal/rows/systems"
 	"github.com/orrery/orrery/bench/internal/rows/trees"
+	"github.com/orrery/orrery/bench/internal/rows/vector"
 	"github.com/orrery/orrery/bench/internal/trial"
 )
 
@@ -136,6 +137,7 @@ func workloads() []workload {
 		{"move-ship", nsPerEntity, 1.5, someRounds, againstGraph, sides(trees.MoveShips, trees.MoveShipsInGraph)},
 		{"restore-ship", nsPerEntity, 0.6, someRounds, againstSpawners, sides(trees.RestoreShips, trees.BuildShips)},
 		{"propagate-aged", nsPerEntity, 1.4, someRounds, againstFresh, sides(poses.Aged, poses.Fresh)},
+		{"iterate-vector", nsPerEntity, 0.6, manyRounds, againstSlices, sides(vector.Iterate, vector.IterateSlices)},
 	}
 }
 
