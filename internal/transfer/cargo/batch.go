@@ -124,10 +124,7 @@ type EdgeSet struct {
 type Edge = core.Link
 
 // Key is a member's key.
-type Key struct {
-	Member uint32
-	Key    string
-}
+type Key = core.MemberKey
 
 // EachValue calls f with each component of the members, and the data of each edge among them, whose type
 // is wanted. For a type with a custom policy that is what was captured.

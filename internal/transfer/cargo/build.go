@@ -35,6 +35,9 @@ type builder struct {
 	BuildOptions
 	arrival core.Arrival
 	binding
+	// unfinished has the rows whose values need the remapper.
+	unfinished []groupRun
+	order      memberOrder
 	// materialized has each value that a custom policy has made, in order.
 	materialized []materialized
 	// seen means that user code has been given the new ids, so a failure must not issue them again.
@@ -71,7 +74,8 @@ func (b *builder) reset(reason core.Reason) {
 	b.remapper.end()
 	b.Batch, b.IDs, b.Admit, b.arrival = nil, nil, nil, core.Arrival{}
 	b.destinations, b.relations = b.destinations[:0], b.relations[:0]
-	b.materialized, b.seen = nil, false
+	clear(b.unfinished)
+	b.unfinished, b.materialized, b.seen = b.unfinished[:0], nil, false
 }
 
 // prepare checks whatever can be checked before anything changes.
@@ -102,7 +106,7 @@ func (b *builder) prepare() error {
 
 func (b *builder) build() error {
 	b.remapper.begin(b.Op, b.Batch, b.IDs, b.RefuseExternal)
-	b.arrival = b.world.Arrive(b.IDs, b.Chosen)
+	b.arrival = b.world.Arrive(b.IDs[:len(b.Batch.Places)], b.Chosen)
 	b.addRows()
 	if err := b.complete(); err != nil {
 		b.release(false)
@@ -115,36 +119,6 @@ func (b *builder) build() error {
 	}
 	b.seen = true
 	return b.arrival.Commit(first, func() { b.release(true) })
-}
-
-// addRows creates the entities and copies their components bit for bit, a run of members at a time.
-func (b *builder) addRows() {
-	places, groups := b.Batch.Places, b.Batch.Groups
-	for n, d := range b.destinations {
-		b.arrival.Expect(d.archetype, groups[n].Size)
-	}
-	for start, end := 0, 0; start < len(places); start = end {
-		g := places[start].Group
-		for end < len(places) && places[end].Group == g {
-			end++
-		}
-		group, d := &groups[g], b.destinations[g]
-		run := b.arrival.Add(d.archetype, end-start)
-		for k, to := range d.stored {
-			switch {
-			case to == nil:
-			case group.Columns[k] != nil:
-				mem.Gather(run.Values(to), group.Columns[k], places[start:end])
-			default:
-				mem.LoadBytes(run.Values(to), group.Streams[k].Take((end-start)*int(to.Type().Size)))
-			}
-		}
-		for _, c := range d.materialized {
-			for _, e := range run.Entities {
-				c.Type().Clear(c.Get(e))
-			}
-		}
-	}
 }
 
 // complete does the steps that may fail once the entities exist.
@@ -180,22 +154,6 @@ func (b *builder) complete() error {
 	}
 	b.seen = true
 	return b.Admit()
-}
-
-// remapRows finishes the components that addRows has copied. It comes later because it needs every new id.
-func (b *builder) remapRows() error {
-	if !slices.ContainsFunc(b.destinations, func(d *destination) bool { return len(d.remapped) > 0 }) {
-		return nil
-	}
-	for n, place := range b.Batch.Places {
-		d, kinds := b.destinations[place.Group], b.Batch.Groups[place.Group].Shape.Stored
-		for _, k := range d.remapped {
-			if err := b.remapper.remap(uint32(n), kinds[k], d.stored[k].Get(b.IDs[n])); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // completeEdges checks the edges against the finished tree, and gives them their data.

@@ -13,7 +13,7 @@ func (c *Copier) Detach() (*Batch, error) {
 	from := &g.batch
 	m.begin(g.op, from, nil, g.RefuseExternal)
 	defer m.end()
-	b := &Batch{IDs: slices.Clone(from.IDs), Roots: from.Roots, LeftBehind: from.LeftBehind, Keys: from.Keys, Captured: from.Captured}
+	b := &Batch{IDs: slices.Clone(from.IDs), Roots: from.Roots, LeftBehind: from.LeftBehind, Keys: slices.Clone(from.Keys), Captured: from.Captured}
 	if err := m.detachRows(b); err != nil {
 		return nil, err
 	}

@@ -43,11 +43,12 @@ func (c *Copier) Finish() {
 	g.selection.reset()
 	g.For, g.patches, g.outsiders = nil, nil, nil
 	clear(b.Groups)
+	clear(b.Keys)
 	for n := range b.Relations {
 		clear(b.Relations[n].Edges)
 	}
 	b.Places, b.Groups, b.Relations = nil, b.Groups[:0], b.Relations[:0]
-	b.IDs, b.Captured, b.Keys, b.LeftBehind = nil, nil, nil, nil
+	b.IDs, b.Captured, b.Keys, b.LeftBehind = nil, nil, b.Keys[:0], nil
 	b.Dropped, b.NeedsCompensation = 0, false
 }
 
@@ -75,8 +76,8 @@ func (g *gatherer) gather(roots []Entity) error {
 		return err
 	}
 	g.countLeftComponents()
-	if g.Keys && g.located.HasKeys() {
-		g.addKeys()
+	if g.Keys {
+		b.Keys = g.located.AppendKeys(b.Keys, g.world, s.members)
 	}
 	if len(g.policies) > 0 {
 		if err := g.capture(); err != nil {
@@ -189,15 +190,6 @@ func (g *gatherer) kindAt(e Entity, k *core.Kind) (*Kind, error) {
 		return nil, &core.Error{Op: g.op, Entity: e, Component: k.Name(), Err: err}
 	}
 	return kind, nil
-}
-
-func (g *gatherer) addKeys() {
-	b := &g.batch
-	for n, e := range b.IDs[:len(b.Places)] {
-		if key := g.world.Key(e); key != "" {
-			b.Keys = append(b.Keys, Key{uint32(n), key})
-		}
-	}
 }
 
 // countLeft counts some values or edges of a type that the members have, and that are not taken.

@@ -38,20 +38,56 @@ func (m *remapper) remap(member uint32, kind *Kind, value mem.Ptr) error {
 	if kind.Plan == nil || m.from.Verbatim {
 		return nil
 	}
-	m.outsider = 0
-	err := m.cloner.Apply(kind.Plan, kind.Type, value)
-	if err == nil && m.outsider != 0 && m.refuseExternal {
-		err = externalError(m.outsider)
-	}
-	if err != nil {
+	if _, err := m.remapAll(kind, value, 1); err != nil {
 		return kind.failure(m.op, m.from.IDs[member], err)
 	}
 	return nil
 }
 
+// remapAll is remap for an array of n values, of a kind that has a Plan. An error comes with the position of its value.
+func (m *remapper) remapAll(kind *Kind, values mem.Ptr, n int) (failed int, err error) {
+	offsets, size := kind.Plan.Offsets(), kind.Type.Size
+	m.outsider = 0
+	for row := range n {
+		value := values.Add(uintptr(row) * size)
+		for _, offset := range offsets {
+			field := mem.As[Entity](value.Add(offset))
+			*field = m.newID(*field)
+		}
+		if offsets == nil {
+			if err := m.cloner.Apply(kind.Plan, kind.Type, value); err != nil {
+				return row, err
+			}
+		}
+		if m.outsider != 0 && m.refuseExternal {
+			return row, externalError(m.outsider)
+		}
+	}
+	return 0, nil
+}
+
 // newID returns what an entity field becomes, which is zero unless it names a member.
 func (m *remapper) newID(e Entity) Entity {
-	member := m.memberOf(e)
+	member := -1
+	switch b := m.from; {
+	case e == 0:
+	case b.source != nil:
+		member = b.source.position(e.Index())
+		if member < 0 && b.source.world.Alive(e) {
+			m.dropped++
+			m.outsider = e
+		}
+		if member >= 0 && b.IDs[member] != e {
+			return 0 // it has died, and a member has its slot
+		}
+	case b.SourceIDs:
+		member = m.memberWithID(e)
+	default:
+		member = int(e.Index()) - 1
+		if member >= len(b.IDs) || e != Ordinal(member) {
+			return 0 // a file or a migration has made it up
+		}
+	}
 	switch {
 	case member < 0:
 		return 0
@@ -61,32 +97,13 @@ func (m *remapper) newID(e Entity) Entity {
 	return m.ids[member]
 }
 
-// memberOf returns the member that an entity field names, or -1.
-func (m *remapper) memberOf(e Entity) int {
-	switch b := m.from; {
-	case b.source != nil:
-		if !b.source.world.Alive(e) {
-			return -1
+// memberWithID returns the position of an id in a batch with SourceIDs, or -1.
+func (m *remapper) memberWithID(e Entity) int {
+	if m.members == nil {
+		m.members = make(map[Entity]int, len(m.from.IDs))
+		for n, id := range m.from.IDs {
+			m.members[id] = n + 1
 		}
-		member := b.source.position(e.Index())
-		if member < 0 {
-			m.dropped++
-			m.outsider = e
-		}
-		return member
-	case b.SourceIDs:
-		if m.members == nil {
-			m.members = make(map[Entity]int, len(b.IDs))
-			for n, id := range b.IDs {
-				m.members[id] = n + 1
-			}
-		}
-		return m.members[e] - 1
-	default:
-		member := int(e.Index()) - 1
-		if uint(member) >= uint(len(b.IDs)) || e != Ordinal(member) {
-			return -1 // a file or a migration has made it up
-		}
-		return member
 	}
+	return m.members[e] - 1
 }

@@ -45,7 +45,7 @@ func (s *selection) addTrees(op string, along *core.Relation, roots []Entity) er
 			return s.reachedTwice(op, along, i)
 		}
 		positions[i] = uint32(n + 1)
-		if along != nil {
+		if along != nil && along.SourceCount(i) > 0 {
 			members = along.AppendSources(members, i)
 		}
 	}

@@ -1,7 +1,7 @@
 package persist
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/orrery/orrery/internal/format/change"
@@ -15,7 +15,7 @@ import (
 type Image struct {
 	copy   *core.Copy // of the ids, and of components
 	living int
-	keys   map[uint32]string
+	keys   []core.Keyed
 	// encoded has the clock, and the columns that had to be encoded at once.
 	encoded    *change.Change
 	components []copiedComponent
@@ -74,9 +74,10 @@ func (m *Image) drafts() []*change.Draft {
 	if len(m.keys) > 0 {
 		d := change.NewDraft(change.KeyType(), len(m.keys))
 		var values []byte
-		for _, i := range slices.Sorted(maps.Keys(m.keys)) {
-			d.AddRun(i, 1)
-			values = wire.AppendString(values, m.keys[i])
+		byIndex := func(a, b core.Keyed) int { return cmp.Compare(a.Entity.Index(), b.Entity.Index()) }
+		for _, keyed := range slices.SortedFunc(slices.Values(m.keys), byIndex) {
+			d.AddRun(keyed.Entity.Index(), 1)
+			values = wire.AppendString(values, keyed.Key)
 		}
 		d.Values = change.Pieces{values}
 		drafts = append(drafts, d)

@@ -32,6 +32,14 @@ type fieldPlan struct {
 	plan *Plan
 }
 
+// Offsets returns where the entities are in a value, if the only work is to rename those. Otherwise it returns nil.
+func (p *Plan) Offsets() []uintptr {
+	if !p.flat {
+		return nil
+	}
+	return p.offsets
+}
+
 // Follows reports whether the plan goes past the value itself, as no shallow one does.
 func (p *Plan) Follows() bool {
 	switch {

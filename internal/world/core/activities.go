@@ -57,9 +57,11 @@ func (w *World) RecordActivities(a *Activities) { w.scope.activities = a }
 // Activities returns what RecordActivities was given, or nil.
 func (w *World) Activities() *Activities { return w.scope.activities }
 
+const hookActivity = "a hook of "
+
 // guardHook is Guard for a hook of a type.
 func (w *World) guardHook(of *Kind, f func()) error {
-	depth := w.scope.activities.Push("a hook of ", of.name)
+	depth := w.scope.activities.Push(hookActivity, of.name)
 	err := w.Guard(f)
 	w.scope.activities.Pop(depth)
 	return err

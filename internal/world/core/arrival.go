@@ -11,9 +11,11 @@ import (
 // the world's only scope throughout, or is a queued call.
 type Arrival struct {
 	world *World
-	// ids has the entities that have been added. Its capacity holds those to come.
-	ids    []Entity
-	chosen bool
+	// ids has the entities in the order in which hooks and trackers hear of them, and added in that of their rows.
+	ids, added []Entity
+	chosen     bool
+	// state is heldIDs once the index holds the ids, or will when Add has claimed them.
+	state idState
 	// slots has the earlier state of each slot whose id was chosen and was not pending.
 	slots []entity.SavedSlot
 	// How long the queue and the list of failures were at the start.
@@ -27,23 +29,39 @@ type Arrival struct {
 // Arrive starts an arrival of len(ids) entities. If chosen, each id is pending or has been allowed by
 // CanTake. Otherwise Add stores new ids in the slice, and the index must have room for them.
 func (w *World) Arrive(ids []Entity, chosen bool) Arrival {
-	return Arrival{world: w, ids: ids[:0], chosen: chosen, queued: len(w.queue.commands), failures: len(w.scope.failures)}
+	a := Arrival{world: w, ids: ids, added: ids, chosen: chosen, queued: len(w.queue.commands), failures: len(w.scope.failures)}
+	if chosen {
+		a.state = heldIDs
+	}
+	return a
 }
+
+// IssueAll stores all the new ids at once, unless they were chosen. Add may then take the entities in any order.
+func (a *Arrival) IssueAll() {
+	if !a.chosen {
+		a.world.index.SpawnAll(a.ids, noTableYet, 0)
+		a.state = heldIDs
+	}
+}
+
+// noTableYet is the table of a slot between IssueAll and Add.
+const noTableYet = ^uint32(0)
+
+// InOrder lists the entities as they were given to Add, so that Commit finds long runs of rows.
+func (a *Arrival) InOrder(added []Entity) { a.added = added }
 
 // Expect makes room for n more entities of an archetype.
 func (a *Arrival) Expect(of *Archetype, n int) { of.table.reserve(n) }
 
-// Add gives the next n entities an archetype, and returns their run, whose values the caller fills.
-func (a *Arrival) Add(of *Archetype, n int) Run {
-	first, state := len(a.ids), newIDs
-	a.ids = a.ids[:first+n]
+// Add gives some of the entities an archetype, and returns their run, whose values the caller fills. Unless their ids
+// are known, they are the next part of the slice that Arrive was given. All must be added before any other call.
+func (a *Arrival) Add(of *Archetype, ids []Entity) Run {
 	if a.chosen {
-		a.claim(a.ids[first:])
-		state = heldIDs
+		a.claim(ids)
 	}
-	row := int(a.world.place(of, a.ids[first:], state))
+	row := int(a.world.place(of, ids, a.state))
 	a.tagged = a.tagged || len(of.tags) > 0
-	return of.table.run(row, row+n)
+	return of.table.run(row, row+len(ids))
 }
 
 // claim makes the index hold some chosen ids.
@@ -131,7 +149,7 @@ func (a *Arrival) restoreSlots() {
 func (a *Arrival) Commit(first *Relation, undo func()) error {
 	w := a.world
 	callbacks := a.tagged
-	for run := range w.RunsOf(a.ids) {
+	for run := range w.RunsOf(a.added) {
 		run.table.publishSpawn(run.Entities)
 		callbacks = callbacks || !run.table.quietSpawn
 	}
@@ -139,9 +157,7 @@ func (a *Arrival) Commit(first *Relation, undo func()) error {
 		w.archetypeAt(a.ids[n].Index()).publishTags(a.ids[n : n+1])
 	}
 	if callbacks {
-		for run := range w.RunsOf(a.ids) {
-			w.runSpawnHooks(run.table, run.Entities)
-		}
+		w.runAddHooks(nil, a.ids)
 	}
 	a.runEdgeHooks(first)
 	for _, r := range w.Relations() {

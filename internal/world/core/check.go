@@ -45,8 +45,8 @@ func (w *World) checkSlots() error {
 			}
 		}
 	}
-	if alive != w.Len() || keyed != len(w.keys.byKey) || keyed != len(w.keys.byIndex) {
-		return fmt.Errorf("%d living and %d keyed slots, but %d rows and %d keys", alive, keyed, w.Len(), len(w.keys.byKey))
+	if alive != w.Len() || keyed != w.keys.len() {
+		return fmt.Errorf("%d living and %d keyed slots, but %d rows and %d keys", alive, keyed, w.Len(), w.keys.len())
 	}
 	return nil
 }

@@ -33,19 +33,8 @@ func (r *Relation) Compensation() *Compensation { return r.compensation }
 // orphanPatches returns the patches for the sources that outlive a target that is being destroyed.
 func (w *World) orphanPatches() (patches []Patch) {
 	for r := range w.relationsAt(w.destroyingFlags) {
-		if r.compensation == nil {
-			continue
-		}
-		var orphans []Entity
-		for _, i := range w.destroying {
-			for source := range r.Sources(i) {
-				if !w.isDestroying(source) {
-					orphans = append(orphans, w.index.At(source))
-				}
-			}
-		}
-		if len(orphans) > 0 {
-			patches = append(patches, r.compensation.Patches(nil, orphans)...)
+		if r.compensation != nil && r.hasOrphans(w.destroying) {
+			patches = append(patches, r.compensation.Patches(nil, r.orphans(w.destroying))...)
 		}
 	}
 	return patches

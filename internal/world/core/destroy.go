@@ -54,9 +54,7 @@ func (w *World) DestroyNow(roots ...Entity) {
 	var order []uint32
 	if !noCallbacks {
 		order = w.sortBottomUp(marked[:len(roots)])
-		for _, i := range order {
-			w.runDestroyHooks(i)
-		}
+		w.runDestroyHooks(order)
 	}
 	if patches := w.orphanPatches(); len(patches) > 0 {
 		w.PatchNow(patches, func() { w.finishDestroy(order) })
@@ -93,9 +91,7 @@ func (w *World) removeMarked(unissue bool) {
 	if flags&flagTagged != 0 {
 		w.forgetTags(marked...)
 	}
-	for rest := marked; len(rest) > 0; {
-		rest = w.tables.list[slots[rest[len(rest)-1]].Table].removeRows(rest, slots)
-	}
+	w.removeRowsOf(marked)
 	if !unissue && flags&flagInTransit == 0 {
 		w.index.ReleaseAll(marked)
 		return

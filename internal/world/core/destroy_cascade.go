@@ -92,22 +92,36 @@ func (w *World) sortBottomUp(roots []uint32) []uint32 {
 	return w.bottomUp
 }
 
-// runDestroyHooks runs an entity's hooks. Nothing has been removed yet, so they can
-// read the whole tree.
-func (w *World) runDestroyHooks(i uint32) {
-	slot := w.index.Slots()[i]
-	w.runHooks(w.tables.list[slot.Table].hooks[OnRemove], w.index.At(i))
-	for r := range w.relationsAt(slot.Flags) {
-		if len(r.hooks[OnRemove]) == 0 {
-			continue
-		}
-		for target := range r.Targets(i) {
-			r.runHooks(OnRemove, i, target)
-		}
-		for _, source := range r.AppendSources(nil, i) {
-			if !w.isDestroying(source) {
-				r.runHooks(OnRemove, source, i)
+// runDestroyHooks runs the hooks of one entity after another: those of its components, then those of its edges.
+// Nothing has been removed yet, so they can read the whole tree.
+func (w *World) runDestroyHooks(order []uint32) {
+	guard, begun := hookGuard{world: w}, 0 // how many of the entities' component hooks have been begun
+	guard.protect(func() {
+		for n := max(begun-1, 0); n < len(order); n++ {
+			i := order[n]
+			slot := w.index.Slots()[i]
+			if hooks := w.tables.list[slot.Table].hooks[OnRemove]; len(hooks) > 0 && begun <= n {
+				begun = n + 1
+				guard.run(hooks, slot.ID(i))
 			}
+			for r := range w.relationsAt(slot.Flags) {
+				if len(r.hooks[OnRemove]) > 0 {
+					guard.endActivity()
+					r.runDestroyHooks(i)
+				}
+			}
+		}
+	})
+}
+
+// runDestroyHooks runs the remove hooks of the edges from the entity in slot i, and of those to it from survivors.
+func (r *Relation) runDestroyHooks(i uint32) {
+	for target := range r.Targets(i) {
+		r.runHooks(OnRemove, i, target)
+	}
+	for _, source := range r.AppendSources(nil, i) {
+		if !r.world.isDestroying(source) {
+			r.runHooks(OnRemove, source, i)
 		}
 	}
 }

@@ -3,7 +3,9 @@ package core
 import (
 	"slices"
 
+	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/edge"
+	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -52,6 +54,9 @@ type Link struct {
 // AppendLinks appends the edges among a list of slots. positions has, by slot, one more than the position in
 // the list, or 0. Edges that lead out of the list are skipped, and all start in list[:leaving].
 func (r *Relation) AppendLinks(dst []Link, list, positions []uint32) (links []Link, leaving int) {
+	if r.graph == nil {
+		return r.appendTreeLinks(dst, list, positions)
+	}
 	for n, source := range list {
 		for id, target := r.firstEdge(source); target != 0; id, target = r.nextEdge(id) {
 			if position := positions[target]; position != 0 {
@@ -64,15 +69,83 @@ func (r *Relation) AppendLinks(dst []Link, list, positions []uint32) (links []Li
 	return dst, leaving
 }
 
+// appendTreeLinks is AppendLinks for an exclusive relation.
+func (r *Relation) appendTreeLinks(dst []Link, list, positions []uint32) (links []Link, leaving int) {
+	first, nodes, data := len(dst), r.tree.Nodes(), r.data.Array()
+	dst = slices.Grow(dst, len(list))
+	added, count := dst[first:first+len(list)], 0
+	for n, source := range list {
+		if int(source) >= len(nodes) {
+			continue
+		}
+		target := nodes[source].Target
+		if position := positions[target]; position != 0 {
+			added[count] = Link{uint32(n), position - 1, data.At(source)}
+			count++
+		} else if target != 0 {
+			leaving = n + 1
+		}
+	}
+	return dst[:first+count], leaving
+}
+
 // LinkAmong is LinkAll for edges among the entities of an Arrival.
 func (r *Relation) LinkAmong(ids []Entity, links []Link) {
-	var sources, targets [32]uint32
-	for chunk := range slices.Chunk(links, len(sources)) {
-		for n, l := range chunk {
-			sources[n], targets[n] = ids[l.Source].Index(), ids[l.Target].Index()
-		}
-		r.LinkAll(sources[:len(chunk)], targets[:len(chunk)])
+	if len(links) == 0 {
+		return
 	}
+	if r.graph != nil {
+		for _, l := range links {
+			r.LinkAll([]uint32{ids[l.Source].Index()}, []uint32{ids[l.Target].Index()})
+		}
+		return
+	}
+	r.used = true
+	r.tree.Cover(int(slices.Max(ids).Index()) + 1)
+	attachAll(r.tree, r.world.index.Slots(), r.flag, ids, links)
+	if r.mem.Size != 0 {
+		r.data.Reserve(len(r.tree.Nodes()))
+	}
+	r.feed.publishLinks(ids, links)
+}
+
+// attachAll links edges in a tree that covers their ends, and flags those. It makes no call, so it keeps its registers.
+func attachAll(tree edge.Tree, slots []entity.Slot, flag uint32, ids []Entity, links []Link) {
+	for n := range links {
+		source, target := ids[links[n].Source].Index(), ids[links[n].Target].Index()
+		slots[source].Flags |= flag
+		slots[target].Flags |= flag
+		tree.Attach(source, target)
+	}
+}
+
+// publishLinks is publishEdge of Added for each of some edges among a list of entities.
+func (f *feed) publishLinks(ids []Entity, links []Link) {
+	for _, watcher := range f.watchers {
+		switch {
+		case watcher.events&Added == 0:
+		case watcher.Notify != nil:
+			for _, l := range links {
+				watcher.Notify(Change{Event: Added, Entity: ids[l.Source], Target: ids[l.Target].Index()})
+			}
+		default:
+			markSources(&watcher.Touched, ids, links)
+		}
+	}
+}
+
+// markSources adds the slot of each edge's source, in the manner of markRows. There must be an edge.
+func markSources(set *bitset.Set, ids []Entity, links []Link) {
+	word, mask := ids[links[0].Source].Index()>>6, uint64(0)
+	for _, l := range links {
+		i := ids[l.Source].Index()
+		if i>>6 != word {
+			set.AddWord(word, mask)
+			word, mask = i>>6, 0
+		}
+		mask |= 1 << (i & 63)
+	}
+	set.AddWord(word, mask)
 }
 
 // deleteEdge removes an existing edge.
@@ -107,31 +180,55 @@ func (r *Relation) deleteEdgesAt(marked []uint32) {
 	}
 	// Only an edge with a surviving end needs unlinking. The rest go wholesale.
 	nodes, slots := r.tree.Nodes(), r.world.index.Slots()
+	if r.hasOrphans(marked) {
+		for _, source := range r.orphans(marked) {
+			r.deleteEdge(source.Index(), nodes[source.Index()].Target)
+		}
+	}
+	for n := 0; r.mem.Size != 0 && n < len(marked); n++ {
+		if r.tree.Target(marked[n]) != 0 {
+			r.data.Zero(marked[n], 1)
+		}
+	}
 	for _, i := range marked {
 		if int(i) >= len(nodes) {
 			continue
 		}
-		if target := nodes[i].Target; target != 0 && slots[target].Flags&flagDestroying == 0 {
-			r.freeEdge(i)
+		node := &nodes[i]
+		if node.Target != 0 && slots[node.Target].Flags&flagDestroying == 0 {
+			r.tree.Unlink(i)
 		}
-		if r.rules&DestroySources != 0 {
-			continue
+		*node = edge.Node{}
+	}
+}
+
+// hasOrphans reports whether an exclusive relation has an edge from a survivor to one of the entities that are
+// being destroyed. It counts the edges at both ends, which is quicker than to follow the lists of sources.
+func (r *Relation) hasOrphans(marked []uint32) bool {
+	if r.rules&DestroySources != 0 {
+		return false
+	}
+	nodes, slots := r.tree.Nodes(), r.world.index.Slots()
+	var orphans uint32
+	for _, i := range marked {
+		if int(i) < len(nodes) {
+			node := &nodes[i]
+			orphans += node.Count - slots[node.Target].Flags&flagDestroying/flagDestroying
 		}
-		for next := nodes[i].First; next != 0; {
-			source := next
-			next = nodes[source].Next
-			if slots[source].Flags&flagDestroying == 0 {
-				r.deleteEdge(source, i)
+	}
+	return orphans != 0
+}
+
+// orphans returns the sources of those edges, until the next call.
+func (r *Relation) orphans(marked []uint32) []Entity {
+	w := r.world
+	w.orphans = w.orphans[:0]
+	for _, i := range marked {
+		for source := range r.Sources(i) {
+			if !w.isDestroying(source) {
+				w.orphans = append(w.orphans, w.index.At(source))
 			}
 		}
 	}
-	for _, i := range marked {
-		if int(i) >= len(nodes) {
-			continue
-		}
-		if r.mem.Size != 0 && nodes[i].Target != 0 {
-			r.data.Zero(i, 1)
-		}
-		nodes[i] = edge.Node{}
-	}
+	return w.orphans
 }

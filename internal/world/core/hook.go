@@ -60,34 +60,34 @@ func hooksOf(components []*Component, kind HookKind) (hooks []*hook) {
 	return hooks
 }
 
-// runHooks runs hooks for e, but not those of sparse tags that it lacks. The world must be deferred. A hook that panics is
-// reported and the rest still run: stopping half way would leave a resource
-// released by one hook on an entity that lives on.
+// runHooks runs hooks for e, as a hookGuard does. The world must be deferred.
 func (w *World) runHooks(hooks []*hook, e Entity) {
-	if w.scope.muted || len(hooks) == 0 {
-		return
+	if len(hooks) > 0 {
+		guard := hookGuard{world: w, hooks: hooks, entity: e}
+		guard.protect(func() {})
 	}
-	if w.scope.atomic {
-		if hooks[0].kind != OnRemove {
-			w.scope.postponed = append(w.scope.postponed, func() { w.runHooks(hooks, e) })
+}
+
+// runAddHooks runs the add hooks and then the set hooks of one entity after another. If hooks is nil, they are those
+// of each entity's table.
+func (w *World) runAddHooks(hooks *[hookKinds][]*hook, entities []Entity) {
+	guard, begun := hookGuard{world: w}, 0 // how many lists have been begun, of which each entity has two
+	guard.protect(func() {
+		for n := begun / 2; n < len(entities); n++ {
+			e, lists := entities[n], hooks
+			if lists == nil {
+				lists = &w.tables.list[w.index.Slots()[e.Index()].Table].hooks
+			}
+			if len(lists[OnAdd]) > 0 && begun <= 2*n {
+				begun = 2*n + 1
+				guard.run(lists[OnAdd], e)
+			}
+			if len(lists[OnSet]) > 0 {
+				begun = 2*n + 2
+				guard.run(lists[OnSet], e)
+			}
 		}
-		return
-	}
-	for _, h := range hooks {
-		if h.component.sparse && !h.component.tagged.Has(e.Index()) {
-			continue
-		}
-		w.scope.hooksRun++
-		w.scope.hookArguments = append(w.scope.hookArguments, hookArgument{h.component, e.Index()})
-		err := w.guardHook(&h.component.Kind, func() { h.call(e) })
-		w.scope.hookArguments = w.scope.hookArguments[:len(w.scope.hookArguments)-1]
-		if h.kind != OnRemove {
-			h.component.feed.publish(HookRan, e) // it may have emptied a watcher, and then written
-		}
-		if err != nil {
-			w.Report(failure(h.kind.String(), e, &h.component.Kind, err))
-		}
-	}
+	})
 }
 
 // HooksRun returns how many times a hook has been called.

@@ -1,25 +1,12 @@
 package core
 
-import (
-	"maps"
-)
-
-// keyIndex maps keys to living entities and back.
-type keyIndex struct {
-	byKey     map[string]Entity
-	byIndex   map[uint32]string // has exactly the slots with flagKeyed
-	inTransit map[string]bool
-}
-
 // removeKey takes the key from the entity in slot i, if it has one.
 func (w *World) removeKey(i uint32) {
 	slot := &w.index.Slots()[i]
 	if slot.Flags&flagKeyed == 0 {
 		return
 	}
-	key := w.keys.byIndex[i]
-	delete(w.keys.byKey, key)
-	delete(w.keys.byIndex, i)
+	key := w.keys.remove(i)
 	slot.Flags &^= flagKeyed
 	w.publishKey(Removed, slot.ID(i), key)
 }
@@ -27,16 +14,24 @@ func (w *World) removeKey(i uint32) {
 // Key returns e's key, or "".
 func (w *World) Key(e Entity) string {
 	if slot := w.index.Find(e); slot != nil && slot.Flags&flagKeyed != 0 {
-		return w.keys.byIndex[e.Index()]
+		return w.keys.keyAt(e.Index())
 	}
 	return ""
 }
 
 // Lookup returns the entity with a key, or zero.
-func (w *World) Lookup(key string) Entity { return w.keys.byKey[key] }
+func (w *World) Lookup(key string) Entity { return w.keys.find(key) }
 
-// CopyKeys returns each key by its entity's index.
-func (w *World) CopyKeys() map[uint32]string { return maps.Clone(w.keys.byIndex) }
+// CopyKeys returns every key with its entity, in no order.
+func (w *World) CopyKeys() []Keyed {
+	all := make([]Keyed, 0, w.keys.len())
+	for _, entry := range w.keys.entries {
+		if entry.Entity != 0 {
+			all = append(all, entry.Keyed)
+		}
+	}
+	return all
+}
 
 // SetKey gives e a key, or takes its key away if key is empty.
 func (w *World) SetKey(e Entity, key string) error {
@@ -53,7 +48,7 @@ func (w *World) SetKeyNow(e Entity, key string) error {
 	}
 	w.removeKey(e.Index())
 	if key != "" {
-		w.keys.byKey[key], w.keys.byIndex[e.Index()] = e, key
+		w.keys.add(e, key)
 		w.index.Find(e).Flags |= flagKeyed
 		w.publishKey(Added, e, key)
 	}

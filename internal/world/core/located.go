@@ -63,8 +63,25 @@ func (l *Located) group(a *Archetype, e Entity) uint32 {
 	return a.group
 }
 
-// HasKeys reports whether any of the entities has a key.
-func (l *Located) HasKeys() bool { return l.flags&flagKeyed != 0 }
+// MemberKey is the key of an entity in a list.
+type MemberKey struct {
+	Member uint32 // the entity's position
+	Key    string
+}
+
+// AppendKeys appends the keys of the entities, given the slots that l was filled for.
+func (l *Located) AppendKeys(dst []MemberKey, w *World, indexes []uint32) []MemberKey {
+	if l.flags&flagKeyed == 0 {
+		return dst
+	}
+	slots := w.index.Slots()
+	for n, i := range indexes {
+		if slots[i].Flags&flagKeyed != 0 {
+			dst = append(dst, MemberKey{uint32(n), w.keys.keyAt(i)})
+		}
+	}
+	return dst
+}
 
 // Relations is World.RelationsOf for all of the entities.
 func (l *Located) Relations(w *World) iter.Seq[*Relation] { return w.relationsAt(l.flags) }

@@ -56,7 +56,7 @@ func (w *World) finishSpawn(a *Archetype, first uint32) {
 	a.publishTags(entities)
 	if !t.quietSpawn || len(a.tags) > 0 {
 		w.trackSpawn(t, entities)
-		w.runSpawnHooks(t, entities)
+		w.runAddHooks(&t.hooks, entities)
 	}
 }
 
@@ -69,12 +69,5 @@ func (t *table) publishSpawn(entities []Entity) {
 func (a *Archetype) publishTags(spawned []Entity) {
 	for _, c := range a.tags {
 		c.feed.publishAll(Spawned, spawned)
-	}
-}
-
-func (w *World) runSpawnHooks(t *table, entities []Entity) {
-	for _, e := range entities {
-		w.runHooks(t.hooks[OnAdd], e)
-		w.runHooks(t.hooks[OnSet], e)
 	}
 }

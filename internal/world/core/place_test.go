@@ -16,7 +16,7 @@ func arrive(w *core.World, e ids, chosen bool, end func(*core.Arrival)) {
 	health := core.ComponentOf[Health](w)
 	w.Defer(func() {
 		arrival := w.Arrive(e, chosen)
-		arrival.Add(w.ArchetypeOf([]*core.Component{health}), len(e))
+		arrival.Add(w.ArchetypeOf([]*core.Component{health}), e)
 		for n := range e {
 			*core.Find[Health](health, e[n]) = Health(n + 1)
 		}

@@ -30,6 +30,8 @@ type table struct {
 	hooks    [hookKinds][]*hook
 	trackers []tableTracker // those that an entity of this table may match
 
+	leaving rowSpan // scratch of removeRowsOf, outside which its count is 0
+
 	archetype Archetype // that of the entities with no sparse tag
 
 	// staging holds the values of queued spawns, in columns like the table's.

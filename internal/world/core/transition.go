@@ -124,10 +124,7 @@ func (s *transition) apply(w *World, value mem.Ptr, entities ...Entity) {
 		s.change(w, value, entities)
 	}
 	if len(s.hooks[OnAdd])+len(s.hooks[OnSet]) > 0 {
-		for _, e := range entities {
-			w.runHooks(s.hooks[OnAdd], e)
-			w.runHooks(s.hooks[OnSet], e)
-		}
+		w.runAddHooks(&s.hooks, entities)
 	}
 }
 

@@ -71,6 +71,8 @@ type World struct {
 	destroying, bottomUp []uint32 // scratch of destroy
 	destroyingFlags      uint32   // the union of the slot flags of destroying
 	dependents           []Entity // scratch of appendDependents
+	shrinking            []uint32 // scratch of removeRowsOf
+	orphans              []Entity // scratch of Relation.orphans
 	spareEntities        []Entity // scratch of SetAll, which is nil while that has it
 	held                 []Entity // see HoldDestroy
 }
@@ -93,7 +95,7 @@ func NewWorld[ChildOf any](config Config) *World {
 		scope:    scope{onError: config.OnError},
 		queue:    queue{limit: config.QueueLimit},
 		registry: newRegistry(),
-		keys:     keyIndex{byKey: map[string]Entity{}, byIndex: map[uint32]string{}, inTransit: map[string]bool{}},
+		keys:     newKeyIndex(),
 	}
 	w.childOf = RelationOf[ChildOf](w)
 	w.childOf.Declare(Exclusive | DestroySources)

@@ -55,6 +55,10 @@ func (c *Column) RemoveRows(rows []uint32, last uint32) {
 		for n, row := range rows {
 			*(*[16]byte)(unsafe.Add(base, 16*uintptr(row))) = *(*[16]byte)(unsafe.Add(base, 16*uintptr(last-uint32(n))))
 		}
+	case c.raw == 8:
+		for n, row := range rows {
+			*(*[8]byte)(unsafe.Add(base, 8*uintptr(row))) = *(*[8]byte)(unsafe.Add(base, 8*uintptr(last-uint32(n))))
+		}
 	case c.raw > 16 && c.small():
 		for n, row := range rows {
 			copyChunks(unsafe.Add(base, size*uintptr(row)), unsafe.Add(base, size*uintptr(last-uint32(n))), size)
@@ -66,24 +70,48 @@ func (c *Column) RemoveRows(rows []uint32, last uint32) {
 	}
 }
 
+// Array returns the column's rows, valid until it grows.
+func (c *Column) Array() Array { return Array{c.At(0), c.size} }
+
 // Place is a row in one of several groups of columns.
 type Place struct{ Group, Row uint32 }
 
 // Gather fills the array at dst with the rows of src that some places name.
 func Gather(dst Ptr, src *Column, places []Place) {
-	to, from, size := dst.p, src.base, src.size
-	switch {
-	case src.raw == 16:
+	to, from := dst.p, src.base
+	switch src.raw {
+	case 16:
 		for n, at := range places {
 			*(*[16]byte)(unsafe.Add(to, 16*n)) = *(*[16]byte)(unsafe.Add(from, 16*uintptr(at.Row)))
 		}
-	case src.raw > 16 && src.small():
+	case 8:
 		for n, at := range places {
-			copyChunks(unsafe.Add(to, uintptr(n)*size), unsafe.Add(from, uintptr(at.Row)*size), size)
+			*(*[8]byte)(unsafe.Add(to, 8*n)) = *(*[8]byte)(unsafe.Add(from, 8*uintptr(at.Row)))
+		}
+	case 4:
+		for n, at := range places {
+			*(*[4]byte)(unsafe.Add(to, 4*n)) = *(*[4]byte)(unsafe.Add(from, 4*uintptr(at.Row)))
 		}
 	default:
-		for n, at := range places {
-			src.assign(unsafe.Add(to, uintptr(n)*size), src.At(at.Row).p)
+		for len(places) > 0 {
+			first, n := places[0].Row, 1
+			for n < len(places) && places[n].Row == first+uint32(n) {
+				n++
+			}
+			src.copyRows(to, first, n)
+			places = places[n:]
+			if len(places) > 0 { // a pointer past the end would belong to another allocation
+				to = unsafe.Add(to, uintptr(n)*src.size)
+			}
 		}
+	}
+}
+
+// copyRows copies n rows, from first on, to the array at dst.
+func (c *Column) copyRows(dst unsafe.Pointer, first uint32, n int) {
+	if size := uintptr(n) * c.raw; size > 0 {
+		copy(bytesAt(dst, size), bytesAt(c.At(first).p, size))
+	} else {
+		c.Type.copyAll(dst, c.At(first).p, n)
 	}
 }
