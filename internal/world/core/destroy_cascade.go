@@ -69,8 +69,7 @@ func (w *World) sortBottomUp(roots []uint32) []uint32 {
 	w.bottomUp = w.bottomUp[:0]
 	// An entity is on the stack once to be expanded, and then with this bit.
 	const expanded = 1 << 31
-	var buffer [64]uint32
-	stack := append(buffer[:0], roots...)
+	stack := append(w.sortStack[:0], roots...)
 	slices.Reverse(stack)
 	for len(stack) > 0 {
 		i := stack[len(stack)-1]
@@ -89,6 +88,7 @@ func (w *World) sortBottomUp(roots []uint32) []uint32 {
 		stack = w.appendDependents(stack, i)
 		slices.Reverse(stack[first:])
 	}
+	w.sortStack = stack
 	return w.bottomUp
 }
 

@@ -80,7 +80,11 @@ func TestLocateFindsEachValueWhenFilledAgain(t *testing.T) {
 		inner.Locate(&located, slots, got)
 		same(t, "ids", got, want...)
 		equal(t, "groups", len(located.Groups), 2)
-		equal(t, "keys", located.HasKeys(), slices.Contains(want, e[0]))
+		var keys []core.MemberKey
+		if at := slices.Index(want, e[0]); at >= 0 {
+			keys = append(keys, core.MemberKey{Member: uint32(at), Key: "first"})
+		}
+		same(t, "keys", located.AppendKeys(nil, inner, slots), keys...)
 		for n, place := range located.Places {
 			group := located.Groups[place.Group]
 			same(t, "components", group.Components(), inner.ComponentsOf(want[n])...)

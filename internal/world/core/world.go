@@ -71,6 +71,7 @@ type World struct {
 	destroying, bottomUp []uint32 // scratch of destroy
 	destroyingFlags      uint32   // the union of the slot flags of destroying
 	dependents           []Entity // scratch of appendDependents
+	sortStack            []uint32 // scratch of sortBottomUp
 	shrinking            []uint32 // scratch of removeRowsOf
 	orphans              []Entity // scratch of Relation.orphans
 	spareEntities        []Entity // scratch of SetAll, which is nil while that has it
