@@ -1,6 +1,6 @@
 // The EnTT side of the benchmark. Each line "workload size" on standard input runs one
 // round and is answered with "nanoseconds checksum". The random numbers, the checksums
-// and the steps of each round mirror the Go files in the folder above.
+// and the steps of each round mirror the Go files under ../internal.
 
 #include <entt/entity/registry.hpp>
 
