@@ -41,10 +41,10 @@ func TestHotCallsAreInlinedForUsers(t *testing.T) {
 		"inlined.Has":        nil,
 		"inlined.Rows":       loop,
 		"inlined.Chunks":     loop,
-		"inlined.Parents":    append([]string{"core.Query.OpenAlong", "core.Projection.advance", "core.Query.EndDirectRow"}, loop...),
+		"inlined.Parents":    append([]string{"core.Projection.open", "core.Projection.Next"}, loop...),
 		"inlined.Toggle":     append([]string{"ecs.Component.Set", "core.Component.Remove"}, tag...),
 		"ecs.Component.Set":  append([]string{"ecs.Component.Set", "core.Component.BeginSet", "core.Component.EndSet"}, tag...),
-		"ecs.Spawner2.Spawn": {"core.Spawner.spawnPlain", "core.Spawner.Begin", "core.World.endSpawn"},
+		"ecs.Spawner2.Spawn": {"core.Spawner.spawnPlain", "core.Spawner.TryQueue", "core.Spawner.Begin", "core.World.endSpawn"},
 	} {
 		if calls[function] == nil {
 			t.Errorf("the listing has no %s", function)

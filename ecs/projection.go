@@ -44,9 +44,13 @@ func newProjection[R any](w *World, path Path, options []QueryOption, row func(*
 func (p *Projection[R]) From(e Entity) iter.Seq2[Entity, R] {
 	return func(yield func(Entity, R) bool) {
 		projection := (*core.Projection[R])(p)
-		reached, row, cursor, version := projection.Begin(e)
+		reached, row, cursor := projection.Begin(e)
 		for reached != 0 {
-			reached, row = projection.Next(reached, cursor, version, yield(reached, row))
+			more := yield(reached, row)
+			if projection.Over(cursor) {
+				return
+			}
+			reached, row = projection.Next(reached, cursor, more)
 		}
 	}
 }

@@ -22,6 +22,11 @@ func (s *Spawner1[A]) Spawn(a A) (Entity, error) {
 		*mem.At[A](columns[0], row) = a
 		return id, nil
 	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
+		*mem.At[A](columns[0], row) = a
+		return id, nil
+	}
 	var id [1]Entity
 	columns, row, err := s.s.Begin("Spawn", id[:])
 	if err != nil {
@@ -58,6 +63,12 @@ func NewSpawner2[A, B any](w *World) *Spawner2[A, B] {
 func (s *Spawner2[A, B]) Spawn(a A, b B) (Entity, error) {
 	if id, row := core.TrySpawn[A](&s.s); id != 0 {
 		columns := s.s.Live()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		return id, nil
+	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		return id, nil
@@ -105,6 +116,13 @@ func (s *Spawner3[A, B, C]) Spawn(a A, b B, c C) (Entity, error) {
 		*mem.At[C](columns[2], row) = c
 		return id, nil
 	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		*mem.At[C](columns[2], row) = c
+		return id, nil
+	}
 	var id [1]Entity
 	columns, row, err := s.s.Begin("Spawn", id[:])
 	if err != nil {
@@ -145,6 +163,14 @@ func NewSpawner4[A, B, C, D any](w *World) *Spawner4[A, B, C, D] {
 func (s *Spawner4[A, B, C, D]) Spawn(a A, b B, c C, d D) (Entity, error) {
 	if id, row := core.TrySpawn[A](&s.s); id != 0 {
 		columns := s.s.Live()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		*mem.At[C](columns[2], row) = c
+		*mem.At[D](columns[3], row) = d
+		return id, nil
+	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -200,6 +226,15 @@ func (s *Spawner5[A, B, C, D, E]) Spawn(a A, b B, c C, d D, e E) (Entity, error)
 		*mem.At[E](columns[4], row) = e
 		return id, nil
 	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		*mem.At[C](columns[2], row) = c
+		*mem.At[D](columns[3], row) = d
+		*mem.At[E](columns[4], row) = e
+		return id, nil
+	}
 	var id [1]Entity
 	columns, row, err := s.s.Begin("Spawn", id[:])
 	if err != nil {
@@ -244,6 +279,16 @@ func NewSpawner6[A, B, C, D, E, F any](w *World) *Spawner6[A, B, C, D, E, F] {
 func (s *Spawner6[A, B, C, D, E, F]) Spawn(a A, b B, c C, d D, e E, f F) (Entity, error) {
 	if id, row := core.TrySpawn[A](&s.s); id != 0 {
 		columns := s.s.Live()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		*mem.At[C](columns[2], row) = c
+		*mem.At[D](columns[3], row) = d
+		*mem.At[E](columns[4], row) = e
+		*mem.At[F](columns[5], row) = f
+		return id, nil
+	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c
@@ -307,6 +352,17 @@ func (s *Spawner7[A, B, C, D, E, F, G]) Spawn(a A, b B, c C, d D, e E, f F, g G)
 		*mem.At[G](columns[6], row) = g
 		return id, nil
 	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		*mem.At[C](columns[2], row) = c
+		*mem.At[D](columns[3], row) = d
+		*mem.At[E](columns[4], row) = e
+		*mem.At[F](columns[5], row) = f
+		*mem.At[G](columns[6], row) = g
+		return id, nil
+	}
 	var id [1]Entity
 	columns, row, err := s.s.Begin("Spawn", id[:])
 	if err != nil {
@@ -355,6 +411,18 @@ func NewSpawner8[A, B, C, D, E, F, G, H any](w *World) *Spawner8[A, B, C, D, E, 
 func (s *Spawner8[A, B, C, D, E, F, G, H]) Spawn(a A, b B, c C, d D, e E, f F, g G, h H) (Entity, error) {
 	if id, row := core.TrySpawn[A](&s.s); id != 0 {
 		columns := s.s.Live()
+		*mem.At[A](columns[0], row) = a
+		*mem.At[B](columns[1], row) = b
+		*mem.At[C](columns[2], row) = c
+		*mem.At[D](columns[3], row) = d
+		*mem.At[E](columns[4], row) = e
+		*mem.At[F](columns[5], row) = f
+		*mem.At[G](columns[6], row) = g
+		*mem.At[H](columns[7], row) = h
+		return id, nil
+	}
+	if id, row := s.s.TryQueue(); id != 0 {
+		columns := s.s.Staged()
 		*mem.At[A](columns[0], row) = a
 		*mem.At[B](columns[1], row) = b
 		*mem.At[C](columns[2], row) = c

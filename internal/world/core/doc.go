@@ -58,7 +58,7 @@
 //
 //   - Types: registry.go, kind.go, component.go, relation.go, resource.go
 //   - Special components: alias.go, derived.go, exclusive_group.go, sparse.go, trait.go, shield.go
-//   - Queries: filter.go, match.go, row_filter.go, query.go, cursor.go, run_finder.go, direct.go, projection.go, order.go, parallel.go
+//   - Queries: filter.go, match.go, row_filter.go, query.go, cursor.go, run_finder.go, projection.go, order.go, parallel.go
 //   - For package transform: forecast.go, compensate.go, retarget.go
 //   - For schedules and hosts: reason.go, destroy_later.go, transit.go, activities.go
 //

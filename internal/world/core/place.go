@@ -20,9 +20,8 @@ func (w *World) place(a *Archetype, ids []Entity, state idState) (first uint32) 
 	first = uint32(len(t.entities))
 	switch {
 	case state == heldIDs:
-		for _, e := range ids {
-			w.index.Place(e, t.id, t.appendRow(e))
-		}
+		w.index.Place(ids, t.id, first)
+		t.entities = append(t.entities, ids...)
 	case len(ids) == 1:
 		ids[0] = w.index.Spawn(t.id, first)
 		t.appendRow(ids[0])

@@ -32,8 +32,6 @@ type Query struct {
 	// rows is nil until some table needs a test of each row. tags has the sparse tags that it requires.
 	rows *rowFilter
 	tags []*Component
-	// directAt is the version of the world at which Direct was last true.
-	directAt uint64
 }
 
 // matchedTable is a table that can hold matches. perRow means that each row needs a test.

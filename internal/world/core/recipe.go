@@ -15,7 +15,9 @@ type recipe struct {
 	// batch means that each type is that of a slice of the component.
 	batch      bool
 	components []*Component // in the order of types, as are the columns
-	archetype  *Archetype
+	// restricted means that some component may be refused, as a trait is outside a reactor.
+	restricted bool
+	spawner    Spawner // which names no component
 	live       []*mem.Column
 	staged     []*mem.Column
 	next       *recipe // in the same bucket
@@ -26,6 +28,7 @@ type recipe struct {
 type recipeCache struct {
 	buckets *[1 << recipeBits]*recipe
 	count   int
+	recent  *recipe
 }
 
 const (
@@ -33,37 +36,43 @@ const (
 	maxRecipes = 4096 // a full cache starts afresh
 )
 
-// recipeFor returns the recipe for some values, and checks that they may be written.
-func (w *World) recipeFor(op string, e Entity, values []any, batch bool) (*recipe, error) {
+func bucketOf(values []any) uint64 {
 	var hash uint64
 	for _, value := range values {
 		hash = (hash + uint64(mem.TypeWordOf(value))) * 0x9e3779b97f4a7c15
 	}
-	cache := &w.recipes
-	bucket := hash >> (64 - recipeBits)
-	var r *recipe
-	if cache.buckets != nil {
-		for r = cache.buckets[bucket]; r != nil && !r.fits(values, batch); {
-			r = r.next
-		}
+	return hash >> (64 - recipeBits)
+}
+
+func (cache *recipeCache) find(values []any, batch bool) *recipe {
+	if cache.buckets == nil {
+		return nil
 	}
+	r := cache.buckets[bucketOf(values)]
+	for r != nil && !r.fits(values, batch) {
+		r = r.next
+	}
+	return r
+}
+
+func (cache *recipeCache) add(values []any, r *recipe) {
+	if cache.buckets == nil || cache.count == maxRecipes {
+		*cache = recipeCache{buckets: new([1 << recipeBits]*recipe)}
+	}
+	bucket := &cache.buckets[bucketOf(values)]
+	r.next, *bucket = *bucket, r
+	cache.count++
+}
+
+// recipeFor returns the recipe for some values, and checks that they may be written.
+func (w *World) recipeFor(op string, e Entity, values []any, batch bool) (*recipe, error) {
+	r := w.recipes.find(values, batch)
 	if r == nil {
-		var err error
-		r, err = w.newRecipe(op, e, values, batch)
-		if err != nil {
-			return nil, err
-		}
-		if cache.buckets == nil || cache.count == maxRecipes {
-			*cache = recipeCache{buckets: new([1 << recipeBits]*recipe)}
-		}
-		r.next, cache.buckets[bucket] = cache.buckets[bucket], r
-		cache.count++
+		return w.newRecipe(op, e, values, batch)
 	}
-	for _, c := range r.components {
-		if c.readOnly || c.afterSetup {
-			if err := c.checkSpawn(op, e); err != nil {
-				return nil, err
-			}
+	for n := 0; r.restricted && n < len(r.components); n++ {
+		if err := r.components[n].checkSpawn(op, e); err != nil {
+			return nil, err
 		}
 	}
 	return r, nil
@@ -109,16 +118,19 @@ func (w *World) newRecipe(op string, e Entity, values []any, batch bool) (*recip
 		if slices.Contains(r.components, c) {
 			return nil, failure(op, e, &c.Kind, fmt.Errorf("%w: the component is given twice", ErrValue))
 		}
+		r.restricted = r.restricted || c.protected || c.afterSetup
 		r.types, r.components = append(r.types, mem.TypeWordOf(value)), append(r.components, c)
 	}
 	if err := Compatible(r.components); err != nil {
 		return nil, failure(op, e, nil, err)
 	}
-	r.archetype = w.ArchetypeOf(slices.Clone(r.components))
+	a := w.ArchetypeOf(slices.Clone(r.components))
+	r.spawner = w.spawnerOf(a)
 	for _, c := range r.components {
-		r.live = append(r.live, r.archetype.table.columnOf(c))
-		r.staged = append(r.staged, r.archetype.table.stagingOf(c))
+		r.live = append(r.live, a.table.columnOf(c))
+		r.staged = append(r.staged, a.table.stagingOf(c))
 	}
+	w.recipes.add(values, r)
 	return r, nil
 }
 

@@ -8,7 +8,26 @@ import (
 )
 
 // Spawn makes an entity from boxed values.
-func (w *World) Spawn(values []any) (Entity, error) { return w.spawnValues("Spawn", 0, newIDs, values) }
+func (w *World) Spawn(values []any) (Entity, error) {
+	r := w.recipes.recent
+	if r == nil || !r.fits(values, false) {
+		r = w.recipes.find(values, false)
+	}
+	if r != nil && !r.restricted && !w.scope.frozen {
+		w.recipes.recent = r
+		e, row := TrySpawn[any](&r.spawner)
+		columns := r.live
+		if e == 0 {
+			e, row = r.spawner.TryQueue()
+			columns = r.staged
+		}
+		if e != 0 {
+			mem.StoreRow(columns, row, values)
+			return e, nil
+		}
+	}
+	return w.spawnValues("Spawn", 0, newIDs, values)
+}
 
 // SpawnAt is Spawn with a given id.
 func (w *World) SpawnAt(e Entity, values []any) error {
@@ -24,14 +43,12 @@ func (w *World) spawnValues(op string, wanted Entity, state idState, values []an
 		return 0, err
 	}
 	id := [1]Entity{wanted}
-	row, err := w.beginSpawn(op, r.archetype, id[:], state)
+	row, err := w.beginSpawn(op, r.spawner.archetype, id[:], state)
 	if err != nil {
 		return 0, err
 	}
-	for i, column := range r.columns(w)[:len(values)] {
-		column.Store(row, values[i])
-	}
-	w.endSpawn(r.archetype, row)
+	mem.StoreRow(r.columns(w), row, values)
+	w.endSpawn(r.spawner.archetype, row)
 	return id[0], nil
 }
 
@@ -53,7 +70,7 @@ func (w *World) SpawnBatch(ids []Entity, columns []any) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	row, err := w.beginSpawn(op, r.archetype, ids, newIDs)
+	row, err := w.beginSpawn(op, r.spawner.archetype, ids, newIDs)
 	if err != nil {
 		return err
 	}
@@ -67,7 +84,7 @@ func (w *World) SpawnBatch(ids []Entity, columns []any) error {
 			column.Fill(row, len(ids), values)
 		}
 	}
-	w.endSpawn(r.archetype, row)
+	w.endSpawn(r.spawner.archetype, row)
 	return nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/internal/world/entity"
+
 	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 )
@@ -36,7 +38,9 @@ type Spawner struct {
 	world     *World
 	archetype *Archetype
 	// table is where TrySpawn adds rows. For an archetype with sparse tags it is table 0, which never takes any.
-	table        *table
+	table *table
+	// guarded means that the world's guard is asked about some component.
+	guarded      bool
 	live, staged Columns
 }
 
@@ -48,12 +52,9 @@ func (w *World) NewSpawner(components ...*Component) Spawner {
 		panic(fmt.Sprintf("ecs: a spawner cannot work: %v; name other components", err))
 	}
 	a := w.ArchetypeOf(slices.Clone(components))
-	s := Spawner{world: w, archetype: a, table: a.table}
-	if len(a.tags) > 0 {
-		s.table = w.tables.list[0]
-		if !slices.Contains(w.tables.spawnedTogether, a) {
-			w.tables.spawnedTogether = append(w.tables.spawnedTogether, a)
-		}
+	s := w.spawnerOf(a)
+	if len(a.tags) > 0 && !slices.Contains(w.tables.spawnedTogether, a) {
+		w.tables.spawnedTogether = append(w.tables.spawnedTogether, a)
 	}
 	for i, c := range components {
 		if c.base != nil {
@@ -63,6 +64,15 @@ func (w *World) NewSpawner(components ...*Component) Spawner {
 			panic(fmt.Sprintf("ecs: a spawner names %s, which is a trait; spawn it in a reactor", c.name))
 		}
 		s.live[i], s.staged[i] = a.table.columnOf(c), a.table.stagingOf(c)
+	}
+	return s
+}
+
+func (w *World) spawnerOf(a *Archetype) Spawner {
+	s := Spawner{world: w, archetype: a, table: a.table}
+	s.guarded = slices.ContainsFunc(a.components, func(c *Component) bool { return c.afterSetup })
+	if len(a.tags) > 0 {
+		s.table = w.tables.list[0]
 	}
 	return s
 }
@@ -103,11 +113,28 @@ func (s *Spawner) spawnPlain() (Entity, uint32) {
 	return id[0], row
 }
 
+// TryQueue is TrySpawn for a world that is deferred. The row is one of Staged.
+func (s *Spawner) TryQueue() (Entity, uint32) {
+	w, t := s.world, s.table
+	// The first row has to list the table with the queue. Table 0 has none.
+	if row := t.stagedRows; row > 0 && row < t.stagingCap && w.canQueueAtOnce() && !s.guarded {
+		if e := w.index.TryHold(entity.Pending); e != 0 {
+			t.stagedRows++
+			w.enqueue(opSpawn, t.id, uint32(row), e, 0)
+			return e, uint32(row)
+		}
+	}
+	return 0, 0
+}
+
+// Staged returns the columns that TryQueue adds a row to.
+func (s *Spawner) Staged() *Columns { return &s.staged }
+
 // Begin starts to spawn len(ids) entities and stores their ids. Unless it
 // fails, the caller fills that many rows of the columns and calls End.
 func (s *Spawner) Begin(op string, ids []Entity) (columns *Columns, row uint32, err error) {
 	w := s.world
-	for i := 0; w.registry.guard != nil && i < len(s.archetype.components); i++ {
+	for i := 0; s.guarded && i < len(s.archetype.components); i++ {
 		if err := s.archetype.components[i].checkWrite(); err != nil {
 			return nil, 0, err
 		}

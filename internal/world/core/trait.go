@@ -1,7 +1,11 @@
 package core
 
 // Protect makes c a trait, which only the functions that end in Now may write.
-func (c *Component) Protect() { c.protected, c.readOnly = true, true }
+func (c *Component) Protect() {
+	c.protected, c.readOnly = true, true
+	c.world.recipes = recipeCache{}
+	c.world.version++
+}
 
 // Protected reports whether c is a trait.
 func (c *Component) Protected() bool { return c.protected }

@@ -34,6 +34,21 @@ func (x *Index) TrySpawn(table, row uint32) (e Entity) {
 	return e
 }
 
+// TryHold is Hold with no call. It returns zero if one is needed or the index is full.
+func (x *Index) TryHold(state State) (e Entity) {
+	inline.Inner(func() {
+		word := &x.free.Words()[x.low]
+		if rest := *word & (*word - 1); rest != 0 && !x.indirect && x.used < x.limit {
+			i := x.low<<6 + uint32(bits.TrailingZeros64(*word))
+			*word = rest
+			x.used++
+			x.slots[i].Row = uint32(state)
+			e = x.slots[i].ID(i)
+		}
+	})
+	return e
+}
+
 // occupy makes the free slot number i alive, and returns its id.
 func (s *Slot) occupy(i, table, row uint32) Entity {
 	tag := s.tag ^ notAlive
@@ -101,13 +116,14 @@ func (x *Index) Suspend(e Entity, state State) {
 	s.tag, s.Table, s.Row = uint32(e)^notAlive, 0, uint32(state)
 }
 
-// Place points the slot of an id that the index holds at a row, which makes it alive if it was not.
-func (x *Index) Place(e Entity, table, row uint32) {
-	inline.Do(func() {
-		s := &x.slots[e.Index()]
-		if s.Table == 0 {
-			x.note(e.Index())
-		}
-		s.tag, s.Table, s.Row = uint32(e), table, row
-	})
+// Place points the slots of some ids that the index holds at consecutive rows, which makes them alive.
+func (x *Index) Place(ids []Entity, table, row uint32) {
+	for n := 0; x.observer != nil && n < len(ids); n++ {
+		x.observer(ids[n].Index())
+	}
+	slots := x.slots
+	for n, e := range ids {
+		s := &slots[e.Index()]
+		s.tag, s.Table, s.Row = uint32(e), table, row+uint32(n)
+	}
 }

@@ -19,14 +19,17 @@ func Elements(slice any) (Ptr, int) {
 	return Ptr{unsafe.Pointer(unsafe.SliceData(header))}, len(header)
 }
 
-// Store assigns v, which must have the column's very type, to a row.
-func (c *Column) Store(row uint32, v any) {
-	switch data := (*boxed)(unsafe.Pointer(&v)).data; {
-	case c.raw == 16: // a plain value is never a pointer
-		*At[[16]byte](c, row) = *(*[16]byte)(data)
-	case c.raw != 0:
-		c.assign(c.At(row).p, data)
-	case c.size != 0:
-		c.Type.Store(c.At(row), v)
+// StoreRow assigns each value, which must have the very type of its column, to a row.
+func StoreRow(columns []*Column, row uint32, values []any) {
+	for i, c := range columns[:len(values)] {
+		// A plain value is never a pointer, so data is its address.
+		switch data := (*boxed)(unsafe.Pointer(&values[i])).data; {
+		case c.raw == 16:
+			*At[[16]byte](c, row) = *(*[16]byte)(data)
+		case c.raw != 0:
+			c.assign(c.At(row).p, data)
+		case c.size != 0:
+			c.Type.Store(c.At(row), values[i])
+		}
 	}
 }

@@ -16,18 +16,18 @@ type Sizes [len(Arrays{})]uintptr
 func RowAt[R any](arrays *Arrays, sizes *Sizes, i int) (row R) {
 	inline.Inner(func() {
 		// The compiler knows how many pointers there are, and drops the tests. It would not unroll a loop.
-		pointers, at := Pointers(&row), uintptr(i)
-		if len(pointers) > 0 {
-			pointers[0].p = unsafe.Add(arrays[0].p, at*sizes[0])
+		count, at := PointerCount[R](), uintptr(i)
+		if count > 0 {
+			Pointer(&row, 0).p = unsafe.Add(arrays[0].p, at*sizes[0])
 		}
-		if len(pointers) > 1 {
-			pointers[1].p = unsafe.Add(arrays[1].p, at*sizes[1])
+		if count > 1 {
+			Pointer(&row, 1).p = unsafe.Add(arrays[1].p, at*sizes[1])
 		}
-		if len(pointers) > 2 {
-			pointers[2].p = unsafe.Add(arrays[2].p, at*sizes[2])
+		if count > 2 {
+			Pointer(&row, 2).p = unsafe.Add(arrays[2].p, at*sizes[2])
 		}
-		for n := 3; n < len(pointers); n++ {
-			pointers[n].p = unsafe.Add(arrays[n].p, at*sizes[n])
+		for n := 3; n < count; n++ {
+			Pointer(&row, n).p = unsafe.Add(arrays[n].p, at*sizes[n])
 		}
 	})
 	return row
@@ -35,3 +35,11 @@ func RowAt[R any](arrays *Arrays, sizes *Sizes, i int) (row R) {
 
 // FirstRow is RowAt for value 0. It also works where an array is nil.
 func FirstRow[R any](arrays *Arrays) R { return *(*R)(unsafe.Pointer(arrays)) }
+
+// PointerCount returns how many fields there are in a struct whose fields are all pointers.
+func PointerCount[T any]() int { return int(unsafe.Sizeof(*(*T)(nil)) / unsafe.Sizeof(Ptr{})) }
+
+// Pointer returns the address of field i of such a struct.
+func Pointer[T any](v *T, i int) *Ptr {
+	return (*Ptr)(unsafe.Add(unsafe.Pointer(v), uintptr(i)*unsafe.Sizeof(Ptr{})))
+}

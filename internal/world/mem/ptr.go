@@ -21,9 +21,10 @@ func PtrOf[T any](v *T) Ptr { return Ptr{unsafe.Pointer(v)} }
 // As restores the type of a pointer.
 func As[T any](p Ptr) *T { return (*T)(p.p) }
 
-// Comparison erases the type of a comparison.
+// Comparison erases the type of a comparison. A Ptr is passed just as any pointer is, so the function is
+// used as it is, which spares a sort one call in three.
 func Comparison[T any](compare func(a, b *T) int) func(a, b Ptr) int {
-	return func(a, b Ptr) int { return compare((*T)(a.p), (*T)(b.p)) }
+	return *(*func(a, b Ptr) int)(unsafe.Pointer(&compare))
 }
 
 // Slice returns the n values that start at p.
@@ -37,9 +38,9 @@ func SliceFrom[T any](p Ptr, i, n int) []T {
 // IsTag reports whether T takes no space. The compiler knows the answer, even in generic code.
 func IsTag[T any]() bool { return unsafe.Sizeof(*(*T)(nil)) == 0 }
 
-// Pointers views a struct whose fields are all pointers as a slice of them.
-func Pointers[T any](v *T) []Ptr {
-	return unsafe.Slice((*Ptr)(unsafe.Pointer(v)), unsafe.Sizeof(*v)/unsafe.Sizeof(Ptr{}))
+// Element is &s[i] for an index that an invariant keeps in range, where the check would cost too much.
+func Element[T any](s []T, i uint32) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(i)*unsafe.Sizeof(*(*T)(nil))))
 }
 
 // Index returns a typed pointer to value i of the array at p, or nil if p is.
