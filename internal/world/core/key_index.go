@@ -54,8 +54,13 @@ func (x *keyIndex) find(key string) Entity {
 	return 0
 }
 
-// keyAt returns the key of the entity in slot i, which must have one.
-func (x *keyIndex) keyAt(i uint32) string { return x.entries[x.bySlot[i]].Key }
+// keyAt returns the key of the entity in slot i, or "".
+func (x *keyIndex) keyAt(i uint32) string {
+	if int(i) >= len(x.bySlot) {
+		return ""
+	}
+	return x.entries[x.bySlot[i]].Key
+}
 
 // add gives a key that is not in use to an entity that has none.
 func (x *keyIndex) add(e Entity, key string) {
