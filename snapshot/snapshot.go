@@ -61,8 +61,9 @@ func (s *Snapshot) Restore(w *ecs.World) (result Result, err error) {
 	}
 	to.Enter()
 	defer to.Leave()
-	ids := make([]ecs.Entity, s.Len())
-	dropped, err := cargo.Of(to).Build(cargo.BuildOptions{Op: op, Batch: batch, IDs: ids})
+	copier := cargo.Of(to)
+	ids := copier.NewIDs(len(batch.IDs))
+	dropped, err := copier.Build(cargo.BuildOptions{Op: op, Batch: batch, IDs: ids})
 	if err != nil {
 		return Result{}, err
 	}

@@ -1,7 +1,6 @@
 package cargo
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -168,4 +167,9 @@ type Sealed struct{ batch *Batch }
 func Seal(b *Batch) *Sealed { return &Sealed{b} }
 
 // Batch returns what was sealed. The zero Sealed holds an empty batch.
-func (s *Sealed) Batch() *Batch { return cmp.Or(s.batch, &Batch{}) }
+func (s *Sealed) Batch() *Batch {
+	if s.batch == nil {
+		return &Batch{}
+	}
+	return s.batch
+}

@@ -34,14 +34,22 @@ func (b *builder) addRows() {
 		b.arrival.IssueAll()
 		ids, places = b.order.sort(ids, places, len(groups))
 	}
-	for start, end := 0, 0; start < len(places); start = end {
-		g := places[start].Group
-		for end < len(places) && places[end].Group == g {
-			end++
-		}
-		b.addRun(g, ids[start:end], places[start:end])
-	}
 	b.arrival.InOrder(ids)
+	for len(places) > 0 {
+		n := leadingAlike(places)
+		b.addRun(places[0].Group, ids[:n], places[:n])
+		ids, places = ids[n:], places[n:]
+	}
+}
+
+// leadingAlike returns how many of the first places are in one group.
+func leadingAlike(places []Place) int {
+	for n := range places {
+		if places[n].Group != places[0].Group {
+			return n
+		}
+	}
+	return len(places)
 }
 
 // isGrouped reports whether places are sorted by group.

@@ -18,6 +18,8 @@ type Copier struct {
 	gatherer gatherer
 	builder  builder
 	remapper remapper
+	// spareIDs is the rest of the block from which NewIDs takes.
+	spareIDs []Entity
 }
 
 // cache has what is worked out from the policies. SetPolicy empties it.
@@ -48,6 +50,20 @@ func Of(w *core.World) *Copier {
 		c.builder.Copier = c
 		c.remapper.cloner.Rename = c.remapper.newID
 	})
+}
+
+// NewIDs returns room for n ids, which the caller may keep. Small ones share a block, to save an allocation each.
+func (c *Copier) NewIDs(n int) []Entity {
+	const block = 512
+	if n >= block {
+		return make([]Entity, n)
+	}
+	if n > len(c.spareIDs) {
+		c.spareIDs = make([]Entity, block)
+	}
+	ids := c.spareIDs[:n:n]
+	c.spareIDs = c.spareIDs[n:]
+	return ids
 }
 
 // entry returns the address of an element of a table that is indexed by id, which it extends if need be.

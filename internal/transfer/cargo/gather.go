@@ -20,9 +20,7 @@ type gatherer struct {
 	patches []core.Patch
 	// outsiders has, by entity index, the position in the batch's IDs of each outsider that is there.
 	outsiders map[uint32]uint32
-	// spareIDs is the rest of a block from which small batches take their IDs, to save an allocation each.
-	spareIDs []Entity
-	dying    []Entity // scratch of Dependents
+	dying     []Entity // scratch of Dependents
 }
 
 // Gather returns the batch of the trees under the roots. It is valid until Finish, which the caller must
@@ -90,24 +88,11 @@ func (g *gatherer) gather(roots []Entity) error {
 	return nil
 }
 
-// newIDs returns n ids that nothing else uses, with room for as many again.
-func (g *gatherer) newIDs(n int) []Entity {
-	const block = 512
-	if 2*n >= block {
-		return make([]Entity, n, 2*n)
-	}
-	if 2*n > len(g.spareIDs) {
-		g.spareIDs = make([]Entity, block)
-	}
-	ids := g.spareIDs[: n : 2*n]
-	g.spareIDs = g.spareIDs[2*n:]
-	return ids
-}
-
 // addRows fills the batch's IDs, Places and Groups.
 func (g *gatherer) addRows() error {
 	b := &g.batch
-	b.IDs = g.newIDs(len(g.selection.members))
+	n := len(g.selection.members)
+	b.IDs = g.NewIDs(2 * n)[:n]
 	g.world.Locate(&g.located, g.selection.members, b.IDs)
 	b.Places = g.located.Places
 	for _, group := range g.located.Groups {

@@ -160,8 +160,10 @@ func (c *Cloner) duplicate(plan *Plan, v reflect.Value) (fresh reflect.Value) {
 	}
 	// A slice that leads nowhere cannot be part of a cycle.
 	remember := plan.kind != gotype.Slice || plan.elem != nil && !plan.elem.flat
-	if fresh, ok := c.copies[from]; ok {
-		return fresh
+	if remember {
+		if fresh, ok := c.copies[from]; ok {
+			return fresh
+		}
 	}
 	next := task{plan: plan}
 	switch plan.kind {

@@ -47,7 +47,7 @@ func (a *Arrival) IssueAll() {
 // noTableYet is the table of a slot between IssueAll and Add.
 const noTableYet = ^uint32(0)
 
-// InOrder lists the entities as they were given to Add, so that Commit finds long runs of rows.
+// InOrder lists the entities as Add is given them, so that Commit finds long runs of rows.
 func (a *Arrival) InOrder(added []Entity) { a.added = added }
 
 // Expect makes room for n more entities of an archetype.
@@ -60,6 +60,7 @@ func (a *Arrival) Add(of *Archetype, ids []Entity) Run {
 		a.claim(ids)
 	}
 	row := int(a.world.place(of, ids, a.state))
+	of.table.fetchRows(row+len(ids), len(ids)) // for the next arrival
 	a.tagged = a.tagged || len(of.tags) > 0
 	return of.table.run(row, row+len(ids))
 }

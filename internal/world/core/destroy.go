@@ -84,8 +84,12 @@ func (w *World) removeMarked(unissue bool) {
 	}
 	if flags&flagKeyed != 0 || w.entityFeed.wants(Destroyed) {
 		for _, i := range marked {
-			w.removeKey(i)
-			w.entityFeed.publish(Destroyed, w.index.At(i))
+			if slots[i].Flags&flagKeyed != 0 {
+				w.removeKey(i)
+			}
+			if w.entityFeed.wants(Destroyed) {
+				w.entityFeed.publish(Destroyed, w.index.At(i))
+			}
 		}
 	}
 	if flags&flagTagged != 0 {

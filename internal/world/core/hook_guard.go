@@ -68,7 +68,9 @@ func (g *hookGuard) run(hooks []*hook, e Entity) {
 			w.abandonCursors(opened)
 		}
 		s.hookArguments = s.hookArguments[:arguments]
-		h.publishRan(e)
+		if c.feed.wants(HookRan) {
+			h.publishRan(e)
+		}
 	}
 }
 

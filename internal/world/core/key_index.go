@@ -3,6 +3,7 @@ package core
 import (
 	"hash/maphash"
 
+	"github.com/orrery/orrery/internal/world/kernel"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -60,6 +61,11 @@ func (x *keyIndex) keyAt(i uint32) string {
 		return ""
 	}
 	return x.entries[x.bySlot[i]].Key
+}
+
+// fetch starts to load the bucket that remove will need for the entity in slot i, which must have a key.
+func (x *keyIndex) fetch(i uint32) {
+	kernel.Fetch(mem.PtrOf(&x.buckets[x.entries[x.bySlot[i]].hash&uint32(len(x.buckets)-1)]), 1)
 }
 
 // add gives a key that is not in use to an entity that has none.

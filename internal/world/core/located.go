@@ -38,6 +38,7 @@ func (w *World) Locate(l *Located, indexes []uint32, ids []Entity) {
 			archetype = w.archetypeAt(indexes[n])
 		}
 		group := l.group(archetype, first.ID(indexes[n]))
+		start := n
 		for slot := first; ; {
 			flags |= slot.Flags
 			ids[n], places[n] = slot.ID(indexes[n]), mem.Place{Group: group, Row: slot.Row}
@@ -50,6 +51,7 @@ func (w *World) Locate(l *Located, indexes []uint32, ids []Entity) {
 				break
 			}
 		}
+		archetype.table.fetchRows(int(first.Row), n-start)
 	}
 	l.flags = flags
 }
@@ -78,6 +80,7 @@ func (l *Located) AppendKeys(dst []MemberKey, w *World, indexes []uint32) []Memb
 	for n, i := range indexes {
 		if slots[i].Flags&flagKeyed != 0 {
 			dst = append(dst, MemberKey{uint32(n), w.keys.keyAt(i)})
+			w.keys.fetch(i)
 		}
 	}
 	return dst

@@ -72,6 +72,7 @@ func (t *table) removeRange(first, n uint32, slots []entity.Slot) {
 		for k, e := range moved {
 			holes[k], slots[e.Index()].Row = e, first+uint32(k)
 		}
+		t.fetchRows(int(from)-len(moved), len(moved)) // which will fill the next hole
 	}
 	t.truncate(int(end - n))
 }
