@@ -67,6 +67,11 @@ func (s *Space) setUp(w *core.World) {
 // computed. It computes each entity whose pose or attachment has changed, and
 // each entity below one, exactly once, and no other. Watchers and set hooks of
 // WorldPose hear afterwards, and only of poses that differ.
+//
+// It also moves some rows of the entities that have a Local towards the order of their
+// trees, so that passes stay fast however old the world is. That is a structural change:
+// it ends the life of pointers to components, may change the order of an unsorted
+// query, and is queued while the world is deferred.
 func (s *Space) Propagate() (computed int) {
 	s.world.MustNotBeFrozen()
 	s.world.PublishLoopWrites(&s.stale)
@@ -81,6 +86,7 @@ func (s *Space) Propagate() (computed int) {
 		s.pose.ReportDerived(changed)
 	}
 	s.changed = changed[:0]
+	s.pass.Reorder(computed)
 	return computed
 }
 

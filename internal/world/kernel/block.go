@@ -2,23 +2,24 @@ package kernel
 
 import (
 	"github.com/orrery/orrery/geom"
-	"github.com/orrery/orrery/internal/world/edge"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// Block is a subtree in consecutive slots and in consecutive rows of one table, with each
-// entity after its parent. A tree that is spawned from the top down in one go mostly is one.
+// MaxBlock is the most entities in a block.
+const MaxBlock = 64
+
+// Block is a subtree in consecutive rows of one table, with each entity after its parent.
 type Block struct {
-	Nodes         []edge.Node // at least one
-	First         uint32      // the slot of the top
+	Size          int // at least one
 	Locals, Poses mem.Ptr
-	Above         *geom.Affine // what the top is relative to
+	Above         *geom.Affine    // what the top is relative to
+	Parents       [MaxBlock]uint8 // for each entity but the top, its parent's position in the block
 }
 
 func blockGo(b *Block) {
-	locals, poses := mem.Slice[Pose](b.Locals, len(b.Nodes)), mem.Slice[geom.Affine](b.Poses, len(b.Nodes))
+	locals, poses := mem.Slice[Pose](b.Locals, b.Size), mem.Slice[geom.Affine](b.Poses, b.Size)
 	Job{Local: &locals[0], Parent: b.Above, Out: &poses[0]}.run()
-	for n := 1; n < len(b.Nodes); n++ {
-		Job{Local: &locals[n], Parent: &poses[b.Nodes[n].Target-b.First], Out: &poses[n]}.run()
+	for n := 1; n < b.Size; n++ {
+		Job{Local: &locals[n], Parent: &poses[b.Parents[n]], Out: &poses[n]}.run()
 	}
 }

@@ -50,19 +50,30 @@ func Prefetch(jobs []Job)
 //go:noescape
 func Fetch(p mem.Ptr, bytes uintptr)
 
-// Run decides the outcome of the slots from i to end, which are at most 64, and
-// computes their poses. stale has a bit for each, set if its own pose has changed.
-// It stops at a slot that must be Postponed or whose table has no Locals, and
-// returns that slot or end, and how many poses it computed.
-func (s *Sweep) Run(i, end uint32, stale uint64) (stop uint32, done int) {
-	if cpu.X86.HasAVX2 {
-		return sweepAVX2(s, i, end, stale)
+// Prepare corrects the places of the distant ones among up to Window steps, and starts to load their rows. The
+// processor waits while it finds the page of each, but can find several at a time if they are asked for together.
+func (s *Sweep) Prepare(steps []Step) {
+	if len(steps) > Window {
+		panic("kernel: too many steps to prepare")
 	}
-	return sweepGo(s, i, end, stale)
+	prepareAMD64(s, steps)
 }
 
 //go:noescape
-func sweepAVX2(s *Sweep, i, end uint32, stale uint64) (stop uint32, done int)
+func prepareAMD64(s *Sweep, steps []Step)
+
+// Run computes the pose of each step whose entity or parent is stale, and corrects the places that it uses.
+// It stops at such a step if its table has no Locals, and leaves that one out of Stale. It returns the position
+// of that step or else len(steps), and how many poses it computed.
+func (s *Sweep) Run(steps []Step) (stop, done int) {
+	if cpu.X86.HasAVX2 {
+		return sweepAVX2(s, steps)
+	}
+	return sweepGo(s, steps)
+}
+
+//go:noescape
+func sweepAVX2(s *Sweep, steps []Step) (stop, done int)
 
 // Run computes the block's poses.
 func (b *Block) Run() {

@@ -22,12 +22,14 @@ func Prefetch([]Job) {}
 // Fetch starts to load some bytes, which need not all exist.
 func Fetch(mem.Ptr, uintptr) {}
 
-// Run decides the outcome of the slots from i to end, which are at most 64, and
-// computes their poses. stale has a bit for each, set if its own pose has changed.
-// It stops at a slot that must be Postponed or whose table has no Locals, and
-// returns that slot or end, and how many poses it computed.
-func (s *Sweep) Run(i, end uint32, stale uint64) (stop uint32, done int) {
-	return sweepGo(s, i, end, stale)
+// Prepare corrects the places of the distant ones among up to Window steps.
+func (s *Sweep) Prepare(steps []Step) { prepareGo(s, steps) }
+
+// Run computes the pose of each step whose entity or parent is stale, and corrects the places that it uses.
+// It stops at such a step if its table has no Locals, and leaves that one out of Stale. It returns the position
+// of that step or else len(steps), and how many poses it computed.
+func (s *Sweep) Run(steps []Step) (stop, done int) {
+	return sweepGo(s, steps)
 }
 
 // Run computes the block's poses.

@@ -11,23 +11,25 @@ GLOBL one<>(SB), RODATA|NOPTR, $8
 DATA minusZero<>+0(SB)/8, $0x8000000000000000
 GLOBL minusZero<>(SB), RODATA|NOPTR, $8
 
-// LANES is the VPERMPD selector that puts source lanes a, b and c in lanes 0 to 2.
-#define LANES(a, b, c) $(a | b<<2 | c<<4)
+// ROW multiplies a row of the matrix at parent by the local rows Y10, Y11 and Y12, and stores it in that
+// at out. It adds the translation to lane 3, and to the others -0, which changes no value.
+#define ROW(offset, parent, out) \
+	VBROADCASTSD (offset+0)(parent), Y3      \
+	VBROADCASTSD (offset+8)(parent), Y4      \
+	VBROADCASTSD (offset+16)(parent), Y5     \
+	VBLENDPD     $8, offset(parent), Y14, Y6 \
+	VMULPD       Y10, Y3, Y3                 \
+	VMULPD       Y11, Y4, Y4                 \
+	VMULPD       Y12, Y5, Y5                 \
+	VADDPD       Y4, Y3, Y3                  \
+	VADDPD       Y5, Y3, Y3                  \
+	VADDPD       Y6, Y3, Y3                  \
+	VMOVUPD      Y3, offset(out)
 
-// ROW multiplies the parent's row at offset by the local rows Y0, Y1 and Y2. It
-// adds the translation to lane 3, and to the others -0, which changes no value.
-#define ROW(offset) \
-	VBROADCASTSD (offset+0)(BX), Y3   \
-	VBROADCASTSD (offset+8)(BX), Y4   \
-	VBROADCASTSD (offset+16)(BX), Y5  \
-	VBLENDPD     $8, offset(BX), Y14, Y6 \
-	VMULPD       Y0, Y3, Y3           \
-	VMULPD       Y1, Y4, Y4           \
-	VMULPD       Y2, Y5, Y5           \
-	VADDPD       Y4, Y3, Y3           \
-	VADDPD       Y5, Y3, Y3           \
-	VADDPD       Y6, Y3, Y3           \
-	VMOVUPD      Y3, offset(DI)
+#define MULTIPLY(parent, out) \
+	ROW(0, parent, out)  \
+	ROW(32, parent, out) \
+	ROW(64, parent, out)
 
 // CONSTANTS loads what POSE needs.
 #define CONSTANTS \
@@ -51,49 +53,55 @@ GLOBL minusZero<>(SB), RODATA|NOPTR, $8
 	VMOVUPD Y13, (Pose_Scale-8)(AX)    \
 	JMP     back
 
+// ROTATE starts on the matrix of the pose at AX. With the rotation's x y z in Y0, Y1 gets y z x and Y2
+// gets z x y, and Y3 and Y4 get those doubled. From them come the diagonal m00 m11 m22 in Y7,
+// m10 m21 m02 in Y8 and m20 m01 m12 in Y9, each in its column's lane. Lanes are moved by loading
+// from one number before or after, which takes less time than a permutation.
+#define ROTATE \
+	VMOVUPD      Pose_Rotation(AX), Y0             \
+	VBROADCASTSD (Pose_Rotation+0)(AX), Y1         \
+	VBROADCASTSD (Pose_Rotation+16)(AX), Y2        \
+	VBROADCASTSD (Pose_Rotation+24)(AX), Y5        \
+	VBLENDPD     $3, (Pose_Rotation+8)(AX), Y1, Y1 \
+	VBLENDPD     $6, (Pose_Rotation-8)(AX), Y2, Y2 \
+	VADDPD       Y1, Y1, Y3                        \
+	VADDPD       Y2, Y2, Y4                        \
+	VMULPD       Y3, Y1, Y1                        \
+	VMULPD       Y4, Y2, Y2                        \
+	VMULPD       Y3, Y0, Y8                        \
+	VMULPD       Y4, Y0, Y9                        \
+	VMULPD       Y4, Y5, Y4                        \
+	VMULPD       Y3, Y5, Y3                        \
+	VADDPD       Y2, Y1, Y7                        \
+	VADDPD       Y4, Y8, Y8                        \
+	VSUBPD       Y3, Y9, Y9                        \
+	VSUBPD       Y7, Y13, Y7
+
+// SCALE follows ROTATE. It scales the three, and deals them into the rows Y10, Y11 and Y12 with the
+// position in lane 3. The scale ends the pose, so it is loaded from one number before.
+#define SCALE \
+	VPERMPD      $0x39, (Pose_Scale-8)(AX), Y2 \
+	VMULPD       Y2, Y7, Y7                    \
+	VMULPD       Y2, Y8, Y8                    \
+	VMULPD       Y2, Y9, Y9                    \
+	VBROADCASTSD (Pose_Position+0)(AX), Y3     \
+	VBROADCASTSD (Pose_Position+8)(AX), Y4     \
+	VBLENDPD     $2, Y9, Y7, Y10               \
+	VBLENDPD     $4, Y8, Y3, Y3                \
+	VBLENDPD     $12, Y3, Y10, Y10             \
+	VBLENDPD     $2, Y7, Y8, Y11               \
+	VBLENDPD     $4, Y9, Y4, Y4                \
+	VBLENDPD     $12, Y4, Y11, Y11             \
+	VBROADCASTSD (Pose_Position+16)(AX), Y5    \
+	VBLENDPD     $2, Y8, Y9, Y12               \
+	VBLENDPD     $4, Y7, Y5, Y5                \
+	VBLENDPD     $12, Y5, Y12, Y12
+
 // POSE multiplies the matrix at BX by the pose at AX, and stores it at DI.
-//
-// With the rotation's x y z in Y0, Y1 gets y z x and Y2 gets z x y, and Y3 and
-// Y4 get those doubled. From them come the diagonal m00 m11 m22 in Y7, m10 m21
-// m02 in Y8 and m20 m01 m12 in Y9, each in its column's lane. They are scaled (the
-// scale ends the pose, so it is loaded from one number before), and dealt into
-// the rows Y0, Y1 and Y2 with the position in lane 3.
 #define POSE \
-	VMOVUPD      Pose_Rotation(AX), Y0      \
-	VBROADCASTSD (Pose_Rotation+24)(AX), Y5 \
-	VPERMPD      LANES(1, 2, 0), Y0, Y1     \
-	VPERMPD      LANES(2, 0, 1), Y0, Y2     \
-	VADDPD       Y1, Y1, Y3                 \
-	VADDPD       Y2, Y2, Y4                 \
-	VMULPD       Y3, Y1, Y1                 \
-	VMULPD       Y4, Y2, Y2                 \
-	VADDPD       Y2, Y1, Y7                 \
-	VSUBPD       Y7, Y13, Y7                \
-	VMULPD       Y3, Y0, Y8                 \
-	VMULPD       Y4, Y5, Y1                 \
-	VADDPD       Y1, Y8, Y8                 \
-	VMULPD       Y4, Y0, Y9                 \
-	VMULPD       Y3, Y5, Y2                 \
-	VSUBPD       Y2, Y9, Y9                 \
-	VPERMPD      LANES(1, 2, 3), (Pose_Scale-8)(AX), Y2 \
-	VMULPD       Y2, Y7, Y7                 \
-	VMULPD       Y2, Y8, Y8                 \
-	VMULPD       Y2, Y9, Y9                 \
-	VBROADCASTSD (Pose_Position+0)(AX), Y3  \
-	VBROADCASTSD (Pose_Position+8)(AX), Y4  \
-	VBROADCASTSD (Pose_Position+16)(AX), Y5 \
-	VBLENDPD     $2, Y9, Y7, Y0             \
-	VBLENDPD     $4, Y8, Y3, Y3             \
-	VBLENDPD     $12, Y3, Y0, Y0            \
-	VBLENDPD     $2, Y7, Y8, Y1             \
-	VBLENDPD     $4, Y9, Y4, Y4             \
-	VBLENDPD     $12, Y4, Y1, Y1            \
-	VBLENDPD     $2, Y8, Y9, Y2             \
-	VBLENDPD     $4, Y7, Y5, Y5             \
-	VBLENDPD     $12, Y5, Y2, Y2            \
-	ROW(0)                                  \
-	ROW(32)                                 \
-	ROW(64)
+	ROTATE \
+	SCALE  \
+	MULTIPLY(BX, DI)
 
 // func runAVX2(jobs []Job)
 TEXT ·runAVX2(SB), NOSPLIT, $0-24
@@ -121,146 +129,214 @@ test:
 complete:
 	COMPLETE(pose)
 
-// sweepAVX2 is sweepGo. The processor finds the next entity while it multiplies
-// this one, so the bookkeeping is free. A slot is 16 bytes, with its table at 4
-// and its row at 8. A node is 20 bytes, and starts with its target.
+// LAYOUT loads the offset of the table of the place at the given offset from R9 into SI, and its row into row.
+#define LAYOUT(place, row) \
+	MOVL   (place+Place_Table)(R9), SI \
+	MOVL   (place+Place_Row)(R9), row  \
+	IMUL3Q $Layout__size, SI, SI
+
+// UNLESS_AT jumps unless the row that LAYOUT has loaded holds the slot. An id's index starts at bit 21.
+#define UNLESS_AT(slot, row, moved) \
+	CMPQ row, (Layout_Entities+8)(R11)(SI*1) \
+	JHS  moved                               \
+	MOVQ Layout_Entities(R11)(SI*1), R14     \
+	MOVQ (R14)(row*8), R14                   \
+	SHRQ $21, R14                            \
+	CMPL R14, slot                           \
+	JNE  moved
+
+// LOCATE corrects a place from its slot among those at slots, and then is LAYOUT.
+// A slot is 16 bytes, with its table at 4 and its row at 8.
+#define LOCATE(place, slots, row) \
+	MOVL    (place+Place_Slot)(R9), R14 \
+	SHLQ    $4, R14                     \
+	ADDQ    slots, R14                  \
+	MOVL    4(R14), SI                  \
+	MOVL    8(R14), row                 \
+	TESTL   SI, SI                      \
+	CMOVLEQ SI, row                     \
+	MOVL    SI, (place+Place_Table)(R9) \
+	MOVL    row, (place+Place_Row)(R9)  \
+	IMUL3Q  $Layout__size, SI, SI
+
+// FETCH starts to load the entity and the world pose in the row BX of the table at SI.
+#define FETCH \
+	MOVQ       Layout_Entities(R11)(SI*1), R14 \
+	PREFETCHT0 (R14)(BX*8)                     \
+	MOVQ       Layout_Stride(R11)(SI*1), R14   \
+	IMULQ      BX, R14                         \
+	ADDQ       Layout_Poses(R11)(SI*1), R14    \
+	PREFETCHT0 (R14)                           \
+	PREFETCHT0 88(R14)
+
+// prepareAMD64 is prepareGo. It first lists the distant steps in its frame, which has
+// room for Window offsets, without a branch that could be mispredicted.
 //
-// func sweepAVX2(s *Sweep, i, end uint32, stale uint64) (stop uint32, done int)
-TEXT ·sweepAVX2(SB), NOSPLIT, $0-40
-	MOVQ s+0(FP), AX
-	MOVQ Sweep_Slots(AX), R8
-	MOVQ Sweep_Nodes(AX), R9
-	MOVQ Sweep_Outcomes(AX), R10
-	MOVQ Sweep_Tables(AX), R11
-	MOVL i+8(FP), CX
-	MOVQ stale+16(FP), R12
+// func prepareAMD64(s *Sweep, steps []Step)
+TEXT ·prepareAMD64(SB), 0, $512-32
+	MOVQ   s+0(FP), R8
+	MOVQ   steps_base+8(FP), R10
+	MOVQ   steps_len+16(FP), CX
+	MOVQ   Sweep_Tables(R8), R11
+	MOVQ   Sweep_Slots(R8), R8
+	IMUL3Q $Step__size, CX, CX
+	XORL   DX, DX
+	XORL   DI, DI // how many are listed
+	TESTQ  CX, CX
+	JZ     done
+
+list:
+	MOVL    DX, (SP)(DI*4)
+	MOVBLZX Step_Distant(R10)(DX*1), AX
+	ADDQ    AX, DI
+	ADDQ    $Step__size, DX
+	CMPQ    DX, CX
+	JLO     list
+	TESTQ   DI, DI
+	JZ      done
+	XORL    CX, CX
+
+locate:
+	MOVL (SP)(CX*4), R9
+	ADDQ R10, R9
+	LOCATE(Step_Self, R8, BX)
+	LOCATE(Step_Parent, R8, BX)
+	INCQ CX
+	CMPQ CX, DI
+	JLO  locate
+	XORL CX, CX
+
+fetch:
+	MOVL       (SP)(CX*4), R9
+	ADDQ       R10, R9
+	LAYOUT(Step_Parent, BX)
+	FETCH
+	LAYOUT(Step_Self, BX)
+	FETCH
+	IMUL3Q     $Pose__size, BX, BX
+	ADDQ       Layout_Locals(R11)(SI*1), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 (Pose__size-8)(BX)
+	INCQ       CX
+	CMPQ       CX, DI
+	JLO        fetch
+
+done:
+	RET
+
+// sweepAVX2 is sweepGo. One pose is a long chain of operations that wait for each other, so the
+// multiplication of each step is put off until the middle of the next. R8 and R15 have its
+// parent and its result. Before the first step they point at the identity and at the frame.
+//
+// func sweepAVX2(s *Sweep, steps []Step) (stop, done int)
+TEXT ·sweepAVX2(SB), NOSPLIT, $96-48
+	MOVQ s+0(FP), R8
+	MOVQ steps_base+8(FP), R9
+	MOVQ steps_len+16(FP), CX // how many are left
+	MOVQ Sweep_Stale(R8), R10
+	MOVQ Sweep_Tables(R8), R11
 	XORL R13, R13
 	CONSTANTS
-	JMP  test
+	MOVQ Layout_Poses(R11), R8
+	LEAQ (SP), R15
+	VPXOR Y10, Y10, Y10
+	VPXOR Y11, Y11, Y11
+	VPXOR Y12, Y12, Y12
+	TESTQ CX, CX
+	JZ   stop
 
-entity:
-	LEAQ    (CX)(CX*4), DX
-	MOVL    (R9)(DX*4), DX          // the parent
-	CMPL    DX, CX
-	JHI     stop
-	MOVBLZX (R10)(DX*1), AX
-	CMPL    AX, $const_Postponed
-	JEQ     stop
-	SHRQ    $1, R12
-	ADCL    $0, AX
-	JZ      next                    // AX is Skipped
+	PCALIGN $32
 
-	LEAQ   (CX)(CX*1), DI
-	MOVL   4(R8)(DI*8), SI
-	MOVL   8(R8)(DI*8), DI
-	IMUL3Q $Layout__size, SI, SI
-	MOVQ   Layout_Locals(R11)(SI*1), BX
-	TESTQ  BX, BX
-	JZ     stop
-	IMUL3Q $Pose__size, DI, AX
+step:
+	MOVL (Step_Self+Place_Slot)(R9), DX
+	MOVL DX, R12
+	SHRL $6, R12
+	MOVQ (R10)(R12*8), AX
+	BTQ  DX, AX
+	JCC  clean
+	LAYOUT(Step_Self, DI)
+	UNLESS_AT(DX, DI, moved)
+	MOVQ  Layout_Locals(R11)(SI*1), AX
+	TESTQ AX, AX
+	JZ    stop
+
+compute:
+	IMUL3Q $Pose__size, DI, BX
 	ADDQ   BX, AX
 	IMUL3Q $96, DI, DI
 	ADDQ   Layout_Poses(R11)(SI*1), DI
 
-	ADDQ   DX, DX
-	MOVL   4(R8)(DX*8), SI
-	MOVL   8(R8)(DX*8), BX
-	IMUL3Q $Layout__size, SI, SI
-	IMULQ  Layout_Stride(R11)(SI*1), BX
-	ADDQ   Layout_Poses(R11)(SI*1), BX
+	PREFETCHT0 (2*const_Window*Step__size)(R9) // for the next call of Prepare
 
-	MOVQ s+0(FP), DX
-	CMPB Sweep_Scattered(DX), $0
-	JNE  scattered
+	// Later rows are likely to be next, unless this one is distant.
+	MOVBQZX    Step_Distant(R9), BX
+	DECQ       BX
+	ANDL       $2560, BX
+	PREFETCHT0 (AX)(BX*1)
+	PREFETCHT0 64(AX)(BX*1)
+	PREFETCHT0 (DI)(BX*1)
+	PREFETCHT0 64(DI)(BX*1)
 
-	// A streak is slots that have all been computed, in consecutive rows of one
-	// table. It starts at R14. Later rows are likely to be next.
-	MOVL CX, R14
+	LAYOUT(Step_Parent, BX)
+	UNLESS_AT((Step_Parent+Place_Slot)(R9), BX, parentMoved)
 
-streak:
-	PREFETCHT0 5120(AX)
-	PREFETCHT0 5184(AX)
-	PREFETCHT0 6144(DI)
-	PREFETCHT0 6208(DI)
-	IF_FLAT(completeInStreak)
-
-poseInStreak:
-	POSE
-	INCQ       R13
-	MOVB       $const_Computed, (R10)(CX*1)
-	INCL       CX
-	CMPL       CX, end+12(FP)
-	JHS        stop
-
-	// The streak goes on with a slot in the next row whose parent is in it, or
-	// which is a stale root. Their addresses need no look-up.
-	LEAQ   (CX)(CX*1), SI
-	MOVQ   4(R8)(SI*8), DX
-	SUBQ   (4-16)(R8)(SI*8), DX
-	RORQ   $32, DX
-	DECQ   DX
-	JNZ    entity
-	ADDQ   $Pose__size, AX
-	ADDQ   $96, DI
-	LEAQ   (CX)(CX*4), DX
-	MOVL   (R9)(DX*4), DX
-	CMPL   DX, R14
-	JLO    root
-	SUBQ   CX, DX
-	JHS    entity
-	IMUL3Q $96, DX, BX
-	ADDQ   DI, BX
-	SHRQ   $1, R12
-	JMP    streak
-
-root:
-	TESTL DX, DX
-	JNZ   entity
-	BTQ   $0, R12
-	JCC   entity
-	MOVQ  Layout_Poses(R11), BX
-	SHRQ  $1, R12
-	JMP   streak
-
-compute:
+parentLocated:
+	IMULQ Layout_Stride(R11)(SI*1), BX
+	ADDQ  Layout_Poses(R11)(SI*1), BX
 	IF_FLAT(complete)
 
 pose:
-	POSE
+	ROTATE
+	MULTIPLY(R8, R15)
+	SCALE
+	MOVQ BX, R8
+	MOVQ DI, R15
 	INCQ R13
-	MOVL $const_Computed, AX
 
 next:
-	MOVB AX, (R10)(CX*1)
-	INCL CX
-
-test:
-	CMPL CX, end+12(FP)
-	JLO  entity
+	ADDQ $Step__size, R9
+	DECQ CX
+	JNZ  step
 
 stop:
+	MULTIPLY(R8, R15)
 	VZEROUPPER
-	MOVL CX, stop+24(FP)
-	MOVQ R13, done+32(FP)
+	MOVQ steps_len+16(FP), AX
+	SUBQ CX, AX
+	MOVQ AX, stop+32(FP)
+	MOVQ R13, done+40(FP)
 	RET
 
-scattered:
-	LEAQ       (2*const_Lookahead)(CX)(CX*1), DX
-	MOVL       4(R8)(DX*8), SI
-	MOVL       8(R8)(DX*8), DX
-	IMUL3Q     $Layout__size, SI, SI
-	IMUL3Q     $Pose__size, DX, R14
-	ADDQ       Layout_Locals(R11)(SI*1), R14
-	IMUL3Q     $96, DX, DX
-	ADDQ       Layout_Poses(R11)(SI*1), DX
-	PREFETCHT0 (R14)
-	PREFETCHT0 (Pose__size-8)(R14)
-	PREFETCHT0 (DX)
-	PREFETCHT0 88(DX)
-	JMP        compute
+clean:
+	MOVL (Step_Parent+Place_Slot)(R9), BX
+	MOVL BX, SI
+	SHRL $6, SI
+	MOVQ (R10)(SI*8), SI
+	BTQ  BX, SI
+	JCC  next
+	LAYOUT(Step_Self, DI)
+	UNLESS_AT(DX, DI, moved)
 
-completeInStreak:
-	COMPLETE(poseInStreak)
+mark:
+	MOVQ  Layout_Locals(R11)(SI*1), AX
+	TESTQ AX, AX
+	JZ    stop
+	MOVQ  (R10)(R12*8), BX
+	BTSQ  DX, BX
+	MOVQ  BX, (R10)(R12*8)
+	JMP   compute
+
+moved:
+	MOVQ s+0(FP), AX
+	LOCATE(Step_Self, Sweep_Slots(AX), DI)
+	MOVB $1, Step_Distant(R9)
+	INCQ Sweep_Moved(AX)
+	JMP  mark
+
+parentMoved:
+	MOVQ s+0(FP), DX
+	LOCATE(Step_Parent, Sweep_Slots(DX), BX)
+	JMP parentLocated
 
 complete:
 	COMPLETE(pose)
@@ -302,12 +378,11 @@ next:
 // func blockAVX2(b *Block)
 TEXT ·blockAVX2(SB), NOSPLIT, $0-8
 	MOVQ   b+0(FP), SI
-	MOVQ   Block_Nodes(SI), R9
-	MOVQ   (Block_Nodes+8)(SI), CX
+	LEAQ   Block_Parents(SI), R9
+	MOVQ   Block_Size(SI), CX
 	MOVQ   Block_Locals(SI), AX
 	MOVQ   Block_Above(SI), BX
 	MOVQ   Block_Poses(SI), DI
-	MOVL   Block_First(SI), R10
 	MOVQ   DI, R8
 	CONSTANTS
 
@@ -320,9 +395,8 @@ pose:
 	JZ     done
 	ADDQ   $Pose__size, AX
 	ADDQ   $96, DI
-	ADDQ   $20, R9
-	MOVL   (R9), BX
-	SUBL   R10, BX
+	INCQ   R9
+	MOVBLZX (R9), BX
 	IMUL3Q $96, BX, BX
 	ADDQ   R8, BX
 	JMP    next

@@ -2,65 +2,94 @@ package kernel
 
 import (
 	"github.com/orrery/orrery/geom"
-	"github.com/orrery/orrery/internal/world/edge"
 	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// Outcome is what a sweep did with an entity.
-type Outcome uint8
+// Place is an entity's slot, and the row where it was last seen. Rows move without notice, so a reader checks the row.
+type Place struct{ Slot, Table, Row uint32 }
 
-// The outcomes. The assembly depends on the first two.
-const (
-	Skipped Outcome = iota // nothing at or above it is stale
-	Computed
-	Postponed // an ancestor comes after its child in slot order
-)
-
-// Sweep computes poses in slot order. Nodes and Outcomes must be as long as Slots.
-type Sweep struct {
-	Slots    []entity.Slot
-	Nodes    []edge.Node
-	Outcomes []Outcome
-	Tables   []Layout // by table id; table 0 has no poses
-	// Scattered says that the rows of the slots to come are in no order, so that each is worth
-	// fetching ahead. There must then be Lookahead more slots after the last of a run.
-	Scattered bool
+// Step is one entity of a sweep. The zero Step does nothing, and a root has the zero Parent.
+type Step struct {
+	Self, Parent Place
+	// Distant hints that the entity's row or its parent's is far from those of the steps before, and worth fetching ahead.
+	Distant bool
 }
 
-// Lookahead is how many slots ahead a sweep fetches scattered rows.
-const Lookahead = 16
+// Sweep computes poses along a list of steps, in which each parent comes before its children.
+type Sweep struct {
+	Slots []entity.Slot
+	// Stale has a bit for every slot. The sweep adds each entity whose parent is in it.
+	Stale  []uint64
+	Tables []Layout // by table id. Table 0 has one row, which holds the zero entity
+	// Moved counts the steps whose own row had to be looked up again.
+	Moved int
+}
 
-// Layout says where a table's poses are.
+// Window is the most steps that [Sweep.Prepare] takes.
+const Window = 128
+
+// Layout says where a table's rows are.
 type Layout struct {
-	Locals mem.Ptr // nil if the caller must compute the rows itself
+	Entities []entity.Entity
+	Locals   mem.Ptr // nil if the caller must compute the rows itself
 	// A table without poses has the identity in Poses, and a Stride of zero.
 	Poses  mem.Ptr
 	Stride uintptr
 }
 
-func (s *Sweep) pose(i uint32) *geom.Affine {
-	table := &s.Tables[s.Slots[i].Table]
-	return mem.As[geom.Affine](table.Poses.Add(uintptr(s.Slots[i].Row) * table.Stride))
+// IsStale reports whether a slot is in Stale.
+func (s *Sweep) IsStale(slot uint32) bool { return s.Stale[slot>>6]&(1<<(slot&63)) != 0 }
+
+func (s *Sweep) isRight(at Place) bool {
+	rows := s.Tables[at.Table].Entities
+	return int(at.Row) < len(rows) && rows[at.Row].Index() == at.Slot
 }
 
-func sweepGo(s *Sweep, i, end uint32, stale uint64) (stop uint32, done int) {
-	for ; i < end; i, stale = i+1, stale>>1 {
-		up := s.Nodes[i].Target
-		if up > i || s.Outcomes[up] == Postponed {
-			break
+// locate brings a place up to date. A dead entity's is row 0 of table 0.
+func (s *Sweep) locate(at *Place) {
+	slot := &s.Slots[at.Slot]
+	at.Table, at.Row = slot.Table, slot.Row
+	if slot.Table == 0 {
+		at.Row = 0
+	}
+}
+
+func prepareGo(s *Sweep, steps []Step) {
+	for n := range steps {
+		if step := &steps[n]; step.Distant {
+			s.locate(&step.Self)
+			s.locate(&step.Parent)
 		}
-		if stale&1 == 0 && s.Outcomes[up] == Skipped {
-			s.Outcomes[i] = Skipped
+	}
+}
+
+func (s *Sweep) pose(at Place) *geom.Affine {
+	table := &s.Tables[at.Table]
+	return mem.As[geom.Affine](table.Poses.Add(uintptr(at.Row) * table.Stride))
+}
+
+func sweepGo(s *Sweep, steps []Step) (stop, done int) {
+	for n := range steps {
+		step := &steps[n]
+		if !s.IsStale(step.Self.Slot) && !s.IsStale(step.Parent.Slot) {
 			continue
 		}
-		local := mem.Index[Pose](s.Tables[s.Slots[i].Table].Locals, int(s.Slots[i].Row))
-		if local == nil {
-			break
+		if !s.isRight(step.Self) {
+			s.locate(&step.Self)
+			step.Distant = true
+			s.Moved++
 		}
-		Job{Local: local, Parent: s.pose(up), Out: s.pose(i)}.run()
-		s.Outcomes[i] = Computed
+		local := mem.Index[Pose](s.Tables[step.Self.Table].Locals, int(step.Self.Row))
+		if local == nil {
+			return n, done
+		}
+		if !s.isRight(step.Parent) {
+			s.locate(&step.Parent)
+		}
+		s.Stale[step.Self.Slot>>6] |= 1 << (step.Self.Slot & 63)
+		Job{Local: local, Parent: s.pose(step.Parent), Out: s.pose(step.Self)}.run()
 		done++
 	}
-	return i, done
+	return len(steps), done
 }

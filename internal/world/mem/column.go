@@ -20,6 +20,8 @@ type Column struct {
 	raw  uintptr
 	cap  int
 	Type *Type
+	// spare is nil, or one zero value through which SwapRows passes others.
+	spare Ptr
 }
 
 // NewColumn returns a column with the given capacity. A column of a zero-size

@@ -3,56 +3,93 @@ package propagate
 import (
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/kernel"
+	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// maxBlock is the most entities in a block. It bounds the cost of finding that a subtree is none.
-const maxBlock = 64
-
-// blockSize returns the size of the subtree at slot i if that is a kernel.Block, and otherwise 0.
-func (p *Pass) blockSize(i uint32) uint32 {
-	slots, nodes := core.IndexOf(p.world).Slots(), core.TreeOf(p.Attached).Nodes()
-	top := slots[i]
-	if locals, _ := p.simpleColumns(top.Table); locals == nil || int(i) >= len(nodes) {
-		return 0
+// prefetchBlock starts to load the nodes of the entities in the rows after slot i's, which a small block would have.
+// Those whose slots follow i are on their way already.
+func (p *Pass) prefetchBlock(i uint32) {
+	const likely = 12
+	top, nodes := &core.IndexOf(p.world).Slots()[i], core.TreeOf(p.Attached).Nodes()
+	if top.Table == 0 || int(i) >= len(nodes) || nodes[i].Count == 0 {
+		return
 	}
-	end, size := min(len(slots), len(nodes), int(i)+maxBlock), uint32(1)
+	rows := core.EntitiesOf(p.world, top.Table)[top.Row:]
+	if len(rows) > 1 && rows[1].Index() == i+1 {
+		return
+	}
+	for _, e := range rows[1:min(len(rows), likely)] {
+		if int(e.Index()) < len(nodes) {
+			kernel.Fetch(mem.PtrOf(&nodes[e.Index()]), 20)
+		}
+	}
+}
+
+// findBlock reports whether the subtree at slot i is a kernel.Block, and if so sets the Size and Parents of b.
+func (p *Pass) findBlock(b *kernel.Block, i uint32) bool {
+	top, nodes := &core.IndexOf(p.world).Slots()[i], core.TreeOf(p.Attached).Nodes()
+	if locals, _ := p.simpleColumns(top.Table); locals == nil || int(i) >= len(nodes) {
+		return false
+	}
+	rows := core.EntitiesOf(p.world, top.Table)[top.Row:]
+	rows = rows[:min(len(rows), kernel.MaxBlock)]
+	size := 1
 	// missing counts the children of the block so far that are not in it.
 	for missing := nodes[i].Count; missing > 0; size++ {
-		k := i + size
-		if int(k) >= end || nodes[k].Target-i >= size || slots[k].Table != top.Table || slots[k].Row != top.Row+size {
-			return 0
+		if size >= len(rows) || int(rows[size].Index()) >= len(nodes) {
+			return false
 		}
-		missing += nodes[k].Count - 1
+		node := &nodes[rows[size].Index()]
+		parent := size - 1
+		if guess := node.Target - i; guess < uint32(size) {
+			parent = int(guess) // which is right if the slots are consecutive too
+		}
+		if rows[parent].Index() != node.Target {
+			parent = size - 1
+			for parent >= 0 && rows[parent].Index() != node.Target {
+				parent--
+			}
+			if parent < 0 {
+				return false
+			}
+		}
+		b.Parents[size] = uint8(parent)
+		missing += node.Count - 1
 	}
-	return size
+	b.Size = size
+	return true
 }
 
 // blockQueue holds a few blocks back while their rows are on the way from memory.
 type blockQueue struct {
-	blocks [4]kernel.Block
+	blocks [4]kernel.Block // those of Size 0 are not in use
 	added  uint
 }
 
-// queueBlock adds a block to the queue, and computes the oldest if that is full.
-func (p *Pass) queueBlock(q *blockQueue, i, size uint32) {
+// queueBlock adds the subtree at slot i to the queue, and reports false if it is no block. It computes the oldest to make room.
+func (p *Pass) queueBlock(q *blockQueue, i uint32) bool {
 	b := &q.blocks[q.added%uint(len(q.blocks))]
-	q.added++
-	if b.Nodes != nil {
+	if b.Size > 0 {
 		b.Run()
+		b.Size = 0
 	}
-	top, nodes := &core.IndexOf(p.world).Slots()[i], core.TreeOf(p.Attached).Nodes()
+	if !p.findBlock(b, i) {
+		return false
+	}
+	q.added++
+	top := &core.IndexOf(p.world).Slots()[i]
 	locals, poses := core.ColumnOf(p.Local, top.Table), core.ColumnOf(p.Pose, top.Table)
-	b.Nodes, b.First, b.Above = nodes[i:i+size], i, p.poseAt(nodes[i].Target)
-	b.Locals, b.Poses = locals.At(top.Row), poses.At(top.Row)
-	kernel.Fetch(b.Locals, uintptr(size)*locals.Type.Size)
-	kernel.Fetch(b.Poses, uintptr(size)*poses.Type.Size)
-	p.done += int(size)
+	b.Locals, b.Poses, b.Above = locals.At(top.Row), poses.At(top.Row), p.poseAt(core.TreeOf(p.Attached).Target(i))
+	kernel.Fetch(b.Locals, uintptr(b.Size)*locals.Type.Size)
+	kernel.Fetch(b.Poses, uintptr(b.Size)*poses.Type.Size)
+	p.done += b.Size
+	return true
 }
 
 // finish computes the blocks that are left, oldest first.
 func (q *blockQueue) finish() {
 	for n := range uint(len(q.blocks)) {
-		if b := &q.blocks[(q.added+n)%uint(len(q.blocks))]; b.Nodes != nil {
+		if b := &q.blocks[(q.added+n)%uint(len(q.blocks))]; b.Size > 0 {
 			b.Run()
 		}
 	}

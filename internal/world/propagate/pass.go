@@ -26,7 +26,15 @@ type Inputs struct {
 
 // New returns a pass, which keeps its memory from one run to the next.
 func New(in Inputs) *Pass {
-	return &Pass{Inputs: in, world: in.Local.World(), identity: geom.Identity()}
+	p := &Pass{Inputs: in, world: in.Local.World(), identity: geom.Identity()}
+	p.relinked.Only = core.Spawned | core.Added | core.Removed
+	p.Local.Watch(&p.relinked)
+	p.Attached.Watch(&p.relinked)
+	p.reorderTask = func() error {
+		p.reorder()
+		return nil
+	}
+	return p
 }
 
 // Pass computes the world poses of one world.
@@ -42,12 +50,19 @@ type Pass struct {
 	// framed is the parent pose of the one job in the batch that has an Offset or Socket.
 	framed geom.Affine
 
-	sweeper   kernel.Sweep
-	postponed []uint32 // what the sweep left
+	order order
+	// relinked has the entities that have gained or lost a Local or a parent since the order was brought up to date.
+	relinked core.Watcher
+	stack    []uint32 // scratch of appendSubtree and postponeLate
+	sweeper  kernel.Sweep
+	noRows   [1]core.Entity // the entities of table 0, for the sweeper
+
+	round       round
+	reorderTask func() error // calls reorder
 
 	roots []uint32 // the walk's batch of stale entities
 	queue []branch // what it has to descend from
-	// clean holds entities known to have nothing stale at or above them.
+	// clean holds the entities that hasAncestorIn has found to be outside its set, with all of their ancestors.
 	clean bitset.Set
 
 	// While world poses are observed, each job's entity and old pose are kept.
@@ -67,7 +82,8 @@ func (p *Pass) Run(changed []core.Entity) (int, []core.Entity) {
 		expected = max(stale, p.done)
 	}
 	p.stale, p.done, p.observed, p.changed = stale, 0, p.Pose.Observed(), changed
-	if sweepShare*expected >= len(core.IndexOf(p.world).Slots()) {
+	p.relink()
+	if sweepShare*expected >= p.order.len() {
 		p.sweep()
 	}
 	p.walk()

@@ -6,78 +6,118 @@ import (
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// A sweep pays when one slot in sweepShare is to be computed.
+// A sweep pays when one step in sweepShare is to be computed.
 const sweepShare = 6
 
-// sweep goes through the slots in order, which mostly reads memory in order too.
-// Trees are mostly spawned from the top down, so a parent mostly comes first. It
-// leaves the other subtrees stale, for the walk.
+// Looking for distant steps ahead of the kernel pays when one in prepareShare may be.
+const prepareShare = 256
+
+// A sweep may leave one step in lateShare to the walk.
+const lateShare = 32
+
+// sweep goes through all the steps of the order, which mostly reads memory in order too. It leaves the subtrees
+// of the late entities stale, for the walk.
 func (p *Pass) sweep() {
-	k, stale := &p.sweeper, p.Stale
+	k, o := &p.sweeper, &p.order
 	k.Slots = core.IndexOf(p.world).Slots()
-	core.TreeOf(p.Attached).Cover(len(k.Slots))
-	k.Nodes = core.TreeOf(p.Attached).Nodes()
-	if len(k.Outcomes) < len(k.Slots) {
-		k.Outcomes = make([]kernel.Outcome, len(k.Slots))
-	}
+	k.Stale = mem.Extend(k.Stale, len(k.Slots)/64)
+	copied := copy(k.Stale, p.Stale.Words())
+	clear(k.Stale[copied:])
+	p.Stale.Clear()
+	p.postponeLate()
 	for table := range core.TableCount(p.world) {
 		k.Tables = append(k.Tables, p.layoutOf(table))
 	}
+	k.Tables[0].Entities = p.noRows[:]
 
-	p.postponed = p.postponed[:0]
-	for first := uint32(0); int(first) < len(k.Slots); first += 64 {
-		if core.IndexOf(p.world).AllFree(first >> 6) {
-			continue
+	moved := p.sweepSteps(o.front)
+	movedInBack := p.sweepSteps(o.back[o.taken:])
+	if !p.round.running { // a round moves those rows itself, and is about to put them right
+		moved += movedInBack
+	}
+	o.disorder += moved
+	p.earn(moved)
+	for i := range o.late.All() {
+		if k.IsStale(core.TreeOf(p.Attached).Target(i)) {
+			p.Stale.Add(i)
 		}
-		var word uint64
-		if words := stale.Words(); int(first>>6) < len(words) {
-			word = words[first>>6]
+	}
+	clear(k.Tables) // keep no outgrown array alive
+	k.Slots, k.Tables = nil, k.Tables[:0]
+}
+
+// postponeLate hands the stale ones among the late entities and their descendants back from the sweeper to Stale.
+func (p *Pass) postponeLate() {
+	k, late, nodes := &p.sweeper, &p.order.late, core.TreeOf(p.Attached).Nodes()
+	queue := late.AppendTo(p.stack)
+	for n := 0; n < len(queue); n++ {
+		i := queue[n]
+		if k.IsStale(i) {
+			k.Stale[i>>6] &^= 1 << (i & 63)
+			p.Stale.Add(i)
 		}
-		k.Scattered = int(first)+64+kernel.Lookahead <= len(k.Slots) && k.Slots[first+63].Row-k.Slots[first].Row > 63
-		for i, end := first, first+64; i < end; i++ {
-			var done int
-			i, done = k.Run(i, end, word>>(i&63))
-			p.done += done
-			if i < end {
-				p.sweepOne(i)
+		for child := nodes[i].First; child != 0; child = nodes[child].Next {
+			if !late.Has(child) {
+				queue = append(queue, child)
 			}
 		}
 	}
+	p.order.tooLate = len(queue) > p.order.len()/lateShare
+	p.stack = queue[:0]
+}
 
-	postponed := p.postponed[:0]
-	for _, i := range p.postponed {
-		if stale.Has(i) || k.Outcomes[k.Nodes[i].Target] == kernel.Computed {
-			postponed = append(postponed, i)
+// sweepSteps returns how many of the steps had moved to other rows.
+func (p *Pass) sweepSteps(steps []kernel.Step) (moved int) {
+	k := &p.sweeper
+	k.Moved = 0
+	scattered := p.round.running || p.order.disorder > len(steps)/prepareShare
+	for len(steps) > 0 {
+		window := steps[:min(len(steps), kernel.Window)]
+		steps = steps[len(window):]
+		if scattered {
+			k.Prepare(steps[:min(len(steps), kernel.Window)]) // the next window
+		}
+		for len(window) > 0 {
+			stop, done := k.Run(window)
+			p.done += done
+			if stop < len(window) {
+				p.sweepOne(window[stop])
+				stop++
+			}
+			window = window[stop:]
 		}
 	}
-	stale.Clear()
-	for _, i := range postponed {
-		stale.Add(i)
-	}
-	clear(k.Tables) // keep no outgrown array alive
-	k.Slots, k.Nodes, k.Tables = nil, nil, k.Tables[:0]
+	return k.Moved
 }
 
 func (p *Pass) layoutOf(table uint32) kernel.Layout {
-	poses := core.ColumnOf(p.Pose, table)
-	if poses == nil {
-		return kernel.Layout{Poses: mem.PtrOf(&p.identity)}
+	layout := kernel.Layout{Entities: core.EntitiesOf(p.world, table), Poses: mem.PtrOf(&p.identity)}
+	if poses := core.ColumnOf(p.Pose, table); poses != nil {
+		layout.Poses, layout.Stride = poses.At(0), poses.Type.Size
 	}
-	layout := kernel.Layout{Poses: poses.At(0), Stride: poses.Type.Size}
 	if locals, _ := p.simpleColumns(table); locals != nil {
 		layout.Locals = locals.At(0)
 	}
 	return layout
 }
 
-// sweepOne deals with a slot at which the kernel stopped.
-func (p *Pass) sweepOne(i uint32) {
-	outcomes := p.sweeper.Outcomes
-	if up := core.TreeOf(p.Attached).Target(i); up > i || outcomes[up] == kernel.Postponed {
-		outcomes[i], p.postponed = kernel.Postponed, append(p.postponed, i)
-	} else {
-		outcomes[i] = kernel.Computed
-		p.visit(i, p.poseAt(up))
-		p.flush()
+// sweepOne deals with a step at which the kernel stopped.
+func (p *Pass) sweepOne(step kernel.Step) {
+	i := step.Self.Slot
+	if p.isObsolete(&step) {
+		p.order.remove(i)
+		return
 	}
+	p.sweeper.Stale[i>>6] |= 1 << (i & 63)
+	p.visit(i, p.poseAt(step.Parent.Slot))
+	p.flush()
+}
+
+// isObsolete reports whether a step, whose own place is up to date, is that of a dead entity. Its slot may have
+// gone to one with no Local and no parent, of which relinked has not heard.
+func (p *Pass) isObsolete(step *kernel.Step) bool {
+	if core.ColumnOf(p.Local, step.Self.Table) != nil {
+		return false
+	}
+	return core.TreeOf(p.Attached).Target(step.Self.Slot) == 0
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/kernel"
 	"github.com/orrery/orrery/internal/world/mem"
@@ -42,14 +43,15 @@ func (p *Pass) walkRoots() {
 	for _, i := range p.roots {
 		p.prefetch(i)
 	}
+	for _, i := range p.roots {
+		p.prefetchBlock(i)
+	}
 	var blocks blockQueue
 	for _, i := range p.roots {
-		if p.hasStaleAncestor(i) {
+		if p.hasAncestorIn(p.Stale, i) {
 			continue
 		}
-		if size := p.blockSize(i); size > 0 {
-			p.queueBlock(&blocks, i, size)
-		} else {
+		if !p.queueBlock(&blocks, i) {
 			p.queue = append(p.queue, branch{index: i})
 		}
 	}
@@ -58,32 +60,32 @@ func (p *Pass) walkRoots() {
 	p.descend()
 }
 
-// prefetch starts to load slot i's rows, and the slots and nodes where a small tree below it
+// prefetch starts to load slot i's rows, and the ids and nodes where a small tree below it
 // is likely to be. Finding a page takes longest, and one line of it is enough to start that.
 func (p *Pass) prefetch(i uint32) {
 	const nearby = 160 // bytes
 	slot := &core.IndexOf(p.world).Slots()[i]
-	kernel.Fetch(mem.PtrOf(slot), nearby)
 	if nodes := core.TreeOf(p.Attached).Nodes(); int(i) < len(nodes) {
 		kernel.Fetch(mem.PtrOf(&nodes[i]), nearby+32)
 	}
 	if locals := core.ColumnOf(p.Local, slot.Table); locals != nil {
+		kernel.Fetch(mem.PtrOf(&core.EntitiesOf(p.world, slot.Table)[slot.Row]), nearby/2)
 		kernel.Fetch(locals.At(slot.Row), 1)
 		kernel.Fetch(core.ColumnOf(p.Pose, slot.Table).At(slot.Row), 1)
 	}
 }
 
-// hasStaleAncestor reports whether an ancestor of slot i is stale. It marks each
-// ancestor that it passes as clean or as stale, so none is passed twice.
-func (p *Pass) hasStaleAncestor(i uint32) bool {
-	tree, clean, stale := core.TreeOf(p.Attached), &p.clean, p.Stale
+// hasAncestorIn reports whether an ancestor of slot i is in a set. It adds each
+// ancestor that it passes to that set or to clean, so none is passed twice.
+func (p *Pass) hasAncestorIn(set *bitset.Set, i uint32) bool {
+	tree, clean := core.TreeOf(p.Attached), &p.clean
 	end := tree.Target(i)
-	for end != 0 && !clean.Has(end) && !stale.Has(end) {
+	for end != 0 && !clean.Has(end) && !set.Has(end) {
 		end = tree.Target(end)
 	}
-	marks, found := clean, end != 0 && stale.Has(end)
+	marks, found := clean, end != 0 && set.Has(end)
 	if found {
-		marks = stale
+		marks = set
 	}
 	for at := tree.Target(i); at != end; at = tree.Target(at) {
 		marks.Add(at)
