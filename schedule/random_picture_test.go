@@ -6,17 +6,21 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/world/core"
 )
 
 type (
-	Idle    struct{}
+	Idle struct{}
+	// Stunned and Resting are sparse.
+	Stunned struct{}
+	Resting struct{}
 	Busy    int
 	Follows struct{}
 	Needs   struct{}
 	Serves  struct{}
 	Wields  struct{}
 	Carries struct{}
-	// Mortal is on every entity, so that one hook hears of each death.
+	// Mortal is on every entity that may die, so that one hook hears of each death.
 	Mortal struct{}
 )
 
@@ -25,8 +29,10 @@ const (
 	hull = iota
 	shield
 	docked
-	idle
+	stunned
+	idle // this and the next two exclude each other
 	busy
+	resting
 	gauge // the alias, which is not stored
 )
 
@@ -49,6 +55,7 @@ const absent = 0
 type figure struct {
 	values  [gauge + 1]int
 	targets [relationCount][]ecs.Entity
+	stuns   int // how often Stunned has been set while it had that already
 }
 
 // picture is a copy of a world, made entity by entity with no query or tracker.
@@ -57,30 +64,35 @@ type picture map[ecs.Entity]*figure
 func (p picture) entities() []ecs.Entity { return slices.Sorted(maps.Keys(p)) }
 
 type componentHandle struct {
-	with   ecs.Filter
-	value  func(n int) any
-	get    func(ecs.Entity) int
-	set    func(ecs.Entity, int) error
-	remove func(ecs.Entity) error
+	with      ecs.Filter
+	value     func(n int) any
+	get       func(ecs.Entity) int
+	set       func(ecs.Entity, int) error
+	remove    func(ecs.Entity) error
+	setAll    func(*ecs.Query, int) error
+	removeAll func(ecs.Rows[struct{}]) error
+	inner     *core.Component
 }
 
 func number[T ~int](w *ecs.World, options ...ecs.TypeOption) componentHandle {
 	c := ecs.Of[T](w, options...)
 	return componentHandle{
-		with: ecs.With[T](), remove: c.Remove,
-		value: func(n int) any { return T(n) },
-		get:   func(e ecs.Entity) int { v, _ := c.Get(e); return int(v) },
-		set:   func(e ecs.Entity, n int) error { return c.Set(e, T(n)) },
+		with: ecs.With[T](), remove: c.Remove, removeAll: ecs.RemoveAll[T, struct{}], inner: core.ComponentOf[T]((*core.World)(w)),
+		value:  func(n int) any { return T(n) },
+		get:    func(e ecs.Entity) int { v, _ := c.Get(e); return int(v) },
+		set:    func(e ecs.Entity, n int) error { return c.Set(e, T(n)) },
+		setAll: func(q *ecs.Query, n int) error { return ecs.SetAll(q, T(n)) },
 	}
 }
 
 func tag[T ~struct{}](w *ecs.World, options ...ecs.TypeOption) componentHandle {
 	c := ecs.Of[T](w, options...)
 	return componentHandle{
-		with: ecs.With[T](), remove: c.Remove,
-		value: func(int) any { return T{} },
-		get:   func(e ecs.Entity) int { return truth(c.Has(e)) },
-		set:   func(e ecs.Entity, _ int) error { return c.Set(e, T{}) },
+		with: ecs.With[T](), remove: c.Remove, removeAll: ecs.RemoveAll[T, struct{}], inner: core.ComponentOf[T]((*core.World)(w)),
+		value:  func(int) any { return T{} },
+		get:    func(e ecs.Entity) int { return truth(c.Has(e)) },
+		set:    func(e ecs.Entity, _ int) error { return c.Set(e, T{}) },
+		setAll: func(q *ecs.Query, _ int) error { return ecs.SetAll(q, T{}) },
 	}
 }
 
@@ -125,7 +137,7 @@ func (s *story) photograph() picture {
 		if !s.w.Alive(e) {
 			continue
 		}
-		f := new(figure)
+		f := &figure{stuns: s.stuns[e]}
 		for c, handle := range s.components {
 			f.values[c] = handle.get(e)
 		}
@@ -206,7 +218,7 @@ func (s *story) nested(depth int) condition {
 			if c != gauge {
 				filter = s.components[c].with
 			}
-			return condition{filter, [...]string{"Hull", "Shield", "Docked", "Idle", "Busy", "Gauge"}[c],
+			return condition{filter, [...]string{"Hull", "Shield", "Docked", "Stunned", "Idle", "Busy", "Resting", "Gauge"}[c],
 				func(p picture, e ecs.Entity) bool { return p.value(e, c) != absent }}
 		}
 	}

@@ -64,27 +64,44 @@ func (s *story) addSpy() {
 	phase := []schedule.Phase{schedule.Load, schedule.Update, schedule.Store}[s.IntN(3)]
 	y.system = s.schedule.Add(fmt.Sprint(s.fresh(), ": ", y.condition.text), schedule.In(phase), schedule.On(schedule.EveryNth(int(y.period))))
 	y.system.Run(func(schedule.Tick) { y.endDrain() })
-	switch filter := y.condition.filter; s.IntN(4) {
+	switch filter := y.condition.filter; s.IntN(5) {
 	case 0:
-		equip(y, ecs.NewQuery1[Gauge](s.w, filter), func(r ecs.Row1[Gauge]) []int { return []int{gaugeLevel(r.Get())} }, gauge)
+		equip(y, ecs.NewQuery1[Gauge](s.w, filter), func(r ecs.Row1[Gauge]) []int { return []int{gaugeLevel(r.Get())} }, nil, gauge)
 	case 1:
 		equip(y, ecs.NewQuery2[Shield, Hull](s.w, filter), func(r ecs.Row2[Shield, Hull]) []int {
 			a, b := r.Get()
 			return []int{level(a), level(b)}
+		}, func(r ecs.Row2[Shield, Hull]) {
+			_, b := r.Get()
+			*b = Hull(s.fresh())
 		}, shield, hull)
+	case 2:
+		equip(y, ecs.NewQuery2[Hull, Stunned](s.w, filter), func(r ecs.Row2[Hull, Stunned]) []int {
+			a, b := r.Get()
+			return []int{level(a), truth(b != nil)}
+		}, func(r ecs.Row2[Hull, Stunned]) {
+			a, _ := r.Get()
+			*a = Hull(s.fresh())
+		}, hull, stunned)
 	default:
-		equip(y, ecs.NewQuery(s.w, filter), func(struct{}) []int { return nil })
+		equip(y, ecs.NewQuery(s.w, filter), func(struct{}) []int { return nil }, nil)
 	}
 	y.observe(s.now, s.now)
 	s.spies = append(s.spies, y)
 }
 
-// equip gives a spy some callbacks and projections, in a random order.
-func equip[R any](y *spy, query ecs.Rows[R], values func(R) []int, fields ...int) {
+// equip gives a spy some callbacks and projections, in a random order. If write is not nil, they call it on some rows.
+func equip[R any](y *spy, query ecs.Rows[R], values func(R) []int, write func(R), fields ...int) {
 	y.fields, y.condition = fields, y.condition.requiring(fields...)
 	m := schedule.Match(y.system, query)
 	hear := func(kind string, component int) func(ecs.Entity, R) {
-		return func(e ecs.Entity, row R) { y.hear(kind, component, e, values(row)) }
+		return func(e ecs.Entity, row R) {
+			y.hear(kind, component, e, values(row))
+			if write != nil && y.chance(6) {
+				write(row)
+				y.story.observe()
+			}
+		}
 	}
 	update := func(c int, register func(*schedule.Members[R], func(ecs.Entity, R), ...schedule.UpdateOption) *schedule.Members[R]) {
 		var options []schedule.UpdateOption
@@ -98,6 +115,7 @@ func equip[R any](y *spy, query ecs.Rows[R], values func(R) []int, fields ...int
 		func() { y.hasExit = true; m.Exit(hear("Exit", 0)) },
 		func() { update(hull, schedule.OnUpdate[Hull, R]) },
 		func() { update(busy, schedule.OnUpdate[Busy, R]) },
+		func() { update(stunned, schedule.OnUpdate[Stunned, R]) },
 		func() { update(gauge, schedule.OnUpdate[Gauge, R]) },
 		func() {
 			project(y, m, ecs.NewProjection2[Hull, Busy], func(r ecs.Row2[Hull, Busy]) []int {
@@ -110,6 +128,9 @@ func equip[R any](y *spy, query ecs.Rows[R], values func(R) []int, fields ...int
 				a, b := r.Get()
 				return []int{truth(a != nil), gaugeLevel(b)}
 			}, docked, gauge)
+		},
+		func() {
+			project(y, m, ecs.NewProjection1[Resting], func(r ecs.Row1[Resting]) []int { return []int{truth(r.Get() != nil)} }, resting)
 		},
 	}
 	for _, n := range y.Perm(len(parts)) {
@@ -156,7 +177,9 @@ func (y *spy) observe(before, after picture) {
 	for _, e := range y.members {
 		entered := !slices.Contains(old, e)
 		y.note(entered && y.hasEnter, "Enter", e, 0, after)
-		differs := func(c int) bool { return before.value(e, c) != after.value(e, c) }
+		differs := func(c int) bool {
+			return before.value(e, c) != after.value(e, c) || c == stunned && before[e].stuns != after[e].stuns
+		}
 		for c, onEntry := range y.onEntry {
 			changed := !entered && (differs(c) && c != gauge || c == gauge && (differs(hull) || y.shieldIsGauge && differs(shield)))
 			waits := func(n *note) bool { return n.kind == "Update" && n.entity == e && n.component == c }

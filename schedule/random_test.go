@@ -53,6 +53,8 @@ type story struct {
 	moment      int // counts the pictures
 	counter     int // makes each written value and each name new
 
+	stuns map[ecs.Entity]int // see figure
+
 	spies []*spy
 	views []view
 }
@@ -62,12 +64,17 @@ func newStory(t *testing.T, seed int) *story {
 	w := ecs.NewWorld(ecs.OnError(s.tolerate))
 	s.w, s.schedule = w, schedule.Of(w)
 	state := ecs.ExclusiveIn("state")
-	s.components = []componentHandle{number[Hull](w), number[Shield](w), tag[Docked](w), tag[Idle](w, state), number[Busy](w, state)}
+	s.components = []componentHandle{
+		number[Hull](w), number[Shield](w), tag[Docked](w), tag[Stunned](w, ecs.Sparse()),
+		tag[Idle](w, state), number[Busy](w, state), tag[Resting](w, state, ecs.Sparse()),
+	}
+	s.stuns = map[ecs.Entity]int{}
+	s.components[stunned].inner.Watch(&core.Watcher{Only: core.Replaced, Notify: func(change core.Change) { s.stuns[change.Entity]++ }})
 	s.relations = []relationHandle{
 		relation[ecs.ChildOf](w), relation[Likes](w), relation[Follows](w, ecs.Exclusive()), relation[Needs](w, ecs.DestroySources()),
 	}
 	ecs.Implement[Gauge, Hull](w)
-	s.factions = w.Spawn(Mortal{})
+	s.factions = w.Spawn()
 	s.cast = append(s.cast, s.factions)
 	if s.hooked {
 		s.relations = append(s.relations, relation[Serves](w, ecs.OneOf(s.factions)),
@@ -169,7 +176,7 @@ func (s *story) change() {
 		s.t.Errorf("the world changed in spite of %v", err)
 	}
 	if s.w.Deferred() {
-		s.tolerate((*core.World)(s.w).Queue("observe", 0, func() error { s.observe(); return nil }))
+		s.inTurn(s.observe)
 	}
 }
 
@@ -179,7 +186,12 @@ func (s *story) attempt() error {
 	edges := s.relations[r].edges
 	switch n := s.IntN(100); {
 	case n < 30 && len(s.now) < 12 || n < 3:
+		if s.chance(3) {
+			return s.spawnBatch()
+		}
 		s.spawn()
+	case s.chance(10):
+		return s.changeAll()
 	case n < 22:
 		return c.set(e, s.fresh())
 	case n < 25:
@@ -208,12 +220,20 @@ func (s *story) attempt() error {
 	return nil
 }
 
-func (s *story) spawn() {
-	values := []any{Mortal{}}
+// someComponents returns those for a spawn. They may exclude each other.
+func (s *story) someComponents() (some []componentHandle) {
 	for c, handle := range s.components {
 		if s.chance(2) && (c < idle || s.chance(2)) {
-			values = append(values, handle.value(s.fresh()))
+			some = append(some, handle)
 		}
+	}
+	return some
+}
+
+func (s *story) spawn() {
+	values := []any{Mortal{}}
+	for _, handle := range s.someComponents() {
+		values = append(values, handle.value(s.fresh()))
 	}
 	if e := s.w.Spawn(values...); e != 0 {
 		s.cast = append(s.cast, e)
@@ -226,7 +246,7 @@ func (s *story) verify() {
 	must(s.t, (*core.World)(s.w).Check())
 	equal(s.t, "the number of entities", s.w.Len(), len(s.now))
 	for e, f := range s.now {
-		if f.values[idle] != absent && f.values[busy] != absent {
+		if truth(f.values[idle] != absent)+truth(f.values[busy] != absent)+f.values[resting] > 1 {
 			s.t.Errorf("%v is in two states", e)
 		}
 		for _, target := range f.targets[serves] {
