@@ -125,7 +125,7 @@ func (v *supervisor) collectMessage(b *inbox, msg *message, depth supervise.Dept
 		item.Reason = msg.reason
 	} else {
 		u := b.updates[msg.update]
-		if u.onEntry || u.serialOf(msg.entity) != msg.number {
+		if u.onEntry || !u.pending.counts(msg.entity, msg.number) {
 			return
 		}
 		if !msg.stored && depth < supervise.All && !v.logged(u.component) {
@@ -181,9 +181,9 @@ func (b *inbox) restoreEntry(item supervise.Item) {
 }
 
 func (b *inbox) restoreUpdate(item supervise.Item) {
-	for n, u := range b.updates {
+	for _, u := range b.updates {
 		if u.component.Name() == item.Component {
-			b.postUpdate(n, item.Entity) // which outdates any earlier message for it
+			u.repost(item.Entity)
 			b.messages[len(b.messages)-1].stored = true
 		}
 	}

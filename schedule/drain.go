@@ -63,85 +63,97 @@ func (b *inbox) deliverFirst(messages *[]message, count int, stop *bool) (delive
 
 // deliverFrom delivers the messages from a position up to end. It advances the position before each callback.
 func (b *inbox) deliverFrom(messages *[]message, position *int, end int, stop *bool) {
-	for n := *position; n < end && !*stop; n++ {
-		*position = n + 1
-		msg := &(*messages)[n]
-		b.current, b.visited = *msg, 0
-		if msg.stored {
-			b.backlog.stale = true
+	supervised := b.system.schedule.supervisor.hosted() || b.skipped != nil || b.backlog.exits != nil
+	for *position < end && !*stop {
+		b.current = (*messages)[*position]
+		*position++
+		msg := &b.current
+		e := msg.entity
+		if (supervised || msg.stored) && !b.supervise(msg) {
+			continue
 		}
-		var live callback
+		var call callback
 		switch msg.kind {
 		case entered:
-			b.world.SetReason(msg.reason)
-			live = b.takeEntry(msg)
-		case updated:
-			b.world.SetReason(core.Ordinary)
-			live = b.takeUpdate(msg)
-		case exited:
-			b.world.SetReason(msg.reason)
-			if b.takeExit(msg) {
-				b.exit(msg.entity, b.exitRows.row(msg.number))
+			if !b.tracker.Has(e) {
+				b.cancelled.add(e)
+				continue
 			}
+			b.cancelled.remove(e)
+			b.world.SetReason(msg.reason)
+			call = b.enter
+		case updated:
+			u := b.updates[msg.update]
+			if !u.pending.counts(e, msg.number) {
+				continue
+			}
+			u.pending.delivered(e)
+			if !u.isField && u.component.Resolve(e) == nil {
+				continue
+			}
+			b.world.SetReason(core.Ordinary)
+			call = u.call
+		case exited:
+			if !b.cancelled.remove(e) {
+				b.world.SetReason(msg.reason)
+				b.exit(e, &b.exitRows.arrays, msg.number) // a member has had every field
+				b.visitor.AbandonLoops()
+			}
+			continue
+		default:
+			continue
 		}
-		if live != nil {
-			live(msg.entity, b.visitor.Begin(msg.entity))
-			b.visited = msg.entity
+		fields, row := b.visitor.Begin(e)
+		call(e, fields, row)
+		if !b.visitor.TryEnd() {
+			b.visited = e
 			b.visitor.End()
+			b.visited = 0
 		}
-		b.visitor.AbandonLoops()
 	}
 }
 
-// takeEntry does the bookkeeping for an entry whose turn has come, and returns the callback that is due, or nil.
-func (b *inbox) takeEntry(msg *message) callback {
-	e, v := msg.entity, &b.system.schedule.supervisor
-	if !b.tracker.Has(e) {
-		// The system knew a sector's loaded entity before the load, so it is owed the Exit.
-		if !v.reloaded(*msg) || b.skips(e, supervise.Enter) {
-			b.cancelled.add(e)
-		}
-		return nil
-	}
-	b.cancelled.remove(e)
-	if b.skips(e, supervise.Enter) {
-		b.park(*msg)
-		return nil
-	}
-	if v.hosted() && msg.reason != core.Loading {
-		v.recordCall(b.system, *msg)
-	}
-	return b.enter
-}
-
-// takeExit is takeEntry for an exit, and reports whether its callback is due.
-func (b *inbox) takeExit(msg *message) bool {
-	e := msg.entity
-	if b.backlog.exits != nil {
+// supervise does what a host needs when a message's turn has come. It reports whether the message is then to be
+// treated as it would be in a world without a host.
+func (b *inbox) supervise(msg *message) bool {
+	b.backlog.stale = b.backlog.stale || msg.stored
+	switch msg.kind {
+	case entered:
+		return b.superviseEntry(*msg)
+	case exited:
 		b.exitDelivered(msg.number)
+		return b.cancelled.has(msg.entity) || !b.unpark(msg.entity) && !b.skips(msg.entity, supervise.Exit)
+	case updated:
+		return b.superviseUpdate(*msg)
 	}
-	if b.cancelled.remove(e) {
-		return false
-	}
-	return b.skipped == nil || !b.unpark(e) && !b.skips(e, supervise.Exit)
+	return false
 }
 
-// takeUpdate is takeEntry for an update.
-func (b *inbox) takeUpdate(msg *message) callback {
+func (b *inbox) superviseEntry(msg message) bool {
+	e, v := msg.entity, &b.system.schedule.supervisor
+	skipped := b.skips(e, supervise.Enter)
+	switch {
+	case !b.tracker.Has(e):
+		// The system knew a sector's loaded entity before the load, so it is owed the Exit.
+		return skipped || !v.reloaded(msg)
+	case skipped:
+		b.cancelled.remove(e)
+		b.park(msg)
+	case msg.reason != core.Loading:
+		v.recordCall(b.system, msg)
+	}
+	return !skipped
+}
+
+func (b *inbox) superviseUpdate(msg message) bool {
 	e, u := msg.entity, b.updates[msg.update]
-	if u.serialOf(e) != msg.number {
-		return nil
+	switch {
+	case !u.pending.counts(e, msg.number):
+	case b.skips(e, supervise.Update):
+		b.park(msg) // it still counts, so later changes add no message
+		return false
+	case msg.stored && u.component.Resolve(e) != nil:
+		b.system.schedule.supervisor.recordCall(b.system, msg)
 	}
-	if b.skips(e, supervise.Update) {
-		b.park(*msg) // its serial stays, so later changes add no message
-		return nil
-	}
-	u.forget(e)
-	if !u.isField && u.component.Resolve(e) == nil {
-		return nil
-	}
-	if msg.stored {
-		b.system.schedule.supervisor.recordCall(b.system, *msg)
-	}
-	return u.call
+	return true
 }

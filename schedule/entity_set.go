@@ -12,7 +12,7 @@ type entitySet struct {
 }
 
 func (s *entitySet) has(e ecs.Entity) bool {
-	return int(e.Index()) < len(s.bySlot) && s.bySlot[e.Index()] == e
+	return len(s.used) > 0 && int(e.Index()) < len(s.bySlot) && s.bySlot[e.Index()] == e
 }
 
 func (s *entitySet) add(e ecs.Entity) {

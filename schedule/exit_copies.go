@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -15,7 +16,9 @@ type exitCopies struct {
 	columns []*mem.Column
 	// present has, for each row, a bit for each field that the entity had. Each column has at least its capacity.
 	present []uint8
-	bases   core.Bases
+	// arrays has the address of each column, once there is a row.
+	arrays core.Bases
+	bases  core.Bases // scratch of row
 }
 
 // newExitCopies returns an empty list of copies of a query's fields.
@@ -28,9 +31,12 @@ func newExitCopies(q *core.Query) exitCopies {
 }
 
 // keep copies the components of a living entity to a new row, and returns its number.
-func (k *exitCopies) keep(e ecs.Entity) uint32 {
-	row := k.nextRow()
-	k.present = append(k.present, k.world.CaptureRow(e, k.fields, k.columns, row))
+func (k *exitCopies) keep(e ecs.Entity) (row uint32) {
+	inline.Outer(func() {
+		row = k.nextRow()
+		k.present = k.present[:row+1]
+		k.present[row] = k.world.CaptureRow(e, k.fields, k.columns, row)
+	})
 	return row
 }
 
@@ -44,8 +50,9 @@ func (k *exitCopies) nextRow() uint32 {
 
 func (k *exitCopies) grow() {
 	k.present = slices.Grow(k.present, 1)
-	for _, column := range k.columns {
+	for i, column := range k.columns {
 		column.Reserve(cap(k.present))
+		k.arrays[i] = column.At(0)
 	}
 }
 

@@ -36,7 +36,7 @@ func (b *inbox) appendOwed(items []supervise.Item, e ecs.Entity) []supervise.Ite
 		items = append(items, supervise.Item{Entity: e, Reason: core.Ordinary})
 	}
 	for _, u := range b.updates {
-		if !u.onEntry && u.serialOf(e) != 0 {
+		if !u.onEntry && u.pending.has(e) {
 			items = append(items, supervise.Item{Entity: e, Component: u.component.Name()})
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/inline"
-	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/supervise"
 )
 
@@ -16,13 +15,14 @@ type inbox struct {
 	system *System
 	world  *core.World
 	query  *core.Query
-	// tracker is nil until there is a callback that needs it.
-	tracker *core.Tracker
-	watcher core.Watcher // of tracker
+	// audience and its tracker are nil until there is a callback that needs them.
+	audience *audience
+	tracker  *core.Tracker
 
-	enter, exit callback
-	updates     []*update
-	pathLogs    []*pathLog
+	enter, exit    callback
+	updates        []*update
+	updatesOnEntry bool // some update has onEntry
+	pathLogs       []*pathLog
 
 	messages []message
 	serial   uint32     // of the last update message
@@ -44,8 +44,8 @@ type inbox struct {
 	parked map[ecs.Entity][]message
 }
 
-// callback is an Enter, Exit or Update, which takes the addresses of its row's fields.
-type callback func(ecs.Entity, *core.Bases)
+// callback is an Enter, Exit or Update, which takes its row as an element of an array for each field.
+type callback func(e ecs.Entity, fields *core.Bases, row uint32)
 
 // messageKind says which callback a message is for.
 type messageKind uint8
@@ -74,42 +74,44 @@ type message struct {
 
 // update is the callback for changes to one component.
 type update struct {
+	inbox     *inbox
+	position  uint16 // in inbox.updates
 	component *core.Component
 	call      callback
 	isField   bool // the component is a field of the query, so every member has it
 	onEntry   bool
-	watcher   core.Watcher
-	// waiting has, by entity index, the serial of the one message that counts, or 0.
-	waiting []uint32
+	pending   pendingUpdates
 }
 
-func (u *update) serialOf(e ecs.Entity) uint32 {
-	if int(e.Index()) < len(u.waiting) {
-		return u.waiting[e.Index()]
-	}
-	return 0
+// ignoresVisit reports whether a write that comes from a visit to e is to be ignored. A mere visit counts as a
+// write to a type that cannot be compared, which would bring the same update round for ever.
+func (u *update) ignoresVisit(e ecs.Entity) bool {
+	current := &u.inbox.current
+	return current.kind == updated && current.update == u.position && u.component.Resolve(e).Type().Opaque
 }
 
-// forget outdates the message that waits for e, if there is one.
-func (u *update) forget(e ecs.Entity) {
-	if int(e.Index()) < len(u.waiting) {
-		u.waiting[e.Index()] = 0
-	}
+// post adds an update for e, which has none that counts.
+func (u *update) post(e ecs.Entity) {
+	inline.Do(func() {
+		b := u.inbox
+		b.serial++
+		u.pending.add(e, b.serial)
+		msg := b.post(e, updated)
+		msg.update, msg.number = u.position, b.serial
+	})
+}
+
+// repost adds an update for e, which takes the place of any earlier one.
+func (u *update) repost(e ecs.Entity) {
+	u.pending.outdate(e)
+	u.post(e)
 }
 
 func (b *inbox) track() {
-	if b.tracker != nil {
-		return
+	if b.audience == nil {
+		b.audience = b.system.schedule.join(b)
+		b.tracker = b.audience.tracker
 	}
-	b.tracker = b.world.Track(b.query.Filter())
-	b.watcher.Notify = func(change core.Change) {
-		if change.Event == core.Removed {
-			b.postExit(change.Entity)
-		} else if !b.system.disabled {
-			b.postEntry(change.Entity)
-		}
-	}
-	b.tracker.Watch(&b.watcher)
 }
 
 func (b *inbox) eachMember(f func(ecs.Entity)) {
@@ -135,61 +137,33 @@ func (b *inbox) watches(c *core.Component) bool {
 
 func (b *inbox) addUpdate(u *update) {
 	b.track()
-	n := len(b.updates)
+	u.inbox, u.position = b, uint16(len(b.updates))
 	u.isField = slices.Contains(b.query.Fields(), u.component)
 	b.updates = append(b.updates, u)
-	// An update waits until its system runs, so it covers what hooks write meanwhile.
-	u.watcher.Only = core.Added | core.Removed | core.Replaced | core.Written
-	u.watcher.Notify = func(change core.Change) {
-		e := change.Entity
-		// A mere visit counts as a write to a type that cannot be compared, which
-		// would bring the same update round for ever.
-		if e == b.visited && b.current.kind == updated && int(b.current.update) == n && u.component.Resolve(e).Type().Opaque {
-			return
-		}
-		if !b.system.disabled && b.tracker.Members().Has(e.Index()) && u.serialOf(e) == 0 {
-			b.postUpdate(n, e)
-		}
-	}
-	u.component.Watch(&u.watcher)
+	b.audience.watch(u)
 	if u.onEntry {
-		b.eachMember(func(e ecs.Entity) { b.postUpdate(n, e) })
+		b.updatesOnEntry = true
+		b.eachMember(u.post)
 	}
 }
 
 func (b *inbox) close() {
-	if b.tracker != nil {
-		b.tracker.Close()
-	}
-	for _, u := range b.updates {
-		u.watcher.Close()
+	if b.audience != nil {
+		b.system.schedule.leave(b)
 	}
 	b.system.schedule.supervisor.forget(b)
 }
 
-// postExit is called just before e stops matching.
-func (b *inbox) postExit(e ecs.Entity) {
-	for _, u := range b.updates {
-		u.forget(e)
-	}
-	if b.skipped != nil && b.unpark(e) {
-		return
-	}
-	if b.exit != nil && !b.system.disabled {
-		row := b.exitRows.keep(e)
-		msg := b.post(e, exited)
-		msg.number = row
-		b.recordPaths(msg)
-	}
+// postEntry posts the Enter of an entity that is a member already, and moves its updates behind that.
+func (b *inbox) postEntry(e ecs.Entity) {
+	b.postEnter(e)
+	b.postEntryUpdates(e)
 }
 
-func (b *inbox) postEntry(e ecs.Entity) {
-	if b.enter != nil {
-		b.postEnter(e)
-	}
-	for n, u := range b.updates {
-		if u.onEntry || u.serialOf(e) != 0 {
-			b.postUpdate(n, e)
+func (b *inbox) postEntryUpdates(e ecs.Entity) {
+	for _, u := range b.updates {
+		if u.onEntry || u.pending.has(e) {
+			u.repost(e)
 		}
 	}
 }
@@ -204,19 +178,6 @@ func (b *inbox) postEnter(e ecs.Entity) (msg *message) {
 		}
 	})
 	return msg
-}
-
-func (b *inbox) postUpdate(n int, e ecs.Entity) {
-	inline.Do(func() {
-		u := b.updates[n]
-		if int(e.Index()) >= len(u.waiting) {
-			u.waiting = mem.Extend(u.waiting, int(e.Index())+1)
-		}
-		b.serial = max(b.serial+1, 1)
-		u.waiting[e.Index()] = b.serial
-		msg := b.post(e, updated)
-		msg.update, msg.number = uint16(n), b.serial
-	})
 }
 
 // post adds a message, which the caller completes. It is filled in place, since a processor is slow to copy

@@ -17,6 +17,7 @@ import (
 type Members[R any] struct {
 	inbox inbox
 	parts core.Parts[R]
+	sizes mem.Sizes // of the fields
 	each  func(Tick, ecs.Entity, R)
 	row   int // the one that Each was last given, in its cursor's run
 }
@@ -35,6 +36,9 @@ func Match[R any](system *System, query ecs.Rows[R]) *Members[R] {
 	parts := core.PartsOf(query)
 	system.mustOwn("query", parts.Query)
 	m := &Members[R]{inbox: inbox{system: system, world: system.schedule.world, query: parts.Query}, parts: parts}
+	for i, field := range parts.Query.Fields() {
+		m.sizes[i] = field.Type().Size
+	}
 	m.inbox.skipped = system.schedule.supervisor.skipped[system.name]
 	system.members = m
 	return m
@@ -56,7 +60,7 @@ func (m *Members[R]) System() *System { return m.inbox.system }
 // One that went in, out and in again is delivered as those three.
 func (m *Members[R]) Enter(enter func(ecs.Entity, R)) *Members[R] {
 	m.System().mustLack("Enter", m.inbox.enter != nil)
-	m.inbox.setEnter(untyped(enter))
+	m.inbox.setEnter(m.untyped(enter))
 	return m
 }
 
@@ -65,7 +69,7 @@ func (m *Members[R]) Enter(enter func(ecs.Entity, R)) *Members[R] {
 // without Enter hears of every exit.
 func (m *Members[R]) Exit(exit func(ecs.Entity, R)) *Members[R] {
 	m.System().mustLack("Exit", m.inbox.exit != nil)
-	m.inbox.setExit(untyped(exit))
+	m.inbox.setExit(m.untyped(exit))
 	return m
 }
 
@@ -93,7 +97,7 @@ func OnEntry() UpdateOption { return UpdateOption{func(u *update) { u.onEntry = 
 // declare it [ecs.ReadOnly] where it is only read. The one exception is the row that
 // this callback gets: to hear of its own write, it calls [ecs.Component.Modified].
 func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...UpdateOption) *Members[R] {
-	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: untyped(callback)}
+	u := &update{component: core.ComponentOf[C](m.parts.Query.World()), call: m.untyped(callback)}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(u)
@@ -105,8 +109,10 @@ func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...
 }
 
 // untyped returns a callback that gives f its row.
-func untyped[R any](f func(ecs.Entity, R)) callback {
-	return func(e ecs.Entity, fields *core.Bases) { f(e, mem.FirstRow[R]((*mem.Arrays)(fields))) }
+func (m *Members[R]) untyped(f func(ecs.Entity, R)) callback {
+	return func(e ecs.Entity, fields *core.Bases, row uint32) {
+		f(e, mem.RowAt[R]((*mem.Arrays)(fields), &m.sizes, int(row)))
+	}
 }
 
 func (m *Members[R]) getInbox() *inbox { return &m.inbox }
@@ -145,10 +151,6 @@ func (m *Members[R]) visit(tick Tick) {
 // visitFrom starts at a row of the cursor's current run, and closes the cursor unless Each panics.
 func (m *Members[R]) visitFrom(tick Tick, cursor *core.Cursor, row int) {
 	b, system := &m.inbox, m.System()
-	var sizes mem.Sizes
-	for i, field := range b.query.Fields() {
-		sizes[i] = field.Type().Size
-	}
 	for more := true; more; row = cursor.First {
 		for entities := cursor.Entities[:cursor.End]; row < len(entities); row++ {
 			if system.disabled {
@@ -160,7 +162,7 @@ func (m *Members[R]) visitFrom(tick Tick, cursor *core.Cursor, row int) {
 				continue
 			}
 			m.row, b.current.entity = row, e
-			m.each(tick, e, mem.RowAt[R]((*mem.Arrays)(&cursor.Base), &sizes, row))
+			m.each(tick, e, mem.RowAt[R]((*mem.Arrays)(&cursor.Base), &m.sizes, row))
 		}
 		more = cursor.Next()
 	}

@@ -60,7 +60,10 @@ func gaugeLevel(p *Gauge) int {
 }
 
 func (s *story) addSpy() {
-	y := &spy{story: s, condition: s.condition(), period: uint64(1 + s.IntN(2)*s.IntN(4)), onEntry: map[int]bool{}}
+	if s.lastCondition.holds == nil || s.chance(2) {
+		s.lastCondition = s.condition()
+	}
+	y := &spy{story: s, condition: s.lastCondition, period: uint64(1 + s.IntN(2)*s.IntN(4)), onEntry: map[int]bool{}}
 	phase := []schedule.Phase{schedule.Load, schedule.Update, schedule.Store}[s.IntN(3)]
 	y.system = s.schedule.Add(fmt.Sprint(s.fresh(), ": ", y.condition.text), schedule.In(phase), schedule.On(schedule.EveryNth(int(y.period))))
 	y.system.Run(func(schedule.Tick) { y.endDrain() })

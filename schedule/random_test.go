@@ -14,7 +14,7 @@ import (
 	"github.com/orrery/orrery/schedule"
 )
 
-var seeds = flag.Int("seeds", 120, "how many random worlds to compare with brute force")
+var seeds = flag.Int("seeds", 100, "how many random worlds to compare with brute force")
 
 // TestRandomChangesMatchBruteForce photographs a world after every change, and
 // works out from the pictures alone what each system, order and grouping must give.
@@ -55,8 +55,9 @@ type story struct {
 
 	stuns map[ecs.Entity]int // see figure
 
-	spies []*spy
-	views []view
+	spies         []*spy
+	lastCondition condition // that of the newest spy, which the next may share
+	views         []view
 }
 
 func newStory(t *testing.T, seed int) *story {

@@ -40,6 +40,8 @@ type Schedule struct {
 	// unresolved is the error for a constraint that names no system.
 	unresolved error
 
+	audiences []*audience
+
 	modules map[string]bool
 	loading []string
 	events  eventQueue

@@ -50,6 +50,9 @@ func (w *World) destroyAlone(e Entity, slot *entity.Slot) (done bool) {
 // DestroyNow destroys living entities together, without queueing. The caller
 // holds the only scope, or is a queued call.
 func (w *World) DestroyNow(roots ...Entity) {
+	if len(roots) == 1 && w.destroyTracked(roots[0]) {
+		return
+	}
 	marked, noCallbacks := w.markForDestroy(roots)
 	var order []uint32
 	if !noCallbacks {

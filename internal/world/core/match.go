@@ -104,3 +104,9 @@ func (m *matcher) related(f *Filter, i uint32, forks int) bool {
 }
 
 func (m *matcher) dies(i uint32) bool { return m.destroy && m.world.isDestroying(i) }
+
+// Equal reports whether two filters have the same parts in the same order.
+func (f *Filter) Equal(other *Filter) bool {
+	return f.Op == other.Op && f.Component == other.Component && f.Relation == other.Relation && f.Entity == other.Entity &&
+		slices.EqualFunc(f.Parts, other.Parts, (*Filter).Equal)
+}

@@ -69,7 +69,10 @@ func (t *Tracker) Close() {
 func (t *Tracker) Members() *bitset.Set { return &t.members }
 
 // Has reports whether e is a member.
-func (t *Tracker) Has(e Entity) bool { return t.members.Has(e.Index()) && t.world.Alive(e) }
+func (t *Tracker) Has(e Entity) (has bool) {
+	inline.Inner(func() { has = t.members.Has(e.Index()) && t.world.Alive(e) })
+	return has
+}
 
 // findDependencies gives every component and relation the list of the trackers that depend on it.
 func (w *World) findDependencies() {
@@ -192,7 +195,7 @@ func (t *Tracker) remove(e Entity) {
 	})
 }
 
-// publish is that of the feed, with one call fewer for a system, which is its tracker's only watcher.
+// publish is that of the feed, with one call fewer for a schedule, which is its tracker's only watcher.
 func (t *Tracker) publish(event Event, e Entity) {
 	inline.Inner(func() {
 		if f := &t.feed; len(f.watchers) == 1 && f.watchers[0].Notify != nil && f.wants(event) {

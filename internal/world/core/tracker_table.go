@@ -113,3 +113,18 @@ func (w *World) trackTransition(s *transition, entities []Entity) {
 		w.beforeChange(pendingChange{entity: entities[0].Index(), via: s})
 	}
 }
+
+// destroyTracked destroys an entity that has no edge, key or sparse tag, unless that concerns a hook. It is
+// destroyAlone for a table that has trackers, so the world must be deferred.
+func (w *World) destroyTracked(e Entity) bool {
+	slot := w.index.Find(e)
+	t := w.tables.list[slot.Table]
+	if slot.Flags&^flagDestroyQueued != 0 || len(t.hooks[OnRemove]) > 0 {
+		return false
+	}
+	t.leaveTrackers(e)
+	w.entityFeed.publish(Destroyed, e)
+	t.removeRow(slot.Row, w.index.Slots())
+	w.index.Release(e.Index())
+	return true
+}

@@ -33,9 +33,6 @@ func RowAt[R any](arrays *Arrays, sizes *Sizes, i int) (row R) {
 	return row
 }
 
-// FirstRow is RowAt for value 0. It also works where an array is nil.
-func FirstRow[R any](arrays *Arrays) R { return *(*R)(unsafe.Pointer(arrays)) }
-
 // PointerCount returns how many fields there are in a struct whose fields are all pointers.
 func PointerCount[T any]() int { return int(unsafe.Sizeof(*(*T)(nil)) / unsafe.Sizeof(Ptr{})) }
 
