@@ -173,17 +173,15 @@ func (v *supervisor) Restore(system string, items []supervise.Item) {
 }
 
 func (b *inbox) restoreEntry(item supervise.Item) {
-	w, first := b.world, len(b.messages)
-	last := w.SetReason(item.Reason)
-	b.postEntry(item.Entity)
-	w.SetReason(last)
+	first := len(b.messages)
+	b.postEntry(item.Entity, item.Reason)
 	b.messages[first].stored = true
 }
 
 func (b *inbox) restoreUpdate(item supervise.Item) {
 	for _, u := range b.updates {
 		if u.component.Name() == item.Component {
-			u.repost(item.Entity)
+			b.postUpdate(u, item.Entity, b.world.Reason())
 			b.messages[len(b.messages)-1].stored = true
 		}
 	}

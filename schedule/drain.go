@@ -46,12 +46,15 @@ func (b *inbox) deliverFirst(messages *[]message, count int, stop *bool) (delive
 	w := b.world
 	reason := w.Reason()
 	for delivered < count && !*stop {
+		b.audience.post()
+		b.audience.draining = true
 		err := w.Guard(func() {
 			defer func() { b.visited = b.current.entity }() // after a panic, the guard ends the visit
 			b.visitor.Open(b.query)
 			b.deliverFrom(messages, &delivered, count, stop)
 			b.visitor.Close()
 		})
+		b.audience.draining = false
 		if err != nil {
 			w.Report(&ecs.Error{Op: callbackNames[b.current.kind], Entity: b.current.entity, Err: err})
 		}
@@ -69,8 +72,10 @@ func (b *inbox) deliverFrom(messages *[]message, position *int, end int, stop *b
 		*position++
 		msg := &b.current
 		e := msg.entity
-		if (supervised || msg.stored) && !b.supervise(msg) {
-			continue
+		if supervised || msg.stored {
+			if !b.supervise(msg) {
+				continue
+			}
 		}
 		var call callback
 		switch msg.kind {

@@ -43,13 +43,25 @@ func (k *exitCopies) keep(e ecs.Entity) (row uint32) {
 // nextRow makes room for one more row, and returns its number.
 func (k *exitCopies) nextRow() uint32 {
 	if len(k.present) == cap(k.present) {
-		k.grow()
+		k.grow(1)
 	}
 	return uint32(len(k.present))
 }
 
-func (k *exitCopies) grow() {
-	k.present = slices.Grow(k.present, 1)
+// appendAll adds the rows of other copies of the same fields, and returns the number of the first.
+func (k *exitCopies) appendAll(other *exitCopies) uint32 {
+	first, n := uint32(len(k.present)), len(other.present)
+	k.grow(n)
+	k.present = append(k.present, other.present...)
+	for i, column := range k.columns {
+		column.Load(first, other.arrays[i], n)
+	}
+	return first
+}
+
+// grow makes room for n more rows.
+func (k *exitCopies) grow(n int) {
+	k.present = slices.Grow(k.present, n)
 	for i, column := range k.columns {
 		column.Reserve(cap(k.present))
 		k.arrays[i] = column.At(0)

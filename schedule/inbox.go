@@ -5,7 +5,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
-	"github.com/orrery/orrery/internal/world/inline"
+	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/supervise"
 )
 
@@ -21,7 +21,8 @@ type inbox struct {
 
 	enter, exit    callback
 	updates        []*update
-	updatesOnEntry bool // some update has onEntry
+	updatesByWatch []*update // by position in audience.watches, with nil where it has none
+	updatesOnEntry bool      // some update has onEntry
 	pathLogs       []*pathLog
 
 	messages []message
@@ -74,7 +75,6 @@ type message struct {
 
 // update is the callback for changes to one component.
 type update struct {
-	inbox     *inbox
 	position  uint16 // in inbox.updates
 	component *core.Component
 	call      callback
@@ -83,31 +83,9 @@ type update struct {
 	pending   pendingUpdates
 }
 
-// ignoresVisit reports whether a write that comes from a visit to e is to be ignored. A mere visit counts as a
-// write to a type that cannot be compared, which would bring the same update round for ever.
-func (u *update) ignoresVisit(e ecs.Entity) bool {
-	current := &u.inbox.current
-	return current.kind == updated && current.update == u.position && u.component.Resolve(e).Type().Opaque
-}
-
-// post adds an update for e, which has none that counts.
-func (u *update) post(e ecs.Entity) {
-	inline.Do(func() {
-		b := u.inbox
-		b.serial++
-		u.pending.add(e, b.serial)
-		msg := b.post(e, updated)
-		msg.update, msg.number = u.position, b.serial
-	})
-}
-
-// repost adds an update for e, which takes the place of any earlier one.
-func (u *update) repost(e ecs.Entity) {
-	u.pending.outdate(e)
-	u.post(e)
-}
-
+// track is called before the inbox gets a callback.
 func (b *inbox) track() {
+	b.audience.post()
 	if b.audience == nil {
 		b.audience = b.system.schedule.join(b)
 		b.tracker = b.audience.tracker
@@ -123,12 +101,13 @@ func (b *inbox) eachMember(f func(ecs.Entity)) {
 func (b *inbox) setEnter(enter callback) {
 	b.track()
 	b.enter = enter
-	b.eachMember(b.postEntry)
+	b.eachMember(func(e ecs.Entity) { b.postEntry(e, b.world.Reason()) })
 }
 
 func (b *inbox) setExit(exit callback) {
 	b.track()
 	b.exit, b.exitRows = exit, newExitCopies(b.query)
+	b.audience.refresh()
 }
 
 func (b *inbox) watches(c *core.Component) bool {
@@ -137,13 +116,15 @@ func (b *inbox) watches(c *core.Component) bool {
 
 func (b *inbox) addUpdate(u *update) {
 	b.track()
-	u.inbox, u.position = b, uint16(len(b.updates))
+	u.position = uint16(len(b.updates))
 	u.isField = slices.Contains(b.query.Fields(), u.component)
 	b.updates = append(b.updates, u)
-	b.audience.watch(u)
+	watch := b.audience.watch(u.component)
+	b.updatesByWatch = mem.Extend(b.updatesByWatch, watch+1)
+	b.updatesByWatch[watch] = u
 	if u.onEntry {
 		b.updatesOnEntry = true
-		b.eachMember(u.post)
+		b.eachMember(func(e ecs.Entity) { b.postUpdate(u, e, b.world.Reason()) })
 	}
 }
 
@@ -152,46 +133,4 @@ func (b *inbox) close() {
 		b.system.schedule.leave(b)
 	}
 	b.system.schedule.supervisor.forget(b)
-}
-
-// postEntry posts the Enter of an entity that is a member already, and moves its updates behind that.
-func (b *inbox) postEntry(e ecs.Entity) {
-	b.postEnter(e)
-	b.postEntryUpdates(e)
-}
-
-func (b *inbox) postEntryUpdates(e ecs.Entity) {
-	for _, u := range b.updates {
-		if u.onEntry || u.pending.has(e) {
-			u.repost(e)
-		}
-	}
-}
-
-// postEnter is postEntry without the updates. It returns the message.
-func (b *inbox) postEnter(e ecs.Entity) (msg *message) {
-	inline.Do(func() {
-		msg = b.post(e, entered)
-		b.recordPaths(msg)
-		if msg.reason == core.Ordinary {
-			b.entries.any = true
-		}
-	})
-	return msg
-}
-
-// post adds a message, which the caller completes. It is filled in place, since a processor is slow to copy
-// a struct whose small fields it has just written.
-func (b *inbox) post(e ecs.Entity, kind messageKind) *message {
-	b.messages = append(b.messages, message{})
-	msg := &b.messages[len(b.messages)-1]
-	msg.entity, msg.kind, msg.reason = e, kind, b.world.Reason()
-	return msg
-}
-
-// recordPaths notes where the projections lead at an entry or exit.
-func (b *inbox) recordPaths(msg *message) {
-	for _, t := range b.pathLogs {
-		msg.record = t.record(*msg)
-	}
 }

@@ -108,17 +108,23 @@ func OnUpdate[C, R any](m *Members[R], callback func(ecs.Entity, R), options ...
 	return m
 }
 
-// untyped returns a callback that gives f its row.
+// untyped returns a callback that gives f its row. If it were inlined, the compiler would inline nothing into that callback.
+//
+//go:noinline
 func (m *Members[R]) untyped(f func(ecs.Entity, R)) callback {
 	return func(e ecs.Entity, fields *core.Bases, row uint32) {
 		f(e, mem.RowAt[R]((*mem.Arrays)(fields), &m.sizes, int(row)))
 	}
 }
 
-func (m *Members[R]) getInbox() *inbox { return &m.inbox }
+// getInbox returns the inbox, with all that has happened so far in it.
+func (m *Members[R]) getInbox() *inbox {
+	m.inbox.audience.post()
+	return &m.inbox
+}
 
 func (m *Members[R]) busy() bool {
-	return len(m.inbox.messages) > 0 || m.each != nil && m.parts.Query.Count() > 0
+	return len(m.getInbox().messages) > 0 || m.each != nil && m.parts.Query.Count() > 0
 }
 
 // visit calls Each for every member.

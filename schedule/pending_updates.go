@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -35,20 +34,22 @@ func (p *pendingUpdates) counts(e ecs.Entity, serial uint32) bool {
 	return word.waiting&bit != 0 && (word.outdated&bit == 0 || p.latest[i] == serial)
 }
 
-// add notes a new message for e, for which none counts.
+// reserve makes room for the given number of slots.
+func (p *pendingUpdates) reserve(slots int) {
+	if slots > len(p.latest) {
+		p.latest = mem.Extend(p.latest, slots)
+		p.words = mem.Extend(p.words, (slots+63)/64)
+	}
+}
+
+// add notes a new message for e, for which none counts. There must be room for its slot.
 func (p *pendingUpdates) add(e ecs.Entity, serial uint32) {
-	inline.Inner(func() {
-		i := e.Index()
-		if int(i>>6) >= len(p.words) {
-			p.words = mem.Extend(p.words, int(i>>6)+1)
-		}
-		word, bit := &p.words[i>>6], uint64(1)<<(i&63)
-		word.waiting |= bit
-		if word.outdated&bit != 0 {
-			p.latest = mem.Extend(p.latest, int(i)+1)
-			p.latest[i] = serial
-		}
-	})
+	i := e.Index()
+	word, bit := &p.words[i>>6], uint64(1)<<(i&63)
+	word.waiting |= bit
+	if word.outdated&bit != 0 {
+		p.latest[i] = serial
+	}
 }
 
 // delivered is called when the turn of the message that counts for e has come.

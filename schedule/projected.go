@@ -19,7 +19,7 @@ type Projected[P any] struct {
 func Project[R, P any](m *Members[R], projection *ecs.Projection[P]) *Projected[P] {
 	parts, path := (*core.Projection[P])(projection).Parts()
 	m.System().mustOwn("projection", parts.Query)
-	b := &m.inbox
+	b := m.getInbox()
 	p := &Projected[P]{b, parts, pathLog{path: path, exitRows: newExitCopies(parts.Query)}}
 	if len(b.pathLogs) > 0 {
 		p.log.records = make([]pathRecord, len(b.pathLogs[0].records))
@@ -36,6 +36,7 @@ func Project[R, P any](m *Members[R], projection *ecs.Projection[P]) *Projected[
 		}
 	}
 	b.pathLogs = append(b.pathLogs, &p.log)
+	b.audience.refresh()
 	return p
 }
 

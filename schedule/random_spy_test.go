@@ -61,13 +61,13 @@ func gaugeLevel(p *Gauge) int {
 
 func (s *story) addSpy() {
 	if s.lastCondition.holds == nil || s.chance(2) {
-		s.lastCondition = s.condition()
+		s.lastCondition, s.lastQuery = s.condition(), s.IntN(5)
 	}
 	y := &spy{story: s, condition: s.lastCondition, period: uint64(1 + s.IntN(2)*s.IntN(4)), onEntry: map[int]bool{}}
 	phase := []schedule.Phase{schedule.Load, schedule.Update, schedule.Store}[s.IntN(3)]
 	y.system = s.schedule.Add(fmt.Sprint(s.fresh(), ": ", y.condition.text), schedule.In(phase), schedule.On(schedule.EveryNth(int(y.period))))
 	y.system.Run(func(schedule.Tick) { y.endDrain() })
-	switch filter := y.condition.filter; s.IntN(5) {
+	switch filter := y.condition.filter; s.lastQuery {
 	case 0:
 		equip(y, ecs.NewQuery1[Gauge](s.w, filter), func(r ecs.Row1[Gauge]) []int { return []int{gaugeLevel(r.Get())} }, nil, gauge)
 	case 1:
@@ -135,6 +135,9 @@ func equip[R any](y *spy, query ecs.Rows[R], values func(R) []int, write func(R)
 		func() {
 			project(y, m, ecs.NewProjection1[Resting], func(r ecs.Row1[Resting]) []int { return []int{truth(r.Get() != nil)} }, resting)
 		},
+	}
+	if y.chance(2) {
+		parts = parts[:6] // a projection has every change posted at once, so half have none
 	}
 	for _, n := range y.Perm(len(parts)) {
 		if !y.chance(4) {

@@ -55,8 +55,10 @@ type story struct {
 
 	stuns map[ecs.Entity]int // see figure
 
-	spies         []*spy
-	lastCondition condition // that of the newest spy, which the next may share
+	spies []*spy
+	// The next spy may share the filter and the kind of query that the newest has.
+	lastCondition condition
+	lastQuery     int
 	views         []view
 }
 

@@ -27,6 +27,7 @@ func (v *supervisor) SetAside(system string, e ecs.Entity, callbacks supervise.C
 	v.skipped[system][e] = callbacks
 	if b := inboxOf(v.schedule.names[system]); b != nil {
 		b.skipped = v.skipped[system]
+		b.audience.refresh()
 	}
 }
 
@@ -52,9 +53,7 @@ func (v *supervisor) Readmit(system string, e ecs.Entity) {
 			b.messages = append(b.messages, msg)
 			continue
 		}
-		last := v.schedule.world.SetReason(msg.reason)
-		b.postEnter(e).stored = msg.stored
-		v.schedule.world.SetReason(last)
+		b.postEnter(msg)
 	}
 	b.unpark(e)
 }

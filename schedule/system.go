@@ -137,7 +137,14 @@ func (s *System) mustLack(what string, has bool) {
 // [System.Enable] are discarded. Those that happened earlier wait.
 func (s *System) Disable() {
 	s.schedule.world.MustNotBeFrozen()
-	s.disabled = true
+	s.setDisabled(true)
+}
+
+func (s *System) setDisabled(disabled bool) {
+	if s.members != nil {
+		s.members.getInbox() // what has happened so far is taken or discarded as the system was then
+	}
+	s.disabled = disabled
 }
 
 // Enable undoes Disable. The time in between does not count in the next Delta.
@@ -145,7 +152,7 @@ func (s *System) Enable() {
 	s.schedule.world.MustNotBeFrozen()
 	if s.disabled && !s.removed {
 		s.schedule.Now()
-		s.disabled = false
+		s.setDisabled(false)
 		s.startClock()
 	}
 }
