@@ -21,9 +21,13 @@ type Visitor struct {
 	entity [1]Entity
 	// audited has the position of each audit's field.
 	audited []uint8
-	// quiet is version if it is direct and there are no audits, and otherwise zero.
-	quiet  uint64
-	tables []visitedTable // by id
+	// quick is version if Begin and TryEnd can do without a call, and otherwise zero. They can if it is direct and has
+	// at most one audit, of a plain type. only is that audit or nil, and onlyField and onlySize describe its field.
+	quick     uint64
+	only      *audit
+	onlyField uint8
+	onlySize  uintptr
+	tables    []visitedTable // by id
 }
 
 // visitedTable has the arrays of the fields in one table, if plan is that of its Visitor.
@@ -36,16 +40,22 @@ type visitedTable struct {
 func (v *Visitor) Open(q *Query) {
 	v.world, v.cursor = q.world, q.openCursor(ByRow)
 	v.loops = len(v.world.scope.open)
-	v.version, v.quiet, v.audited = 0, 0, v.audited[:0]
+	v.version, v.quick, v.audited = 0, 0, v.audited[:0]
 }
 
 // Begin returns the row of e, which must match the query, as an element of an array for each field. It is valid until End.
 func (v *Visitor) Begin(e Entity) (fields *Bases, row uint32) {
 	inline.Do(func() {
 		slot := &v.world.index.Slots()[e.Index()]
-		if table := int(slot.Table); v.quiet == v.world.version && table < len(v.tables) && v.tables[table].plan == v.plan {
+		if table := int(slot.Table); v.quick == v.world.version && table < len(v.tables) && v.tables[table].plan == v.plan {
 			v.entity[0] = e
 			fields, row = &v.tables[table].fields, slot.Row
+			if a := v.only; a != nil {
+				value := fields[v.onlyField%maxArity].Add(uintptr(row) * v.onlySize)
+				a.values = value
+				v.cursor.audits = v.cursor.audits[:1]
+				a.before.PutSmall(0, value)
+			}
 		} else {
 			fields, row = v.begin(e, slot.Table, slot.Row)
 		}
@@ -93,7 +103,7 @@ func (v *Visitor) prepare(e Entity) {
 	v.dropAudits()
 	c := v.cursor
 	v.plan++
-	v.version, v.quiet, v.direct = v.world.version, 0, true
+	v.version, v.quick, v.direct = v.world.version, 0, true
 	for _, field := range c.query.fields {
 		v.direct = v.direct && !field.isAlias && !field.guarded
 	}
@@ -108,8 +118,12 @@ func (v *Visitor) prepare(e Entity) {
 			v.audited = append(v.audited, uint8(i))
 		}
 	}
-	if len(v.audited) == 0 {
-		v.quiet = v.version
+	switch {
+	case len(c.audits) == 0:
+		v.quick, v.only = v.version, nil
+	case len(c.audits) == 1 && c.audits[0].component.mem.Plain:
+		v.quick, v.only = v.version, &c.audits[0]
+		v.onlyField, v.onlySize = v.audited[0], v.only.component.mem.Size
 	}
 }
 
@@ -122,12 +136,20 @@ func (v *Visitor) dropAudits() {
 }
 
 // TryEnd ends the row that Begin has given, if there is nothing to report. Otherwise the caller calls End.
-func (v *Visitor) TryEnd() bool {
-	if v.quiet != v.world.version || len(v.world.scope.open) != v.loops {
-		return false
-	}
-	v.entity[0] = 0
-	return true
+func (v *Visitor) TryEnd() (ended bool) {
+	inline.Do(func() {
+		if v.quick != v.world.version || len(v.world.scope.open) != v.loops {
+			return
+		}
+		if a := v.only; a != nil {
+			if !a.before.StartsWith(a.values) {
+				return
+			}
+			v.cursor.audits = v.cursor.audits[:0]
+		}
+		v.entity[0], ended = 0, true
+	})
+	return ended
 }
 
 // End ends the row that Begin has given, and reports the writes to it. It also does AbandonLoops.
@@ -158,7 +180,7 @@ func (v *Visitor) AbandonLoops() {
 func (v *Visitor) Close() {
 	v.dropAudits()
 	v.cursor.Stop(0)
-	v.cursor = nil
+	v.cursor, v.only = nil, nil
 }
 
 // CaptureRow is [Component.Capture] for some components of a living entity, each to a row of its column.
