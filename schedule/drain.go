@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/inline"
 	"github.com/orrery/orrery/internal/world/supervise"
 )
 
@@ -68,16 +69,15 @@ func (b *inbox) deliverFirst(messages *[]message, count int, stop *bool) (delive
 func (b *inbox) deliverFrom(messages *[]message, position *int, end int, stop *bool) {
 	supervised := b.system.schedule.supervisor.hosted() || b.skipped != nil || b.backlog.exits != nil
 	for *position < end && !*stop {
-		b.current = (*messages)[*position]
+		msg := &(*messages)[*position]
 		*position++
-		msg := &b.current
-		e := msg.entity
+		b.current = *msg
 		if supervised || msg.stored {
 			if !b.supervise(msg) {
 				continue
 			}
 		}
-		var call callback
+		e := msg.entity
 		switch msg.kind {
 		case entered:
 			if !b.tracker.Has(e) {
@@ -86,36 +86,38 @@ func (b *inbox) deliverFrom(messages *[]message, position *int, end int, stop *b
 			}
 			b.cancelled.remove(e)
 			b.world.SetReason(msg.reason)
-			call = b.enter
+			b.callLive(b.enter, e)
 		case updated:
 			u := b.updates[msg.update]
 			if !u.pending.counts(e, msg.number) {
 				continue
 			}
 			u.pending.delivered(e)
-			if !u.isField && u.component.Resolve(e) == nil {
-				continue
+			if u.isField || u.component.Resolve(e) != nil {
+				b.world.SetReason(core.Ordinary)
+				b.callLive(u.call, e)
 			}
-			b.world.SetReason(core.Ordinary)
-			call = u.call
 		case exited:
 			if !b.cancelled.remove(e) {
 				b.world.SetReason(msg.reason)
 				b.exit(e, &b.exitRows.arrays, msg.number) // a member has had every field
 				b.visitor.AbandonLoops()
 			}
-			continue
-		default:
-			continue
 		}
+	}
+}
+
+// callLive gives a callback the live row of the current message's entity.
+func (b *inbox) callLive(call callback, e ecs.Entity) {
+	inline.Outer(func() {
 		fields, row := b.visitor.Begin(e)
 		call(e, fields, row)
 		if !b.visitor.TryEnd() {
-			b.visited = e
+			b.visited = b.current.entity
 			b.visitor.End()
 			b.visited = 0
 		}
-	}
+	})
 }
 
 // supervise does what a host needs when a message's turn has come. It reports whether the message is then to be

@@ -57,6 +57,7 @@ const (
 	exited
 	updated
 	deliveredEarly // an entry or exit that has been delivered ahead of its turn
+	unwanted       // a copy of some news, which is about to be taken back
 )
 
 // message is a callback that waits in an inbox.

@@ -1,8 +1,6 @@
 package schedule
 
 import (
-	"slices"
-
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/world/core"
 )
@@ -38,8 +36,14 @@ func (b *inbox) receive(a *audience) {
 	}
 	first := len(b.messages)
 	for news := a.news; len(news) > 0; {
-		b.messages = slices.Grow(b.messages, len(news))
-		n := b.copyNews(news, &takes)
+		n := 1
+		if !b.updatesOnEntry {
+			n = len(news)
+		}
+		for n < len(news) && news[n-1].kind != entered {
+			n++
+		}
+		b.copyNews(news[:n], takes)
 		if last := &news[n-1]; last.kind == entered && enabled && b.updatesOnEntry {
 			b.postEntryUpdates(last.entity, last.reason)
 		}
@@ -50,48 +54,56 @@ func (b *inbox) receive(a *audience) {
 	}
 }
 
-// copyNews adds the messages for some news, for which there must be room. It stops after an entry that updates must
-// follow, and returns how far it has got. It runs for every change and system, so it makes no call, which would
-// put its variables on the stack.
-func (b *inbox) copyNews(news []message, takes *intake) (n int) {
-	out := b.messages[:cap(b.messages)]
-	count := len(b.messages)
-	for n < len(news) {
-		change := &news[n]
-		n++
-		switch change.kind {
-		case entered:
-			if takes.entries {
-				out[count] = *change
-				count++
-				b.noteEntry(change.reason)
-			}
-			if b.updatesOnEntry {
-				news = news[:n]
-			}
-		case exited:
-			for _, u := range b.updates {
-				u.pending.outdate(change.entity)
-			}
-			if takes.exits {
-				out[count] = *change
-				out[count].number = takes.firstExit + change.number
-				count++
-			}
-		default:
-			u := b.updateFor(change)
-			if u == nil || !takes.updates || u.pending.has(change.entity) {
-				continue
-			}
-			b.serial++
-			u.pending.add(change.entity, b.serial)
-			out[count] = *change
-			out[count].update, out[count].number = u.position, b.serial
-			count++
+// copyNews adds the messages for some news. It is quickest to copy them all, and take back those that are not wanted.
+func (b *inbox) copyNews(news []message, takes intake) {
+	first := len(b.messages)
+	b.messages = append(b.messages, news...)
+	if b.adopt(b.messages[first:], takes) {
+		return
+	}
+	kept := first
+	for n := first; n < len(b.messages); n++ {
+		if b.messages[n].kind != unwanted {
+			b.messages[kept] = b.messages[n]
+			kept++
 		}
 	}
-	b.messages = b.messages[:count]
-	return n
+	b.messages = b.messages[:kept]
+}
+
+// adopt makes copies of news into the inbox's own messages, or marks them unwanted. It reports whether all are wanted.
+// It runs for every change and system, so it makes no call, which would put its variables on the stack.
+func (b *inbox) adopt(messages []message, takes intake) (all bool) {
+	all = true
+	for n := range messages {
+		msg := &messages[n]
+		switch msg.kind {
+		case entered:
+			if takes.entries {
+				b.noteEntry(msg.reason)
+				continue
+			}
+		case exited:
+			e := msg.entity
+			for _, u := range b.updates {
+				u.pending.outdate(e)
+			}
+			if takes.exits {
+				msg.number += takes.firstExit
+				continue
+			}
+		default:
+			e, u := msg.entity, b.updateFor(msg)
+			if u != nil && takes.updates && !u.pending.has(e) {
+				serial := b.serial + 1
+				u.pending.add(e, serial)
+				msg.update, msg.number, b.serial = u.position, serial, serial
+				continue
+			}
+		}
+		msg.kind, all = unwanted, false
+	}
+	return all
 }
 
 // updateFor returns the inbox's update for a change in the news, or nil.
