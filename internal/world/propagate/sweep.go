@@ -46,24 +46,35 @@ func (p *Pass) sweep() {
 	k.Slots, k.Tables = nil, k.Tables[:0]
 }
 
-// postponeLate hands the stale ones among the late entities and their descendants back from the sweeper to Stale.
+// postponeLate takes the late entities and their descendants out of the sweeper's set, and leaves in Stale what the walk
+// needs to find the stale ones among them.
 func (p *Pass) postponeLate() {
 	k, late, nodes := &p.sweeper, &p.order.late, core.TreeOf(p.Attached).Nodes()
-	queue := late.AppendTo(p.stack)
-	for n := 0; n < len(queue); n++ {
-		i := queue[n]
-		if k.IsStale(i) {
+	tops := late.AppendTo(p.roots)
+	for _, i := range tops {
+		kernel.Fetch(mem.PtrOf(&nodes[i]), 64)
+	}
+	postponed := 0
+	for _, top := range tops {
+		covered := k.IsStale(top) // the walk will compute the whole subtree
+		queue := append(p.stack, top)
+		for n := 0; n < len(queue); n++ {
+			i := queue[n]
+			if k.IsStale(i) && (i == top || !covered) {
+				p.Stale.Add(i)
+			}
 			k.Stale[i>>6] &^= 1 << (i & 63)
-			p.Stale.Add(i)
-		}
-		for child := nodes[i].First; child != 0; child = nodes[child].Next {
-			if !late.Has(child) {
-				queue = append(queue, child)
+			for child := nodes[i].First; child != 0; child = nodes[child].Next {
+				if !late.Has(child) {
+					queue = append(queue, child)
+				}
 			}
 		}
+		postponed += len(queue)
+		p.stack = queue[:0]
 	}
-	p.order.tooLate = len(queue) > p.order.len()/lateShare
-	p.stack = queue[:0]
+	p.order.tooLate = postponed > p.order.len()/lateShare
+	p.roots = tops[:0]
 }
 
 // sweepSteps returns how many of the steps had moved to other rows.
