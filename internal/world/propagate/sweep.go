@@ -38,8 +38,10 @@ func (p *Pass) sweep() {
 	o.disorder += moved
 	p.earn(moved)
 	for i := range o.late.All() {
-		if k.IsStale(core.TreeOf(p.Attached).Target(i)) {
+		if parent := core.TreeOf(p.Attached).Target(i); k.IsStale(parent) {
 			p.Stale.Add(i)
+			p.clean.Add(parent) // it has been swept, so nothing above it is left for the walk
+			kernel.Fetch(mem.PtrOf(p.poseAt(parent)), p.Pose.Type().Size)
 		}
 	}
 	clear(k.Tables) // keep no outgrown array alive
