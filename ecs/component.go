@@ -51,20 +51,7 @@ func (c Component[T]) Modified(e Entity) error { return c.c.Modified(e) }
 // Set gives e the value, and adds the component if need be. While deferred, an
 // add is queued; an overwrite happens at once unless a removal is queued before
 // it. It fails with [ErrDead].
-func (c Component[T]) Set(e Entity, value T) error {
-	if core.TryTag[T](c.c, e, true) {
-		return nil
-	}
-	p, stage, err := c.c.BeginSet(e)
-	if err != nil {
-		return err
-	}
-	*mem.As[T](p) = value
-	if stage != core.SetDone {
-		c.c.EndSet(e, stage)
-	}
-	return nil
-}
+func (c Component[T]) Set(e Entity, value T) error { return core.Set(c.c, e, value) }
 
 // Remove takes the component from e, if it has it. It fails with [ErrDead].
 func (c Component[T]) Remove(e Entity) error { return core.Remove[T](c.c, e) }

@@ -42,8 +42,7 @@ func TestHotCallsAreInlinedForUsers(t *testing.T) {
 		"inlined.Rows":       loop,
 		"inlined.Chunks":     loop,
 		"inlined.Parents":    append([]string{"core.Projection.open", "core.Projection.Next"}, loop...),
-		"inlined.Toggle":     append([]string{"ecs.Component.Set", "core.Component.Remove"}, tag...),
-		"ecs.Component.Set":  append([]string{"ecs.Component.Set", "core.Component.BeginSet", "core.Component.EndSet"}, tag...),
+		"inlined.Toggle":     append([]string{"core.Component.BeginSet", "core.Component.EndSet", "core.Component.Remove"}, tag...),
 		"ecs.Spawner2.Spawn": {"core.Spawner.spawnPlain", "core.Spawner.TryQueue", "core.Spawner.Begin", "core.World.endSpawn"},
 	} {
 		if calls[function] == nil {

@@ -44,11 +44,11 @@
 // or all entities. It gets a set of the slots that have changed, or a call for each [Change]. Three
 // things work out changes that no call announces, and publish them in the same way:
 //
-//   - A [Tracker] finds the entities that start and stop matching a [Filter] (tracker.go).
+//   - A [Tracker] finds the entities that start and stop matching a [Filter] (tracker.go, tracker_table.go).
 //   - A loop's writes are found by comparing its rows with a copy (loop_writes.go).
 //   - An [Exposure] finds writes through references that game code was given only to read (exposure.go).
 //
-// User code has hooks instead (hook.go). They run when the world is consistent, in the order of their
+// User code has hooks instead (hook.go, hook_guard.go). They run when the world is consistent, in the order of their
 // registration, and may panic or ask for more changes. The callbacks of settle.go run once the queue is empty.
 //
 // What nobody watches costs nothing. Tables, transitions and relations cache whether anyone must be told,
@@ -58,7 +58,7 @@
 //
 //   - Types: registry.go, kind.go, component.go, relation.go, resource.go
 //   - Special components: alias.go, derived.go, exclusive_group.go, sparse.go, trait.go, shield.go
-//   - Queries: filter.go, match.go, row_filter.go, query.go, cursor.go, run_finder.go, projection.go, order.go, parallel.go
+//   - Queries: filter.go, match.go, row_filter.go, query.go, cursor.go, run_finder.go, projection.go, visitor.go, order.go, parallel.go
 //   - For package transform: forecast.go, compensate.go, retarget.go
 //   - For schedules and hosts: reason.go, destroy_later.go, transit.go, activities.go
 //

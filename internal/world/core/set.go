@@ -18,6 +18,26 @@ const (
 	setQueued
 )
 
+// Set gives e a value of the component of T. It makes no call for a sparse tag.
+func Set[T any](c *Component, e Entity, value T) (err error) {
+	inline.Outer(func() {
+		if TryTag[T](c, e, true) {
+			return
+		}
+		var p mem.Ptr
+		var stage SetStage
+		p, stage, err = c.BeginSet(e)
+		if err != nil {
+			return
+		}
+		*mem.As[T](p) = value
+		if stage != SetDone {
+			c.EndSet(e, stage)
+		}
+	})
+	return err
+}
+
 // BeginSet returns where the caller must put e's new value, before it calls
 // EndSet. Splitting the call keeps the value off the heap.
 func (c *Component) BeginSet(e Entity) (mem.Ptr, SetStage, error) {
