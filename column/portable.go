@@ -8,7 +8,7 @@ type float interface{ float32 | float64 }
 
 // store writes a result, with every NaN made the one that has all bits set.
 func store[F float](to *F, result F) {
-	if result != result { //nolint:gocritic,staticcheck // only a NaN differs from itself
+	if result != result { //nolint:gocritic // only a NaN differs from itself
 		ones := ^uint64(0)
 		result = *mem.As[F](mem.PtrOf(&ones))
 	}

@@ -291,3 +291,18 @@ func TestTransferKeepsIDsAndTakesWhatIsAsked(t *testing.T) {
 		refused(t, second(snapshot.Transfer(p.from, p.to, ids{p.pilot})), ecs.ErrIDInUse)
 	}
 }
+
+func TestRefuseExternalNamesTheSameOutsiderEveryTime(t *testing.T) {
+	type debts map[string]ecs.Entity
+	w := ecs.NewWorld()
+	owed := debts{}
+	var last ecs.Entity
+	for _, name := range []string{"ada", "bob", "cy", "di", "ed"} {
+		last = w.Spawn()
+		owed[name] = last
+	}
+	root := w.Spawn(owed)
+	for range 20 {
+		refused(t, second(snapshot.Clone(w, []ecs.Entity{root}, snapshot.RefuseExternal())), snapshot.ErrExternal, last.String())
+	}
+}

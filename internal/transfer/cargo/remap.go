@@ -18,7 +18,7 @@ type remapper struct {
 	refuseExternal bool
 	// members has one more than the position of each id of a batch with SourceIDs. It is made on first use.
 	members map[Entity]int
-	// dropped counts the references to living outsiders, and outsider is the last of those.
+	// dropped counts the references to living outsiders, and outsider is the highest of those in one value.
 	dropped  int
 	outsider Entity
 }
@@ -75,7 +75,7 @@ func (m *remapper) newID(e Entity) Entity {
 		member = b.source.position(e.Index())
 		if member < 0 && b.source.world.Alive(e) {
 			m.dropped++
-			m.outsider = e
+			m.outsider = max(m.outsider, e) // the same one, in whatever order a map is walked
 		}
 		if member >= 0 && b.IDs[member] != e {
 			return 0 // it has died, and a member has its slot

@@ -69,7 +69,8 @@ func (w *World) sortBottomUp(roots []uint32) []uint32 {
 	w.bottomUp = w.bottomUp[:0]
 	// An entity is on the stack once to be expanded, and then with this bit.
 	const expanded = 1 << 31
-	stack := append(w.sortStack[:0], roots...)
+	stack := w.sortStack[:0]
+	stack = append(stack, roots...)
 	slices.Reverse(stack)
 	for len(stack) > 0 {
 		i := stack[len(stack)-1]

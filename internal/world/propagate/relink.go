@@ -109,7 +109,8 @@ func (p *Pass) relinkInPlace(i uint32) bool {
 // appendSubtree moves the steps of slot top and of its descendants to the end of the order, depth first, or makes them.
 func (p *Pass) appendSubtree(top uint32) {
 	o, nodes := &p.order, core.TreeOf(p.Attached).Nodes()
-	stack := append(p.stack, top)
+	stack := p.stack
+	stack = append(stack, top)
 	for len(stack) > 0 {
 		i := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]

@@ -59,7 +59,8 @@ func (p *Pass) postponeLate() {
 	postponed := 0
 	for _, top := range tops {
 		covered := k.IsStale(top) // the walk will compute the whole subtree
-		queue := append(p.stack, top)
+		queue := p.stack
+		queue = append(queue, top)
 		for n := 0; n < len(queue); n++ {
 			i := queue[n]
 			if k.IsStale(i) && (i == top || !covered) {

@@ -38,7 +38,7 @@ func TagToggle(size int) trial.Round {
 	tag := ecs.Of[stunned](w.World, ecs.Sparse())
 	set := func(ids []ecs.Entity) { must.Do(stunEach(tag, ids)) }
 	unset := func(ids []ecs.Entity) { must.Do(wakeEach(tag, ids)) }
-	return toggling(p.IDs, set, unset, func(e ecs.Entity) bool { return tag.Has(e) })
+	return toggling(p.IDs, set, unset, tag.Has)
 }
 
 //go:noinline

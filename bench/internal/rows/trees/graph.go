@@ -80,7 +80,7 @@ func (g *graph) buildShip(key string) *node {
 	for slot, above := range input.ParentInTree {
 		n := g.take()
 		nodes[slot] = n
-		*n = node{local: shipPoses[slot]}
+		*n = node{local: shipPoses[slot], world: geom.Identity()}
 		if above != input.NoParent {
 			parent := nodes[above]
 			n.parent, n.attachedTo = parent, parent
@@ -115,7 +115,8 @@ func (g *graph) moveEach(to *graph, roots []*node) error {
 
 // move takes a tree of any shape, whose root has no parent, to another graph.
 func (g *graph) move(to *graph, root *node) (*node, error) {
-	tree := append(g.moving[:0], root)
+	tree := g.moving[:0]
+	tree = append(tree, root)
 	for i := 0; i < len(tree); i++ {
 		if key := tree[i].key; key != "" && to.byKey[key] != nil {
 			return nil, fmt.Errorf("the key %q is in use", key)
