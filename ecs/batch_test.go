@@ -3,6 +3,7 @@ package ecs_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,4 +113,25 @@ func TestBatchesAndSparseTagsDoNotAllocate(t *testing.T) {
 		round()
 	}
 	equal(t, "allocations", testing.AllocsPerRun(5, round), 0)
+}
+
+func TestAnOrderReadByTheHooksOfSetAll(t *testing.T) {
+	w := newWorld(t)
+	for n := range 100 {
+		if e := w.Spawn(Health(n * 37 % 100)); n%3 == 0 {
+			must(t, ecs.Of[Docked](w).Set(e, Docked{}))
+		}
+	}
+	q := ecs.NewQuery1[Health](w, ecs.ReadOnly[Health](), ecs.OrderBy(func(a, b *Health) int { return int(*a - *b) }))
+	checkOrder := func(ecs.Entity, *Health) {
+		var values []Health
+		for _, row := range q.All() {
+			values = append(values, *row.Get())
+		}
+		equal(t, "sorted", slices.IsSorted(values), true)
+	}
+	checkOrder(0, nil)
+	ecs.Of[Health](w).OnSet(checkOrder)
+	must(t, ecs.SetAll(ecs.NewQuery(w, ecs.With[Docked]()), Health(50)))
+	checkOrder(0, nil)
 }

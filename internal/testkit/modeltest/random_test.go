@@ -117,7 +117,7 @@ func (r *run) shuffleDeck() {
 		{6, (*world).setKey}, {2, (*world).inspect},
 		{18, (*world).link}, {4, (*world).relink}, {2, (*world).growTree}, {6, (*world).setParent},
 		{6, (*world).unlink}, {2, (*world).mutEdge},
-		{8, (*world).watch}, {2, (*world).addHooks},
+		{8, (*world).watch}, {6, (*world).checkOrder}, {2, (*world).addHooks},
 		{10, (*world).loop}, {7, (*world).deferSteps}, {10, (*world).propagate}, {12, (*world).move},
 	} {
 		for range op.weight * oneOf(r, 0, 1, 1, 1, 2, 2, 4) {

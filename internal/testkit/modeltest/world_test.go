@@ -22,6 +22,7 @@ type world struct {
 	watchers   [kindCount]*ecs.Watcher
 	space      *transform.Space
 	queries    [6]*query
+	ordered    *orderedQuery
 
 	hooks    hookLog
 	failures []error      // what the error handler was told

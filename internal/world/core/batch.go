@@ -97,13 +97,18 @@ func (s SetAll) End() {
 	s.component.world.Leave()
 }
 
-// overwriteAll gives a value to entities that have c.
+// overwriteAll gives a value to entities that have c. The world must be deferred.
 func (c *Component) overwriteAll(entities []Entity, value mem.Ptr) {
 	for run := range c.world.RunsOf(entities) {
 		run.table.columnOf(c).Fill(uint32(run.first), len(run.Entities), value)
 	}
-	for n := 0; n < len(entities) && (c.complete != nil || c.Observed()); n++ {
-		c.overwritten(entities[n])
+	// A hook may read any of them, or an order of them, so all are completed and published first.
+	for n := 0; n < len(entities) && c.complete != nil; n++ {
+		c.complete(c.Get(entities[n]))
+	}
+	c.feed.publishAll(Replaced, entities)
+	for n := 0; n < len(entities) && len(c.hooks[OnSet]) > 0; n++ {
+		c.runSetHooks(entities[n])
 	}
 }
 

@@ -67,7 +67,8 @@ func (w *World) moveSome(via *transition, ids []Entity) {
 func (w *World) moveTable(via *transition) {
 	from, to := via.from, via.to
 	first, n := uint32(len(to.entities)), len(from.entities)
-	if first == 0 {
+	// CloseOpenLoops must find the array that an abandoned loop points into under the same column.
+	if first == 0 && len(w.abandonedColumns) == 0 {
 		for k, column := range from.columns {
 			if via.targets[k] != nil {
 				column.Swap(via.targets[k])

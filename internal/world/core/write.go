@@ -53,9 +53,15 @@ func (c *Component) afterWrite(event Event, e Entity) {
 	if !c.Observed() {
 		return
 	}
-	w, s := c.world, &c.world.scope
-	w.Enter()
+	c.world.Enter()
 	c.feed.publish(event, e)
+	c.runSetHooks(e)
+	c.world.Leave()
+}
+
+// runSetHooks runs the set hooks for a value that has been overwritten. The world must be deferred.
+func (c *Component) runSetHooks(e Entity) {
+	w, s := c.world, &c.world.scope
 	switch {
 	case s.runaway || len(c.hooks[OnSet]) == 0:
 	case s.setNesting == maxSetNesting:
@@ -68,7 +74,6 @@ func (c *Component) afterWrite(event Event, e Entity) {
 		s.setNesting--
 		s.runaway = s.runaway && s.setNesting > 0
 	}
-	w.Leave()
 }
 
 // Observed reports whether anything hears of writes to c.
