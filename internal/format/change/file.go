@@ -8,10 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"math"
-	"math/bits"
 	"slices"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/orrery/orrery/internal/value/wire"
 )
@@ -50,8 +47,6 @@ const (
 	// The first byte is not ASCII and the last a line feed, so a transfer as text shows.
 	magic      = "\x89ORRERY\n"
 	headerSize = len(magic) + 2 + 1 + 1 + 8
-	// maxWindow bounds the memory that a compressed file can ask for.
-	minWindow, maxWindow = 128 << 10, 8 << 20
 	// writeChunk is how many bytes are summed and then written at a time, so that they stay in the processor's cache.
 	writeChunk = 256 << 10
 )
@@ -63,23 +58,19 @@ func Checksum(sum uint32, data []byte) uint32 {
 
 // WriteFile writes a header, the body and a checksum. A body that zstd does not shrink is
 // left as it is, so a file is never over a limit that its body is under.
-func WriteFile(dst io.Writer, content Content, body Pieces, compress bool) error {
-	if compress {
-		// The encoder allocates its whole window, which a small body does not need.
-		window := min(max(1<<bits.Len(uint(body.Len())), minWindow), maxWindow)
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window),
-			zstd.WithSingleSegment(false), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true), zstd.WithEncoderLevel(zstd.SpeedFastest))
+func WriteFile(dst io.Writer, content Content, body Pieces, compressed bool) error {
+	if compressed {
+		frames, err := compress(body)
 		if err != nil {
 			return err
 		}
-		packed := encoder.EncodeAll(body.joined(), nil)
-		compress = len(packed) < body.Len()
-		if compress {
-			body = Pieces{packed}
+		compressed = frames.Len() < body.Len()
+		if compressed {
+			body = frames
 		}
 	}
 	header := binary.LittleEndian.AppendUint16([]byte(magic), content.format())
-	header = binary.LittleEndian.AppendUint64(wire.AppendBool(append(header, byte(content)), compress), uint64(body.Len()))
+	header = binary.LittleEndian.AppendUint64(wire.AppendBool(append(header, byte(content)), compressed), uint64(body.Len()))
 	if buffer, ok := dst.(*bytes.Buffer); ok {
 		buffer.Grow(len(header) + body.Len() + 4)
 	}
@@ -165,26 +156,4 @@ type appender []byte
 func (a *appender) Write(data []byte) (int, error) {
 	*a = append(*a, data...)
 	return len(data), nil
-}
-
-// decompress counts the bytes before it keeps any, so a bomb costs only the window.
-func decompress(packed []byte, limit int64) ([]byte, error) {
-	decoder, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	size, err := io.Copy(io.Discard, io.LimitReader(decoder, limit+1))
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", wire.ErrDamaged, err)
-	}
-	if size > limit {
-		return nil, fmt.Errorf("%w of %d bytes, once it is decompressed", ErrTooLarge, limit)
-	}
-	if err := decoder.Reset(bytes.NewReader(packed)); err != nil {
-		return nil, err
-	}
-	body := make([]byte, size)
-	_, err = io.ReadFull(decoder, body)
-	return body, err
 }
