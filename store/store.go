@@ -47,6 +47,7 @@ type Reader interface {
 	Bounds(ctx context.Context, log string) (first, last uint64, err error)
 	// Read yields in order the records numbered from on, at least up to the last that was
 	// committed before the call. It ends after an error. The loop may use the store.
+	// It costs in proportion to the records that the loop takes, however many follow them.
 	Read(ctx context.Context, log string, from uint64) iter.Seq2[Record, error]
 	// Checkpoints returns the ids of a log's checkpoints, sorted.
 	Checkpoints(ctx context.Context, log string) ([]string, error)

@@ -53,7 +53,7 @@ func (r *reader) run(ctx context.Context, yield func(store.Record, error) bool) 
 	if err := c.checkCall(ctx, log); err != nil {
 		return err
 	}
-	for limit := 1; r.from <= r.end; limit = min(16*limit, 4096) {
+	for limit := 1; r.from <= r.end; limit = min(8*limit, 4096) {
 		var found []*js.RawStreamMsg
 		err := c.retry(ctx, stepTimeout, func(ctx context.Context) (err error) {
 			found, err = r.step(ctx, limit)

@@ -19,8 +19,10 @@ import (
 	"github.com/orrery/orrery/store/internal/backend"
 )
 
-// Read fetches a page of records at a time, and holds nothing while the loop runs.
+// Read fetches a page of records at a time, and holds nothing while the loop runs. The first page has one record, and
+// each further one pageGrowth times as many, so a loop that stops early has not paid for many more than it took.
 const (
+	pageGrowth  = 8
 	pageRecords = 512
 	pageBytes   = 1 << 20
 )
@@ -125,18 +127,20 @@ func (r *reader) Read(ctx context.Context, log string, from uint64) iter.Seq2[st
 	return func(yield func(store.Record, error) bool) {
 		var next, last uint64
 		var page []store.Record
+		length := uint64(1)
 		err := r.view(ctx, func(c connection) (err error) {
 			next, last, err = bounds(c, log)
 			next = max(next, from, 1)
 			if err == nil && next <= last {
-				page, err = readPage(ctx, c, log, next, last)
+				page, err = readPage(ctx, c, log, next, next)
 			}
 			return err
 		}, log)
 		for err == nil && next <= last {
 			if len(page) == 0 {
+				length = min(length*pageGrowth, pageRecords)
 				err = r.view(ctx, func(c connection) (err error) {
-					page, err = readPage(ctx, c, log, next, last)
+					page, err = readPage(ctx, c, log, next, min(last, next+length-1))
 					return err
 				})
 				continue
@@ -171,7 +175,7 @@ func readPage(ctx context.Context, c connection, log string, next, last uint64) 
 		}
 		page = append(page, record)
 		size += v.size
-		return size < pageBytes && len(page) < pageRecords, nil
+		return size < pageBytes, nil
 	}, "SELECT sequence, size, blob, data FROM records WHERE log = ? AND sequence BETWEEN ? AND ? ORDER BY sequence", log, next, last)
 	if len(page) > 0 {
 		return page, nil

@@ -16,7 +16,7 @@ func (h *Log) estimate(ctx context.Context, listed []record.Kept) (r Retention) 
 		k := Kept{Kept: stored}
 		if k.Sequence > 0 {
 			k.Size = h.CheckpointBytes
-			k.Events = h.eventsBefore(ctx, k.Sequence+1)
+			k.Events = h.readEventsBefore(ctx, k.Sequence+1)
 		}
 		if n > 0 {
 			before := r.Kept[n-1]
@@ -31,15 +31,12 @@ func (h *Log) estimate(ctx context.Context, listed []record.Kept) (r Retention) 
 	return r
 }
 
-func (h *Log) eventsBefore(ctx context.Context, sequence uint64) uint64 {
+func (h *Log) readEventsBefore(ctx context.Context, sequence uint64) uint64 {
 	for rec, err := range h.Records(ctx, sequence, sequence, nil) {
 		if err != nil {
 			break
 		}
-		for _, e := range rec.AllEvents() {
-			return e.Number - 1
-		}
-		return rec.Events
+		return eventsBefore(rec)
 	}
 	return unknownEvents
 }
