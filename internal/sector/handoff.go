@@ -30,6 +30,8 @@ type transfers struct {
 	seenThere replicator.Observers
 	// verdicts has those in the next batch that have yet to get their observers.
 	verdicts []openVerdict
+	// urgent means that the next batch has a message of the game's, or a verdict that a player waits for.
+	urgent bool
 
 	// The rest is scratch, made when it is first needed. original and detached pack the two forms of a tree.
 	original, detached *persist.Packer
@@ -72,11 +74,17 @@ func (h handoffHandler) Send(mail handoff.Message) {
 	mail.Lead = m.config.Clock.Lead
 	if mail.Verdict == nil {
 		mail.Observers = t.departures[offerID{mail.To, mail.Number}].observers
+		t.urgent = t.urgent || len(mail.Parcel) > 0 && !handoff.IsTree(mail.Parcel)
 	} else if mail.Verdict.Became != 0 && len(t.seenThere.Players) > 0 {
 		t.verdicts = append(t.verdicts, openVerdict{len(m.next.Mail), t.seenThere.Players})
 	}
+	t.urgent = t.urgent || mail.Verdict != nil && len(t.seenThere.Players) > 0
 	m.next.Mail = append(m.next.Mail, mail)
 }
+
+// HasUrgentMail reports whether the batch that is being filled has mail that somebody may be waiting for. The
+// offer of a tree is not, nor is the verdict on one that no player has seen leave.
+func (m *Machine) HasUrgentMail() bool { return m.transfers.urgent }
 
 // send puts an event in the outbox for another sector, or bounces it.
 func (m *Machine) send(event rules.Emitted, to string) {
@@ -121,7 +129,7 @@ func (m *Machine) finishVerdicts() {
 		seeing := m.visibility().WouldSee(ecs.Entity(mail.Verdict.Became), v.players)
 		mail.Observers = replicator.Observers{Players: seeing}.Encode()
 	}
-	t.verdicts = nil
+	t.verdicts, t.urgent = nil, false
 }
 
 // showMove counts a step in a handoff, and has the next frame tell of it. there is the root's id in the

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,7 +46,7 @@ func backup(ctx context.Context, dir, out string) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
 
 	// VACUUM INTO is a read transaction of its own.
-	if err := source.exec("COMMIT"); err != nil {
+	if err := source.exec(fmt.Sprint("COMMIT; PRAGMA page_size = ", newPageSize)); err != nil {
 		return err
 	}
 	path := filepath.Join(temporary, databaseName)

@@ -67,7 +67,7 @@ func newCommitter(ctx context.Context, path string, reserveFile *os.File, s sett
 }
 
 func (c *committer) begin(s settings) (err error) {
-	if err := prepare(c.conn, s); err != nil {
+	if err := prepare(c.conn); err != nil {
 		return err
 	}
 	if err := c.reserve.measure(c.conn, s); err != nil {

@@ -16,6 +16,9 @@
 // the parts. Pruning frees pages for reuse: the database stops growing and does not
 // shrink, and a backup holds only the pages in use.
 //
+// Each byte is written to the disk twice, first to the WAL and then to the database. Besides, each
+// transaction writes about four pages whole, and one more for each further log in it.
+//
 // On WebAssembly the package compiles, and its functions fail with [errors.ErrUnsupported].
 package sqlite
 

@@ -15,9 +15,9 @@ const (
 	applicationID = 0x4f525259 // "ORRY"
 	formatVersion = 2          // format 1 lacks the table mark
 
-	// SQLite makes four system calls for each page that is written, so large pages suit large
-	// records. A database that must stay small keeps SQLite's own 4 KiB, which waste less.
-	largePage, minLimitForLargePages = 16 << 10, 64 << 20
+	// newPageSize is that of a new database or a backup. However small its records, a commit writes about four pages
+	// whole, and one more for each further log. Smaller pages would cost more system calls, and no fewer blocks of the disk.
+	newPageSize = 4 << 10
 )
 
 // A record or checkpoint has its bytes in data, or, if blob is not 0, in that blob's parts.
@@ -63,14 +63,14 @@ func checkFormat(c connection) (blank bool, err error) {
 
 // prepare makes a connection the writer's, gives a blank database its tables, and marks the
 // database as open.
-func prepare(c connection, s settings) error {
+func prepare(c connection) error {
 	blank, err := checkFormat(c)
 	if err != nil {
 		return err
 	}
-	if blank && (!s.limited || s.sizeLimit >= minLimitForLargePages) {
+	if blank {
 		// SQLite ignores this for a blank database that already has a page.
-		if err := c.exec(fmt.Sprint("PRAGMA page_size = ", largePage)); err != nil {
+		if err := c.exec(fmt.Sprint("PRAGMA page_size = ", newPageSize)); err != nil {
 			return err
 		}
 	}

@@ -115,7 +115,7 @@ func TestIgnoredPragmaIsAnError(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(prepare(conn, settings{}), conn.Close()); err == nil || !strings.Contains(err.Error(), "journal_mode is memory") {
+	if err := errors.Join(prepare(conn), conn.Close()); err == nil || !strings.Contains(err.Error(), "journal_mode is memory") {
 		t.Errorf("a database that cannot use WAL gave %v", err)
 	}
 }

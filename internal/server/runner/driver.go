@@ -36,6 +36,7 @@ type driver struct {
 	// lastRecord is when a record was last sealed, and durable the last that the machine knows to be durable.
 	lastRecord  time.Time
 	durable     uint64
+	grouping    grouping
 	checkpoints checkpoints
 	// background counts the goroutines that use the store.
 	background sync.WaitGroup
@@ -93,7 +94,7 @@ func (d *driver) seal() {
 
 func (d *driver) write(b sector.Batch) {
 	d.runner.group.timing.holdMail(d, &b)
-	d.roundUnsealed = false
+	d.roundUnsealed, d.grouping.until = false, time.Time{}
 	// A checkpoint seals behind an unfinished commit, which gives no leave to run further ahead.
 	if d.writer.idle() {
 		d.ticks = 0
@@ -170,7 +171,7 @@ func (d *driver) turn(alarm *time.Timer) {
 	}
 	d.step(sector.ReviewWatches{})
 	d.checkpointIfDue()
-	if d.writer.idle() {
+	if d.writer.idle() && !d.holdsRecord() {
 		d.seal()
 	}
 	d.fail(d.writer.failure())

@@ -50,6 +50,9 @@ func (d *driver) runJob(j job) {
 	if j.player == "" && !j.readOnly && !j.steps {
 		d.keepLoaded()
 	}
+	if j.sender != fromSector && !j.readOnly {
+		d.grouping.lastCall = time.Now()
+	}
 	j.run(d)
 	if len(d.machine.Watches()) > 0 {
 		d.keepLoaded()

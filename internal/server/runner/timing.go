@@ -143,7 +143,7 @@ func (*realTime) untilDue(d *driver) time.Duration {
 	if due := sector.Earliest(d.machine.NextDue(), d.checkpointDue(), d.unloadAt); !due.IsZero() {
 		wait = min(wait, due.Sub(d.runner.now()))
 	}
-	if due := sector.Earliest(d.heartbeatDue(), d.nextTick, d.snapshotDue(), d.runner.jobsDue()); !due.IsZero() {
+	if due := sector.Earliest(d.heartbeatDue(), d.nextTick, d.grouping.until, d.snapshotDue(), d.runner.jobsDue()); !due.IsZero() {
 		wait = min(wait, time.Until(due))
 	}
 	return wait
