@@ -18,12 +18,16 @@ const (
 	shipSize = 10
 	// Ships lie this far apart on average, so a player sees about 30 of them.
 	spacing, sight = 100, 310
+	// In each tick one in so many of a sector's ships is wrecked, and replaced.
+	wreckOneIn = 1000
 )
 
 type (
-	course  struct{ Heading float64 }
-	steer   struct{ Heading float64 }
-	steered struct {
+	course struct{ Heading float64 }
+	// unmanned marks a ship that is no player's, and so may be wrecked.
+	unmanned struct{}
+	steer    struct{ Heading float64 }
+	steered  struct {
 		Ship    ecs.Entity
 		Player  string
 		Heading float64
@@ -36,6 +40,7 @@ func (s steered) Audience() game.Audience { return game.Players(s.Player) }
 func newGame(instrument func(*schedule.Schedule)) *game.Game {
 	p := game.NewPlugin("load", "1.0.0")
 	game.DefineComponent[course](p, "Course", game.Checkpointed())
+	game.DefineComponent[unmanned](p, "Unmanned")
 	game.Configure[transform.Local](p, game.Checkpointed(), game.Replicated(), game.Quantized("", 0.01))
 	game.Restrict[course](p, game.Nearby())
 	game.DefineCommand[steer](p, "Steer")
@@ -64,26 +69,62 @@ func newGame(instrument func(*schedule.Schedule)) *game.Game {
 				pose.Position = pose.Position.Add(pose.Rotation.Rotate(geom.XY(40*t.Delta.Seconds(), 0)))
 			}
 		})
+		replaceWrecks(s)
 		instrument(s)
 	}})
 	return must.Get(game.New(p))
 }
 
+// replaceWrecks adds the system that destroys some ships in each tick, and launches as many elsewhere.
+func replaceWrecks(s *schedule.Schedule) {
+	w, random := s.World(), rand.New(rand.NewPCG(2, 0))
+	wreckable := ecs.NewQuery1[course](w, ecs.ReadOnly[course](), ecs.With[unmanned]())
+	var ships []ecs.Entity
+	s.Add("load.Wreck").Run(func(schedule.Tick) {
+		if ships == nil {
+			for ship := range wreckable.All() {
+				ships = append(ships, ship)
+			}
+		}
+		all := w.Len() / shipSize
+		count := min((all+wreckOneIn-1)/wreckOneIn, len(ships))
+		for n := range count {
+			// The ships that this tick has launched are kept at the front.
+			chosen := n + random.IntN(len(ships)-n)
+			ships[n], ships[chosen] = ships[chosen], ships[n]
+			must.Do(w.Destroy(ships[n]))
+			ships[n] = must.Get(launch(w, random, all, unmanned{}))
+		}
+	})
+}
+
+// sideOf returns the width of the square in which so many ships are launched.
+func sideOf(ships int) float64 { return spacing * math.Sqrt(float64(ships)) }
+
+// launch spawns a ship at a random place in a sector of so many. Its root gets some further components.
+func launch(w *ecs.World, random *rand.Rand, ships int, further ...any) (ship ecs.Entity, err error) {
+	side := sideOf(ships)
+	ship = w.Spawn(append(further, transform.At(side*random.Float64(), side*random.Float64(), 0), course{2 * math.Pi * random.Float64()})...)
+	for part := 1; part < shipSize; part++ {
+		err = errors.Join(err, transform.Of(w).Reparent(w.Spawn(transform.At(float64(part), 0, 0)), ship, transform.KeepLocal))
+	}
+	return ship, err
+}
+
 // seed spawns a sector's ships. Player n owns one in sector n modulo their number, and abuser n sees all of that.
 func (o options) seed(w *ecs.World, sector int) (err error) {
 	random, ships := rand.New(rand.NewPCG(1, uint64(sector))), o.Entities/shipSize/o.Sectors
-	side := spacing * math.Sqrt(float64(ships))
 	for n := 0; n < ships && err == nil; n++ {
-		ship := w.Spawn(transform.At(side*random.Float64(), side*random.Float64(), 0), course{2 * math.Pi * random.Float64()})
-		for part := 1; part < shipSize; part++ {
-			err = errors.Join(err, transform.Of(w).Reparent(w.Spawn(transform.At(float64(part), 0, 0)), ship, transform.KeepLocal))
+		player := n*o.Sectors + sector
+		if player >= o.Players {
+			_, err = launch(w, random, ships, unmanned{})
+			continue
 		}
-		if player := n*o.Sectors + sector; player < o.Players {
-			id := fmt.Sprint(player)
-			err = errors.Join(err, w.SetKey(ship, id),
-				ecs.Of[game.Owner](w).Set(ship, game.Owner{Player: id}), ecs.Of[game.Sight](w).Set(ship, game.Sight{Range: sight}))
-		}
+		id := fmt.Sprint(player)
+		ship, failure := launch(w, random, ships, game.Owner{Player: id}, game.Sight{Range: sight})
+		err = errors.Join(failure, w.SetKey(ship, id))
 	}
+	side := sideOf(ships)
 	for n := sector; n < o.Abusers; n += o.Sectors {
 		w.Spawn(transform.At(side/2, side/2, 0), game.Owner{Player: abuserName(n)}, game.Sight{Range: side})
 	}

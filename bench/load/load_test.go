@@ -2,11 +2,16 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/orrery/orrery/bench/internal/must"
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/transform"
 )
 
 // goroutines runs the clients in the test's process.
@@ -15,6 +20,28 @@ type goroutines struct{ options }
 func (g goroutines) runAbusers(ctx context.Context, url string) error {
 	g.options.runAbusers(ctx, url, abuses)
 	return nil
+}
+
+func TestEachTickReplacesSomeShips(t *testing.T) {
+	o, ctx := options{Players: 4, Entities: 15_000, Sectors: 1}, t.Context()
+	h := must.Get(host.Start(ctx, host.Config{Game: newGame(func(*schedule.Schedule) {}), Manual: true}))
+	defer must.Close(func() error { return h.Close(ctx) })
+	o.addSectors(ctx, h)
+	var before []ecs.Entity
+	for tick := range 3 {
+		must.Do(h.Do(ctx, "0", func(w *ecs.World) error {
+			wrecks := len(slices.DeleteFunc(before, w.Alive))
+			if w.Len() != o.Entities || tick > 0 && wrecks != 2*shipSize {
+				t.Errorf("tick %d has destroyed %d entities, and left %d", tick, wrecks, w.Len())
+			}
+			before = nil
+			for e := range ecs.NewQuery1[transform.Local](w).All() {
+				before = append(before, e)
+			}
+			return nil
+		}))
+		must.Do(h.Step(ctx))
+	}
 }
 
 func TestASmallRunReportsEverything(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 )
 
 type options struct {
-	Players    int           `default:"1000" help:"WebSocket players."`
-	Entities   int           `default:"100000" help:"Entities in all sectors."`
+	Players    int           `default:"2000" help:"WebSocket players."`
+	Entities   int           `default:"200000" help:"Entities in all sectors."`
 	Sectors    int           `default:"4" help:"Sectors."`
 	For        time.Duration `default:"30s" help:"How long each player plays."`
 	Abusers    int           `help:"Players who misbehave, each in one way, in a second run."`
