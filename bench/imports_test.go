@@ -41,6 +41,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"entities":      {"ecs"},
 		"hosted":        {"ecs", "examples/fleet", "examples/fleet/shared", "geom", "schedule", "snapshot", "store", "store/sqlite", "transform"},
 		"poses":         {"ecs", "geom", "transform"},
+		"restart":       {"ecs", "game", "geom", "host", "schedule", "store", "store/sqlite", "transform"},
 		"saves":         {"ecs", "save"},
 		"systems":       {"ecs", "schedule"},
 		"trees":         {"ecs", "geom", "snapshot", "transform"},

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
 	"github.com/orrery/orrery/bench/internal/rows/poses"
 	"github.com/orrery/orrery/bench/internal/rows/replicate"
+	"github.com/orrery/orrery/bench/internal/rows/restart"
 	"github.com/orrery/orrery/bench/internal/rows/saves"
 	"github.com/orrery/orrery/bench/internal/rows/systems"
 	"github.com/orrery/orrery/bench/internal/rows/trees"
@@ -85,6 +86,7 @@ var (
 	nsPerGet       = unit{"ns/get", input.CachedGets}
 	nsPerToggle    = unit{"ns/toggle", entities.ToggleCount}
 	nsPerChange    = unit{"ns/change", systems.InboxChanges}
+	nsPerStored    = unit{"ns/entity", restart.Entities}
 	bytesPerNode   = unit{"bytes/node", wholeSize}
 )
 
@@ -138,6 +140,7 @@ func workloads() []workload {
 		{"restore-ship", nsPerEntity, 0.6, someRounds, againstSpawners, sides(trees.RestoreShips, trees.BuildShips)},
 		{"propagate-aged", nsPerEntity, 1.4, someRounds, againstFresh, sides(poses.Aged, poses.Fresh)},
 		{"iterate-vector", nsPerEntity, 0.6, manyRounds, againstSlices, sides(vector.Iterate, vector.IterateSlices)},
+		{"restart", nsPerStored, 1.2, minRounds, againstSpawners, sides(restart.FromCheckpoint, restart.WithSpawners)},
 	}
 }
 
