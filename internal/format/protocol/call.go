@@ -13,8 +13,10 @@ type Call struct {
 	Sector, Key string
 	// Resume is 0, or one more than the last event that the client knows of.
 	Resume uint64
-	Type   int // the position in the manifest of the type of Value
-	Value  []byte
+	// Edits means that the frames of a Watch may have rows that are edits.
+	Edits bool
+	Type  int // the position in the manifest of the type of Value
+	Value []byte
 	// Session, unless it is 0, sets a Command's id apart from those of the player's other clients. After is
 	// then 0, or the id of the session's command that must have run in the sector before this one.
 	Session, After uint64
@@ -30,9 +32,12 @@ func (c Call) Append(dst []byte) []byte {
 		dst = wire.AppendString(append(dst, clientHello), c.Token)
 		return wire.AppendUvarint(wire.AppendString(dst, c.Client), c.Since)
 	}
-	if c.Kind == Command && c.Session != 0 {
+	switch {
+	case c.Kind == Command && c.Session != 0:
 		dst = wire.AppendUvarint(wire.AppendUvarint(append(dst, sessionCommand), c.Session), c.After)
-	} else {
+	case c.Kind == Watch && c.Edits:
+		dst = append(dst, editsWatch)
+	default:
 		dst = append(dst, c.Kind)
 	}
 	switch c.Kind {
@@ -61,6 +66,9 @@ func ReadCall(data []byte) (c Call, err error) {
 		if len(c.Client) < 16 || len(c.Client) > 64 {
 			r.Damaged("a client's secret must have 16 to 64 bytes")
 		}
+	case editsWatch:
+		c.Kind, c.Edits = Watch, true
+		fallthrough
 	case Watch:
 		c.Sector, c.Resume = r.Text(), r.UpTo(MaxNumber)
 	case Unwatch:

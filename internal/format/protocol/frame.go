@@ -62,16 +62,10 @@ type Section struct {
 	Rows []Row
 }
 
-// Row is a patch, or for a relation what [Type.ReadEdges] reads.
+// Row is a patch, or for a relation what [Type.ReadEdges] reads. Either may be an edit instead: see [Type.IsEdit].
 type Row struct {
 	Index uint32
 	Data  []byte
-}
-
-// Edge is an edge of a relation, as its source has it.
-type Edge struct {
-	Target entity.Entity
-	Value  []byte
 }
 
 // ReadFrame reads what follows the first byte, to the end. The caller checks r.End.
@@ -136,10 +130,13 @@ func readSection(r *wire.Reader, manifest []*Type) Section {
 	readIndexed(r, func(i uint32) { s.Lost = append(s.Lost, i) })
 	readIndexed(r, func(i uint32) {
 		start := *r
-		if s.Type.Kind == KindRelation {
-			s.Type.ReadEdges(r)
-		} else {
+		switch {
+		case s.Type.Kind != KindRelation:
 			s.Type.skipPatch(r)
+		case s.Type.IsEdit(r.Rest()):
+			s.Type.readEdgeEdit(r)
+		default:
+			s.Type.ReadEdges(r)
 		}
 		s.Rows = append(s.Rows, Row{i, start.Take(r.Offset() - start.Offset())})
 	})
@@ -147,18 +144,14 @@ func readSection(r *wire.Reader, manifest []*Type) Section {
 }
 
 func (t *Type) skipPatch(r *wire.Reader) {
-	mask := r.Take((len(t.Leaves) + 7) / 8)
+	mask, edit := t.readMask(r)
 	for n := 0; n < len(t.Leaves) && r.Err() == nil; n++ {
-		if l := &t.Leaves[n]; mask[n/8]&(1<<(n%8)) != 0 && (l.Step == 0 || r.Uvarint() == unquantized) {
+		switch l := &t.Leaves[n]; {
+		case !hasBit(mask, n):
+		case edit && isContainer(l.Schema):
+			skipChange(l.Schema, r, 0)
+		case l.Step == 0 || r.Uvarint() == unquantized:
 			l.Schema.Skip(r, 1)
 		}
 	}
-}
-
-// ReadEdges reads a row of a relation. The caller checks r.Err.
-func (t *Type) ReadEdges(r *wire.Reader) (edges []Edge) {
-	for n := r.Count(1); n > 0 && r.Err() == nil; n-- {
-		edges = append(edges, Edge{readID(r), TakeValue(t.Schema, r)})
-	}
-	return edges
 }

@@ -31,13 +31,15 @@ type Type struct {
 	// Leaves has the parts of a component, resource or key, in order.
 	Leaves  []Leaf
 	padding int // what follows the last leaf
+	// hasContainers means that a leaf has elements, which an edit can change.
+	hasContainers bool
 	// words has the leaves again in a form that is quick to compare, if they are few and small.
 	words []wordLeaf
 	// quaternions has the position of each leaf that starts a struct of the floats X, Y, Z and W.
 	quaternions []int
 }
 
-// Leaf is a part of a value that is sent whole or not at all.
+// Leaf is a part of a value that a patch has whole or not at all.
 type Leaf struct {
 	Path   string // as in "Position.X" or "Cells.3"
 	Schema *codec.Schema
@@ -62,6 +64,7 @@ func NewType(kind Kind, name string, schema *codec.Schema) (*Type, error) {
 			return nil, fmt.Errorf("%s has more than %d fields", name, MaxLeaves)
 		}
 		t.Leaves, t.padding, t.quaternions = f.leaves, f.padding, f.quaternions
+		t.hasContainers = slices.ContainsFunc(t.Leaves, func(l Leaf) bool { return isContainer(l.Schema) })
 		t.findWords()
 	}
 	return t, nil

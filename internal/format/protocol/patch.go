@@ -63,11 +63,9 @@ func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
 		return t.appendWordPatch(dst, old, value)
 	}
 	mask, whole := len(dst), old == nil
-	for range (len(t.Leaves) + 7) / 8 {
-		dst = append(dst, 0)
-	}
+	dst = appendZeros(dst, maskSize(len(t.Leaves)))
 	for n := range t.Leaves {
-		l := &t.Leaves[n]
+		l, before := &t.Leaves[n], len(dst)
 		var was, is []byte
 		is, value = l.take(value)
 		if !whole {
@@ -76,19 +74,11 @@ func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
 				continue
 			}
 		}
-		steps := uint64(unquantized)
-		if l.Step != 0 {
-			steps = l.quantize(floatBits(is))
-			if !whole && steps != unquantized && steps == l.quantize(floatBits(was)) {
-				continue
-			}
-			dst = wire.AppendUvarint(dst, steps)
+		dst = l.append(dst, was, is)
+		if len(dst) > before {
+			dst[mask+n/8] |= 1 << (n % 8)
+			differs = true
 		}
-		if steps == unquantized {
-			dst = append(dst, is...)
-		}
-		dst[mask+n/8] |= 1 << (n % 8)
-		differs = true
 	}
 	if !differs && !whole {
 		return dst[:mask], false
@@ -96,10 +86,38 @@ func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
 	return dst, true
 }
 
-// ApplyPatch reads a patch, and appends the value that it makes of an old one, which is nil if
+// append appends a leaf, unless it is a float that rounds as the old one did, which may be nil.
+func (l *Leaf) append(dst, was, is []byte) []byte {
+	if l.Step != 0 {
+		steps := l.quantize(floatBits(is))
+		if steps != unquantized && was != nil && steps == l.quantize(floatBits(was)) {
+			return dst
+		}
+		dst = wire.AppendUvarint(dst, steps)
+		if steps != unquantized {
+			return dst
+		}
+	}
+	return append(dst, is...)
+}
+
+// readMask reads the start of a patch or an edit.
+func (t *Type) readMask(r *wire.Reader) (mask []byte, edit bool) {
+	edit = t.hasContainers && t.IsEdit(r.Rest())
+	if edit {
+		r.Take(maskSize(len(t.Leaves)))
+	}
+	return r.Take(maskSize(len(t.Leaves))), edit
+}
+
+// ApplyPatch reads a patch or an edit, and appends the value that it makes of an old one, which is nil if
 // there is none. The caller checks r.Err.
 func (t *Type) ApplyPatch(dst, old []byte, r *wire.Reader) []byte {
-	mask, known := r.Take((len(t.Leaves)+7)/8), old != nil
+	mask, edit := t.readMask(r)
+	known := old != nil
+	if edit && !known {
+		r.Damaged("a new %s is an edit", t.Name)
+	}
 	for n := 0; n < len(t.Leaves) && r.Err() == nil; n++ {
 		l := &t.Leaves[n]
 		var was []byte
@@ -108,7 +126,9 @@ func (t *Type) ApplyPatch(dst, old []byte, r *wire.Reader) []byte {
 			was, old = l.take(old)
 		}
 		switch {
-		case mask[n/8]&(1<<(n%8)) != 0:
+		case hasBit(mask, n) && edit && isContainer(l.Schema):
+			dst = applyChange(dst, l.Schema, wire.NewReader(was), r, 0)
+		case hasBit(mask, n):
 			dst = l.read(dst, r)
 		case known:
 			dst = append(dst, was...)

@@ -36,6 +36,8 @@ const (
 	Renew
 	// clientHello is how a Hello with a Client is written.
 	clientHello
+	// editsWatch is how a Watch with Edits is written.
+	editsWatch
 )
 
 // The first bytes of the server's messages.
