@@ -70,10 +70,7 @@ func (m *Machine) seal() {
 		}
 	}
 	if b.Builder != nil {
-		head := m.head()
-		head.Sequence++
-		b.Record = b.Builder.Seal(&head, l.head.Hash)
-		l.head = head
+		b.Record = m.sealRecord(b.Builder)
 	}
 	b.Sequence, b.LastEvent = l.head.Sequence, l.head.Events
 	m.memory.volatiles.seal(m.systems, l.head.Sequence)

@@ -53,6 +53,9 @@ func newMachine(config *Config, state *record.State, now Time) (*Machine, error)
 	if clock := config.Clock.encode(); !bytes.Equal(clock, m.ledger.Get(clockKey)) {
 		m.ledger.Put(clockKey, clock)
 	}
+	if err := m.openLog(); err != nil {
+		return nil, err
+	}
 	return m, m.readLedger()
 }
 
@@ -256,6 +259,7 @@ func (t *TakeCheckpoint) run(m *Machine) {
 	world, err := m.engine.Catalog.Freeze("checkpointing")
 	m.fail(err)
 	if err == nil {
+		m.log.differ.Checkpoint(m.engine.Catalog.ValuesOf(world))
 		t.Taken = &Checkpoint{m.head(), m.ledger.Clone(), world}
 	}
 }

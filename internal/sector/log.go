@@ -1,9 +1,11 @@
 package sector
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/transfer/persist"
@@ -17,6 +19,9 @@ import (
 // log is what a machine knows of its log.
 type log struct {
 	journal *persist.Journal
+	// differ turns the journal's values into patches, and types numbers their types.
+	differ *change.Differ
+	types  *record.Numbering
 	// auditor and presets see to it that the log has all that a restart needs.
 	auditor *persist.Auditor
 	presets []preset
@@ -24,6 +29,8 @@ type log struct {
 	unreclaimed bool
 	// head is that of the last record that was sealed.
 	head record.Head
+	// hasRandom means that this machine has sealed a record, and so knows that the log has the head's Random.
+	hasRandom bool
 	// closing means that the machine is about to end, so every waiting Update must be stored.
 	closing bool
 
@@ -110,6 +117,9 @@ func (m *Machine) commit(tx *rules.Tx) {
 			l.journal.TouchResource(r)
 		}
 	}
+	if tx.Reply.Type != nil {
+		l.types.Expect(tx.Reply.Type)
+	}
 	planner := m.watchers.planner
 	if planner != nil {
 		planner.BeforeCommit(tx.Emitted...) // while the entities that it will destroy or hide can be seen
@@ -172,7 +182,7 @@ func emptied[T any](used []T) []T {
 	return used[:0]
 }
 
-// addEntry adds an entry to the record.
+// addEntry adds an entry to the record. Its change is of no use afterwards.
 func (m *Machine) addEntry(entry *record.Entry) {
 	b := &m.next
 	if b.Builder == nil && m.config.NewRecord != nil {
@@ -180,9 +190,44 @@ func (m *Machine) addEntry(entry *record.Entry) {
 	} else if b.Builder == nil {
 		b.Builder = &record.Builder{}
 	}
-	b.Builder.Add(entry)
+	m.log.differ.Patch(entry.Change, m.world.Len())
+	b.Builder.Add(m.log.types, entry)
 	isChange := func(p record.Posting) bool { return !slices.Contains(m.config.DriverKeys, p.Key) }
 	b.HasChange = b.HasChange || !entry.Change.IsEmpty() || len(entry.Transactions) > 0 || slices.ContainsFunc(entry.Postings, isChange)
+}
+
+// sealRecord returns the bytes of the record that has been filled.
+func (m *Machine) sealRecord(b *record.Builder) []byte {
+	l, head := &m.log, m.head()
+	random := head.Random
+	if l.hasRandom && bytes.Equal(random, l.head.Random) {
+		head.Random = nil
+	}
+	head.Sequence++
+	data := b.Seal(l.types, &head, l.head.Hash)
+	l.types.Post(m.ledger, head.Sequence)
+	head.Random = random
+	l.head, l.hasRandom = head, true
+	return data
+}
+
+// openLog readies the machine to write records that follow its ledger.
+func (m *Machine) openLog() (err error) {
+	l := &m.log
+	l.differ = change.NewDiffer()
+	l.types, err = record.NewNumbering(&m.types, m.ledger)
+	if err != nil {
+		return err
+	}
+	for _, t := range m.engine.Catalog.StoredTypes() {
+		l.types.Expect(t)
+	}
+	for _, d := range m.engine.Game.Definitions {
+		if d.Kind == rules.Event {
+			l.types.Expect(d.Type)
+		}
+	}
+	return nil
 }
 
 // head returns the head of the last record, brought up to date.

@@ -134,15 +134,16 @@ func (d *driver) seal() sector.Batch {
 func (d *driver) reload() {
 	d.t.Helper()
 	var types change.TypeCache
+	var table record.Table
 	state, world := &record.State{Ledger: &record.Ledger{}}, change.NewState(&change.Change{})
 	for _, data := range d.log {
-		rec, err := record.Decode(&types, data)
+		rec, err := record.Decode(&types, &table, data)
 		d.must(err)
 		for _, entry := range rec.Entries {
 			d.must(world.Apply(entry.Change))
 			state.Ledger.Apply(entry.Postings)
 		}
-		state.Head = rec.Head
+		state.Advance(rec)
 	}
 	var err error
 	state.World, err = world.Whole()

@@ -47,8 +47,12 @@ func Replay(g *rules.Game, name string, start *record.State, records iter.Seq2[*
 	if err := away.hold(start.Ledger.Under("")); err != nil {
 		return 0, fmt.Errorf("sector %q: %w", name, err)
 	}
+	values := change.NewResolver(start.World)
 	for rec, err := range records {
 		for n := 0; err == nil && n < len(rec.Entries); n++ {
+			if err := values.Resolve(rec.Entries[n].Change); err != nil {
+				return r.events, fmt.Errorf("sector %q, record %d: %w", name, rec.Sequence, err)
+			}
 			err = away.follow(&rec.Entries[n], r.entry)
 		}
 		if err != nil {

@@ -40,12 +40,14 @@ type Type struct {
 	Version int
 	Schema  *codec.Schema
 	encoded string
+	// fieldEnds has where each scalar of a value ends, if the type is patched by fields. Otherwise it is nil.
+	fieldEnds []int
 }
 
 // NewType returns a type.
 func NewType(role Role, name string, version int, schema *codec.Schema) *Type {
 	encoded := wire.AppendCount(wire.AppendString([]byte{byte(role)}, name), version)
-	return &Type{role, name, version, schema, string(wire.AppendString(encoded, schema.Append(nil)))}
+	return &Type{role, name, version, schema, string(wire.AppendString(encoded, schema.Append(nil))), fieldEndsOf(schema)}
 }
 
 // KeyType returns the type of the column of keys.
@@ -71,7 +73,12 @@ type Column struct {
 	// Targets has the other end of each edge.
 	Targets []uint32
 	Values  []byte
+	// Patches is for entities that are in neither Removed nor Indexes. Only a log's changes have any.
+	Patches Patches
 }
+
+// IsEmpty reports whether a column says nothing.
+func (c *Column) IsEmpty() bool { return len(c.Removed)+len(c.Indexes)+len(c.Patches.Indexes) == 0 }
 
 // Living counts the slots that have an entity.
 func (c *Change) Living() (n int) {

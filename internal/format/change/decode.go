@@ -20,21 +20,27 @@ const maxKnown = 1 << 12
 // Read reads a change, whose values stay in the reader's memory. It checks all that
 // Change and Column promise, and that each value is whole. The caller checks r.Err.
 func (t *TypeCache) Read(r *wire.Reader) *Change {
+	c := readFront(r, t.ReadType)
+	var run []uint32
+	for n := 0; n < len(c.Columns) && r.Err() == nil; n++ {
+		c.Columns[n].read(r, &run)
+	}
+	return c
+}
+
+// readFront reads a change up to the contents of its columns.
+func readFront(r *wire.Reader, readType func(*wire.Reader) *Type) *Change {
 	c := &Change{Tick: r.Uvarint(), Time: time.Duration(r.Varint())}
 	n := r.Count(1)
 	c.Columns = slices.Grow(c.Columns, min(n, 32))
 	for ; n > 0 && r.Err() == nil; n-- {
-		typ := t.ReadType(r)
+		typ := readType(r)
 		if last := len(c.Columns) - 1; typ != nil && last >= 0 && Compare(c.Columns[last].Type, typ) >= 0 {
 			r.Damaged("the %v %q is out of order", typ.Role, typ.Name)
 		}
 		c.Columns = append(c.Columns, Column{Type: typ})
 	}
 	c.Slots = readSlots(r)
-	var run []uint32
-	for n := 0; n < len(c.Columns) && r.Err() == nil; n++ {
-		c.Columns[n].read(r, &run)
-	}
 	return c
 }
 

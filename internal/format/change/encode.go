@@ -32,7 +32,7 @@ func (c *Change) Size() int {
 	return size
 }
 
-// Append appends the change's encoding.
+// Append appends the change's encoding, with a description of each type. It must have no patches.
 func (c *Change) Append(dst []byte) []byte {
 	dst = slices.Grow(dst, c.Size())
 	dst = wire.AppendUvarint(dst, c.Tick)
@@ -43,13 +43,15 @@ func (c *Change) Append(dst []byte) []byte {
 	}
 	dst = appendSlots(dst, c.Slots)
 	for n := range c.Columns {
-		column := &c.Columns[n]
-		dst = appendIndexes(dst, column.Removed, false)
-		dst = appendIndexes(dst, column.Indexes, column.Type.Role == Relation)
-		dst = column.appendTargets(dst)
-		dst = wire.AppendString(dst, column.Values)
+		dst = c.Columns[n].append(dst)
 	}
 	return dst
+}
+
+func (c *Column) append(dst []byte) []byte {
+	dst = appendIndexes(dst, c.Removed, false)
+	dst = appendIndexes(dst, c.Indexes, c.Type.Role == Relation)
+	return wire.AppendString(c.appendTargets(dst), c.Values)
 }
 
 func (c *Column) appendTargets(dst []byte) []byte {

@@ -1,56 +1,73 @@
 package record
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"slices"
 
-	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
-// headRoom is the bytes left free before the entries, for the head, which is known last. A host's take under 200.
+// headRoom is the bytes left free before the entries, for the head, which is known last. A host's take under 200,
+// unless they describe types.
 const headRoom = 256
 
 // Builder encodes a record an entry at a time, while each is still in the processor's cache. The
 // zero value is ready, and one that is used again keeps its memory.
 type Builder struct {
-	data    []byte
-	entries int
-	types   []*change.Type // of the events so far
+	// data has headRoom and then the entries, and packed the same with the entries compressed.
+	data, packed []byte
+	begun        bool
+	// omitted is the size of the descriptions that the postings have numbers for.
+	omitted int
 }
 
-// Size returns how many bytes of memory the builder holds.
+// Size returns how many bytes of memory the builder's entries hold. Compressing them takes up to as much again.
 func (b *Builder) Size() int { return cap(b.data) }
 
 // Add encodes an entry, and keeps none of its slices.
-func (b *Builder) Add(entry *Entry) {
-	if b.entries == 0 {
-		b.begin()
-	}
+func (b *Builder) Add(types *Numbering, entry *Entry) {
+	b.begin()
 	dst := wire.AppendCount(wire.AppendBool(b.data, entry.Reacted), len(entry.Transactions))
 	for n := range entry.Transactions {
-		dst = entry.Transactions[n].append(dst, &b.types)
+		dst = entry.Transactions[n].append(dst, types.appendNumber)
 	}
-	b.data = appendPostings(entry.Change.Append(dst), entry.Postings)
-	b.entries++
+	dst = wire.AppendCount(entry.Change.AppendLogged(dst, types.number), len(entry.Postings))
+	for _, p := range entry.Postings {
+		var omitted int
+		dst, omitted = types.appendAbridged(wire.AppendString(dst, p.Key), p.Value)
+		b.omitted += omitted
+	}
+	b.data = dst
 }
 
 func (b *Builder) begin() {
-	b.data, b.types = slices.Grow(b.data[:0], 2*headRoom)[:headRoom], b.types[:0]
+	if !b.begun {
+		b.data, b.begun, b.omitted = slices.Grow(b.data[:0], 2*headRoom)[:headRoom], true, 0
+	}
 }
 
 // Seal ends the record and sets the head's Hash. The bytes are valid until the builder is used again.
-func (b *Builder) Seal(head *Head, previous Hash) []byte {
-	if b.entries == 0 {
-		b.begin()
+func (b *Builder) Seal(types *Numbering, head *Head, previous Hash) []byte {
+	b.begin()
+	b.begun = false
+	buffer, size := &b.data, len(b.data)-headRoom
+	declared := 0 // which says that the entries are not compressed
+	if size >= minCompressed {
+		b.packed = appendCompressed(slices.Grow(b.packed[:0], 2*headRoom)[:headRoom], b.data[headRoom:])
+		if len(b.packed)-headRoom < size-size/16 {
+			buffer, declared = &b.packed, size
+		}
 	}
-	front := head.append(wire.AppendUvarint(make([]byte, 0, headRoom), cmp.Or(head.Format, Format)))
-	front = wire.AppendCount(append(front, previous[:]...), b.entries)
+	front := head.append(wire.AppendUvarint(make([]byte, 0, headRoom), Format))
+	front = types.seal(append(front, previous[:]...), head.Sequence)
+	front = wire.AppendCount(wire.AppendCount(front, declared), len(*buffer)-headRoom)
+
 	start := max(headRoom-len(front), 0)
-	b.data = slices.Replace(b.data, start, headRoom, front...)
-	head.Hash = sha256.Sum256(b.data[start:])
-	b.data = append(b.data, head.Hash[:]...)
-	b.entries = 0
-	return b.data[start:]
+	data := slices.Replace(*buffer, start, headRoom, front...)
+	if lacking := size + b.omitted - roomOf(len(data)-start); lacking > 0 {
+		data = append(data, make([]byte, lacking/maxExpansion+1)...)
+	}
+	head.Hash = sha256.Sum256(data[start:])
+	*buffer = append(data, head.Hash[:]...)
+	return (*buffer)[start:]
 }

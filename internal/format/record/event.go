@@ -2,7 +2,6 @@ package record
 
 import (
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/format/change"
@@ -87,8 +86,7 @@ func AppendTime(dst []byte, t time.Time) []byte {
 // ReadTime reads what AppendTime wrote.
 func ReadTime(r *wire.Reader) time.Time { return time.Unix(r.Varint(), int64(r.UpTo(1e9-1))).UTC() }
 
-// append writes each type once: a number past the end of types is followed by a new one.
-func (t *Transaction) append(dst []byte, types *[]*change.Type) []byte {
+func (t *Transaction) append(dst []byte, appendType func([]byte, *change.Type) []byte) []byte {
 	dst = wire.AppendString(wire.AppendString(wire.AppendUvarint(wire.AppendString(dst, t.Player), t.CommandID), t.Command), t.From)
 	dst = wire.AppendCount(wire.AppendUvarint(AppendTime(dst, t.At), t.Timer), len(t.IDs))
 	for _, e := range t.IDs {
@@ -97,18 +95,20 @@ func (t *Transaction) append(dst []byte, types *[]*change.Type) []byte {
 	dst = wire.AppendCount(wire.AppendCount(wire.AppendCount(dst, t.Decided), len(t.Events)), t.Roots)
 	dst = wire.AppendUvarint(dst, t.Events[0].Number)
 	for _, e := range t.Events {
-		if at := slices.Index(*types, e.Type); at >= 0 {
-			dst = wire.AppendCount(dst, at)
-		} else {
-			dst = wire.AppendString(wire.AppendCount(dst, len(*types)), e.Type.Encoded())
-			*types = append(*types, e.Type)
-		}
-		dst = e.Audience.append(wire.AppendString(dst, e.Data))
+		dst = e.Audience.append(wire.AppendString(appendType(dst, e.Type), e.Data))
 	}
 	return dst
 }
 
-func readTransaction(known *change.TypeCache, r *wire.Reader, types *[]*change.Type) Transaction {
+// readTransactions reads a list of them. readType returns nil after a failure.
+func readTransactions(r *wire.Reader, readType func(*wire.Reader) *change.Type) (list []Transaction) {
+	for n := r.Count(1); n > 0 && r.Err() == nil; n-- {
+		list = append(list, readTransaction(r, readType))
+	}
+	return list
+}
+
+func readTransaction(r *wire.Reader, readType func(*wire.Reader) *change.Type) Transaction {
 	t := Transaction{Cause: Cause{r.Text(), r.Uvarint(), r.Text(), r.Text()}, At: ReadTime(r), Timer: r.Uvarint()}
 	for range r.Count(1) {
 		t.IDs = append(t.IDs, entity.Entity(r.UpTo(entity.Max)))
@@ -121,11 +121,7 @@ func readTransaction(known *change.TypeCache, r *wire.Reader, types *[]*change.T
 		r.Damaged("a transaction has no events")
 	}
 	for n := 0; n < events && r.Err() == nil; n++ {
-		at := int(r.UpTo(uint64(len(*types))))
-		if at == len(*types) {
-			*types = append(*types, known.ReadType(r))
-		}
-		typ := (*types)[at]
+		typ := readType(r)
 		t.Events = append(t.Events, Event{Value{typ, typ.ReadValues(r, 1)}, readAudience(r), first + uint64(n)})
 	}
 	return t

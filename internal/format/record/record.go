@@ -2,7 +2,6 @@ package record
 
 import (
 	"crypto/sha256"
-	"fmt"
 	"iter"
 	"time"
 
@@ -21,8 +20,7 @@ func readHash(r *wire.Reader) (h Hash) {
 // Genesis returns what the first record of a sector's log is chained to.
 func Genesis(sector string) Hash { return sha256.Sum256([]byte(sector)) }
 
-// Format is the version of the records that this program writes, and the highest that it reads. The
-// formats are laid out alike, and differ in what a ledger and a transaction may hold.
+// Format is the version of the records that this program writes, and the highest that it reads.
 const Format = 2
 
 // Head is where a log stands after one of its records.
@@ -34,7 +32,7 @@ type Head struct {
 	// Checkpoint is the newest that the log has named, from which recovery starts, or zero.
 	Checkpoint Ref
 	At         time.Time // the game's time
-	Random     []byte    // the state of its random numbers
+	Random     []byte    // the state of its random numbers. A record may leave it empty if it has not changed
 	// Events and Timers are the last event number and timer id that have been given.
 	Events, Timers uint64
 }
@@ -54,6 +52,10 @@ type Record struct {
 	Head
 	Previous Hash
 	Entries  []Entry
+
+	// types is the table as of a record that has been decoded. The record describes all but the first inherited.
+	types     typeList
+	inherited int
 }
 
 // Entry is a part of a record: some transactions, and what changed in the world and the ledger since the entry before.
@@ -80,37 +82,29 @@ func (rec *Record) AllEvents() iter.Seq2[*Transaction, Event] {
 	}
 }
 
-// Encode returns the record's bytes, and sets its Hash.
+// Encode returns the record's bytes, and sets its Hash. One that has not been decoded numbers its types from 0, so
+// it must be the first of its log or use none.
 func (rec *Record) Encode() []byte {
+	if rec.Format == 1 {
+		return rec.encodeFormat1()
+	}
+	types := numberingOf(rec.types[:rec.inherited])
+	for _, t := range rec.types[rec.inherited:] {
+		types.number(t.Type)
+	}
 	var b Builder
 	for n := range rec.Entries {
-		b.Add(&rec.Entries[n])
+		b.Add(types, &rec.Entries[n])
 	}
-	return b.Seal(&rec.Head, rec.Previous)
+	return b.Seal(types, &rec.Head, rec.Previous)
 }
 
-// Decode reads what Encode returned, and keeps data.
-func Decode(known *change.TypeCache, data []byte) (*Record, error) {
-	r := wire.NewReader(data[:max(0, len(data)-sha256.Size)])
-	hash := Hash(sha256.Sum256(data[:r.Len()]))
-	if r.Len() == 0 || hash != Hash(data[r.Len():]) {
-		return nil, fmt.Errorf("%w: its checksum does not match", wire.ErrDamaged)
+// Advance gives the state the head of the next record, and the types which that describes. The caller applies the entries.
+func (s *State) Advance(rec *Record) {
+	random := s.Random
+	s.Head = rec.Head
+	if len(rec.Random) == 0 {
+		s.Random = random
 	}
-	format := r.Uvarint()
-	if format == 0 || format > Format {
-		return nil, fmt.Errorf("%w: it has format %d, and this program reads up to format %d", change.ErrNewer, format, Format)
-	}
-	rec := &Record{Head: readHead(r), Previous: readHash(r)}
-	rec.Format, rec.Hash = format, hash
-	var types []*change.Type
-	for entries := r.Count(1); entries > 0 && r.Err() == nil; entries-- {
-		entry := Entry{Reacted: r.Bool()}
-		for n := r.Count(1); n > 0 && r.Err() == nil; n-- {
-			entry.Transactions = append(entry.Transactions, readTransaction(known, r, &types))
-		}
-		entry.Change = known.Read(r)
-		entry.Postings = readPostings(r)
-		rec.Entries = append(rec.Entries, entry)
-	}
-	return rec, r.End()
+	rec.types[rec.inherited:].post(s.Ledger)
 }

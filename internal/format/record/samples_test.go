@@ -53,7 +53,7 @@ func samples(t testing.TB) (records, checkpoints [][]byte) {
 // readRecord gives a body a good checksum, so that the decoder gets to see it.
 func readRecord(body []byte) (*record.Record, error) {
 	hash := sha256.Sum256(body)
-	return record.Decode(&change.TypeCache{}, slices.Concat(body, hash[:]))
+	return record.Decode(&change.TypeCache{}, &record.Table{}, slices.Concat(body, hash[:]))
 }
 
 func readCheckpoint(t testing.TB, body []byte) (*record.State, error) {
@@ -135,7 +135,7 @@ func FuzzRecord(f *testing.F) {
 		refused(t, err)
 
 		data := rec.Encode()
-		again, err := record.Decode(&change.TypeCache{}, data)
+		again, err := record.Decode(&change.TypeCache{}, &record.Table{}, data)
 		if must(t, err); !bytes.Equal(again.Encode(), data) {
 			t.Fatal("it changes each time that it is written")
 		}

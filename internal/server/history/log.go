@@ -25,10 +25,17 @@ type Log struct {
 	Store  store.Reader
 	Sector string
 	Types  change.TypeCache
+	// Table, if not nil, is shared with other readers of this log, which spares each the search for its types.
+	Table *record.Table
 	// When Latest has returned, CheckpointBytes and TailBytes are the sizes of the checkpoint that it
 	// has read and of the records after that.
 	CheckpointBytes, TailBytes int64
 }
+
+var (
+	errMissing   = fmt.Errorf("%w: it is missing from the log", wire.ErrDamaged)
+	errUnchained = fmt.Errorf("%w: it does not follow from the record before it", wire.ErrDamaged)
+)
 
 func (h *Log) failure(sequence uint64, err error) error {
 	return fmt.Errorf("sector %q, record %d: %w", h.Sector, sequence, err)
@@ -51,10 +58,10 @@ func (h *Log) Records(ctx context.Context, from, to uint64, previous *record.Has
 				break
 			}
 			if err == nil {
-				rec, err = record.Decode(&h.Types, stored.Data)
+				rec, err = h.Decode(ctx, stored.Data)
 			}
 			if err == nil && (rec.Sequence != next || chain != nil && rec.Previous != *chain) {
-				err = fmt.Errorf("%w: it does not follow from the record before it", wire.ErrDamaged)
+				err = errUnchained
 			}
 			if err != nil {
 				yield(nil, h.failure(next, err))
@@ -66,7 +73,7 @@ func (h *Log) Records(ctx context.Context, from, to uint64, previous *record.Has
 			}
 			next, chain = next+1, &rec.Hash
 		}
-		yield(nil, h.failure(next, fmt.Errorf("%w: it is missing from the log", wire.ErrDamaged)))
+		yield(nil, h.failure(next, errMissing))
 	}
 }
 
@@ -83,6 +90,9 @@ func (h *Log) Checkpoint(ctx context.Context, ref record.Ref) (*record.State, er
 		h.CheckpointBytes = int64(len(data))
 		s, err = record.DecodeCheckpoint(&h.Types, ref, data)
 	}
+	if err == nil {
+		err = h.table().Load(&h.Types, s.Ledger)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("sector %q, checkpoint of record %d: %w", h.Sector, ref.Sequence, err)
 	}
@@ -92,16 +102,9 @@ func (h *Log) Checkpoint(ctx context.Context, ref record.Ref) (*record.State, er
 // Latest returns the sector's state after its last record: the checkpoint that this record
 // names, with the changes since. A sector with no records has Sequence 0.
 func (h *Log) Latest(ctx context.Context) (*record.State, error) {
-	_, last, err := h.Store.Bounds(ctx, h.Sector)
+	ref, last, err := h.newestCheckpoint(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("sector %q: %w", h.Sector, err)
-	}
-	var ref record.Ref
-	for rec, err := range h.Records(ctx, max(last, 1), last, nil) {
-		if err != nil {
-			return nil, err
-		}
-		ref = rec.Checkpoint
+		return nil, err
 	}
 	h.CheckpointBytes, h.TailBytes = 0, 0
 	s, err := h.Checkpoint(ctx, ref)
@@ -109,6 +112,22 @@ func (h *Log) Latest(ctx context.Context) (*record.State, error) {
 		return nil, err
 	}
 	return s, h.advance(ctx, s, last)
+}
+
+// newestCheckpoint returns the one that the last record names, and the number of that record.
+func (h *Log) newestCheckpoint(ctx context.Context) (ref record.Ref, last uint64, err error) {
+	_, last, err = h.Store.Bounds(ctx, h.Sector)
+	if err != nil {
+		return ref, 0, fmt.Errorf("sector %q: %w", h.Sector, err)
+	}
+	if last == 0 {
+		return ref, 0, nil
+	}
+	e, err := h.open(ctx, last)
+	if err != nil {
+		return ref, 0, h.failure(last, err)
+	}
+	return e.Checkpoint, last, nil
 }
 
 // advance applies to s the records up to the given one.
@@ -127,7 +146,7 @@ func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err erro
 			}
 			s.Ledger.Apply(entry.Postings)
 		}
-		s.Head = rec.Head
+		s.Advance(rec)
 	}
 	s.World, err = world.Whole()
 	if err != nil {

@@ -70,6 +70,7 @@ type Group struct {
 
 	timing  timing
 	archive archive
+	tables  history.Tables
 	// builders has the record.Builders of records that are in the store, for any sector's next.
 	builders sync.Pool
 	loads    playerLoads
@@ -103,7 +104,9 @@ func (g *Group) LogRateLimited(level slog.Level, message string, attributes ...a
 }
 
 // Log returns a reader of a sector's log.
-func (g *Group) Log(name string) *history.Log { return &history.Log{Store: g.Store, Sector: name} }
+func (g *Group) Log(name string) *history.Log {
+	return &history.Log{Store: g.Store, Sector: name, Table: g.tables.Of(name)}
+}
 
 // Find returns the runner of a sector whose first record is durable, or nil.
 func (g *Group) Find(name string) *Runner {

@@ -32,6 +32,7 @@ type sectorLog struct {
 	name   string
 	head   record.Head
 	ledger record.Ledger
+	table  record.Table
 	// owner is the runner that has seeded or last claimed it, and release the newest that has written to it.
 	owner   *runner
 	release uint64
@@ -78,7 +79,7 @@ func (l *sectorLog) latest() *dump { return l.dumps[l.head.Sequence] }
 // committed follows a record that the store has just taken.
 func (c *checker) committed(w *write) {
 	l := c.logs[w.author.name]
-	rec, err := record.Decode(&c.types, w.data)
+	rec, err := record.Decode(&c.types, &l.table, w.data)
 	c.must(SoundLog, err)
 	c.trace("%s commits record %d", w.author.label, rec.Sequence)
 	c.checkAuthor(l, w)

@@ -82,6 +82,12 @@ func (a *applier) destroy() {
 // remove takes from a living entity what stands between it and its row.
 func (a *applier) remove(c *Column, row Row) {
 	switch {
+	case row.Partial:
+		for _, target := range row.Unlink {
+			if !c.Relation.Data(row.Entity.Index(), target).IsNil() {
+				c.Relation.ForceUnlinkNow(row.Entity.Index(), target)
+			}
+		}
 	case c.Relation != nil:
 		// The edges that stay are the first of the wanted ones, so that adding the rest gives the right order.
 		source, want := row.Entity.Index(), row.Edges

@@ -45,6 +45,10 @@ type Row struct {
 	Value  mem.Ptr
 	// Edges is for a relation, oldest first.
 	Edges []Edge
+	// Partial means that the entity keeps its other edges, but for those to the slots in Unlink. Those go
+	// first, so one that is also in Edges becomes the newest.
+	Partial bool
+	Unlink  []uint32
 }
 
 // Edge leads to an entity that lives once the delta is applied.

@@ -11,7 +11,7 @@ import (
 )
 
 // Apply makes a world follow a change that another made from the same state. It passes over the types that
-// it does not store. If it fails, the world is of no use.
+// it does not store. Only relations may have patches: see change.Resolver. If it fails, the world is of no use.
 func (c *Catalog) Apply(op string, next *change.Change) error {
 	w := c.world
 	w.Enter()
@@ -82,6 +82,9 @@ func (r *deltaReader) readColumns(d *delta.Delta, columns []change.Column, custo
 		if err := r.readRows(&column, &stored, read); err != nil {
 			return err
 		}
+		if err := r.readEdgeEdits(&column, &stored, read); err != nil {
+			return err
+		}
 		d.Columns = append(d.Columns, column)
 	}
 	return nil
@@ -130,6 +133,34 @@ func (r *deltaReader) readRows(column *delta.Column, stored *change.Column, read
 		} else {
 			row.Value = value
 		}
+	}
+	return nil
+}
+
+func (r *deltaReader) readEdgeEdits(column *delta.Column, stored *change.Column, read readValue) error {
+	if len(stored.Patches.Indexes) > 0 && column.Relation == nil {
+		return failure(r.op, 0, stored.Type.Name, "its patches have not been resolved")
+	}
+	for edit := range stored.EdgeEdits() {
+		at := cargo.Site{World: r.world, Entity: r.entityAt(edit.Source), Target: r.entityAt(edit.Target)}
+		if at.Entity == 0 || at.Target == 0 && edit.Action != change.Unlinked {
+			return failure(r.op, 0, stored.Type.Name, "%w: %s names a slot where nothing lives", wire.ErrDamaged, r.op)
+		}
+		if n := len(column.Rows); n == 0 || column.Rows[n-1].Entity != at.Entity {
+			column.Rows = append(column.Rows, delta.Row{Entity: at.Entity, Partial: true})
+		}
+		row := &column.Rows[len(column.Rows)-1]
+		if edit.Action != change.Rewritten {
+			row.Unlink = append(row.Unlink, edit.Target)
+		}
+		if edit.Action == change.Unlinked {
+			continue
+		}
+		value, err := read(wire.NewReader(edit.Value), at)
+		if err != nil {
+			return err
+		}
+		row.Edges = append(row.Edges, delta.Edge{Target: at.Target, Data: value})
 	}
 	return nil
 }

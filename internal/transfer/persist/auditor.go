@@ -46,6 +46,17 @@ type audited struct {
 	writer      *columnWriter
 	// digests has, by entity index, a hash of the stored bytes as of the last Audit.
 	digests []uint64
+	// edgeDigests takes its place for a relation, whose journal must know which edge has changed. It has
+	// each source's edges, oldest first. spare is memory for the next of those lists.
+	edgeDigests map[uint32][]edgeDigest
+	spare       []edgeDigest
+	// begun is set once the values that were there at first have their digests.
+	begun bool
+}
+
+type edgeDigest struct {
+	target Entity
+	digest uint64
 }
 
 // NewAuditor returns an auditor, which starts its work at the first Audit.
@@ -168,6 +179,7 @@ func (a *Auditor) auditPending() {
 	for _, k := range a.pending {
 		if k.kind.Type().Opaque {
 			a.auditOpaque(k)
+			k.begun = true
 		} else {
 			k.kind.Component().ReportMissedWrites()
 		}
@@ -181,11 +193,19 @@ func (a *Auditor) auditOpaque(k *audited) {
 	for i := range k.Lent.All() {
 		e := a.world.EntityAt(i)
 		if e == 0 {
+			delete(k.edgeDigests, i)
 			continue
 		}
-		changed := !sealed && a.renewDigest(k, e)
-		if changed && !k.Written.Touched.Has(i) {
-			k.kind.ReportWrite(e)
+		noticed, changed := k.Written.Touched.Has(i), false
+		if k.kind.Relation() != nil {
+			changed = a.auditEdges(k, e)
+		} else if !sealed {
+			changed = a.renewDigest(k, e)
+			if changed && !noticed {
+				k.kind.ReportWrite(e)
+			}
+		}
+		if changed && !noticed {
 			a.altered = k.kind
 		}
 		for _, value := range k.kind.ValuesOf(e) {
@@ -196,7 +216,42 @@ func (a *Auditor) auditOpaque(k *audited) {
 	}
 }
 
-// renewDigest hashes what would be stored of e's values, and reports whether that has changed.
+// auditEdges hashes what would be stored of each edge of e. It reports a write to each that has changed, and
+// returns whether there are any.
+func (a *Auditor) auditEdges(k *audited, e Entity) (changed bool) {
+	relation, w := k.kind.Relation(), k.writer
+	if w == nil && relation.TargetCount(e.Index()) > 0 {
+		w = a.encoder.worldWriter(k.kind)
+		k.writer, k.edgeDigests = w, map[uint32][]edgeDigest{}
+	}
+	if w == nil {
+		return false
+	}
+	before, after := k.edgeDigests[e.Index()], k.spare[:0]
+	rest := before
+	for target, data := range relation.Edges(e) {
+		w.Values = a.encoder.appendValue(w.Values[:0], w, e, target, data)
+		now := edgeDigest{target, maphash.Bytes(a.seed, w.Values)}
+		after = append(after, now)
+		for len(rest) > 0 && rest[0].target != target { // edges keep their order, and new ones come last
+			rest = rest[1:]
+		}
+		if len(rest) == 0 || rest[0] != now {
+			changed = true
+			if k.begun {
+				relation.Mut(e, target)
+			}
+		}
+	}
+	w.reset()
+	k.spare, k.edgeDigests[e.Index()] = after, append(before[:0], after...)
+	if len(after) == 0 {
+		delete(k.edgeDigests, e.Index())
+	}
+	return changed
+}
+
+// renewDigest hashes what would be stored of e's component, and reports whether that has changed.
 func (a *Auditor) renewDigest(k *audited, e Entity) (changed bool) {
 	for target, value := range k.kind.ValuesOf(e) {
 		if k.writer == nil {

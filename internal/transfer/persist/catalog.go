@@ -80,9 +80,29 @@ func (c *Catalog) LayoutOf(k *core.Kind) (*Layout, error) {
 	return c.layoutOf(roleOf(k), k.Name(), k.Type().Go, values.Go)
 }
 
+// StoredTypes returns the types that a change of the world may have, but for any that cannot be encoded.
+func (c *Catalog) StoredTypes() []*change.Type {
+	types := []*change.Type{change.KeyType()}
+	for _, k := range c.world.Kinds() {
+		if !c.hasColumn(k) {
+			continue
+		}
+		if layout, err := c.LayoutOf(k); err == nil {
+			types = append(types, layout.Type)
+		}
+	}
+	return types
+}
+
+// hasColumn reports whether a kind's values are stored under its own name.
+func (c *Catalog) hasColumn(k *core.Kind) bool {
+	t := k.Type().Go
+	return c.Stores(t) && !isUnknown(t) && (k.Component() == nil || !k.Component().IsAlias())
+}
+
 // CanStore returns an error if a kind is to be stored, and has no encoding.
 func (c *Catalog) CanStore(k *core.Kind) error {
-	if t := k.Type().Go; !c.Stores(t) || isUnknown(t) || k.Component() != nil && k.Component().IsAlias() {
+	if !c.hasColumn(k) {
 		return nil
 	}
 	_, err := c.LayoutOf(k)

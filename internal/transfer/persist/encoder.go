@@ -64,10 +64,10 @@ func (x *encoder) finish() (*change.Change, error) {
 		return nil, x.err
 	}
 	for _, w := range x.writers {
-		if len(w.Indexes)+len(w.Removed) > 0 {
+		if !w.IsEmpty() {
 			x.change.Columns = append(x.change.Columns, w.Column)
 		}
-		if max(len(w.Indexes), len(w.Removed)) > reusedValues || len(w.Values) > reusedBytes {
+		if max(len(w.Indexes), len(w.Removed), len(w.Patches.Indexes)) > reusedValues || len(w.Values)+len(w.Patches.Data) > reusedBytes {
 			w.Column = change.Column{Type: w.Type}
 		}
 		w.reset()
@@ -77,6 +77,7 @@ func (x *encoder) finish() (*change.Change, error) {
 
 func (w *columnWriter) reset() {
 	w.Removed, w.Indexes, w.Targets, w.Values = w.Removed[:0], w.Indexes[:0], w.Targets[:0], w.Values[:0]
+	w.Patches.Reset()
 }
 
 func (x *encoder) fail(e Entity, name string, err error) {
@@ -146,6 +147,11 @@ func (x *encoder) add(w *columnWriter, e, target Entity, value mem.Ptr) {
 	if target != 0 {
 		w.Targets = append(w.Targets, target.Index())
 	}
+	w.Values = x.appendValue(w.Values, w, e, target, value)
+}
+
+// appendValue appends the bytes that add gives a column.
+func (x *encoder) appendValue(dst []byte, w *columnWriter, e, target Entity, value mem.Ptr) []byte {
 	var err error
 	if w.custom != nil {
 		value, err = x.capture(w, cargo.Site{World: x.world, Entity: e, Target: target}, value)
@@ -153,13 +159,14 @@ func (x *encoder) add(w *columnWriter, e, target Entity, value mem.Ptr) {
 	switch {
 	case err != nil:
 	case w.Type.Schema.Kind == codec.String: // most entities have a name, and the codec would allocate for each
-		w.Values = wire.AppendString(w.Values, *mem.As[string](value))
+		dst = wire.AppendString(dst, *mem.As[string](value))
 	default:
-		w.Values, err = w.codec.Append(w.Values, value)
+		dst, err = w.codec.Append(dst, value)
 	}
 	if err != nil {
 		x.fail(e, w.Type.Name, err)
 	}
+	return dst
 }
 
 func (x *encoder) capture(w *columnWriter, at cargo.Site, value mem.Ptr) (mem.Ptr, error) {

@@ -126,3 +126,32 @@ func (g *componentDraft) add(first uint32, n int, values mem.Ptr) {
 	}
 	g.count -= n
 }
+
+// ValuesOf returns a function that gives the bytes which an image has for a component or a resource, or nil. Those
+// are valid until its next call. It may be used only while the world is as Freeze has left it.
+func (c *Catalog) ValuesOf(m *Image) func(t *change.Type, index uint32) []byte {
+	finders := map[*change.Type]func(uint32) []byte{}
+	for _, column := range m.encoded.Columns {
+		rows := &change.RowFinder{Column: column}
+		finders[column.Type] = func(i uint32) []byte { return rows.Find(i).Values }
+	}
+	var scratch []byte
+	for _, copied := range m.components {
+		// These are encoded with no code of the game's, so the world gives the same bytes as the copy will.
+		component := c.Find(copied.Type).Component()
+		finders[copied.Type] = func(i uint32) []byte {
+			value := component.At(i)
+			if value.IsNil() {
+				return nil
+			}
+			scratch = copied.Encoder.AppendAll(scratch[:0], value, 1)
+			return scratch
+		}
+	}
+	return func(t *change.Type, index uint32) []byte {
+		if find := finders[t]; find != nil {
+			return find(index)
+		}
+		return nil
+	}
+}

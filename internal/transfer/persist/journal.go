@@ -16,6 +16,8 @@ import (
 //
 // A write to a checkpointed component waits for the next checkpoint. It is in the cut only if it changes an
 // entity field, or if anything else of its entity is in the cut.
+//
+// Values are whole. A source with many edges has patches for those that have changed.
 type Journal struct {
 	*Catalog
 	checkpointed func(reflect.Type) bool
@@ -38,6 +40,7 @@ type watch struct {
 	kind         *core.Kind
 	checkpointed bool
 	entityFields *entityFields // nil unless it is checkpointed and has entity fields
+	edges        *edgeChanges  // nil unless it is a relation with many targets
 	writer       *columnWriter
 }
 
@@ -120,6 +123,11 @@ func (j *Journal) newWatch(kind *core.Kind, unlogged bool) *watch {
 			k.entityFields = fields
 			kind.Watch(&fields.written)
 		}
+	}
+	// The edges that a late relation has already are in no record, so there is nothing to patch.
+	if r := kind.Relation(); r != nil && r.Rules()&core.Exclusive == 0 && !unlogged {
+		k.edges = &edgeChanges{relation: r, sources: &k.Touched}
+		k.Notify = k.edges.note
 	}
 	kind.Watch(&k.Watcher)
 	if unlogged {
@@ -217,7 +225,11 @@ func (j *Journal) cutEntity(x *encoder, e Entity) {
 	}
 	for relation := range w.RelationsOf(e) {
 		if k := j.relations[relation.ID()]; k != nil && (born || k.Touched.Has(i)) && relation.TargetCount(i) > 0 {
-			if column := k.column(x); column != nil {
+			switch column := k.column(x); {
+			case column == nil:
+			case !born && k.edges.canPatch(i):
+				k.edges.addPatches(x, column, e)
+			default:
 				x.addEdges(column, relation, e)
 			}
 		}
@@ -288,5 +300,6 @@ func (j *Journal) reset() {
 	j.entities.Clear()
 	for _, k := range j.touched {
 		k.Touched.Clear()
+		k.edges.reset()
 	}
 }

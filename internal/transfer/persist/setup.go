@@ -81,7 +81,7 @@ func (c *Catalog) CheckLoadable(op string, next *change.Change) error {
 	for n := range next.Columns {
 		column := &next.Columns[n]
 		t := column.Type
-		if t.Role != change.Key && len(column.Indexes) > 0 && c.setup.versions[typeName{t.Role, t.Name}] < t.Version {
+		if t.Role != change.Key && len(column.Indexes)+len(column.Patches.Indexes) > 0 && c.setup.versions[typeName{t.Role, t.Name}] < t.Version {
 			return lateType(op, t)
 		}
 	}
