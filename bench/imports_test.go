@@ -40,6 +40,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"commands/bank": {"ecs", "game"},
 		"entities":      {"ecs"},
 		"hosted":        {"ecs", "examples/fleet", "examples/fleet/shared", "geom", "schedule", "snapshot", "store", "store/sqlite", "transform"},
+		"logged":        {"ecs", "game", "host", "schedule", "store", "transform"},
 		"poses":         {"ecs", "geom", "transform"},
 		"restart":       {"ecs", "game", "geom", "host", "schedule", "store", "store/sqlite", "transform"},
 		"saves":         {"ecs", "save"},

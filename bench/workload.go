@@ -10,6 +10,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/commands"
 	"github.com/orrery/orrery/bench/internal/rows/entities"
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
+	"github.com/orrery/orrery/bench/internal/rows/logged"
 	"github.com/orrery/orrery/bench/internal/rows/poses"
 	"github.com/orrery/orrery/bench/internal/rows/replicate"
 	"github.com/orrery/orrery/bench/internal/rows/restart"
@@ -45,6 +46,7 @@ const (
 	againstFlatArray = "flat array"
 	againstPropagate = "propagate"
 	againstOneWorker = "1 worker"
+	againstRaw       = "raw components"
 	againstGob       = "gob"
 	againstColyseus  = "Colyseus"
 	againstEcho      = "bare echo"
@@ -81,6 +83,8 @@ var (
 	usPerPass      = unit{"us/pass", func(int) int { return 1000 }}
 	usPerTick      = unit{"us/tick", func(size int) int { return 1000 * hosted.Ticks(size) }}
 	bytesPerChange = unit{"bytes/entity", func(size int) int { return replicate.TrooperCount(size) / 10 }}
+	bytesPerMove   = unit{"bytes/entity", logged.Moves}
+	bytesPerShip   = unit{"bytes/ship", logged.Ships}
 	usPerFrame     = unit{"us/tick", usPerPass.divisor}
 	nsPerCommand   = unit{"ns/command", commands.Count}
 	nsPerGet       = unit{"ns/get", input.CachedGets}
@@ -141,6 +145,12 @@ func workloads() []workload {
 		{"propagate-aged", nsPerEntity, 1.4, someRounds, againstFresh, sides(poses.Aged, poses.Fresh)},
 		{"iterate-vector", nsPerEntity, 0.6, manyRounds, againstSlices, sides(vector.Iterate, vector.IterateSlices)},
 		{"restart", nsPerStored, 1.2, minRounds, againstSpawners, sides(restart.FromCheckpoint, restart.WithSpawners)},
+
+		{"log-motion", bytesPerMove, 12, minRounds, "", sides(logged.Motion, nil)},
+		{"log-handoff", bytesPerShip, 1.0, minRounds, againstRaw, []pair{
+			{"one a tick", logged.Handoffs(1), logged.RawShips},
+			{"20 a tick", logged.Handoffs(20), logged.RawShips},
+		}},
 	}
 }
 
