@@ -16,7 +16,7 @@ import (
 )
 
 // memo makes an event take about 4 KB of log.
-var memo = strings.Repeat("x", 4000)
+var memo = noise(0, 4000)
 
 // chatter emits that many large events in a sector, one every 100 ms. It needs a bubble.
 func (s *site) chatter(sector string, events int) {
@@ -140,7 +140,7 @@ func TestRecordsWithNoEventsAreNotKept(t *testing.T) {
 		s.look(func(w *ecs.World) { note = w.Spawn(Note{}) })
 		for n := range 100 {
 			s.look(func(w *ecs.World) {
-				_ = ecs.Of[Note](w).Set(note, Note{strings.Repeat(string(rune('a'+n%26)), 100_000)})
+				_ = ecs.Of[Note](w).Set(note, Note{noise(uint64(n), 100_000)})
 			})
 			pass(time.Second)
 		}

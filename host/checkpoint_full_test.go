@@ -83,7 +83,7 @@ func (p *paced) Append(ctx context.Context, log string, n uint64, data []byte) e
 }
 
 // largePayment takes about 30 KB of log.
-func largePayment(id uint64) Pay { return Pay{id, string(make([]byte, 30_000))} }
+func largePayment(id uint64) Pay { return Pay{id, noise(id, 30_000)} }
 
 func TestAFullStorePrunesItself(t *testing.T) {
 	eachSmallStore(t, func(t *testing.T, open func() store.Store) {

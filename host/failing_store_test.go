@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -59,7 +58,7 @@ func TestFailingStore(t *testing.T) {
 		rename := func(from, to string) error {
 			return s.Do(t.Context(), town, func(w *ecs.World) error {
 				if from == "" {
-					return w.SetKey(w.Spawn(Note{strings.Repeat("x", 1<<14)}), to)
+					return w.SetKey(w.Spawn(Note{noise(0, 1<<14)}), to)
 				}
 				e, _ := w.Lookup(from)
 				return w.SetKey(e, to)
@@ -196,7 +195,7 @@ func TestFullStore(t *testing.T) {
 	id := uint64(1)
 	fill := func() {
 		for ; ; id++ {
-			if _, err := s.try("ada", id, Pay{id, strings.Repeat("x", 10_000)}); err != nil {
+			if _, err := s.try("ada", id, Pay{id, noise(id, 10_000)}); err != nil {
 				failsWith(t, err, sqlite.ErrFull, town)
 				failsWith(t, err, host.ErrUnavailable)
 				same(t, "the state", s.state(), host.Stalled)

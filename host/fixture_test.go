@@ -2,8 +2,10 @@ package host_test
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -140,6 +142,18 @@ func eachTick(f func(*ecs.World, schedule.Tick)) func(*game.Plugin) {
 var drifting = module("drift", func(s *schedule.Schedule, w *ecs.World) {
 	schedule.Match(s.Add("drift"), ecs.NewQuery1[Drift](w)).Each(func(_ schedule.Tick, _ ecs.Entity, row ecs.Row1[Drift]) { row.Get().X++ })
 })
+
+// noise returns text that takes nearly its full size in a log, as it hardly compresses.
+func noise(seed uint64, size int) string {
+	var key [32]byte
+	binary.LittleEndian.PutUint64(key[:], seed)
+	text := make([]byte, size)
+	_, _ = rand.NewChaCha8(key).Read(text) // it cannot fail
+	for n := range text {
+		text[n] &= 0x7f // a command takes only UTF-8
+	}
+	return string(text)
+}
 
 func succeed(t testing.TB, errs ...error) {
 	t.Helper()

@@ -31,6 +31,8 @@ type Config struct {
 	Plan func(*Watch) Frame
 	// NewRecord gives the memory for a record, which comes back in [Batch.Builder].
 	NewRecord func() *record.Builder
+	// ShareTypes is given the table of the log's types, which any goroutine may read while the machine adds to it.
+	ShareTypes func(*record.Table)
 	// ListEvents has each batch list its events.
 	ListEvents bool
 	// DriverKeys are the keys of the ledger under which the driver keeps its own books. A record that has

@@ -119,6 +119,9 @@ func build(config *Config, state *record.State, now Time, fill func(*Machine) er
 }
 
 func (m *Machine) startJournal() {
+	if m.config.ShareTypes != nil {
+		m.config.ShareTypes(m.log.types.Table())
+	}
 	m.log.journal = m.engine.Catalog.NewJournal(m.isCheckpointed)
 	m.world.WatchKeys(&core.Watcher{Notify: func(change core.Change) { m.noteKey(change.Key) }})
 }

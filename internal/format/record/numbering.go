@@ -12,6 +12,7 @@ type Numbering struct {
 	// logged has the types that sealed records describe, and fresh those that the next one will.
 	logged typeList
 	fresh  []*change.Type
+	table  Table // follows logged, for other goroutines
 	// byDescription has those, and the types that are expected.
 	byDescription map[string]*numberedType
 	// starts has a bit for the first four bytes of each of those descriptions, as a ledger's values have them.
@@ -40,8 +41,13 @@ func numberingOf(list typeList) *Numbering {
 	for number, t := range list {
 		n.find(t.Type).number = number
 	}
+	n.table.adopt(n.logged)
 	return n
 }
+
+// Table returns the types of the records that have been sealed, for readers of the log to [Table.Merge]. It keeps
+// up with the numbering. A record that is never stored does no harm, as no stored one has its [TableRef].
+func (n *Numbering) Table() *Table { return &n.table }
 
 // Expect says that values in the ledger may describe a type, so that records can have its number in that place.
 // Types are not picked up from those values unasked, since a player's text could pose as ever new ones.
@@ -90,7 +96,10 @@ func (n *Numbering) Post(ledger *Ledger, record uint64) {
 	for first > 0 && n.logged[first-1].ref.Record == record {
 		first--
 	}
-	n.logged[first:].post(ledger)
+	if first < len(n.logged) {
+		n.logged[first:].post(ledger)
+		n.table.adopt(n.logged)
+	}
 }
 
 // appendAbridged appends a value of the ledger, with a number in place of each description that it knows. That

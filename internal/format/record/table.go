@@ -107,7 +107,7 @@ var ErrUnknownTypes = errors.New("it names types that no earlier record or check
 // zero value is ready, and goroutines may share one.
 type Table struct {
 	mu sync.Mutex
-	// list is replaced and never written, so the records that have a part of it need no lock.
+	// The elements of list are never written, so the records that have a part of it need no lock.
 	list typeList
 }
 
@@ -127,6 +127,9 @@ func (t *Table) adopt(list typeList) {
 
 // Has reports whether the table has some types.
 func (t *Table) Has(ref TableRef) bool { return t.current().has(ref) }
+
+// Merge learns the types of another table of the same log. Where the two disagree, the other's count.
+func (t *Table) Merge(other *Table) { t.adopt(other.current()) }
 
 // Load learns the types in a ledger.
 func (t *Table) Load(known *change.TypeCache, ledger *Ledger) error {

@@ -25,8 +25,9 @@ type Log struct {
 	Store  store.Reader
 	Sector string
 	Types  change.TypeCache
-	// Table, if not nil, is shared with other readers of this log, which spares each the search for its types.
-	Table *record.Table
+	// Shared, if not nil, spares most readers the search for the log's types. table has those that this one knows.
+	Shared *Tables
+	table  record.Table
 	// When Latest has returned, CheckpointBytes and TailBytes are the sizes of the checkpoint that it
 	// has read and of the records after that.
 	CheckpointBytes, TailBytes int64
@@ -91,7 +92,7 @@ func (h *Log) Checkpoint(ctx context.Context, ref record.Ref) (*record.State, er
 		s, err = record.DecodeCheckpoint(&h.Types, ref, data)
 	}
 	if err == nil {
-		err = h.table().Load(&h.Types, s.Ledger)
+		err = h.table.Load(&h.Types, s.Ledger)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sector %q, checkpoint of record %d: %w", h.Sector, ref.Sequence, err)

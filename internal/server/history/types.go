@@ -5,42 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/store"
 )
 
 // This file finds the types of a record for a reader that starts in the middle of a log.
-
-// Tables keeps the tables of many sectors' logs from one reader to the next. The zero value is ready, and goroutines may share it.
-type Tables struct {
-	mu       sync.Mutex
-	bySector map[string]*record.Table
-}
-
-// maxTables bounds the memory of a host that reads ever more sectors.
-const maxTables = 1 << 12
-
-// Of returns the table of a sector.
-func (t *Tables) Of(sector string) *record.Table {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.bySector[sector] == nil {
-		if t.bySector == nil || len(t.bySector) == maxTables {
-			t.bySector = map[string]*record.Table{}
-		}
-		t.bySector[sector] = &record.Table{}
-	}
-	return t.bySector[sector]
-}
-
-func (h *Log) table() *record.Table {
-	if h.Table == nil {
-		h.Table = &record.Table{}
-	}
-	return h.Table
-}
 
 // Decode reads one of the log's records. If the table lacks its types, it first reads the records that describe
 // them or, once those are pruned, a checkpoint.
@@ -49,16 +19,19 @@ func (h *Log) Decode(ctx context.Context, data []byte) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.findTypes(ctx, e.Table); err != nil {
-		return nil, fmt.Errorf("finding its types: %w", err)
+	if !h.table.Has(e.Table) && !h.Shared.lend(h.Sector, e.Table, &h.table) {
+		if err := h.findTypes(ctx, e.Table); err != nil {
+			return nil, fmt.Errorf("finding its types: %w", err)
+		}
+		h.Shared.learn(h.Sector, &h.table)
 	}
-	return e.Decode(&h.Types, h.table())
+	return e.Decode(&h.Types, &h.table)
 }
 
 // findTypes goes back from one describing record to the one before, until it meets types that are known.
 func (h *Log) findTypes(ctx context.Context, wanted record.TableRef) error {
 	var describing []*record.Envelope
-	for !h.table().Has(wanted) {
+	for !h.table.Has(wanted) && !h.Shared.lend(h.Sector, wanted, &h.table) {
 		e, err := h.open(ctx, wanted.Record)
 		if errors.Is(err, errMissing) {
 			err = h.loadTypes(ctx)
@@ -72,7 +45,7 @@ func (h *Log) findTypes(ctx context.Context, wanted record.TableRef) error {
 		describing, wanted = append(describing, e), e.Table
 	}
 	for _, e := range slices.Backward(describing) {
-		if err := h.table().Learn(&h.Types, e); err != nil {
+		if err := h.table.Learn(&h.Types, e); err != nil {
 			return fmt.Errorf("record %d: %w", e.Sequence, err)
 		}
 	}

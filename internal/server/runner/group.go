@@ -105,7 +105,7 @@ func (g *Group) LogRateLimited(level slog.Level, message string, attributes ...a
 
 // Log returns a reader of a sector's log.
 func (g *Group) Log(name string) *history.Log {
-	return &history.Log{Store: g.Store, Sector: name, Table: g.tables.Of(name)}
+	return &history.Log{Store: g.Store, Sector: name, Shared: &g.tables}
 }
 
 // Find returns the runner of a sector whose first record is durable, or nil.

@@ -74,6 +74,7 @@ func (r *Runner) endRun(d *driver) (busy bool) {
 	case r.closed:
 		r.awake, r.state = false, Stopped
 	default:
+		r.group.tables.Forget(r.Name)
 		r.awake, r.state, r.unsettled = false, Unloaded, d.machine.Unsettled() > 0
 		r.jobs = jobQueue{}
 		r.watchdog.sector.activities.Release()

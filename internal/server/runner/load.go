@@ -201,7 +201,8 @@ func (r *Runner) machineConfig(plan func(*sector.Watch) sector.Frame) *sector.Co
 	return &sector.Config{
 		Name: r.Name, Game: g.Game, Clock: r.clock, Limits: g.Limits, Memory: &r.memory, Peers: g.Router, Monitor: r, Entropy: rand.Reader,
 		Activities: &r.watchdog.sector.activities, Plan: plan, ListEvents: g.OnEvent != nil, DriverKeys: driverKeys,
-		NewRecord: func() *record.Builder { return g.builders.Get().(*record.Builder) },
+		ShareTypes: func(table *record.Table) { g.tables.Keep(r.Name, table) },
+		NewRecord:  func() *record.Builder { return g.builders.Get().(*record.Builder) },
 	}
 }
 

@@ -47,7 +47,7 @@ func Handoffs(perTick int) trial.Setup {
 				})
 				h.step()
 			}
-			h.step()
+			must.Do(h.Settle(ctx))
 			h.do("here", func(w *ecs.World) { s.Sum.AddCount(w.Len()) })
 			h.do("there", func(w *ecs.World) { sumShips(&s.Sum, w, len(roots)) })
 			s.Cost = float64(h.meter.logged.Load() - before)
