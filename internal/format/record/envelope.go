@@ -18,9 +18,8 @@ type Envelope struct {
 
 	described []byte
 	body      []byte
-	// size is that of the body once it is decompressed, or 0 if it is not compressed. room is how much
-	// the record may unfold to.
-	size, room int
+	// length is that of the whole record, and size that of the body once it is decompressed, or 0 if it is not compressed.
+	length, size int
 }
 
 // Open reads the front of a record, which needs no types, and keeps data.
@@ -34,7 +33,7 @@ func Open(data []byte) (*Envelope, error) {
 	if format == 0 || format > Format {
 		return nil, fmt.Errorf("%w: it has format %d, and this program reads up to format %d", change.ErrNewer, format, Format)
 	}
-	e := &Envelope{Head: readHead(r), Previous: readHash(r), room: room}
+	e := &Envelope{Head: readHead(r), Previous: readHash(r), length: len(data)}
 	e.Format, e.Hash = format, hash
 	if format == 1 {
 		e.body = r.Rest()
@@ -56,7 +55,7 @@ func Open(data []byte) (*Envelope, error) {
 
 // Decode reads the entries. It fails with [ErrUnknownTypes] unless the table has those of e.Table.
 func (e *Envelope) Decode(known *change.TypeCache, table *Table) (*Record, error) {
-	rec := &Record{Head: e.Head, Previous: e.Previous}
+	rec := &Record{Head: e.Head, Previous: e.Previous, Unfolded: e.length}
 	if e.Format == 1 {
 		r := wire.NewReader(e.body)
 		rec.Entries = readFormat1(known, r)
@@ -69,12 +68,13 @@ func (e *Envelope) Decode(known *change.TypeCache, table *Table) (*Record, error
 	rec.types, rec.inherited = types, e.Table.Count
 	body := e.body
 	if e.size > 0 {
+		rec.Unfolded += e.size - len(body)
 		body, err = decompress(body, e.size)
 		if err != nil {
 			return nil, err
 		}
 	}
-	r, room := wire.NewReader(body), e.room-len(body)
+	r, room := wire.NewReader(body), roomOf(e.length-sha256.Size)-len(body)
 	for r.Len() > 0 {
 		entry := Entry{Reacted: r.Bool(), Transactions: readTransactions(r, types.read), Change: change.ReadLogged(r, types.read)}
 		for n := r.Count(2); n > 0 && r.Err() == nil; n-- {

@@ -52,6 +52,8 @@ type Record struct {
 	Head
 	Previous Hash
 	Entries  []Entry
+	// Unfolded is about how many bytes a record that has been decoded would take with no compression.
+	Unfolded int
 
 	// types is the table as of a record that has been decoded. The record describes all but the first inherited.
 	types     typeList

@@ -138,17 +138,18 @@ func (b *backwards) readBefore(ctx context.Context, end, length uint64) ([]*reco
 
 // read returns the records from one number to another, or the first of them if they have over stretchBytes.
 func (b *backwards) read(ctx context.Context, from, to uint64) (stretch []*record.Record, _ error) {
-	b.TailBytes = 0
+	unfolded := 0
 	defer func() {
 		b.records += uint64(len(stretch))
-		b.bytes += uint64(b.TailBytes)
+		b.bytes += uint64(unfolded)
 	}()
 	for rec, err := range b.Records(ctx, from, to, nil) {
 		if err != nil {
 			return stretch, err
 		}
 		stretch = append(stretch, rec)
-		if b.TailBytes > stretchBytes {
+		unfolded += rec.Unfolded
+		if unfolded > stretchBytes {
 			break
 		}
 	}
