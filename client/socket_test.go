@@ -52,6 +52,7 @@ func TestRandomGameOverSockets(t *testing.T) {
 		for _, sector := range sectors {
 			s.do(sector, func(w *ecs.World) {
 				c.Change(w, 15, 20)
+				arena.EmptyMargins(w)
 				for id := range guests {
 					view(w, id)
 				}

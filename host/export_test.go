@@ -78,6 +78,7 @@ func (c *socketless) Interrupt()                  { c.ended.Store(true) }
 func (c *socketless) Behind() bool                { return false }
 func (c *socketless) IsLarge(int) bool            { return false }
 func (c *socketless) HasRoom(bool) bool           { return true }
+func (c *socketless) Expect(int, bool)            {}
 func (c *socketless) Reserve(sector.Frame)        {}
 
 func (c *socketless) Fail(err error) {

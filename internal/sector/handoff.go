@@ -113,6 +113,9 @@ type openVerdict struct {
 }
 
 func (m *Machine) visibility() *replicator.Visibility {
+	if planner := m.watchers.planner; planner != nil {
+		return planner.Visibility()
+	}
 	t := &m.transfers
 	if t.visibility == nil {
 		t.visibility = replicator.NewVisibility(m.engine, m.warnOfReplication)

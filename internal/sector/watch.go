@@ -14,6 +14,10 @@ import (
 // A key under presentPrefix and a player says that Joined has been emitted, and Left has not.
 const presentPrefix = "present/"
 
+// frameSlice is the [replicator.Planner.Slice] of a sector, which takes a few milliseconds. A snapshot of some
+// thousands of entities fits in one.
+const frameSlice = 1 << 15
+
 // Watcher is the driver's end of a watch. A change that another goroutine makes to it takes effect by the next frame.
 type Watcher interface {
 	// Connection identifies the connection that it belongs to.
@@ -58,6 +62,7 @@ func (w *Watch) run(m *Machine) {
 	}
 	if ws.planner == nil {
 		ws.planner, ws.present = replicator.New(m.engine, m.warnOfReplication), map[string]int{}
+		ws.planner.Slice = frameSlice
 	}
 	ws.planner.Register(&w.Viewer)
 	ws.watches = append(ws.watches, w)
@@ -138,6 +143,9 @@ func (m *Machine) warnOfReplication(err error) { m.warn("replication has failed"
 type Frame struct {
 	To         Watcher
 	Head, Body []byte
+	// Later has the frames that have waited for this one, as it took several batches to write. A batch lists them
+	// behind it.
+	Later []Frame
 }
 
 // Size returns its bytes.
@@ -156,11 +164,20 @@ type Answer struct {
 }
 
 // Plan returns the watch's next frame. It is for [Config.Plan] to call, once. A paused watch gets none, and its
-// next frame makes up for that.
+// next frame makes up for that. If its viewer then has work, the driver should seal again soon, even with no input.
 func (w *Watch) Plan(paused bool) Frame {
 	w.Viewer.Paused = paused
 	head, body := w.machine.watchers.planner.Frame(&w.Viewer)
-	return Frame{w.Watcher, head, body}
+	frame := Frame{To: w.Watcher, Head: head, Body: body}
+	for head, body = w.Viewer.Next(); head != nil; head, body = w.Viewer.Next() {
+		frame.Later = append(frame.Later, Frame{To: w.Watcher, Head: head, Body: body})
+	}
+	return frame
+}
+
+// IsOwed reports whether the snapshot or the merged frame that the watch needs would be large, by some test of its bytes.
+func (w *Watch) IsOwed(isLarge func(size int) bool) bool {
+	return isLarge(w.machine.watchers.planner.Owed(&w.Viewer, isLarge))
 }
 
 // SharesSnapshot reports whether the watch needs a snapshot that another has been given in this batch, and which
@@ -215,12 +232,12 @@ func (ws *watchers) planFrames(b *Batch, plan func(*Watch) Frame) {
 			viewers[connection] = &w.Viewer
 		}
 		if frame := plan(w); frame.Head != nil {
-			b.Frames = append(b.Frames, frame)
+			b.Frames = append(append(b.Frames, frame), frame.Later...)
 		}
 	}
 	ws.answers = slices.DeleteFunc(ws.answers, func(c *Call) bool {
 		v := viewers[c.Caller.Connection()]
-		if v != nil && v.Paused {
+		if v != nil && !v.IsCurrent() {
 			return false
 		}
 		sees := func(e ecs.Entity) bool { return v != nil && ws.planner.Sees(v, e) }

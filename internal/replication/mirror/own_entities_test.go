@@ -42,7 +42,7 @@ func TestOwnEntitiesOutliveFramesAndSnapshots(t *testing.T) {
 			}
 			c.Change(s.World, 10, 5+round)
 			s.Frame()
-			want := arena.ViewOf(s.World, s.Variant, &ada.Player).Picture
+			want := s.ViewOf(ada).Picture
 			maps.Copy(want, own)
 			if d := arena.PictureOf(ada.World).Differences(want); d != "" {
 				t.Fatalf("seed %d, round %d:%s", seed, round, d)

@@ -2,6 +2,7 @@ package replicator
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 
 	"github.com/orrery/orrery/internal/format/protocol"
@@ -12,233 +13,374 @@ import (
 )
 
 // column is one replicated type: its rows as players have them, and this frame's changes. A row is a
-// value's encoding or, for a relation, all of a source's edges as a frame has them.
+// value's encoding or, for a relation, all of a source's edges as a frame has them. Only tracked entities have rows.
 type column struct {
 	*rules.ReplicatedType
+	planner *Planner
+	number  int // its position in Planner.stored
 	// At most one of these is set, and none for keys.
 	component *core.Component
 	relation  *core.Relation
 	resource  *core.Resource
 	core.Watcher
+
 	// rule is nil unless only some of an entity's viewers get the component.
 	rule *rule
-	// posed means that a row says where an entity is relative to its parent.
-	posed bool
+	// refers means that rows can name entities, and hasFields that they can do so in another way than as the target of
+	// an edge. If values have a fixed size, entityOffsets says where.
+	refers, hasFields bool
+	entityOffsets     []int
+	// posed means that a row says where an entity is relative to its parent. A player who sees the entity
+	// detached gets the row of standIn in its place, or none if that is nil.
+	posed   bool
+	standIn *column
+	// standsIn is set in such a column, which is sent only through the other.
+	standsIn bool
 	// inPlace means that a row is the start of a component's memory, names no entity, and is exact.
 	inPlace bool
 
-	// Rows of one size lie in flat, and others in rows.
-	size  int
-	fixed bool
-	flat  []byte
-	rows  [][]byte
-
-	has   dense // the slots that have a row
-	count int   // of has
-	// In this frame, a row in changed has been written, and one in toggled has come or gone.
-	changed, toggled dense
-	changedAt        []uint32 // the frame in which each row last did either
-	// patches has the encoded change of each changed row, in order, each after one byte. Within a word of changed
-	// that byte is the gap from the row before, as in a frame, so that a run of patches can be copied at once.
-	patches   []byte
-	patchAt   []span
-	lastPatch uint32
-
-	// refers means that rows can name entities. crossing has the rows that name one outside their own entity's
-	// group, and so may need a mask. wasCrossing is that for the frame before.
-	refers                bool
-	crossing, wasCrossing dense
-	// anyCrossing means that crossing is not empty, and anyMaskable that it or wasCrossing is not.
-	anyCrossing, anyMaskable bool
-	// If it refers, formers has what the rows that have changed or gone in this frame were before.
-	formers  []byte
-	formerAt []span
-	touched  bool // some row has changed in this frame
+	layout layout
+	pages  []*columnPage // nil where there is no row
+	// dirty has the pages that have a change in this frame.
+	dirty []*columnPage
+	// patches has the encoded change of each changed row, in order, each after one byte. Within a page that
+	// byte is the gap from the row before, as in a frame, so that a run of patches can be copied at once.
+	patches chunks
+	// formers has what some of the rows that have changed or gone were in the last frame.
+	formers chunks
+	// buffers hold an unpacked row each: an older and a newer one.
+	buffers [2][]byte
 }
 
-type span struct{ start, end uint32 }
-
-func (c *column) cover(slots int) {
-	for _, set := range []*dense{&c.has, &c.changed, &c.toggled, &c.crossing, &c.wasCrossing} {
-		*set = mem.Extend(*set, slots/64)
-	}
-	if c.resource != nil {
-		slots = 1
-	}
-	if c.refers {
-		c.formerAt = mem.Extend(c.formerAt, slots)
-	}
-	c.changedAt, c.patchAt = mem.Extend(c.changedAt, slots), mem.Extend(c.patchAt, slots)
-	if c.fixed {
-		c.flat = mem.Extend(c.flat, slots*c.size)
-	} else {
-		c.rows = mem.Extend(c.rows, slots)
-	}
+// columnPage is a column's part in a page of slots.
+type columnPage struct {
+	rows
+	at uint32
+	// firstPatch and firstFormer are where the page's items start in the column's patches and formers.
+	firstPatch, firstFormer uint32
+	isDirty                 bool
+	// In this frame a row in changed has been written and has a patch, and one in toggled has come or gone. One in
+	// remembered has a former. One in maskable may differ for some players in another way than by its patch.
+	changed, toggled, remembered, maskable uint64
 }
 
-func (c *column) row(i uint32) []byte {
-	if c.fixed {
-		return c.flat[int(i)*c.size:][:c.size]
-	}
-	return c.rows[i]
+// chunks is a list of byte strings that lie end to end.
+type chunks struct {
+	data []byte
+	ends []uint32
 }
 
-// former returns a row that there was in the last frame, of a column that refers.
-func (c *column) former(i uint32) []byte {
-	if c.changed.has(i) || c.toggled.has(i) {
-		return c.formers[c.formerAt[i].start:c.formerAt[i].end]
+// end makes an item of what has been appended to data since the last.
+func (c *chunks) end() { c.ends = append(c.ends, uint32(len(c.data))) }
+
+// run returns the items from first to last.
+func (c *chunks) run(first, last int) []byte {
+	if first == 0 {
+		return c.data[:c.ends[last]]
 	}
-	return c.row(i)
+	return c.data[c.ends[first-1]:c.ends[last]]
 }
 
-// encode appends what the entity e, or the world for zero, has of the type.
-func (c *column) encode(dst []byte, w *core.World, e Entity) (_ []byte, has bool, err error) {
-	var value mem.Ptr
+func (c *chunks) reset() { c.data, c.ends = emptied(c.data), emptied(c.ends) }
+
+func (p *Planner) newColumn(r *rules.ReplicatedType) *column {
+	c := &column{ReplicatedType: r, planner: p, number: len(p.stored), layout: layoutOf(r.Schema.FixedSize())}
+	c.hasFields = r.Schema.HasEntities()
+	c.refers = c.hasFields || r.Kind == protocol.KindRelation
+	if size, fixed := r.Schema.FixedSize(); fixed && c.hasFields {
+		c.entityOffsets = r.Schema.Entities(wire.NewReader(make([]byte, size)))
+	}
+	p.stored = append(p.stored, c)
+	return c
+}
+
+// watch subscribes a column to its type's changes.
+func (c *column) watch() {
+	p, w := c.planner, c.planner.world
 	switch c.Kind {
-	case protocol.KindKey:
-		return wire.AppendString(dst, w.Key(e)), w.Key(e) != "", nil
+	case protocol.KindComponent:
+		c.component = w.FindComponent(c.Go)
+		c.component.Watch(&c.Watcher)
+		c.component.Watch(&p.presence)
+		c.inPlace = c.Encoder.InPlace() && !c.refers && c.Exact()
 	case protocol.KindRelation:
-		return c.encodeEdges(dst, e)
+		c.relation, c.layout = w.FindRelation(c.Go), layout{form: varied}
+		c.relation.Watch(&c.Watcher)
+		p.relations = append(p.relations, c)
 	case protocol.KindResource:
-		value = c.resource.Get()
+		c.resource = w.RegisterResource(c.Go, "")
 	default:
-		value = c.component.Get(e)
+		w.WatchKeys(&c.Watcher)
+	}
+	if c.inPlace {
+		c.layout.form = flat
+	}
+}
+
+// pageAt returns a page of the column, or nil.
+func (c *column) pageAt(at uint32) *columnPage {
+	if int(at) < len(c.pages) {
+		return c.pages[at]
+	}
+	return nil
+}
+
+func (c *column) ensurePage(at uint32) *columnPage {
+	c.pages = mem.Extend(c.pages, int(at)+1)
+	if c.pages[at] == nil {
+		c.pages[at] = &columnPage{at: at}
+	}
+	return c.pages[at]
+}
+
+// row returns the row of a slot, or nil.
+func (c *column) row(i uint32) []byte {
+	if cp := c.pageAt(i >> 6); cp != nil {
+		return cp.get(c.layout, i, &c.buffers[1])
+	}
+	return nil
+}
+
+// former returns the row that a slot had in the last frame, or nil. The row must be of a kind that is remembered.
+func (c *column) former(i uint32) []byte {
+	switch cp := c.pageAt(i >> 6); {
+	case cp == nil || cp.toggled&cp.has&bitOf(i) != 0:
+		return nil
+	case cp.remembered&bitOf(i) == 0:
+		return cp.get(c.layout, i, &c.buffers[0])
+	default:
+		n := int(cp.firstFormer) + rank(cp.remembered, i)
+		return c.formers.run(n, n)
+	}
+}
+
+// encode returns the row that a shown entity, or the world for slot 0, should have. It is nil if there is none, and
+// good until the next call.
+func (c *column) encode(pg *page, i uint32) []byte {
+	p, e := c.planner, pg.now.id(i)
+	if e == 0 && (i != 0 || c.resource == nil) || e != 0 && c.resource != nil {
+		return nil
+	}
+	var value mem.Ptr
+	switch {
+	case c.standsIn:
+		value = p.poses.standInValue(c, pg, e)
+	case c.component != nil:
+		value = c.component.At(i)
+	case c.resource != nil:
+		value = c.resource.Get()
+	case c.relation != nil:
+		return c.encodeEdges(e)
+	case p.world.Key(e) != "":
+		p.scratch = wire.AppendString(p.scratch[:0], p.world.Key(e))
+		return p.scratch
 	}
 	if value.IsNil() {
-		return dst, false, nil
+		return nil
 	}
-	dst, err = c.Encoder.Append(dst, value)
-	return dst, err == nil, err
+	row, err := c.Encoder.Append(p.scratch[:0], value)
+	return c.encoded(e, row, err)
 }
 
-func (c *column) encodeEdges(dst []byte, source Entity) (_ []byte, has bool, err error) {
+func (c *column) encodeEdges(source Entity) []byte {
 	count := c.relation.TargetCount(source.Index())
-	dst = wire.AppendCount(dst, count)
+	if count == 0 {
+		return nil
+	}
+	row := wire.AppendCount(c.planner.scratch[:0], count)
+	var err error
 	for target, data := range c.relation.Edges(source) {
-		dst, err = c.Encoder.Append(wire.AppendUvarint(dst, uint64(target)), data)
+		row, err = c.Encoder.Append(wire.AppendUvarint(row, uint64(target)), data)
 		if err != nil {
-			return dst, false, err
+			break
 		}
 	}
-	return dst, count > 0, nil
+	return c.encoded(source, row, err)
+}
+
+// encoded returns a row that has been written in the planner's scratch, or nil if that has failed.
+func (c *column) encoded(e Entity, row []byte, err error) []byte {
+	if err != nil {
+		c.planner.report(&core.Error{Op: "replicating", Entity: e, Component: c.Name, Err: err})
+		return nil
+	}
+	c.planner.scratch = row
+	return row
+}
+
+// load adds the rows of some entities that nobody has seen until now.
+func (c *column) load(pg *page, slots uint64) {
+	switch {
+	case c.standsIn:
+		slots &= pg.now.loose
+	case c.resource != nil && pg.at != 0:
+		return
+	}
+	var cp *columnPage
+	for i := range each(pg.at, slots) {
+		row := c.encode(pg, i)
+		if row == nil {
+			continue
+		}
+		cp = c.ensurePage(pg.at)
+		cp.put(c.layout, i, row)
+		c.index(i, row)
+		c.planner.work += costOf(1, len(row))
+	}
+	if cp != nil && bits.OnesCount64(slots) > 16 {
+		cp.trim()
+	}
+}
+
+// drop removes the rows of some entities that nobody sees. It comes between two frames.
+func (c *column) drop(at uint32, slots uint64) {
+	cp := c.pageAt(at)
+	if cp == nil {
+		return
+	}
+	c.planner.catchUp.preserve(c, at, slots)
+	for i := range each(at, slots&cp.has) {
+		c.unindex(i, c.row(i))
+		cp.remove(c.layout, i)
+	}
+	if cp.has == 0 {
+		c.pages[at] = nil
+	}
+}
+
+// roll forgets the last frame's changes.
+func (c *column) roll() {
+	for _, cp := range c.dirty {
+		cp.isDirty, cp.changed, cp.toggled, cp.remembered, cp.maskable = false, 0, 0, 0, 0
+		if cp.has == 0 {
+			c.pages[cp.at] = nil
+		}
+	}
+	clear(c.dirty)
+	c.dirty = emptied(c.dirty)
+	c.patches.reset()
+	c.formers.reset()
+}
+
+// markChanged notes that some rows of a page have changed in some way.
+func (c *column) markChanged(cp *columnPage, slots uint64) {
+	if !cp.isDirty {
+		cp.isDirty = true
+		c.dirty = append(c.dirty, cp)
+	}
+	c.planner.markChanged(c.planner.pages[cp.at], slots)
 }
 
 // update brings the rows that have been touched up to date.
-func (c *column) update(p *Planner) {
-	if c.touched {
-		clear(c.changed)
-		clear(c.toggled)
-	}
-	c.touched, c.patches, c.formers = false, c.patches[:0], c.formers[:0]
+func (c *column) update() {
+	p := c.planner
 	if c.resource != nil {
-		c.Touched.Add(0)
+		c.Touched.Add(0) // a resource has no feed
 	}
-	for at, ok := c.Touched.NextWord(0); ok; at, ok = c.Touched.NextWord(at + 1) {
-		rest := c.Touched.Words()[at]
-		if c.inPlace {
-			rest = c.patchInPlace(p, at, rest)
+	for at, slots := range wordsOf(&c.Touched) {
+		pg := p.pageOf(at << 6)
+		if pg == nil || slots&pg.tracked == 0 {
+			continue
 		}
-		for ; rest != 0; rest &= rest - 1 {
-			c.updateRow(p, lowest(at, rest))
-		}
+		slots &= pg.tracked
+		p.work += bits.OnesCount64(slots)
+		p.catchUp.preserve(c, at, slots)
+		c.updatePage(pg, slots)
 	}
 	c.Touched.Clear()
 }
 
+func (c *column) updatePage(pg *page, slots uint64) {
+	firstPatch, firstFormer := len(c.patches.ends), len(c.formers.ends)
+	if cp := c.pageAt(pg.at); c.inPlace && cp != nil {
+		slots = c.patchInPlace(cp, slots)
+	}
+	for i := range each(pg.at, slots) {
+		c.store(pg, i, c.encode(pg, i))
+	}
+	if cp := c.pageAt(pg.at); cp != nil && cp.changed|cp.toggled != 0 {
+		cp.firstPatch, cp.firstFormer = uint32(firstPatch), uint32(firstFormer)
+		c.markChanged(cp, cp.changed|cp.toggled)
+	}
+}
+
 // patchInPlace updates those of some rows that have neither come nor gone, and returns the others.
-func (c *column) patchInPlace(p *Planner, at uint32, slots uint64) (others uint64) {
-	size, end := c.size, len(c.patches)
-	out := slices.Grow(c.patches, 64*(1+size+protocol.PatchSlack))
+func (c *column) patchInPlace(cp *columnPage, slots uint64) (others uint64) {
+	size, end, ends := c.layout.size, len(c.patches.data), c.patches.ends
+	out := slices.Grow(c.patches.data, 64*(1+size+protocol.PatchSlack))
 	out = out[:cap(out)]
 	var changed uint64
-	for rest := slots & c.has[at]; rest != 0; rest &= rest - 1 {
-		i := lowest(at, rest)
+	var last uint32
+	for rest := slots & cp.has; rest != 0; rest &= rest - 1 {
+		i := lowest(cp.at, rest)
 		value := c.component.At(i)
 		if value.IsNil() {
 			continue
 		}
 		slots &^= rest & -rest
-		old, row := c.flat[int(i)*size:][:size], mem.Slice[byte](value, size)
+		old, row := cp.data[rank(cp.has, i)*size:][:size], mem.Slice[byte](value, size)
 		if n := c.PutPatch(out[end+1:], old, row); n > 1 {
-			out[end], c.patchAt[i] = byte(i-c.lastPatch), span{uint32(end + 1), uint32(end + 1 + n)}
-			end, changed, c.lastPatch, c.changedAt[i] = end+1+n, changed|rest&-rest, i, p.frame
+			out[end] = byte(i - last)
+			end, changed, last = end+1+n, changed|rest&-rest, i
+			ends = append(ends, uint32(end))
 			copy(old, row)
 		}
 	}
-	c.patches, c.changed[at], c.touched = out[:end], changed, c.touched || changed != 0
+	c.patches, cp.changed = chunks{out[:end], ends}, changed
 	return slots
 }
 
-func (c *column) updateRow(p *Planner, i uint32) {
-	var has bool
-	if p.ids[i] != 0 || c.resource != nil {
-		var err error
-		p.scratch, has, err = c.encode(p.scratch[:0], p.world, p.ids[i])
-		if err != nil {
-			p.report(&core.Error{Op: "replicating", Entity: p.ids[i], Component: c.Name, Err: err})
-		}
+// store gives a slot a row, or none for nil. The calls for a page are in the order of the slots.
+func (c *column) store(pg *page, i uint32, row []byte) {
+	old := c.row(i)
+	if (old == nil) == (row == nil) && bytes.Equal(old, row) {
+		return
 	}
-	if c.store(i, p.scratch, has) {
-		c.touched, c.changedAt[i] = true, p.frame
-	}
-}
-
-// store sets a row, and reports whether players can tell.
-func (c *column) store(i uint32, row []byte, has bool) (differs bool) {
-	switch {
-	case has != c.has.has(i):
-		c.has.flip(i)
-		if has {
-			c.count++
-		} else {
-			c.count--
-		}
-		c.toggled.add(i)
-		differs = true
-	case !has || bytes.Equal(c.row(i), row):
-		return false
-	default:
-		differs = c.patch(i, row)
-	}
-	if start := len(c.formers); c.refers && differs {
-		c.formers = append(c.formers, c.row(i)...)
-		c.formerAt[i] = span{uint32(start), uint32(len(c.formers))}
-	}
-	switch {
-	case c.fixed && has:
-		copy(c.row(i), row)
-	case has:
-		c.rows[i] = append(c.rows[i][:0], row...)
-	case !c.fixed:
-		c.rows[i] = nil
-	}
-	return differs
-}
-
-// patch adds the patch from a row to its new value, and reports whether there is any.
-func (c *column) patch(i uint32, row []byte) (differs bool) {
-	start := len(c.patches)
-	c.patches = append(c.patches, byte(i-c.lastPatch))
-	differs = true
-	if c.relation != nil {
-		c.patches = append(c.patches, row...)
+	cp := c.ensurePage(pg.at)
+	if old == nil || row == nil {
+		cp.toggled |= bitOf(i)
 	} else {
-		c.patches, differs = c.AppendPatch(c.patches, c.row(i), row)
+		c.patch(cp, i, old, row)
 	}
-	if !differs {
-		c.patches = c.patches[:start]
-		return false
+	// A row that may be masked or replaced for some player is compared with the old one for each.
+	differs := (cp.changed|cp.toggled)&bitOf(i) != 0
+	if differs && old != nil && (c.refers || c.standsIn || c.posed && (pg.now.loose|pg.before.loose)&bitOf(i) != 0) {
+		c.formers.data = append(c.formers.data, old...)
+		c.formers.end()
+		cp.remembered |= bitOf(i)
 	}
-	c.changed.add(i)
-	c.patchAt[i], c.lastPatch = span{uint32(start + 1), uint32(len(c.patches))}, i
-	return true
+	if c.refers && differs && !c.reindex(i, old, row) {
+		cp.maskable |= bitOf(i)
+	}
+	if row == nil {
+		cp.remove(c.layout, i)
+	} else {
+		cp.put(c.layout, i, row)
+	}
 }
 
-// appendWhole appends a row for a player who lacks it.
-func (c *column) appendWhole(dst, row []byte) []byte {
-	if c.relation != nil {
-		return append(dst, row...)
+// patch adds the patch from a row to its new value, unless they are the same once they are quantised.
+func (c *column) patch(cp *columnPage, i uint32, old, row []byte) {
+	start, gap := len(c.patches.data), int(i&63)+1-bits.Len64(cp.changed)
+	data, differs := c.appendChange(append(c.patches.data, byte(gap)), old, row)
+	if !differs {
+		c.patches.data = data[:start]
+		return
 	}
-	dst, _ = c.AppendPatch(dst, nil, row)
-	return dst
+	c.patches.data = data
+	c.patches.end()
+	cp.changed |= bitOf(i)
+}
+
+// appendChange appends what takes a player from an old row, or from none for nil, to another. If they
+// would see no difference it appends nothing, and reports so.
+func (c *column) appendChange(dst, old, row []byte) (_ []byte, differs bool) {
+	switch {
+	case c.relation == nil:
+		dst, differs = c.AppendPatch(dst, old, row)
+		return dst, differs || old == nil
+	case bytes.Equal(old, row):
+		return dst, false
+	}
+	return append(dst, row...), true
 }

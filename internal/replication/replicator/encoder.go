@@ -3,32 +3,39 @@ package replicator
 import (
 	"bytes"
 	"math/bits"
-	"slices"
 
 	"github.com/orrery/orrery/internal/value/wire"
-	"github.com/orrery/orrery/internal/world/mem"
+	"github.com/orrery/orrery/internal/world/bitset"
 )
 
-// encoder writes the state in a frame, which takes a player from one visible set to another. It works on 64
-// slots at a time: at is the position of a word in each of its bit sets, which are empty between frames.
+// encoder writes the state in a frame, which takes a player from the last frame to this one. It looks only at the pages
+// in which something has changed that the player sees or saw.
 type encoder struct {
-	*Planner
-	// since is the frame that the old visible set is of. If that is not the last one, merged is set, and
-	// whatever has changed since is sent whole.
-	since    uint32
-	merged   bool
-	baseline baseline
+	planner     *Planner
+	view        *view
+	before, now liveMoment
+	// missed, unless it is nil, is told what the frame would have, and nothing is written.
+	missed missed
 
-	// words has the positions at which either visible set has an entity. unlike has those of them at which an
-	// entity is in flipped, or is detached in only one of the sets.
-	words, unlike []uint32
-	// kept is in both visible sets, as the same entity, and flipped is in either and not kept.
-	old, now, kept, flipped                          dense
-	oldDetached, nowDetached, oldAllowed, nowAllowed dense
-	anyFlipped                                       bool
+	// spans has the pages to look at. unlike has those of them in which the player's rights have changed, or
+	// those of everyone, so that a column which has no change of its own may have something to send.
+	spans, unlike []span
+	// remask has, for each column, the rows that name an entity which has come or gone for this player alone.
+	remask   []bitset.Set
+	remasked bitset.Set // has the slots of them all
+	pages    bitset.Set // scratch
 
 	lost, rows list
 	body       []byte
+}
+
+// span is a page as one player has it.
+type span struct {
+	*page
+	pane int
+	// saw and sees have the entities that the player sees in the last frame and in this. kept has those that are in
+	// both, as the same entity.
+	saw, sees, kept uint64
 }
 
 // list is a counted list of a frame that is being written.
@@ -44,250 +51,263 @@ func (l *list) add(i uint32) {
 	l.count, l.last = l.count+1, i
 }
 
+func (l *list) addAll(at uint32, slots uint64) {
+	for i := range each(at, slots) {
+		l.add(i)
+	}
+}
+
+// addBorn adds some new entities of a page, each with its generation.
+func (l *list) addBorn(at uint32, slots uint64, generations *[64]uint32) {
+	for i := range each(at, slots) {
+		if i != 0 {
+			l.add(i)
+			l.data = wire.AppendUvarint(l.data, uint64(generations[i&63]))
+		}
+	}
+}
+
+// addChange adds what takes a player from an old row, or from none for nil, to another. It reports whether they would
+// see a difference, and otherwise adds nothing.
+func (l *list) addChange(c *column, i uint32, old, row []byte) (differs bool) {
+	before := *l
+	l.add(i)
+	l.data, differs = c.appendChange(l.data, old, row)
+	if !differs {
+		l.count, l.last, l.data = before.count, before.last, l.data[:len(before.data)]
+	}
+	return differs
+}
+
 func (l *list) flush(dst []byte) []byte {
 	dst = append(wire.AppendCount(dst, l.count), l.data...)
 	*l = list{data: l.data[:0]}
 	return dst
 }
 
-func (e *encoder) cover(words int) {
-	for _, set := range []*dense{&e.old, &e.now, &e.kept, &e.flipped, &e.oldDetached, &e.nowDetached, &e.oldAllowed, &e.nowAllowed} {
-		*set = mem.Extend(*set, words)
+// appendSection appends a column's two lists, unless both are empty, and empties them.
+func appendSection(dst []byte, c *column, lost, rows *list) []byte {
+	if lost.count+rows.count == 0 {
+		return dst
 	}
+	return rows.flush(lost.flush(wire.AppendCount(dst, c.Position)))
 }
 
 // emptyBody is the state of a frame that changes nothing.
 const emptyBody = "\x00\x00"
 
-func (e *encoder) encode(p *Planner, old, now *visibleSet, since uint32, baseline baseline) []byte {
-	e.baseline = baseline
-	e.Planner, e.since, e.merged = p, since, since != p.frame-1 && len(old.entities) > 0
-	e.old.fill(old.entities)
-	e.now.fill(now.entities)
-	e.oldDetached.fill(old.detached)
-	e.nowDetached.fill(now.detached)
-	e.listWords(old.entities, now.entities)
-
-	e.entities()
-	for n, c := range p.columns {
-		e.oldAllowed.fill(old.of(n))
-		e.nowAllowed.fill(now.of(n))
-		switch {
-		case c.touched || e.merged || c.anyMaskable && e.anyFlipped || c.rule != nil && old != now:
-			e.section(c, e.words)
-		case c.count > 0 || c.posed && len(old.detached) > 0:
-			e.section(c, e.unlike)
-		}
-		e.oldAllowed.drain(old.of(n))
-		e.nowAllowed.drain(now.of(n))
+// encode returns the state of a view's frame, or nil if that changes nothing. asked is as in a liveMoment.
+func (e *encoder) encode(v *view, asked *bitset.Set) []byte {
+	e.begin(v, asked)
+	for _, s := range e.unlike {
+		e.lost.addAll(s.at, s.saw&^s.kept)
+		e.rows.addBorn(s.at, s.sees&^s.kept, s.now.generations)
 	}
-	if len(now.detached) > 0 {
-		n := slices.Index(p.columns, p.poses.local)
-		e.oldAllowed.fill(old.of(n))
-		e.nowAllowed.fill(now.of(n))
-		e.detachedPoses(now)
-		e.oldAllowed.drain(old.of(n))
-		e.nowAllowed.drain(now.of(n))
+	e.body = e.rows.flush(e.lost.flush(e.body[:0]))
+	for _, c := range e.planner.columns {
+		e.section(c)
+		e.body = appendSection(e.body, c, &e.lost, &e.rows)
 	}
-
-	for _, at := range e.words {
-		e.old[at], e.now[at], e.kept[at], e.flipped[at], e.oldDetached[at], e.nowDetached[at] = 0, 0, 0, 0, 0, 0
+	e.end()
+	if string(e.body) == emptyBody {
+		return nil
 	}
-	e.baseline = nil
 	return bytes.Clone(e.body)
 }
 
-func (e *encoder) listWords(a, b sparse) {
-	e.words = e.words[:0]
-	for _, w := range a {
-		for ; len(b) > 0 && b[0].at <= w.at; b = b[1:] {
-			if b[0].at < w.at {
-				e.words = append(e.words, b[0].at)
-			}
-		}
-		e.words = append(e.words, w.at)
+// note adds what a view's frame would have to what its player has missed.
+func (e *encoder) note(v *view, to missed) {
+	e.begin(v, nil)
+	e.missed = to
+	for _, s := range e.unlike {
+		to.addEntities(s.at, s.saw&^s.kept, s.sees&^s.kept)
 	}
-	for _, w := range b {
-		e.words = append(e.words, w.at)
+	for _, c := range e.planner.columns {
+		e.section(c)
+	}
+	e.missed = nil
+	e.end()
+}
+
+// begin finds the spans of a view.
+func (e *encoder) begin(v *view, asked *bitset.Set) {
+	p := e.planner
+	e.view, e.before, e.now = v, liveMoment{p, v, true, asked}, liveMoment{p, v, false, asked}
+	for _, at := range p.publicPages {
+		e.pages.Add(at)
+	}
+	for _, at := range v.concerned {
+		e.pages.Add(at)
+	}
+	for _, at := range v.flipped {
+		e.pages.Add(at)
+		e.findRemasks(e.spanOf(at))
+	}
+	e.spans, e.unlike = e.spans[:0], e.unlike[:0]
+	for at := range e.pages.All() {
+		s := e.spanOf(at)
+		p.work++
+		isUnlike := (s.saw|s.sees)&^s.kept != 0 || v.paneAt(s.pane).isFlipped || wordOf(&e.remasked, at) != 0 ||
+			(s.now.loose|s.before.loose)&s.changed != 0
+		if isUnlike {
+			e.unlike = append(e.unlike, s)
+		}
+		if isUnlike || s.kept&s.changed != 0 {
+			e.spans = append(e.spans, s)
+		}
+	}
+	e.pages.Clear()
+}
+
+func (e *encoder) end() {
+	if e.remasked.IsEmpty() {
+		return
+	}
+	e.remasked.Clear()
+	for n := range e.remask {
+		e.remask[n].Clear()
 	}
 }
 
-// after returns those of some slots whose stamp is past the old visible set's frame.
-func (e *encoder) after(stamps []uint32, at uint32, slots uint64) (found uint64) {
-	for ; slots != 0; slots &= slots - 1 {
-		if i := lowest(at, slots); int(i) < len(stamps) && int32(stamps[i]-e.since) > 0 {
-			found |= slots & -slots
-		}
-	}
-	return found
-}
-
-// entities writes those that are gone and those that are new.
-func (e *encoder) entities() {
-	e.anyFlipped, e.unlike = false, e.unlike[:0]
-	for _, at := range e.words {
-		both, replaced := e.old[at]&e.now[at], e.replaced[at]
-		if e.merged {
-			replaced = e.after(e.bornAt, at, both)
-		}
-		e.kept[at] = both &^ replaced
-		e.flipped[at] = (e.old[at] | e.now[at]) &^ e.kept[at]
-		if e.flipped[at] == 0 && e.oldDetached[at] == e.nowDetached[at] {
-			continue
-		}
-		e.anyFlipped, e.unlike = e.anyFlipped || e.flipped[at] != 0, append(e.unlike, at)
-		for rest := e.old[at] & e.flipped[at]; rest != 0; rest &= rest - 1 {
-			e.lost.add(lowest(at, rest))
-		}
-		for rest := e.now[at] & e.flipped[at]; rest != 0; rest &= rest - 1 {
-			if i := lowest(at, rest); i != 0 {
-				e.rows.add(i)
-				e.rows.data = wire.AppendUvarint(e.rows.data, uint64(e.ids[i].Generation()))
-			}
-		}
-	}
-	e.body = e.rows.flush(e.lost.flush(e.body[:0]))
-}
-
-func (e *encoder) endSection(c *column) {
-	if e.lost.count+e.rows.count > 0 {
-		e.body = e.rows.flush(e.lost.flush(wire.AppendCount(e.body, c.Position)))
+// release lets go of the scratch memory that the last frame has not needed.
+func (e *encoder) release() {
+	e.spans, e.unlike, e.body = emptied(e.spans), emptied(e.unlike), emptied(e.body)
+	if e.body == nil {
+		e.lost, e.rows = list{}, list{}
 	}
 }
 
-// section writes a column's changes, which all lie in some words.
-func (e *encoder) section(c *column, words []uint32) {
-	for _, at := range words {
-		// was and is have the entities whose row, if there is one, the player had and is to have.
-		was, is := e.kept[at], e.now[at]
-		if c.rule != nil {
-			was, is = was&e.oldAllowed[at], is&e.nowAllowed[at]
+func (e *encoder) spanOf(at uint32) span {
+	s := span{page: e.planner.pages[at], pane: e.view.findPane(at)}
+	pn := e.view.paneAt(s.pane)
+	s.saw, s.sees = s.before.seen(pn.passed), s.now.seen(pn.passes)
+	s.kept = s.saw & s.sees &^ s.replaced
+	return s
+}
+
+// findRemasks finds the rows that the player keeps, and that name an entity of a span to which their right has changed.
+func (e *encoder) findRemasks(s span) {
+	p, slots := e.planner, s.saw^s.sees
+	if local := p.poses.local; local != nil && local.rule != nil {
+		g := e.view.grantAt(s.pane, local.rule)
+		slots |= (g.now ^ g.before) & s.kept
+	}
+	if slots == 0 {
+		return
+	}
+	p.findReferrers(s.at, slots, func(c *column, at uint32, slots uint64) {
+		if cp := c.pageAt(at); cp == nil || cp.has&slots == 0 {
+			return
 		}
-		var standIns uint64
-		if c.posed {
-			standIns = was & e.oldDetached[at] &^ e.nowDetached[at]
-			was, is = was&^e.oldDetached[at], is&^e.nowDetached[at]
+		if kept := slots & e.spanOf(at).kept; kept != 0 {
+			e.remask[c.number].AddWord(at, kept)
+			e.remasked.AddWord(at, kept)
+			e.pages.Add(at)
 		}
-		had, changed, maskable := c.has[at]^c.toggled[at], c.changed[at], c.crossing[at]|c.wasCrossing[at]
-		if e.merged {
-			changed = e.after(c.changedAt, at, was)
-			if c.refers {
-				changed &^= e.looksAlike(c, at, changed)
-			}
-			had = c.has[at] | changed
-			if c.refers {
-				maskable = c.has[at]
-			}
-		}
-		was, is = was&had, is&c.has[at]
-		lost, whole := (was|standIns)&^is, is&^was
-		if e.merged {
-			whole |= is & changed
-		}
-		send := whole | is&changed
-		if lost == 0 && whole == 0 && is&maskable == 0 {
-			e.patches(c, at, send)
-			continue
-		}
-		if e.anyFlipped {
-			send |= is & maskable
-		}
-		for rest := send | lost; rest != 0; rest &= rest - 1 {
-			switch i, bit := lowest(at, rest), rest&-rest; {
-			case lost&bit != 0:
-				// Edges that all led to hidden entities were never sent.
-				if e.merged || c.relation == nil || maskable&bit == 0 || c.masked(c.former(i), e.saw) != nil {
-					e.lost.add(i)
-				}
-			case maskable&bit != 0:
-				e.maskableRow(c, i, whole&bit != 0, changed&bit != 0, was&bit != 0)
-			case whole&bit != 0:
-				e.whole(c, i, c.row(i))
-			default:
-				e.patches(c, at, bit)
-			}
+	})
+}
+
+// section fills the two lists with a column's changes.
+func (e *encoder) section(c *column) {
+	spans := e.unlike
+	if len(c.dirty) > 0 {
+		spans = e.spans
+	}
+	var none columnPage
+	for n := range spans {
+		s := &spans[n]
+		if cp := c.pageAt(s.at); cp != nil {
+			e.sectionIn(c, cp, s)
+		} else if c.posed && s.now.loose|s.before.loose != 0 {
+			e.sectionIn(c, &none, s) // a detached entity may get an Offset where none has one
 		}
 	}
-	e.endSection(c)
+}
+
+func (e *encoder) sectionIn(c *column, cp *columnPage, s *span) {
+	// was and is have the entities whose row, if there is one, the player had and is to have.
+	was, is := s.kept, s.sees
+	if c.rule != nil {
+		g := e.view.grantAt(s.pane, c.rule)
+		was, is = was&g.before, is&g.now
+	}
+	if e.missed != nil {
+		is &= s.kept // a new entity is sent whole in any case
+	}
+	had, has := was&(cp.has^cp.toggled), is&cp.has
+
+	// The rows in personal may be other for this player than they are stored.
+	var personal uint64
+	if c.refers {
+		personal = had ^ has | had&has&(cp.maskable|wordOf(&e.remask[c.number], s.at))
+	}
+	if loose := s.now.loose | s.before.loose; c.posed && loose != 0 {
+		personal |= loose & (was ^ is | was&(s.changed|wordOf(&e.remasked, s.at)|e.poseGrantsFlipped(s)))
+	}
+	lost, whole, patched := had&^has&^personal, has&^had&^personal, had&has&cp.changed&^personal
+
+	if e.missed != nil {
+		for i := range each(s.at, personal) {
+			if e.personalRow(c, i, s) {
+				patched |= bitOf(i)
+			}
+		}
+		e.lost, e.rows = list{data: e.lost.data[:0]}, list{data: e.rows.data[:0]}
+		e.missed.addRows(c, s.at, lost|whole|patched)
+		return
+	}
+	for rest := lost | whole | personal; rest != 0; rest &= rest - 1 {
+		i, bit := lowest(s.at, rest), rest&-rest
+		e.patches(c, cp, patched&(bit-1))
+		patched &^= bit - 1
+		switch {
+		case personal&bit != 0:
+			e.personalRow(c, i, s)
+		case lost&bit != 0:
+			e.lost.add(i)
+		default:
+			e.rows.addChange(c, i, nil, c.row(i))
+		}
+		e.planner.work++
+	}
+	e.patches(c, cp, patched)
+}
+
+// poseGrantsFlipped returns the entities of a span whose Local the player has gained or lost the right to.
+func (e *encoder) poseGrantsFlipped(s *span) uint64 {
+	r := e.planner.poses.local.rule
+	if r == nil {
+		return 0
+	}
+	g := e.view.grantAt(s.pane, r)
+	return g.now ^ g.before
 }
 
 // patches sends the patches of some changed rows, with one copy for each run that leaves none out.
-func (e *encoder) patches(c *column, at uint32, slots uint64) {
+func (e *encoder) patches(c *column, cp *columnPage, slots uint64) {
 	for rows := &e.rows; slots != 0; {
-		omitted := c.changed[at] &^ slots & -(slots & -slots)
+		omitted := cp.changed &^ slots & -(slots & -slots)
 		run := slots & (omitted&-omitted - 1)
-		first, last := lowest(at, run), at<<6+uint32(bits.Len64(run)-1)
+		first, count := lowest(cp.at, run), bits.OnesCount64(run)
+		n := int(cp.firstPatch) + rank(cp.changed, first)
 		rows.add(first)
-		rows.data = append(rows.data, c.patches[c.patchAt[first].start:c.patchAt[last].end]...)
-		rows.count, rows.last, slots = rows.count+bits.OnesCount64(run)-1, last, slots&^run
+		rows.data = append(rows.data, c.patches.run(n, n+count-1)[1:]...)
+		rows.count, rows.last, slots = rows.count+count-1, cp.at<<6+uint32(bits.Len64(run)-1), slots&^run
 	}
 }
 
-func (e *encoder) whole(c *column, i uint32, row []byte) {
-	e.rows.add(i)
-	e.rows.data = c.appendWhole(e.rows.data, row)
-}
-
-func (e *encoder) sees(id Entity) bool { return e.shows(id) && e.now.has(id.Index()) }
-
-// saw is sees for the last frame.
-func (e *encoder) saw(id Entity) bool { return e.showed(id) && e.old.has(id.Index()) }
-
-// namesFlipped reports whether a row names an entity that has come into the visible set, or has left it.
-func (e *encoder) namesFlipped(c *column, row []byte) bool {
-	e.references = c.appendReferences(e.references[:0], row)
-	return slices.ContainsFunc(e.references, func(id Entity) bool { return e.flipped.has(id.Index()) })
-}
-
-// maskableRow sends, if need be, a row that may name an entity which is hidden or was. A change that
-// lies wholly in what is masked sends nothing, or a player could tell when hidden entities act.
-func (e *encoder) maskableRow(c *column, i uint32, whole, changed, known bool) {
-	if !whole && !changed && !e.namesFlipped(c, c.row(i)) {
-		return
+// personalRow compares a row as the player had it with what they are to have, sends the difference, and reports whether
+// there is one. So a change that lies wholly in what is masked sends nothing, or a player could tell when hidden entities act.
+func (e *encoder) personalRow(c *column, i uint32, s *span) (differs bool) {
+	var old []byte
+	if s.kept&bitOf(i) != 0 {
+		old = c.asSent(&e.before, i)
 	}
-	var old []byte // what the player has, if that is known
-	if known && !e.merged {
-		old = c.masked(c.former(i), e.saw)
+	if row := c.asSent(&e.now, i); row != nil {
+		return e.rows.addChange(c, i, old, row)
 	}
-	switch row := c.masked(c.row(i), e.sees); {
-	case row == nil:
-		if old != nil || known && e.merged {
-			e.lost.add(i)
-		}
-	case bytes.Equal(row, old):
-	case old == nil || c.relation != nil:
-		e.whole(c, i, row)
-	default:
-		var differs bool
-		e.scratch, differs = c.AppendPatch(e.scratch[:0], old, row)
-		if differs {
-			e.rows.add(i)
-			e.rows.data = append(e.rows.data, e.scratch...)
-		}
+	if old != nil {
+		e.lost.add(i)
 	}
-}
-
-// detachedPoses sends world poses in place of the Local and Offset of detached entities, after
-// the sections that take the true ones away.
-func (e *encoder) detachedPoses(now *visibleSet) {
-	local, offset := e.poses.local, e.poses.offset
-	for _, c := range []*column{local, offset} {
-		for _, w := range now.detached {
-			for rest := w.bits; rest != 0; rest &= rest - 1 {
-				i := lowest(w.at, rest)
-				rows, moved := e.poses.detached(e.ids[i])
-				known := e.kept.has(i) && e.oldDetached.has(i) && (local.rule == nil || e.oldAllowed.has(i))
-				switch allowed := local.rule == nil || e.nowAllowed.has(i); {
-				case allowed && known && !moved && !e.merged:
-				case allowed && c == local:
-					e.whole(c, i, rows.local)
-				case allowed && rows.offset != nil:
-					e.whole(c, i, rows.offset)
-				case known:
-					e.lost.add(i)
-				}
-			}
-		}
-		e.endSection(c)
-	}
+	return old != nil
 }

@@ -98,7 +98,7 @@ func namedIn(e *rules.Emitted) (entities []Entity) {
 // observe notes who sees, at this moment, each entity that some events are about.
 func (p *Planner) observe(events []rules.Emitted) {
 	h := &p.history
-	h.visibility.begin()
+	p.visibility.begin()
 	h.observations++
 	for n := range events {
 		e := &events[n]
@@ -127,7 +127,7 @@ func (p *Planner) observeEntity(e Entity) {
 		return
 	}
 	s.entity, s.observation = e, h.observations
-	s.add(h.visibility.accessList(e, p.knownPlayers))
+	s.add(p.visibility.accessList(e, p.knownPlayers))
 	h.observed[e] = s
 }
 

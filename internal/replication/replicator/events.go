@@ -32,8 +32,7 @@ type history struct {
 	bytes int
 	floor uint64
 
-	roster     roster
-	visibility *Visibility
+	roster roster
 	// observed has the entities of the transaction that is being committed, and observations counts the calls of observe.
 	observed     map[Entity]observed
 	observations uint64

@@ -37,8 +37,8 @@ func TestWhoSeesIsTheFilteredViewAroundTheTransaction(t *testing.T) {
 			for round := range 120 {
 				event, sees := arena.Stirred{About: c.Any(), Round: round}, map[*arena.Client]bool{}
 				survey := func() {
-					for _, p := range s.Clients {
-						sees[p] = sees[p] || arena.ViewOf(s.World, s.Variant, &p.Player).Seen[event.About]
+					for n, p := range s.Clients {
+						sees[p] = sees[p] || s.ViewOf(s.Clients[n&^1]).Seen[event.About]
 					}
 				}
 				survey()

@@ -1,6 +1,7 @@
 package replicator
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/orrery/orrery/internal/format/protocol"
@@ -8,8 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
-// This file finds the rows that may name an entity which a player does not see, and takes such
-// entities out of them.
+// This file takes the entities that a player does not see out of values and rows.
 
 // Mask returns a value in which each entity that is not seen is none.
 func Mask(schema *codec.Schema, value []byte, sees func(Entity) bool) []byte {
@@ -22,15 +22,20 @@ func Mask(schema *codec.Schema, value []byte, sees func(Entity) bool) []byte {
 }
 
 // masked returns a row with no entity in it that is not seen, or nil if no edge is left.
-func (c *column) masked(row []byte, sees func(Entity) bool) []byte {
+func (c *column) masked(row []byte, m moment) []byte {
+	p := c.planner
+	p.references = c.appendReferences(p.references[:0], row, true)
+	if !slices.ContainsFunc(p.references, func(e Entity) bool { return !m.sees(e) }) {
+		return row
+	}
 	if c.relation == nil {
-		return Mask(c.Schema, row, sees)
+		return Mask(c.Schema, row, m.sees)
 	}
 	var edges []byte
 	r, count := wire.NewReader(row), 0
 	for range r.Int() {
-		if target, data := r.Uvarint(), protocol.TakeValue(c.Schema, r); sees(Entity(target)) {
-			edges, count = append(wire.AppendUvarint(edges, target), Mask(c.Schema, data, sees)...), count+1
+		if target, data := r.Uvarint(), protocol.TakeValue(c.Schema, r); m.sees(Entity(target)) {
+			edges, count = append(wire.AppendUvarint(edges, target), Mask(c.Schema, data, m.sees)...), count+1
 		}
 	}
 	if count == 0 {
@@ -39,45 +44,34 @@ func (c *column) masked(row []byte, sees func(Entity) bool) []byte {
 	return slices.Concat(wire.AppendCount(nil, count), edges)
 }
 
-// appendReferences appends the entities, other than none, that a row names.
-func (c *column) appendReferences(dst []Entity, row []byte) []Entity {
-	r := wire.NewReader(row)
-	values := 1
+// appendReferences appends the entities, other than none, that a row names in its fields and, if asked, as the
+// targets of its edges. The row may be nil.
+func (c *column) appendReferences(dst []Entity, row []byte, targets bool) []Entity {
+	if row == nil {
+		return dst
+	}
+	r, values := wire.NewReader(row), 1
 	if c.relation != nil {
 		values = r.Int()
 	}
 	for range values {
 		if c.relation != nil {
-			dst = append(dst, Entity(r.Uvarint()))
+			target := Entity(r.Uvarint())
+			if targets {
+				dst = append(dst, target)
+			}
 		}
-		dst = c.Schema.AppendEntities(dst, r, row)
-	}
-	return dst
-}
-
-// findCrossing updates crossing: all of it if the groups have changed.
-func (c *column) findCrossing(p *Planner, regrouped bool) {
-	copy(c.wasCrossing, c.crossing)
-	c.anyMaskable = c.anyCrossing
-	if !regrouped && !c.touched {
-		return
-	}
-	for at, has := range c.has {
-		stale := has
-		if !regrouped {
-			stale &= c.changed[at] | c.toggled[at]
+		if c.entityOffsets == nil {
+			dst = c.Schema.AppendEntities(dst, r, row)
+			continue
 		}
-		c.crossing[at] &= has &^ stale
-		for ; stale != 0; stale &= stale - 1 {
-			i := lowest(uint32(at), stale)
-			p.references = c.appendReferences(p.references[:0], c.row(i))
-			for _, e := range p.references {
-				if !p.shows(e) || p.groups.of[e.Index()] != p.groups.of[i] {
-					c.crossing.add(i)
-				}
+		size, _ := c.Schema.FixedSize()
+		value := r.Take(size)
+		for _, offset := range c.entityOffsets {
+			if e := Entity(binary.LittleEndian.Uint64(value[offset:])); e != 0 {
+				dst = append(dst, e)
 			}
 		}
 	}
-	c.anyCrossing = !c.crossing.isEmpty()
-	c.anyMaskable = c.anyMaskable || c.anyCrossing
+	return dst
 }

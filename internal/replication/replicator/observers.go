@@ -59,13 +59,18 @@ func (p *Planner) Watching(e Entity) (players []game.Player) {
 	if !p.shows(e) {
 		return nil
 	}
-	for _, m := range p.history.roster {
-		if m.frame == p.frame && p.sawLast(m, e) {
-			players = append(players, m.player)
+	pg, viewers := p.pages[e.Index()>>6], p.viewers
+	guarded := pg.now.guarded&bitOf(e.Index()) != 0
+	if guarded {
+		viewers = pg.viewers
+	}
+	for _, v := range viewers {
+		if v.preparedAt == p.frame && v.settled && (!guarded || v.passes(e.Index())) {
+			players = append(players, v.entry.player)
 		}
 	}
 	slices.SortFunc(players, byID)
-	return players
+	return slices.CompactFunc(players, func(a, b game.Player) bool { return a.ID == b.ID })
 }
 
 // ShowsAnyone reports whether any player at all could watch the sector, and would see an entity.

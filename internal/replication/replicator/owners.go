@@ -18,7 +18,13 @@ func newOwners(w *core.World) owners {
 }
 
 // forget must come before the first question about a world that may have changed.
-func (o *owners) forget() { clear(o.known) }
+func (o *owners) forget() {
+	// Clearing a map costs as much as it has ever held.
+	if len(o.known) > 64 {
+		o.known = map[uint32]string{}
+	}
+	clear(o.known)
+}
 
 // of returns the player who owns the entity in a slot or else its nearest owned ancestor, or "".
 func (o *owners) of(i uint32) (player string) {

@@ -1,11 +1,12 @@
 package replicator
 
 import (
-	"github.com/orrery/orrery/internal/format/protocol"
+	"math"
+	"slices"
+
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/core"
-	"github.com/orrery/orrery/internal/world/mem"
 )
 
 // Entity is an entity id.
@@ -13,157 +14,220 @@ type Entity = core.Entity
 
 // Planner follows one world. It changes nothing in it.
 type Planner struct {
-	engine *rules.Engine
-	world  *core.World
-	report func(error)
+	// Slice bounds what one frame spends on each kind of work that grows with the world and not with its changes: the first
+	// pass over it, the views of players who join, and a large snapshot or merged frame. A unit is about one entity or one
+	// row. Zero means no bound, so that every viewer is served at once.
+	Slice int
 
-	columns []*column
-	frame   uint32
-	// ids has, by slot, each entity that is shown: it has a replicated component, and so exists for players.
-	ids []Entity
-	// replaced has the slots whose entry in ids has changed in this frame, and previous their old entries.
-	replaced dense
-	previous map[uint32]Entity
-	bornAt   []uint32   // the frame in which each slot was last replaced
-	recheck  bitset.Set // the slots whose entry may be out of date
+	engine     *rules.Engine
+	world      *core.World
+	report     func(error)
+	visibility *Visibility
+	frame      uint32
+	// work counts the units of work that have been done.
+	work int
 
-	groups    groups
-	poses     poses
-	sights    sights
-	sets      visibleSets
-	encoder   encoder
-	history   history
-	bodies    map[[2]*visibleSet][]byte // the states encoded in this frame, by old and new set
-	unchanged []byte                    // emptyBody
-	// In this frame, touched means that some row has changed, and head is that of a frame with only state.
-	touched bool
-	head    []byte
+	// The first pass looks at every slot, and has come to scanned. The second loads the rows of the public entities, and
+	// has come to the page loaded. readyAt is the frame in which that has ended, or 0. No view is attached before.
+	scanned, loaded, readyAt uint32
 
-	scratch    []byte
-	references []Entity
+	// presence collects the entities that have gained or lost a replicated component, and deaths those that have died.
+	presence, deaths core.Watcher
+	pages            []*page
+	// These three are sets of pages: those with a change in this frame, those with a public entity, and those with rows
+	// that nobody may want any more.
+	dirty, anyPublic, unwanted bitset.Set
+	// publicPages has the dirty pages with a change to an entity that is public, or was.
+	publicPages []uint32
+
+	// columns has those that are sent, and relations those of them that have edges. stored has the stand-ins too.
+	columns, relations, stored []*column
+	// referrers has, by page, the rows whose fields may name one of its entities, sorted.
+	referrers map[uint32][]referrer
+
+	tree     tree
+	accounts accounts
+	poses    poses
+	nearby   nearby
+	history  history
+
+	// viewers has those that are attached.
+	viewers []*Viewer
+	// settlingBudget is what is left of this frame's slice for views that are not settled.
+	settlingBudget int
+	// catchUp is the one that is frozen, or nil. snapshots has those that this frame has begun.
+	catchUp   *catchUp
+	snapshots []snapshot
+
+	encoder encoder
+	// public is this frame's state for a player whom no rule admits to anything.
+	public struct {
+		encoded bool
+		body    []byte
+		asked   bitset.Set
+	}
+	// head is that of this frame with only state, once it has been made, and unchanged is emptyBody.
+	head, unchanged []byte
+
+	scratch          []byte
+	references       []Entity
+	pageList         []uint32
+	found            bitset.Set
+	spareGenerations []*[64]uint32
 }
 
-// New returns a planner for an engine's world. report gets what goes wrong in the game's code.
+const (
+	unbounded = math.MaxInt / 2
+	// rowsPerEntity is a guess, for work that must be bounded before its rows are known.
+	rowsPerEntity = 4
+)
+
+// New returns a planner for an engine's world, at a cost that does not depend on its entities. report gets what goes
+// wrong in the game's code.
 func New(engine *rules.Engine, report func(error)) *Planner {
 	w := engine.World
-	p := &Planner{engine: engine, world: w, report: report, previous: map[uint32]Entity{}, bodies: map[[2]*visibleSet][]byte{}, unchanged: []byte(emptyBody)}
-	p.sets.known = map[uint64]*visibleSet{}
-	p.history = history{floor: engine.Events, roster: roster{}, observed: map[Entity]observed{}, visibility: NewVisibility(engine, report)}
-	w.WatchEntities(&core.Watcher{Only: core.Destroyed, Notify: func(change core.Change) {
-		if p.shows(change.Entity) {
-			p.recheck.Add(change.Entity.Index())
-		}
-	}})
+	p := &Planner{
+		engine: engine, world: w, report: report, visibility: NewVisibility(engine, report),
+		referrers: map[uint32][]referrer{}, accounts: accounts{}, unchanged: []byte(emptyBody), scratch: []byte{},
+	}
+	p.history = history{floor: engine.Events, roster: roster{}, observed: map[Entity]observed{}}
+	p.presence.Only, p.deaths.Only = core.Spawned|core.Added|core.Removed, core.Destroyed
+	w.WatchEntities(&p.deaths)
 	for _, r := range engine.Game.Replicated {
-		p.columns = append(p.columns, p.newColumn(r))
+		c := p.newColumn(r)
+		c.watch()
+		if r.Viewers != nil {
+			c.rule = p.tree.newRule(c.component, r.Viewers)
+		}
+		p.columns = append(p.columns, c)
 	}
-	p.groups.setUp(p)
+	p.tree.setUp(p)
 	p.poses.setUp(p)
-	p.sights.setUp(p)
-	for _, e := range w.Entities() {
-		p.recheck.Add(e.Index())
-	}
+	p.nearby.setUp(p)
+	p.encoder = encoder{planner: p, remask: make([]bitset.Set, len(p.stored))}
+	first := p.page(0)
+	first.now.shown, first.before.shown = 1, 1 // the resources
+	p.anyPublic.Add(0)
 	return p
 }
 
-func (p *Planner) newColumn(r *rules.ReplicatedType) *column {
-	w, c := p.world, &column{ReplicatedType: r, refers: r.Kind == protocol.KindRelation || r.Schema.HasEntities()}
-	c.size, c.fixed = r.Schema.FixedSize()
-	switch r.Kind {
-	case protocol.KindComponent:
-		c.component = w.FindComponent(r.Go)
-		c.component.Watch(&c.Watcher)
-		c.inPlace = r.Encoder.InPlace() && !c.refers && r.Exact()
-	case protocol.KindRelation:
-		c.relation, c.fixed = w.FindRelation(r.Go), false
-		c.relation.Watch(&c.Watcher)
-	case protocol.KindResource:
-		c.resource, c.fixed = w.RegisterResource(r.Go, ""), false
-	default:
-		w.WatchKeys(&c.Watcher)
+// Visibility returns what says who sees single entities of the planner's world.
+func (p *Planner) Visibility() *Visibility { return p.visibility }
+
+func (p *Planner) slice() int {
+	if p.Slice <= 0 {
+		return unbounded
 	}
-	if r.Viewers != nil {
-		c.rule = p.groups.newRule(c.component, r.Viewers)
-	}
-	return c
+	return p.Slice
 }
 
-// shows reports whether e exists for anyone.
-func (p *Planner) shows(e Entity) bool {
-	return e != 0 && int64(e.Index()) < int64(len(p.ids)) && p.ids[e.Index()] == e
-}
-
-// showed is shows for the last frame.
-func (p *Planner) showed(e Entity) bool {
-	if p.replaced.has(e.Index()) {
-		return e != 0 && p.previous[e.Index()] == e
-	}
-	return p.shows(e)
-}
+// IsReady reports whether the first passes over the world have ended. No viewer is served before.
+func (p *Planner) IsReady() bool { return p.readyAt != 0 }
 
 // Advance starts a frame: it takes in what has changed since the last. Then Frame must be called for every
-// viewer, with the world as it is.
+// viewer, with the world as it is. A viewer that is left out has stopped watching.
 func (p *Planner) Advance() {
+	p.endFrame()
+	p.frame++
+	p.settlingBudget = p.slice()
 	h := &p.history
 	h.frameEvents, h.events = h.events, h.frameEvents[:0]
 	h.frameMoves, h.moves = h.moves, h.frameMoves[:0]
-	p.frame++
-	slots := p.world.SlotCount()
-	p.ids, p.bornAt, p.replaced = mem.Extend(p.ids, slots), mem.Extend(p.bornAt, slots), mem.Extend(p.replaced, slots/64)
-	if len(p.previous) > 0 {
-		clear(p.replaced)
-		clear(p.previous)
+
+	p.tree.update()
+	budget := p.scan()
+	p.updateIDs()
+	p.poses.update()
+	p.nearby.update()
+	p.deaths.Touched.Clear()
+	for _, c := range p.stored {
+		c.update()
 	}
-	clear(p.bodies)
-	spawnedOrDied := p.updateIDs()
-	p.touched, p.head = false, nil
-	for _, c := range p.columns {
-		c.cover(slots)
-		c.update(p)
-		p.touched = p.touched || c.touched
+	if p.IsReady() {
+		p.markMaskable()
 	}
-	regrouped := p.groups.update(p, spawnedOrDied)
-	for _, c := range p.columns {
-		if c.refers {
-			c.findCrossing(p, regrouped)
-		}
+	for at := range p.dirty.All() {
+		p.announce(p.pages[at])
 	}
-	p.poses.advance()
-	p.encoder.cover(slots / 64)
-	p.sets.advance(p, regrouped, p.sights.update(p, regrouped))
+	p.loadPublic(budget)
 }
 
-// updateIDs brings ids up to date, and has every column look at the slots that have changed hands.
-// It reports whether there are any.
-func (p *Planner) updateIDs() (found bool) {
-	visibility := p.history.visibility
-	for _, c := range p.columns {
-		if c.component == nil {
-			continue
+// endFrame forgets the last frame's changes, and the viewers that were left out of it.
+func (p *Planner) endFrame() {
+	p.viewers = slices.DeleteFunc(p.viewers, func(v *Viewer) bool {
+		if v.preparedAt != p.frame {
+			p.detach(v)
+			return true
 		}
-		for i := range c.Touched.All() {
-			if was := p.ids[i] != 0; (!was || c.component.At(i).IsNil()) && was != visibility.shown(i) {
-				p.recheck.Add(i)
+		p.rollView(v)
+		return false
+	})
+	for _, c := range p.stored {
+		c.roll()
+	}
+	p.rollPages()
+	p.untrack()
+	p.encoder.release()
+	p.public.asked.Clear()
+	p.public.encoded, p.public.body, p.head, p.snapshots = false, nil, nil, nil
+	p.publicPages = emptied(p.publicPages)
+}
+
+// scan goes on with the first pass, and returns what is left of a slice.
+func (p *Planner) scan() (budget int) {
+	budget = p.slice()
+	for ; int64(p.scanned) < int64(p.world.SlotCount()) && budget > 0; p.scanned += 64 {
+		at := p.scanned >> 6
+		start := p.work
+		for i := range each(at, math.MaxUint64) {
+			if p.world.EntityAt(i) == 0 {
+				continue
 			}
+			p.presence.Touched.Add(i)
+			if len(p.tree.rules) > 0 {
+				p.tree.place(i)
+			}
+			budget--
 		}
+		budget -= 1 + p.work - start
 	}
-	for i := range p.recheck.All() {
-		var e Entity
-		if visibility.shown(i) {
-			e = p.world.EntityAt(i)
-		}
-		// One that has gone and come back with its id is the same to players, and keeps the edges to it.
-		found = found || e != 0 || p.ids[i] != 0
-		if e != p.ids[i] {
-			p.previous[i], p.ids[i], p.bornAt[i] = p.ids[i], e, p.frame
-			p.replaced.add(i)
-		}
+	if int64(p.scanned) >= int64(p.world.SlotCount()) {
+		p.scanned, p.tree.early = math.MaxUint32, bitset.Set{}
 	}
-	for _, c := range p.columns {
-		if c.resource == nil {
-			c.Touched.AddAll(&p.recheck)
-		}
+	return budget
+}
+
+// loadPublic goes on with the second pass, if the first has ended.
+func (p *Planner) loadPublic(budget int) {
+	if p.IsReady() || p.scanned != math.MaxUint32 {
+		return
 	}
-	p.recheck.Clear()
-	return found
+	for start := p.work; p.work-start < budget; {
+		at, ok := p.anyPublic.Next(p.loaded)
+		if !ok {
+			p.readyAt = p.frame
+			return
+		}
+		p.track(p.pages[at])
+		p.loaded = at + 1
+	}
+}
+
+// announce tells those whom it may concern of a dirty page.
+func (p *Planner) announce(pg *page) {
+	setMember(&p.anyPublic, pg.at, pg.now.public() != 0)
+	if p.IsReady() || pg.at < p.loaded {
+		p.track(pg)
+	}
+	if pg.tracked&^pg.wanted() != 0 {
+		p.unwanted.Add(pg.at)
+	}
+	if pg.changed&(pg.now.public()|pg.before.public()) != 0 {
+		p.publicPages = append(p.publicPages, pg.at)
+	}
+	for n := 0; n < len(pg.viewers) && pg.changed != 0; n++ {
+		v := pg.viewers[n]
+		v.concerned = append(v.concerned, pg.at)
+	}
+	p.work += 1 + len(pg.viewers)
 }

@@ -117,7 +117,7 @@ func (p *checkedClient) check(s *arena.Sector, notes map[uint64]arena.Noted) (pr
 		}
 		return ""
 	}
-	view := arena.ViewOf(s.World, s.Variant, &p.Player)
+	view := s.ViewOf(p.Client)
 	p.last, p.damaged = view, p.damaged && p.Bytes == nil
 	if d := arena.PictureOf(p.World).Differences(view.Picture); d != "" && !p.damaged {
 		return "the mirror differs:" + d

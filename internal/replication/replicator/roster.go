@@ -23,10 +23,11 @@ type rosterEntry struct {
 	player game.Player
 	// since is the number of the sector's last event when they were put on the roster.
 	since uint64
-	// visible is what they saw in the last frame that they were there for, whose number is frame. It is nil
-	// before their first.
-	visible *visibleSet
-	frame   uint32
+	// frame is the number of the last frame that they were there for. viewer is the last of theirs that was given it, while
+	// that is attached. After that, passed has the guarded entities that it passed, if Planner.sawLast can need them.
+	frame  uint32
+	viewer *Viewer
+	passed sparse
 	// registeredAt is the number of the last frame before they last began to watch.
 	registeredAt uint32
 	// lastEvent is the number of the sector's last event as of their last frame.
@@ -38,14 +39,28 @@ func (m *rosterEntry) away(frame uint32) uint32 { return min(frame-m.frame, fram
 
 func (m *rosterEntry) size() int {
 	const overhead, wordSize = 256, 16
-	if m.visible == nil {
-		return overhead
+	return overhead + wordSize*len(m.passed)
+}
+
+// attend notes that one of the player's viewers has been given a frame.
+func (m *rosterEntry) attend(v *Viewer, frame uint32, lastEvent uint64) {
+	m.viewer, m.passed, m.frame, m.lastEvent = nil, nil, frame, lastEvent
+	if v.settled {
+		m.viewer = v
 	}
-	words := len(m.visible.entities) + len(m.visible.detached)
-	for _, allowed := range m.visible.components {
-		words += len(allowed)
+}
+
+// leave notes that a viewer is the player's no longer, and keeps what it has passed if asked.
+func (m *rosterEntry) leave(v *Viewer, keep bool) {
+	if m.viewer != v {
+		return
 	}
-	return overhead + wordSize*words
+	m.viewer = nil
+	for n := 0; n < len(v.panes) && keep; n++ {
+		if pn := v.panes[n]; pn.passes != 0 {
+			m.passed = append(m.passed, word{pn.at, pn.passes})
+		}
+	}
 }
 
 // knownPlayers yields the roster's players. It forgets those who have missed more events than are kept, as
@@ -64,6 +79,9 @@ func (p *Planner) knownPlayers(yield func(game.Player) bool) {
 // Register makes a viewer's player known, so that events from here on reach them. Frame does so too.
 func (p *Planner) Register(v *Viewer) {
 	r := p.history.roster
+	if v.entry != nil && v.entry.player.ID != v.player.ID {
+		v.entry.leave(v, false)
+	}
 	v.entry = r[v.player.ID]
 	if v.entry == nil {
 		r.trim(p.frame)
@@ -98,14 +116,14 @@ func (p *Planner) lastAccessList(e Entity) accessList {
 	if !p.shows(e) {
 		return accessList{}
 	}
-	c, g := accessList{shown: true}, &p.groups
-	for n := g.of[e.Index()]; n != unrestricted; n = g.list[n].parent {
-		if n == unreachable {
+	c, t := accessList{shown: true}, &p.tree
+	for holder := t.groupOf(e.Index()); holder != 0; holder = t.above(holder) {
+		if holder == unreachable {
 			return seenByNobody()
 		}
-		for _, r := range g.restrictions {
-			if r.all.Has(g.list[n].index) {
-				c.conditions = append(c.conditions, p.lastCondition(r, g.list[n].index, e))
+		for _, r := range t.restrictions {
+			if r.holders.Has(holder) {
+				c.conditions = append(c.conditions, p.lastCondition(r, holder, e))
 			}
 		}
 	}
@@ -113,22 +131,36 @@ func (p *Planner) lastAccessList(e Entity) accessList {
 }
 
 // lastCondition returns who passed a rule on an ancestor of e, or on e itself, in the last frame. Distances
-// and predicates cannot be asked about the past, so for those it goes by what each player saw. The visible set of
-// a player who is away is older, and counts only if the entity is gone.
+// and predicates cannot be asked about the past, so for those it goes by what each player saw. What a player
+// who is away saw is older, and counts only if the entity is gone.
 func (p *Planner) lastCondition(r *rule, holder uint32, e Entity) condition {
 	c := condition{roles: r.Roles}
-	bySight, gone := r.Near || len(r.Predicates) > 0, !p.world.Alive(e)
-	for id, m := range p.history.roster {
-		_, owns := slices.BinarySearch(r.byOwner[id], holder)
-		if owns || bySight && (gone || m.frame == p.frame) && p.sawLast(m, e) {
-			c.players = append(c.players, id)
+	if owner := p.pages[holder>>6].ownerOf(holder); r.Owner && owner != nil {
+		c.players = append(c.players, owner.player)
+	}
+	switch {
+	case !r.Near && len(r.Predicates) == 0:
+	case p.world.Alive(e):
+		for _, player := range p.Watching(e) {
+			c.players = append(c.players, player.ID)
+		}
+	default:
+		for id, m := range p.history.roster {
+			if p.sawLast(m, e) {
+				c.players = append(c.players, id)
+			}
 		}
 	}
 	slices.Sort(c.players)
 	return c
 }
 
-// sawLast reports whether a player's last frame had an entity that is still shown.
+// sawLast reports whether a player's last frame had a guarded entity that is still shown.
 func (p *Planner) sawLast(m *rosterEntry, e Entity) bool {
-	return m.visible != nil && m.visible.entities.has(e.Index()) && int32(p.bornAt[e.Index()]-m.frame) <= 0
+	i := e.Index()
+	bornAt := p.pages[i>>6].bornAt
+	if bornAt != nil && int32(bornAt[i&63]-m.frame) > 0 {
+		return false
+	}
+	return m.passed.has(i) || m.viewer != nil && m.viewer.passes(i)
 }

@@ -1,7 +1,6 @@
 package replicator
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/orrery/orrery/game"
@@ -9,24 +8,31 @@ import (
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
-// Viewer is one player's view of one planner's world.
+// Viewer is one player's view of one planner's world. It must not be copied once the planner has been given it.
 type Viewer struct {
 	// Resume is 0, or one more than the last event that the player knew of before.
 	Resume uint64
 	// Paused holds back frames. The next one has all that has changed meanwhile, and the events too,
-	// unless they come to more than Backlog bytes: it is then a snapshot that reports a gap.
+	// unless they come to more than Backlog bytes: it is then a snapshot that reports a gap. It does not hold back
+	// a catch-up that has begun.
 	Paused  bool
 	Backlog int
 
 	player game.Player
-	entry  *rosterEntry // nil until it is registered as this player
-	// now is its cached set in this frame, and before is its visible set in the last.
-	now    cachedSet
-	before *visibleSet
-	// sent is the visible set of the frame number sentAt, the last that it got. It is nil before a snapshot.
-	sent     *visibleSet
-	sentAt   uint32
-	baseline baseline
+	// identified means that the view follows player.
+	identified bool
+	entry      *rosterEntry // nil until it is registered
+	view
+	// These are the numbers of the frames in which its view was attached, last began to settle, and was last prepared.
+	attachedAt, settlingSince, preparedAt uint32
+
+	// hasSnapshot means that it has been given a snapshot, or that one is under way. missed has what it has not been given since.
+	hasSnapshot bool
+	missed      missed
+	// catchUp is the one that it waits for, or nil. The first of held lacks only the body of that, and the others
+	// are the frames since.
+	catchUp *catchUp
+	held    []message
 
 	events, moves list
 	gap           bool
@@ -34,95 +40,225 @@ type Viewer struct {
 	departed map[Entity]bool
 }
 
+type message struct{ head, body []byte }
+
 // SetPlayer says who is viewing. A change takes effect with the next frame.
 func (v *Viewer) SetPlayer(player game.Player) {
 	if player.ID != v.player.ID || !slices.Equal(player.Roles, v.player.Roles) {
-		v.player, v.entry, v.now.epoch = player, nil, 0
+		v.player, v.identified = player, false
 	}
 }
+
+// IsCurrent reports whether the messages that a viewer has been given bring it up to the last frame.
+func (v *Viewer) IsCurrent() bool { return !v.Paused && v.settled && !v.isOwed() && v.catchUp == nil }
+
+// IsSettled reports whether all that a viewer's player may see has been worked out.
+func (v *Viewer) IsSettled() bool { return v.settled }
+
+// HasSnapshot reports whether a viewer has been given a snapshot, or one is being written for it.
+func (v *Viewer) HasSnapshot() bool { return v.hasSnapshot }
+
+// Expected returns about how many bytes the large snapshot or merged frame that is being written for a viewer will
+// have, or 0 if none is.
+func (v *Viewer) Expected() int {
+	if v.catchUp == nil {
+		return 0
+	}
+	return v.catchUp.size
+}
+
+// HasWork reports whether further frames should be planned for a viewer even if the world does not change.
+func (v *Viewer) HasWork() bool { return !v.settled || v.catchUp != nil || !v.Paused && v.isOwed() }
+
+func (v *Viewer) isOwed() bool { return !v.hasSnapshot || len(v.missed) > 0 }
 
 // Sees reports whether a viewer sees an entity in this frame, or saw it in the last.
 func (p *Planner) Sees(v *Viewer, e Entity) bool {
-	i := e.Index()
-	if v.now.visibleSet != nil && p.shows(e) && v.now.entities.has(i) {
-		return true
+	if !v.settled {
+		p.visibility.begin()
+		return p.visibility.accessList(e, slices.Values([]game.Player{v.player})).admits(v.player)
 	}
-	return v.before != nil && v.before.entities.has(i) && p.showed(e)
+	now, before := liveMoment{planner: p, view: &v.view}, liveMoment{planner: p, view: &v.view, isLast: true}
+	return now.sees(e) || v.attachedAt != p.frame && before.sees(e)
 }
 
-// Frame returns a viewer's message for this frame in two parts, or nils if there is none. Other
-// viewers may be given the same bytes, so nobody may write them.
-func (p *Planner) Frame(v *Viewer) (head, body []byte) {
-	v.before = v.now.visibleSet
-	if v.now.epoch != p.sets.epoch {
-		p.sets.update(p, v.player, &v.now)
+// prepare brings a viewer's view up to this frame, as far as it may come.
+func (p *Planner) prepare(v *Viewer) {
+	if v.preparedAt == p.frame {
+		return
 	}
-	if v.entry == nil {
+	v.preparedAt = p.frame
+	if v.entry == nil || !v.identified {
 		p.Register(v)
 	}
-	v.entry.visible, v.entry.frame, v.entry.lastEvent = v.now.visibleSet, p.frame, p.engine.Events
-	p.queue(v)
-	if v.sent != nil && (v.Paused || v.sentAt != p.frame-1) {
-		p.extendBaseline(v)
+	if !p.IsReady() {
+		return
 	}
-	if v.Paused {
-		if len(v.events.data)+len(v.moves.data) > v.Backlog {
-			v.events, v.moves, v.gap = list{}, list{}, true
-			v.sent, v.baseline = nil, nil
-		}
-		return nil, nil
+	if v.account == nil {
+		p.attach(v)
+	} else if p.nearby.crowded {
+		p.nearby.search(v)
+	}
+	if v.account == nil || !v.identified {
+		v.identified = true
+		p.identify(v)
+	}
+	for _, r := range p.tree.rules {
+		r.askPredicates(p, v)
+	}
+	p.settle(v)
+}
+
+// Frame returns a viewer's message for this frame in two parts, or nils if there is none. Other viewers may be given
+// the same bytes, so nobody may write them. If it ends a catch-up that has taken several frames, [Viewer.Next] has
+// the messages of those.
+func (p *Planner) Frame(v *Viewer) (head, body []byte) {
+	p.prepare(v)
+	v.entry.attend(v, p.frame, p.engine.Events)
+	p.queue(v)
+	var next message
+	switch {
+	case v.settled && !v.isOwed() && (!v.Paused || v.catchUp != nil):
+		next = p.message(v, p.body(v))
+	case !v.settled || v.Paused || v.catchUp != nil:
+		p.holdBack(v)
+	default:
+		p.holdBack(v)
+		next = p.catchUpWith(v)
+	}
+	if v.catchUp == nil {
+		return next.head, next.body
 	}
 
+	if next.head != nil {
+		v.held = append(v.held, next)
+	}
+	v.catchUp.step(p, len(next.head)+len(next.body))
+	if !v.catchUp.done {
+		return nil, nil
+	}
+	v.held[0].body = v.catchUp.body
+	p.leaveCatchUp(v)
+	return v.Next()
+}
+
+// Next returns a further message that follows the result of [Planner.Frame], or nils if there is none.
+func (v *Viewer) Next() (head, body []byte) {
+	if v.catchUp != nil || len(v.held) == 0 {
+		return nil, nil
+	}
+	next := v.held[0]
+	v.held = v.held[1:]
+	if len(v.held) == 0 {
+		v.held = nil
+	}
+	return next.head, next.body
+}
+
+// holdBack notes what this frame has for a viewer who is not sent it.
+func (p *Planner) holdBack(v *Viewer) {
+	waits := v.Paused || !v.settled || v.catchUp != nil || p.catchUp != nil
+	if waits && len(v.events.data)+len(v.moves.data) > v.Backlog {
+		v.events, v.moves, v.gap = list{}, list{}, true
+		v.hasSnapshot, v.missed = false, nil
+	}
+	if !v.hasSnapshot {
+		return
+	}
+	if v.missed == nil {
+		v.missed = missed{}
+	}
+	p.encoder.note(&v.view, v.missed)
+}
+
+// catchUpWith returns the message that brings a viewer up to date. If that takes several frames, it has no body yet.
+func (p *Planner) catchUpWith(v *Viewer) message {
+	u := p.beginCatchUp(v)
+	if u == nil {
+		return message{}
+	}
+	isSnapshot := !v.hasSnapshot
+	v.hasSnapshot, v.missed = true, nil
+	switch {
+	case !u.done:
+		v.catchUp = u
+		u.viewers++
+		return message{head: p.newHead(v, isSnapshot)}
+	case !isSnapshot && string(u.body) == emptyBody:
+		return p.message(v, nil)
+	}
+	return message{p.newHead(v, isSnapshot), u.body}
+}
+
+// message returns the message of an ordinary frame with some state, or with nil for none.
+func (p *Planner) message(v *Viewer, body []byte) message {
+	hasNews := v.gap || v.events.count+v.moves.count > 0
+	switch {
+	case hasNews && body == nil:
+		return message{p.newHead(v, false), p.unchanged}
+	case hasNews:
+		return message{p.newHead(v, false), body}
+	case body == nil:
+		return message{}
+	case p.head == nil:
+		p.head = p.newHead(v, false)
+	}
+	return message{p.head, body}
+}
+
+// HasSnapshotFor reports whether a viewer needs a snapshot that another has been given in this frame, and
+// which therefore costs nothing more. It may come before [Planner.Frame], once the viewer has its player.
+func (p *Planner) HasSnapshotFor(v *Viewer) bool {
+	p.prepare(v)
+	return v.settled && p.sharedSnapshot(v) != nil
+}
+
+// Owed returns about how many bytes a viewer's snapshot or merged frame would have, without any rounding of floats.
+// It stops counting once there are enough. It may come where HasSnapshotFor may.
+func (p *Planner) Owed(v *Viewer, enough func(bytes int) bool) int {
+	p.prepare(v)
+	if !v.settled {
+		return 0
+	}
+	return sizeOf(p.measureDebts(v, func(rows, bytes int) bool { return enough(sizeOf(rows, bytes)) }))
+}
+
+// body returns the state of a viewer's frame, or nil if that changes nothing.
+func (p *Planner) body(v *Viewer) []byte {
+	concerns := func(at uint32) bool { return v.rightsIn(v.findPane(at))&p.pages[at].changed != 0 }
+	if len(v.flipped) > 0 || slices.ContainsFunc(v.concerned, concerns) {
+		return p.encoder.encode(&v.view, nil)
+	}
+	if len(p.publicPages) == 0 {
+		return nil
+	}
+	// Nothing has changed among the viewer's own rights, so the frame of a player who has none may do.
+	public := &p.public
+	if !public.encoded {
+		public.body, public.encoded = p.encoder.encode(&view{}, &public.asked), true
+	}
+	if len(v.panes) > 0 {
+		for at, slots := range wordsOf(&public.asked) {
+			if v.rightsIn(v.findPane(at))&slots != 0 {
+				return p.encoder.encode(&v.view, nil)
+			}
+		}
+	}
+	return public.body
+}
+
+func (p *Planner) newHead(v *Viewer, isSnapshot bool) []byte {
 	var flags byte
-	if v.sent == nil {
-		flags = protocol.FlagSnapshot
+	if isSnapshot {
+		flags |= protocol.FlagSnapshot
 	}
 	if v.gap {
 		flags |= protocol.FlagGap
 	}
-	body = p.body(v)
-	v.sent, v.sentAt, v.baseline, v.gap = v.now.visibleSet, p.frame, nil, false
-	switch {
-	case flags != 0 || v.events.count+v.moves.count > 0:
-		return p.newHead(v, flags), body
-	case string(body) == emptyBody:
-		return nil, nil
-	case p.head == nil:
-		p.head = p.newHead(v, 0)
-	}
-	return p.head, body
-}
-
-// HasSnapshotFor reports whether a viewer needs a snapshot that another has been given in this frame, and
-// which therefore costs nothing more.
-func (p *Planner) HasSnapshotFor(v *Viewer) bool {
-	return v.sent == nil && v.now.epoch == p.sets.epoch && p.bodies[[2]*visibleSet{&p.sets.empty, v.now.visibleSet}] != nil
-}
-
-// body returns the state of a viewer's frame.
-func (p *Planner) body(v *Viewer) []byte {
-	old, now := cmp.Or(v.sent, &p.sets.empty), v.now.visibleSet
-	if v.sent != nil && v.sentAt != p.frame-1 {
-		return p.encoder.encode(p, old, now, v.sentAt, v.baseline)
-	}
-	// A detached entity moves with a parent that need not be shown.
-	if old == now && !p.touched && len(now.detached) == 0 {
-		return p.unchanged
-	}
-	key := [2]*visibleSet{old, now}
-	body := p.bodies[key]
-	if body == nil {
-		body = p.encoder.encode(p, old, now, v.sentAt, nil)
-		p.bodies[key] = body
-	}
-	return body
-}
-
-func (p *Planner) newHead(v *Viewer, flags byte) []byte {
 	clock := p.world.Clock()
 	head := append(wire.AppendString(append(make([]byte, 0, 48), protocol.Frame), p.engine.Sector), flags)
 	head = wire.AppendUvarint(wire.AppendUvarint(wire.AppendUvarint(head, clock.Tick), uint64(clock.Time.Microseconds())), p.engine.Events)
 	head = v.moves.flush(v.events.flush(head))
-	v.events, v.moves = list{}, list{} // which frees a backlog
+	v.events, v.moves, v.gap = list{}, list{}, false // which frees a backlog
 	return head
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/grid"
 )
 
-// A planner works out all that one player sees, once a frame. This file answers the other question: who
-// sees one entity, at this moment. It reads only the world, so it can be asked between two frames.
+// A planner keeps up all that each player sees, frame by frame. This file answers the other question: who
+// sees one entity, at this moment. It reads the world, so it can be asked between two frames.
 
 // accessList says who could see an entity at one moment. It stays true whatever becomes of the world.
 type accessList struct {
@@ -56,18 +57,18 @@ type Visibility struct {
 	restricted []*core.Component
 	sight      *core.Component
 	owners     owners
-	poses      poses
+	space      space
+	// nearby is nil unless a planner keeps an index of the sights.
+	nearby *nearby
 
-	sights      []sight // up to date if sightsFound is set
-	sightsFound bool
-	ancestors   bitset.Set // scratch
+	ancestors bitset.Set // scratch
+	seers     []uint32   // scratch
 }
 
 // NewVisibility returns that of an engine's world. report gets what goes wrong in the game's code.
 func NewVisibility(engine *rules.Engine, report func(error)) *Visibility {
 	w := engine.World
-	s := &Visibility{engine: engine, world: w, report: report, owners: newOwners(w), sight: core.ComponentOf[game.Sight](w)}
-	s.poses.findSpace(w)
+	s := &Visibility{engine: engine, world: w, report: report, owners: newOwners(w), sight: core.ComponentOf[game.Sight](w), space: newSpace(w)}
 	for _, r := range engine.Game.Replicated {
 		if r.Kind == protocol.KindComponent {
 			s.replicated = append(s.replicated, w.FindComponent(r.Go))
@@ -80,10 +81,7 @@ func NewVisibility(engine *rules.Engine, report func(error)) *Visibility {
 }
 
 // begin must come before the first question about a world that may have changed.
-func (s *Visibility) begin() {
-	s.sightsFound = false
-	s.owners.forget()
-}
+func (s *Visibility) begin() { s.owners.forget() }
 
 func (s *Visibility) hasAny(i uint32, components []*core.Component) bool {
 	return slices.ContainsFunc(components, func(c *core.Component) bool { return !c.At(i).IsNil() })
@@ -142,18 +140,26 @@ func (s *Visibility) condition(v *rules.Viewers, e Entity, known iter.Seq[game.P
 	return c
 }
 
-// appendNear appends the owner of each Sight that has an entity in range.
+// appendNear appends the owner of each Sight that has an entity in range, or keeps it within its margin.
 func (s *Visibility) appendNear(players []string, e Entity) []string {
-	at, posed := s.poses.position(e)
+	at, posed := s.space.position(e.Index())
 	if !posed {
 		return players
 	}
-	if !s.sightsFound {
-		s.sights, s.sightsFound = appendSights(s.sights[:0], s.sight, &s.poses), true
+	point := grid.Sphere{Center: at}
+	s.seers = s.seers[:0]
+	if s.nearby != nil && s.nearby.planner.IsReady() {
+		s.seers = s.nearby.appendSeers(s.seers, point)
+	} else {
+		for seer := range s.sight.Holders {
+			s.seers = append(s.seers, seer.Index())
+		}
 	}
-	for _, sight := range s.sights {
-		if sight.covers(at) {
-			players = s.appendOwner(players, sight.index)
+	for _, i := range s.seers {
+		sight, sees := sightAt(s.sight, &s.space, i)
+		r := reachOf(sight, point)
+		if sees && (r == inRange || r == inMargin && s.nearby != nil && s.nearby.wasNear(s.owners.of(i), e.Index())) {
+			players = s.appendOwner(players, i)
 		}
 	}
 	return players

@@ -32,6 +32,9 @@ type watch struct {
 	// left says why, and is not changed after that. superseded keeps the player present until a new watch has started.
 	left       game.Left
 	superseded atomic.Bool
+	// For a frame that is being written, so many bytes count against its player and against the host. They are guarded
+	// by the connection's lock.
+	expected, expectedOfHost int
 }
 
 // watch starts a watch, and calls done once that has begun or failed.
@@ -79,6 +82,7 @@ func (c *connection) unwatchLocked(name string) {
 		delete(c.watches, name)
 		w.noteLeftLocked()
 		w.ended.Store(true)
+		w.expectLocked(0, false)
 		if w.relay != nil {
 			note := wire.AppendString(wire.AppendString(nil, w.left.Cause), w.left.Reason)
 			w.relay.send(note, protocol.Call{Kind: protocol.Unwatch, Sector: name})
@@ -137,6 +141,26 @@ func (w *watch) HasRoom(shared bool) bool {
 	c.starved.Store(true)
 	c.gateway.unsent.Await(w.sector, w.sector.Wake)
 	return false
+}
+
+func (w *watch) Expect(size int, shared bool) {
+	w.connection.mu.Lock()
+	defer w.connection.mu.Unlock()
+	if !w.ended.Load() {
+		w.expectLocked(size, shared)
+	}
+}
+
+func (w *watch) expectLocked(size int, shared bool) {
+	c, ofHost := w.connection, size
+	if shared {
+		ofHost = 0
+	}
+	if allowance := c.allowance.Load(); allowance != nil {
+		allowance.Queued.Add(int64(size - w.expected))
+	}
+	c.gateway.unsent.Expect(ofHost - w.expectedOfHost)
+	w.expected, w.expectedOfHost = size, ofHost
 }
 
 func (w *watch) Reserve(f sector.Frame) {

@@ -23,6 +23,9 @@ type Memory struct {
 // Total returns the count.
 func (m *Memory) Total() int { return int(m.total.Load()) }
 
+// Expect counts so many more bytes, or fewer, for buffers that are yet to be made.
+func (m *Memory) Expect(change int) { m.total.Add(int64(change)) }
+
 // Hold counts a buffer until Release is called with it.
 func (m *Memory) Hold(buffer []byte) {
 	if len(buffer) < LargeBody {

@@ -63,6 +63,8 @@ type Watcher interface {
 	// HasRoom reports whether there is memory for a large frame, which is shared or its own. If not, it has the
 	// sector woken when there may be.
 	HasRoom(shared bool) bool
+	// Expect sets memory aside for a frame that is being written, until the next call or the end of the watch.
+	Expect(size int, shared bool)
 	// Reserve is given each frame as it is planned, and Deliver later. One that is not durable must not be sent.
 	Reserve(sector.Frame)
 	Deliver(frame sector.Frame, durable bool)

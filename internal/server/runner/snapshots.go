@@ -13,58 +13,61 @@ import (
 // watch is a connection's, with how far it has come.
 type watch struct {
 	Watcher
-	stage watchStage
+	// served means that its first snapshot has been planned whole.
+	served bool
+	// expects means that memory is set aside for a frame that is being written in slices.
+	// sharesSnapshot means that it was begun for another watch.
+	expects, sharesSnapshot bool
 }
 
-// watchStage is zero until a watch has first been planned for.
-type watchStage uint8
-
-const (
-	// watchAwaitingSnapshot has had what its player may see worked out, and waits for its snapshot.
-	watchAwaitingSnapshot watchStage = iota + 1
-	// watchCurrent has had every frame since a snapshot.
-	watchCurrent
-	// watchLagging has missed some, so its next frame may be as large as a snapshot.
-	watchLagging
-)
-
 // planFrame returns a watch's next frame, if it has one and that need not wait.
-func (d *driver) planFrame(planned *sector.Watch) sector.Frame {
-	w, s, g := planned.Watcher.(*watch), &d.snapshots, d.runner.group
+func (d *driver) planFrame(planned *sector.Watch) (frame sector.Frame) {
+	w, v := planned.Watcher.(*watch), &planned.Viewer
 	paused := w.Behind() && !planned.IsLast()
-	if w.stage == watchCurrent && !paused {
-		frame := planned.Plan(false)
-		w.Reserve(frame)
-		return frame
+	if v.IsCurrent() && !paused {
+		frame = planned.Plan(false)
+	} else {
+		frame = d.planCatchUp(planned, paused)
 	}
-
-	started, player, shared := time.Now(), w.Player().ID, planned.SharesSnapshot()
-	first := w.stage < watchCurrent
-	limited := first && g.timing.limitsSnapshots()
-	paused = paused || started.Before(s.largeUntil) && !w.HasRoom(shared)
-	paused = paused || limited && !shared && !s.mayStart(player, started, g.Interval/4)
-	frame := planned.Plan(paused)
 	w.Reserve(frame)
+	for _, later := range frame.Later {
+		w.Reserve(later)
+	}
+	if w.expects && v.Expected() == 0 {
+		w.expects = false
+		w.Expect(0, false)
+	}
+	if v.HasWork() {
+		d.runner.Wake()
+	}
+	return frame
+}
 
-	now, before := time.Now(), w.stage
-	switch {
-	case !paused:
-		w.stage = watchCurrent
-	case first:
-		w.stage = watchAwaitingSnapshot
-	default:
-		w.stage = watchLagging
+// planCatchUp is planFrame for a watch that needs a snapshot or has missed frames, or is about to miss this one.
+func (d *driver) planCatchUp(planned *sector.Watch, paused bool) sector.Frame {
+	w, v, s, g := planned.Watcher.(*watch), &planned.Viewer, &d.snapshots, d.runner.group
+	started, player := time.Now(), w.Player().ID
+	limited, underWay := !w.served && g.timing.limitsSnapshots(), !v.IsSettled() || w.expects
+	shared := planned.SharesSnapshot()
+	if !w.expects {
+		paused = paused || limited && !shared && !s.mayStart(player, started, g.Interval/4)
+		paused = paused || !w.HasRoom(shared) && planned.IsOwed(w.IsLarge)
 	}
-	if w.IsLarge(frame.Size()) {
-		s.largeUntil = now.Add(time.Minute)
+	frame := planned.Plan(paused)
+	w.served = w.served || frame.Head != nil
+	if size := v.Expected(); size > 0 && !w.expects {
+		w.expects = true
+		w.Expect(size, shared)
 	}
-	if limited && w.stage != before {
+	if limited && (underWay || !paused) {
+		now := time.Now()
 		cost := now.Sub(started)
-		if !shared {
+		if !shared && !w.sharesSnapshot {
 			cost += time.Duration(len(frame.Body)) * costPerByte
 		}
 		s.spend(player, now, cost)
 	}
+	w.sharesSnapshot = w.expects && (shared || w.sharesSnapshot)
 	return frame
 }
 
@@ -77,8 +80,6 @@ type snapshots struct {
 	spent time.Duration
 	// unplanned counts the watches that have started since frames were last planned.
 	unplanned int
-	// largeUntil is a minute after the last large frame that has brought a watch up to date.
-	largeUntil time.Time
 	// due is when a watch that was passed over may have its turn, or zero.
 	due time.Time
 }

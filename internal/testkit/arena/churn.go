@@ -179,6 +179,22 @@ func (c *Churn) write(e ecs.Entity) {
 	changes[c.IntN(len(changes))]()
 }
 
+// EmptyMargins widens each sight until nothing lies in its margin. What a player sees then follows from the world
+// alone, whichever frames they have had.
+func EmptyMargins(w *ecs.World) {
+	l, sights := &View{w: w}, ecs.Of[game.Sight](w)
+	for _, eye := range Entities(w) {
+		inMargin := func(e ecs.Entity) bool {
+			sight, sees := sights.Get(eye)
+			distance := l.distance(eye, e)
+			return sees && distance > sight.Range && distance <= sight.Range*(1+SightMargin)
+		}
+		for slices.ContainsFunc(Entities(w), inMargin) {
+			sights.Mut(eye).Range *= 1 + SightMargin
+		}
+	}
+}
+
 // Note returns an event with a random audience.
 func (c *Churn) Note() Noted {
 	return Noted{About: c.Any(), Text: c.Marker(), To: []string{"", "gm", c.AnyPlayer()}[c.IntN(3)]}

@@ -63,14 +63,33 @@ type View struct {
 	w       *ecs.World
 	variant Variant
 	player  *game.Player
+	// wasNear has the entities that were near the player in the last frame.
+	wasNear map[ecs.Entity]bool
 }
+
+// SightMargin is the part of its range by which a sight keeps hold of what has been near.
+const SightMargin = 0.05
 
 // PictureOf returns all that a mirror has.
 func PictureOf(mirror *ecs.World) Picture { return ViewOf(mirror, 0, nil).Picture }
 
-// ViewOf returns what a player should see of a world.
-func ViewOf(w *ecs.World, v Variant, player *game.Player) *View {
-	l := &View{w: w, variant: v, player: player, Seen: map[ecs.Entity]bool{}, Picture: Picture{}, Detached: Picture{}}
+// ViewOf returns what a player who has just come should see of a world.
+func ViewOf(w *ecs.World, v Variant, player *game.Player) *View { return viewAfter(w, v, player, nil) }
+
+// findNear returns the entities under a rule of distance that are near a player, to whom some were in the last frame.
+func findNear(w *ecs.World, v Variant, player *game.Player, wasNear map[ecs.Entity]bool) map[ecs.Entity]bool {
+	l, near := &View{w: w, variant: v, player: player, wasNear: wasNear}, map[ecs.Entity]bool{}
+	for _, e := range Entities(w) {
+		ruled := Has[Aura](w, e) || v != Unrestricted && Has[Fog](w, e) || v == PrivatePoses && Has[transform.Local](w, e)
+		if ruled && l.near(e) {
+			near[e] = true
+		}
+	}
+	return near
+}
+
+func viewAfter(w *ecs.World, v Variant, player *game.Player, wasNear map[ecs.Entity]bool) *View {
+	l := &View{w: w, variant: v, player: player, wasNear: wasNear, Seen: map[ecs.Entity]bool{}, Picture: Picture{}, Detached: Picture{}}
 	for _, e := range Entities(w) {
 		if player == nil || l.replicated(e) && l.admits(e) {
 			l.Seen[e] = true
@@ -133,10 +152,18 @@ func (l *View) pose(e ecs.Entity) geom.Affine {
 	return pose
 }
 
+func (l *View) distance(a, b ecs.Entity) float64 {
+	return l.pose(a).Translation().Sub(l.pose(b).Translation()).Length()
+}
+
 func (l *View) near(e ecs.Entity) (near bool) {
 	for eye, row := range ecs.NewQuery1[game.Sight](l.w, ecs.ReadOnly[game.Sight]()).All() {
 		if Has[transform.Local](l.w, e) && Has[transform.Local](l.w, eye) && l.owns(eye) {
-			near = near || l.pose(e).Translation().Sub(l.pose(eye).Translation()).Length() <= row.Get().Range
+			reach := row.Get().Range
+			if l.wasNear[e] {
+				reach *= 1 + SightMargin
+			}
+			near = near || l.distance(eye, e) <= reach
 		}
 	}
 	return near

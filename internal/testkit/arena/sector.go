@@ -21,9 +21,12 @@ type Sector struct {
 	Engine  *rules.Engine
 	World   *ecs.World
 	Planner *replicator.Planner // nil until the first frame or event
+	Slice   int                 // is given to the planner
 	Clients []*Client
 
 	t testing.TB
+	// modelled means that the game is the arena's, which the model knows.
+	modelled bool
 }
 
 // Client is a player's mirror, with what the last frame brought.
@@ -33,18 +36,24 @@ type Client struct {
 	World    *ecs.World
 	Failures []error
 
+	// A frame may bring several messages. Bytes and Events have those of all, and Frame is the last.
 	Bytes  []byte
 	Frame  *protocol.FrameMessage
 	Events []mirror.Event
+	// OnMessage, unless it is nil, is called after each has been applied.
+	OnMessage func(message []byte)
 
 	mirror *mirror.Mirror
 	resume uint64
+	// near has the entities that were near the player in the last frame of the viewer nearOf.
+	near   map[ecs.Entity]bool
+	nearOf *replicator.Viewer
 }
 
 // NewSector returns an empty sector of the arena.
 func NewSector(t testing.TB, v Variant) *Sector {
 	s := NewSectorOf(t, Plugin(v))
-	s.Variant = v
+	s.Variant, s.modelled = v, true
 	return s
 }
 
@@ -71,6 +80,7 @@ func (p *Client) Connect() { p.Viewer = &replicator.Viewer{Resume: p.resume, Bac
 func (s *Sector) start() {
 	if s.Planner == nil {
 		s.Planner = replicator.New(s.Engine, func(err error) { s.t.Error(err) })
+		s.Planner.Slice = s.Slice
 	}
 }
 
@@ -96,11 +106,32 @@ func (s *Sector) Frame() {
 			continue
 		}
 		p.Viewer.SetPlayer(p.Player)
-		p.Bytes = slices.Concat(s.Planner.Frame(p.Viewer))
-		if p.Bytes != nil {
-			Must(s.t, p.Take(p.Bytes[1:]))
+		var events []mirror.Event
+		for head, body := s.Planner.Frame(p.Viewer); head != nil; head, body = p.Viewer.Next() {
+			message := slices.Concat(head, body)
+			Must(s.t, p.Take(message[1:]))
+			p.Bytes, events = append(p.Bytes, message...), append(events, p.Events...)
+			if p.OnMessage != nil {
+				p.OnMessage(message)
+			}
+		}
+		p.Events = events
+		if s.modelled && s.Planner.IsReady() {
+			p.near, p.nearOf = findNear(s.World, s.Variant, &p.Player, p.wasNear()), p.Viewer
 		}
 	}
+}
+
+func (p *Client) wasNear() map[ecs.Entity]bool {
+	if p.nearOf != p.Viewer {
+		return nil
+	}
+	return p.near
+}
+
+// ViewOf returns what a client should see at this moment.
+func (s *Sector) ViewOf(p *Client) *View {
+	return viewAfter(s.World, s.Variant, &p.Player, p.wasNear())
 }
 
 // Take applies a frame that lacks its first byte.
@@ -126,7 +157,7 @@ func (s *Sector) Agree() {
 		if p.Viewer == nil || p.Viewer.Paused {
 			continue
 		}
-		if d := PictureOf(p.World).Differences(ViewOf(s.World, s.Variant, &p.Player).Picture); d != "" {
+		if d := PictureOf(p.World).Differences(s.ViewOf(p).Picture); d != "" {
 			s.t.Fatalf("the mirror of %s differs:%s", p.Player.ID, d)
 		}
 	}
