@@ -12,7 +12,7 @@ const (
 	// smallLayer is a count of entries up to which the side of the cells hardly matters.
 	smallLayer = 32
 	// A cell is made about as large as the cube round a typical entry that holds this many neighbours.
-	neighbours = 16
+	neighbours = 8
 	// probes is how many entries are measured to find a typical one.
 	probes = 9
 )
