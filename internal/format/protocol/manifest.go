@@ -47,6 +47,9 @@ type Leaf struct {
 	// Padding counts the bytes of empty structs and arrays that come before it in a value.
 	Padding int
 	size    int // 0 if it varies
+	// lastToVary means that no later leaf's size varies. tail then counts the bytes that follow it in a value.
+	lastToVary bool
+	tail       int
 }
 
 const (
@@ -66,8 +69,22 @@ func NewType(kind Kind, name string, schema *codec.Schema) (*Type, error) {
 		t.Leaves, t.padding, t.quaternions = f.leaves, f.padding, f.quaternions
 		t.hasContainers = slices.ContainsFunc(t.Leaves, func(l Leaf) bool { return isContainer(l.Schema) })
 		t.findWords()
+		t.findTail()
 	}
 	return t, nil
+}
+
+// findTail marks the last leaf whose size varies, so that its end is found without reading it.
+func (t *Type) findTail() {
+	tail := t.padding
+	for n := len(t.Leaves) - 1; n >= 0; n-- {
+		l := &t.Leaves[n]
+		if l.size == 0 {
+			l.lastToVary, l.tail = true, tail
+			return
+		}
+		tail += l.Padding + l.size
+	}
 }
 
 // A flattener lists the leaves of a schema. parts counts the nodes that it has visited.

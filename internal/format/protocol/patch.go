@@ -13,7 +13,9 @@ import (
 func (l *Leaf) take(value []byte) (leaf, rest []byte) {
 	size := l.size
 	value = value[l.Padding:]
-	if size == 0 {
+	if l.lastToVary {
+		size = len(value) - l.tail
+	} else if size == 0 {
 		r := wire.NewReader(value)
 		l.Schema.Skip(r, 1)
 		size = r.Offset()
