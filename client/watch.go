@@ -51,7 +51,7 @@ func (m *Mirror) stopStreaming() {
 // sendWatch asks the server for a snapshot, and the frames after it.
 func (c *Client) sendWatch(m *Mirror) {
 	m.stopStreaming()
-	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume})
+	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume, Edits: true})
 }
 
 // queueFrame keeps a frame for Update, unless it belongs to an earlier watch.

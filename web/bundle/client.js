@@ -204,11 +204,13 @@ var kinds$3 = [
 	"locate",
 	"session command",
 	"renew",
-	"client hello"
+	"client hello",
+	"watch with edits"
 ];
 function encodeCall(call) {
 	if ("client" in call) return new Writer().byte(kinds$3.indexOf("client hello") + 1).string(call.token).string(call.client).uvarint(call.since).finish();
-	const w = new Writer().byte(kinds$3.indexOf("session" in call ? "session command" : call.kind) + 1);
+	const kind = "session" in call ? "session command" : "edits" in call ? "watch with edits" : call.kind;
+	const w = new Writer().byte(kinds$3.indexOf(kind) + 1);
 	if ("session" in call) w.uvarint(call.session).uvarint(call.after);
 	switch (call.kind) {
 		case "hello":
@@ -220,48 +222,6 @@ function encodeCall(call) {
 		case "locate": return w.uvarint(call.id).string(call.key).finish();
 	}
 }
-// src/wire/rotation.ts
-var axes = [
-	"X",
-	"Y",
-	"Z",
-	"W"
-];
-/** How far from 1 the length of a rotation may have been before it was rounded. */
-var lengthSlack = 1e-6;
-/** Reports whether a schema is a struct of the floats X, Y, Z and W. */
-function isQuaternion(schema) {
-	return schema.kind === "struct" && schema.fields.length === axes.length && schema.fields.every((f, n) => f.name === axes[n] && f.schema.kind.startsWith("float"));
-}
-/** Rounding takes a quaternion off unit length, and it then stretches what it turns. This scales it back, with the bits that the Go client gets. */
-var RotationCodec = class {
-	leaves;
-	/** The next patch applies to the numbers as they were sent. */
-	sent = /* @__PURE__ */ new WeakMap();
-	constructor(leaves) {
-		this.leaves = leaves;
-	}
-	/** Returns what `normalize` made a value from, if it did. */
-	asSent(value) {
-		return this.sent.get(value);
-	}
-	/** Returns a value at unit length, if rounding can have made it of a rotation. That changes its length by one step at most. */
-	normalize(value) {
-		const q = value;
-		const step = this.leaves.reduce((most, leaf) => Math.max(most, leaf.step), 0);
-		const length = Math.sqrt(q.X * q.X + q.Y * q.Y + q.Z * q.Z + q.W * q.W);
-		if (!(step > 0 && length > 0 && Math.abs(length - 1) <= step + lengthSlack)) return value;
-		const scale = (x, n) => this.leaves[n]?.schema.kind === "float32" ? Math.fround(x / length) : x / length;
-		const unit = {
-			X: scale(q.X, 0),
-			Y: scale(q.Y, 1),
-			Z: scale(q.Z, 2),
-			W: scale(q.W, 3)
-		};
-		this.sent.set(unit, q);
-		return unit;
-	}
-};
 // src/wire/schema.ts
 var kinds$2 = [
 	"bool",
@@ -361,7 +321,7 @@ var nilSlice = Object.freeze([]);
 var nilBytes = /* @__PURE__ */ new Uint8Array();
 var nilMap = /* @__PURE__ */ new Map();
 /** Lower than the format's limit, to stay within a browser's stack. */
-var maxDepth = 2e3;
+var maxDepth$1 = 2e3;
 var sizes = {
 	int8: 1,
 	int16: 2,
@@ -385,8 +345,19 @@ function setField(struct, name, value) {
 	});
 	else struct[name] = value;
 }
+/** Keys that differ in Go can be alike here, as two strings of invalid UTF-8 are. An edit counts the entries as they were sent. */
+var sentEntries = /* @__PURE__ */ new WeakMap();
+function mapOf(entries) {
+	const map = new Map(entries);
+	if (map.size < entries.length) sentEntries.set(map, entries);
+	return map;
+}
+/** Returns what `mapOf` made a map from. */
+function entriesOf(map) {
+	return sentEntries.get(map) ?? [...map];
+}
 function readValue(r, schema, depth = 0) {
-	if (depth > maxDepth) throw new ProtocolError(`a value nests more than ${maxDepth} deep`);
+	if (depth > maxDepth$1) throw new ProtocolError(`a value nests more than ${maxDepth$1} deep`);
 	switch (schema.kind) {
 		case "bool": return r.bool();
 		case "int8":
@@ -425,7 +396,7 @@ function readValue(r, schema, depth = 0) {
 		case "map": {
 			const count = r.uvarint() - 1;
 			if (count < 0) return nilMap;
-			return new Map(r.repeat(count, () => [readValue(r, schema.key, depth + 1), readValue(r, schema.element, depth + 1)]));
+			return mapOf(r.repeat(count, () => [readValue(r, schema.key, depth + 1), readValue(r, schema.element, depth + 1)]));
 		}
 		case "struct": {
 			const struct = {};
@@ -465,7 +436,7 @@ function compareBytes(a, b) {
 }
 /** Throws a TypeError that names the path of whatever does not fit the schema. */
 function writeValue(w, schema, value, path, depth = 0) {
-	if (depth > maxDepth) throw new TypeError(`a value nests more than ${maxDepth} deep, or contains itself`);
+	if (depth > maxDepth$1) throw new TypeError(`a value nests more than ${maxDepth$1} deep, or contains itself`);
 	switch (schema.kind) {
 		case "bool":
 			if (typeof value !== "boolean") throw wrongType(path, value, "a boolean");
@@ -549,10 +520,179 @@ function holdsEntity(schema, value) {
 function equal(a, b) {
 	if (Object.is(a, b)) return true;
 	if (!isRecord(a) || !isRecord(b)) return false;
-	if (a instanceof Map && b instanceof Map) return equal([...a], [...b]);
+	if (a instanceof Map && b instanceof Map) return equal(entriesOf(a), entriesOf(b));
+	if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, n) => equal(item, b[n]));
 	const names = Object.keys(a);
 	return names.length === Object.keys(b).length && names.every((name) => equal(a[name], b[name]));
 }
+// src/wire/edit.ts
+/** Changes parts of a value. A struct has a change, or undefined, for each of its `parts`, and a pointer has one. The other containers have `steps`. */
+var Edit = class {
+	schema;
+	parts;
+	steps;
+	constructor(schema, parts, steps = []) {
+		this.schema = schema;
+		this.parts = parts;
+		this.steps = steps;
+	}
+};
+var maxDepth = 64;
+function isContainer(schema) {
+	return "element" in schema && (schema.kind !== "array" || schema.length > 0);
+}
+function hasBit(mask, n) {
+	return ((mask[n >> 3] ?? 0) >> (n & 7) & 1) === 1;
+}
+function readChange(r, schema, depth = 0) {
+	if (schema.kind === "struct" && schema.fields.length > 0) {
+		const mask = r.take(Math.ceil(schema.fields.length / 8));
+		return new Edit(schema, schema.fields.map((field, n) => hasBit(mask, n) ? readChange(r, field.schema, depth) : void 0));
+	}
+	if (!isContainer(schema)) return readValue(r, schema);
+	const count = r.uvarint();
+	if (count === 0) return readValue(r, schema);
+	if (depth >= maxDepth) throw new ProtocolError(`an edit reaches more than ${maxDepth} deep`);
+	if (schema.kind !== "pointer") return new Edit(schema, [], r.repeat(count, () => readStep(r, schema, depth + 1)));
+	if (count > 1) throw new ProtocolError(`the change to a pointer starts with ${count}`);
+	return new Edit(schema, [readChange(r, schema.element, depth + 1)]);
+}
+function readStep(r, schema, depth) {
+	const keep = r.uvarint();
+	const code = r.uvarint();
+	const count = Math.floor(code / 4);
+	const element = () => readValue(r, schema.element);
+	switch (code % 4) {
+		case 0: return {
+			keep,
+			remove: count
+		};
+		case 1: return {
+			keep,
+			insert: r.repeat(count, schema.kind === "map" ? () => [readValue(r, schema.key), element()] : element)
+		};
+		case 2: return {
+			keep,
+			change: r.repeat(count, () => readChange(r, schema.element, depth))
+		};
+		default: throw new ProtocolError("3 is no action of an edit");
+	}
+}
+/** Returns the changed value. It never writes to `old`, and shares with it every part that is unchanged. */
+function applyChange(old, change) {
+	if (!(change instanceof Edit)) return change;
+	const { schema, parts, steps } = change;
+	if (schema.kind === "pointer" && old !== void 0) return applyChange(old, parts[0]);
+	if (!isRecord(old)) throw new ProtocolError("an edit is for a value that is not there");
+	if (schema.kind === "struct") {
+		const struct = {};
+		for (const [n, { name }] of schema.fields.entries()) setField(struct, name, parts[n] === void 0 ? old[name] : applyChange(old[name], parts[n]));
+		return struct;
+	}
+	if (old instanceof Map) return mapOf(applySteps(entriesOf(old), steps, ([key, item], part) => [key, applyChange(item, part)]));
+	const before = old;
+	const items = applySteps(before, steps, applyChange);
+	if (schema.kind === "array" && items.length !== before.length) throw new ProtocolError("an edit changes the length of an array");
+	return old instanceof Uint8Array ? new Uint8Array(items) : items;
+}
+function applySteps(old, steps, apply) {
+	const items = [];
+	let at = 0;
+	const next = () => {
+		if (at >= old.length) throw new ProtocolError("an edit goes past the last element");
+		return old[at++];
+	};
+	for (const step of steps) {
+		for (let n = 0; n < step.keep; n++) items.push(next());
+		if ("remove" in step) for (let n = 0; n < step.remove; n++) next();
+		else if ("insert" in step) for (const item of step.insert) items.push(item);
+		else for (const change of step.change) items.push(apply(next(), change));
+	}
+	while (at < old.length) items.push(next());
+	return items;
+}
+// src/wire/edges.ts
+function readEdges(r, schema) {
+	const edge = () => ({
+		target: r.uvarint(),
+		value: isTag(schema) ? {} : readValue(r, schema)
+	});
+	const count = r.uvarint();
+	if (count > 0) return r.repeat(count, edge);
+	return {
+		removed: r.list(() => r.uvarint()),
+		changed: r.list(() => [r.uvarint(), readChange(r, schema)]),
+		added: r.list(() => [r.uvarint(), edge()])
+	};
+}
+/** Returns the edited edges, less those whose targets are not `alive`. It never writes to `old`, and shares with it every edge that is unchanged. */
+function applyEdgeEdit(old, edit, alive) {
+	if (!old) throw new ProtocolError("an edit is for a source that has no edges");
+	const removed = /* @__PURE__ */ new Set([...edit.removed, ...edit.added.map(([, edge]) => edge.target)]);
+	const changed = new Map(edit.changed);
+	const addedBefore = new Map(edit.added.map(([before]) => [before, []]));
+	for (const [before, edge] of edit.added) addedBefore.get(before)?.push(edge);
+	const edges = [];
+	const addBefore = (target) => {
+		for (const edge of addedBefore.get(target) ?? []) edges.push(edge);
+		addedBefore.delete(target);
+	};
+	for (const edge of old) {
+		const { target } = edge;
+		if (removed.has(target) || !alive(target)) continue;
+		if (addedBefore.has(target)) addBefore(target);
+		edges.push(changed.has(target) ? {
+			target,
+			value: applyChange(edge.value, changed.get(target))
+		} : edge);
+		changed.delete(target);
+	}
+	addBefore(0);
+	if (changed.size + addedBefore.size > 0) throw new ProtocolError("an edit names an edge that its source does not have");
+	return edges;
+}
+// src/wire/rotation.ts
+var axes = [
+	"X",
+	"Y",
+	"Z",
+	"W"
+];
+/** How far from 1 the length of a rotation may have been before it was rounded. */
+var lengthSlack = 1e-6;
+/** Reports whether a schema is a struct of the floats X, Y, Z and W. */
+function isQuaternion(schema) {
+	return schema.kind === "struct" && schema.fields.length === axes.length && schema.fields.every((f, n) => f.name === axes[n] && f.schema.kind.startsWith("float"));
+}
+/** Rounding takes a quaternion off unit length, and it then stretches what it turns. This scales it back, with the bits that the Go client gets. */
+var RotationCodec = class {
+	leaves;
+	/** The next patch applies to the numbers as they were sent. */
+	sent = /* @__PURE__ */ new WeakMap();
+	constructor(leaves) {
+		this.leaves = leaves;
+	}
+	/** Returns what `normalize` made a value from, if it did. */
+	asSent(value) {
+		return this.sent.get(value);
+	}
+	/** Returns a value at unit length, if rounding can have made it of a rotation. That changes its length by one step at most. */
+	normalize(value) {
+		const q = value;
+		const step = this.leaves.reduce((most, leaf) => Math.max(most, leaf.step), 0);
+		const length = Math.sqrt(q.X * q.X + q.Y * q.Y + q.Z * q.Z + q.W * q.W);
+		if (!(step > 0 && length > 0 && Math.abs(length - 1) <= step + lengthSlack)) return value;
+		const scale = (x, n) => this.leaves[n]?.schema.kind === "float32" ? Math.fround(x / length) : x / length;
+		const unit = {
+			X: scale(q.X, 0),
+			Y: scale(q.Y, 1),
+			Z: scale(q.Z, 2),
+			W: scale(q.W, 3)
+		};
+		this.sent.set(unit, q);
+		return unit;
+	}
+};
 // src/wire/patch.ts
 var maxFlattened = 16;
 var maxParts = 4096;
@@ -593,8 +733,13 @@ function flatten(root) {
 	};
 }
 function readPatch(r, leaves) {
-	const mask = r.take(Math.ceil(leaves.length / 8));
-	return leaves.map((leaf, n) => (mask[n >> 3] ?? 0) >> (n & 7) & 1 ? readLeaf(r, leaf) : void 0);
+	const first = r.take(Math.ceil(leaves.length / 8));
+	const edit = first.every((byte) => byte === 0) && leaves.some((leaf) => isContainer(leaf.schema));
+	const mask = edit ? r.take(first.length) : first;
+	return leaves.map((leaf, n) => {
+		if (!hasBit(mask, n)) return void 0;
+		return edit && isContainer(leaf.schema) ? readChange(r, leaf.schema) : readLeaf(r, leaf);
+	});
 }
 function readLeaf(r, { schema, step }) {
 	const code = step === 0 ? 1 : r.uvarint();
@@ -611,6 +756,7 @@ function applyPatch(layout, old, patch) {
 	if (!layout.parts) {
 		const value = patch[layout.first];
 		if (value === void 0) throw new ProtocolError("a new value lacks a field");
+		if (value instanceof Edit) return applyChange(old, value);
 		return equal(old, value) ? old : value;
 	}
 	const before = isRecord(old) ? layout.rotation?.asSent(old) ?? old : void 0;
@@ -756,15 +902,11 @@ function readSection(r, manifest) {
 		edges: [],
 		patches: readIndexed(r, (index) => [index, readPatch(r, type.leaves)])
 	};
-	const edge = () => ({
-		target: r.uvarint(),
-		value: isTag(type.schema) ? {} : readValue(r, type.schema)
-	});
 	return {
 		type,
 		lost,
 		patches: [],
-		edges: readIndexed(r, (index) => [index, r.list(edge)])
+		edges: readIndexed(r, (index) => [index, readEdges(r, type.schema)])
 	};
 }
 // src/wire/message.ts
@@ -1668,6 +1810,15 @@ var ChangeSet = class {
 		return this.values.get(type) ?? noEntities;
 	}
 };
+/** Returns two lists of edges without the targets that both start or end with. */
+function unlikeParts(a, b) {
+	const most = Math.min(a.length, b.length);
+	let head = 0;
+	let tail = 0;
+	while (head < most && a[head]?.target === b[head]?.target) head++;
+	while (head + tail < most && a[a.length - 1 - tail]?.target === b[b.length - 1 - tail]?.target) tail++;
+	return [a.slice(head, a.length - tail), b.slice(head, b.length - tail)];
+}
 /** The entities of one sector. Values are never written to, only replaced. */
 var Store = class Store {
 	/** By index. */
@@ -1701,11 +1852,16 @@ var Store = class Store {
 				const entity = find(type, index);
 				if (entity !== void 0) written.set(entity, void 0);
 			}
-			for (const [index, row] of edges) written.set(need(type, index), row.length > 0 ? row : void 0);
+			const old = (entity) => written.has(entity) || born.has(indexOf(entity)) ? written.get(entity) : column?.get(entity);
+			for (const [index, row] of edges) {
+				const entity = need(type, index);
+				const alive = (target) => gone.size === 0 || !gone.has(indexOf(target));
+				const all = "added" in row ? applyEdgeEdit(old(entity), row, alive) : row;
+				written.set(entity, all.length > 0 ? all : void 0);
+			}
 			for (const [index, patch] of patches) {
 				const entity = need(type, index);
-				const old = written.has(entity) || born.has(index) ? written.get(entity) : column?.get(entity);
-				written.set(entity, applyPatch(type.layout, old, patch));
+				written.set(entity, applyPatch(type.layout, old(entity), patch));
 			}
 		}
 		return () => {
@@ -1756,8 +1912,9 @@ var Store = class Store {
 	}
 	relink(type, source, old, changes) {
 		const sources = this.sources.ensure(type);
-		const added = new Set(this.edges(type, source).map((edge) => edge.target));
-		for (const { target } of old) {
+		const [before, after] = unlikeParts(old, this.edges(type, source));
+		const added = new Set(after.map((edge) => edge.target));
+		for (const { target } of before) {
 			if (added.delete(target)) continue;
 			sources.get(target)?.delete(source);
 			if (sources.get(target)?.size === 0) sources.delete(target);
@@ -2187,7 +2344,8 @@ var Watches = class {
 		this.connection.send({
 			kind: "watch",
 			sector: w.mirror.sector,
-			resume: w.resume
+			resume: w.resume,
+			edits: true
 		});
 	}
 	/** Asks for every sector on a new connection, or for the refused ones when the player's roles have changed. */

@@ -1,7 +1,8 @@
 import { Key, type ComponentType, type RelationType, type ResourceType } from "./descriptor.js";
 import { TypeTable, ensure, type Named } from "./table.js";
 import { ProtocolError } from "./wire/bytes.js";
-import { indexOf, type Edge, type Frame } from "./wire/frame.js";
+import { applyEdgeEdit, type Edge } from "./wire/edges.js";
+import { indexOf, type Frame } from "./wire/frame.js";
 import { applyPatch } from "./wire/patch.js";
 import { equal, type Entity } from "./wire/value.js";
 
@@ -28,6 +29,16 @@ export class ChangeSet implements Changes {
   of(type: Named): ReadonlySet<Entity> {
     return this.values.get(type) ?? noEntities;
   }
+}
+
+/** Returns two lists of edges without the targets that both start or end with. */
+function unlikeParts(a: readonly Edge[], b: readonly Edge[]): [readonly Edge[], readonly Edge[]] {
+  const most = Math.min(a.length, b.length);
+  let head = 0;
+  let tail = 0;
+  while (head < most && a[head]?.target === b[head]?.target) head++;
+  while (head + tail < most && a[a.length - 1 - tail]?.target === b[b.length - 1 - tail]?.target) tail++;
+  return [a.slice(head, a.length - tail), b.slice(head, b.length - tail)];
 }
 
 /** The part of a frame that is state. */
@@ -71,11 +82,16 @@ export class Store {
         const entity = find(type, index);
         if (entity !== undefined) written.set(entity, undefined);
       }
-      for (const [index, row] of edges) written.set(need(type, index), row.length > 0 ? row : undefined);
+      const old = (entity: Entity) => (written.has(entity) || born.has(indexOf(entity)) ? written.get(entity) : column?.get(entity));
+      for (const [index, row] of edges) {
+        const entity = need(type, index);
+        const alive = (target: Entity) => gone.size === 0 || !gone.has(indexOf(target));
+        const all = "added" in row ? applyEdgeEdit(old(entity) as readonly Edge[] | undefined, row, alive) : row;
+        written.set(entity, all.length > 0 ? all : undefined);
+      }
       for (const [index, patch] of patches) {
         const entity = need(type, index);
-        const old = written.has(entity) || born.has(index) ? written.get(entity) : column?.get(entity);
-        written.set(entity, applyPatch(type.layout, old, patch));
+        written.set(entity, applyPatch(type.layout, old(entity), patch));
       }
     }
 
@@ -135,8 +151,9 @@ export class Store {
 
   private relink(type: Named, source: Entity, old: readonly Edge[], changes: ChangeSet): void {
     const sources = this.sources.ensure(type);
-    const added = new Set(this.edges(type, source).map((edge) => edge.target));
-    for (const { target } of old) {
+    const [before, after] = unlikeParts(old, this.edges(type, source));
+    const added = new Set(after.map((edge) => edge.target));
+    for (const { target } of before) {
       if (added.delete(target)) continue;
       sources.get(target)?.delete(source);
       if (sources.get(target)?.size === 0) sources.delete(target);

@@ -104,7 +104,7 @@ export class Watches {
 
   private sendWatch(w: Watched): void {
     clearTimeout(w.timer);
-    this.connection.send({ kind: "watch", sector: w.mirror.sector, resume: w.resume });
+    this.connection.send({ kind: "watch", sector: w.mirror.sector, resume: w.resume, edits: true });
   }
 
   /** Asks for every sector on a new connection, or for the refused ones when the player's roles have changed. */

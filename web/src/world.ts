@@ -3,7 +3,8 @@ import type { Affine } from "./geom.js";
 import type { Store } from "./store.js";
 import type { Named } from "./table.js";
 import { Local, worldPose } from "./transform.js";
-import { indexOf, type Edge } from "./wire/frame.js";
+import type { Edge } from "./wire/edges.js";
+import { indexOf } from "./wire/frame.js";
 import type { Entity } from "./wire/value.js";
 
 /** An entity, and its value of each of a query's components. */

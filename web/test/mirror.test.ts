@@ -68,7 +68,7 @@ test("a reconnection resumes events, reports a gap, and disturbs only what has c
   mirror.observe(id(1), Health, (health) => heard.push(health));
   mirror.observe(id(1), Name, (name) => heard.push(name));
   s.client.onLog((entry: LogEntry) => heard.push(entry.kind === "gap" ? "gap" : entry.number));
-  expect(await s.reconnect()).toEqual([{ kind: "watch", sector: "a", resume: 5 }]);
+  expect(await s.reconnect()).toEqual([{ kind: "watch", sector: "a", resume: 5, edits: true }]);
   expect([mirror.status, mirror.size]).toEqual(["stale", 1]);
   s.frame("a", { ...state("new"), gap: true, lastEvent: 9, events: [rolled(9, 6)] });
   expect([mirror.status, ...heard]).toEqual(["live", "gap", 9, "new"]);
@@ -86,11 +86,11 @@ test("a watch is shared, renewed when the server asks, and emptied when it is re
   const s = await Script.open();
   const [one, two] = [s.client.watch("a"), s.client.watch("a")];
   const fill = () => s.frame("a", { snapshot: true, born: [id(1)] });
-  expect(s.take()).toEqual([{ kind: "watch", sector: "a", resume: 0 }]);
+  expect(s.take()).toEqual([{ kind: "watch", sector: "a", resume: 0, edits: true }]);
   fill();
   s.send({ kind: "unwatched", sector: "a", again: true, reason: "" });
   await vi.advanceTimersByTimeAsync(100);
-  expect(s.take()).toEqual([{ kind: "watch", sector: "a", resume: 1 }]);
+  expect(s.take()).toEqual([{ kind: "watch", sector: "a", resume: 1, edits: true }]);
   s.send({ kind: "unwatched", sector: "a", again: false, reason: "members only" });
   expect([one.mirror.status, one.mirror.reason, one.mirror.size]).toEqual(["refused", "members only", 0]);
   s.send({ kind: "roles", roles: ["member"] });

@@ -98,12 +98,3 @@ func (c *column) same(have, want mem.Ptr) bool {
 	c.want, errWant = c.encoder.Append(c.want[:0], want)
 	return errHave == nil && errWant == nil && bytes.Equal(c.have, c.want)
 }
-
-// readEdges returns the edges in a row of a relation, with the mirror's ids for their targets.
-func (m *Mirror) readEdges(c *column, row []byte) []protocol.Edge {
-	edges := c.ReadEdges(wire.NewReader(row))
-	for n := range edges {
-		edges[n].Target = m.ID(edges[n].Target)
-	}
-	return edges
-}

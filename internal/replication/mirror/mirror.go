@@ -84,12 +84,15 @@ type Step struct {
 	gone map[uint32]bool
 	// rows has nil for one that is lost.
 	rows map[*column]map[uint32][]byte
+	// edits has the rows of relations that the world can follow without visiting the edges that stay.
+	edits map[source]protocol.EditedEdges
 }
 
 // Prepare checks a frame whose manifest [Fits], and changes nothing. It fails with wire.ErrDamaged,
 // [ErrChanged] or what a type's own unmarshalling returns.
 func (m *Mirror) Prepare(d *protocol.FrameMessage) (*Step, error) {
 	s := &Step{mirror: m, born: map[uint32]Entity{}, gone: map[uint32]bool{}, rows: map[*column]map[uint32][]byte{}}
+	s.edits = map[source]protocol.EditedEdges{}
 	s.lastEvent, s.rewound = d.LastEvent, d.Snapshot && d.LastEvent < m.lastEvent
 	for _, e := range d.Events {
 		definition := m.Engine.Game.Defined(e.Type.Name)
@@ -135,8 +138,9 @@ func (s *Step) Apply() {
 		}
 	}
 	writes = m.writeLocal(slices.DeleteFunc(writes, m.replicates), false)
+	edits := s.usableEdits()
 	s.commit()
-	m.sync()
+	m.sync(edits)
 	m.writeLocal(writes, true)
 }
 
@@ -144,7 +148,7 @@ func (s *Step) Apply() {
 func (m *Mirror) clearSlots(slots map[uint32]bool) {
 	removal := Step{mirror: m, gone: slots}
 	removal.commit()
-	m.sync()
+	m.sync(nil)
 }
 
 // causedByHiding reports whether a reactor has failed on an entity that the player does not see, which is

@@ -1,13 +1,11 @@
 package mirror
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/value/wire"
-	"github.com/orrery/orrery/internal/world/core"
 )
 
 // This file checks a frame's state, and works out the mirror's new rows.
@@ -73,6 +71,7 @@ func (s *Step) stageSection(section protocol.Section) error {
 		i = s.mirror.partition.Slot(i)
 		if fits(i) {
 			staged[i] = nil
+			delete(s.edits, source{c, i})
 		}
 	}
 	for _, row := range section.Rows {
@@ -86,8 +85,7 @@ func (s *Step) stageSection(section protocol.Section) error {
 		}
 		var err error
 		if c.target.Relation != nil {
-			staged[row.Index] = bytes.Clone(row.Data)
-			err = s.checkEdges(c, s.mirror.readEdges(c, row.Data))
+			staged[row.Index], err = s.stageEdges(source{c, row.Index}, old, row.Data, restaged)
 		} else {
 			r := wire.NewReader(row.Data)
 			staged[row.Index] = t.ApplyPatch(make([]byte, 0, len(old)), old, r)
@@ -97,23 +95,6 @@ func (s *Step) stageSection(section protocol.Section) error {
 			}
 		}
 		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Step) checkEdges(c *column, edges []protocol.Edge) error {
-	if len(edges) > 1 && c.target.Relation.Rules()&core.Exclusive != 0 {
-		return damaged("it is exclusive, and a source has %d edges", len(edges))
-	}
-	seen := map[Entity]bool{}
-	for _, e := range edges {
-		if e.Target == 0 || s.idAt(e.Target.Index()) != e.Target || seen[e.Target] {
-			return damaged("its target %v is unknown, or is given twice", e.Target)
-		}
-		seen[e.Target] = true
-		if err := c.check(e.Value); err != nil {
 			return err
 		}
 	}

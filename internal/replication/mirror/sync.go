@@ -1,13 +1,16 @@
 package mirror
 
 import (
+	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/transfer/delta"
+	"github.com/orrery/orrery/internal/value/wire"
 	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// sync makes the world agree with the server's entities and rows, wherever either has changed.
-func (m *Mirror) sync() {
+// sync makes the world agree with the server's entities and rows, wherever either has changed. For the sources
+// in edits, nothing but the edit stands between the two.
+func (m *Mirror) sync(edits map[source]protocol.EditedEdges) {
 	d := &delta.Delta{Survives: func(i uint32) bool { return m.spawned[i] != 0 }}
 	for i := range m.changedSlots.All() {
 		have, want := m.spawned[i], m.ids[i]
@@ -28,7 +31,7 @@ func (m *Mirror) sync() {
 		}
 	}
 	for _, c := range m.columns {
-		d.Columns = append(d.Columns, m.wanted(c))
+		d.Columns = append(d.Columns, m.wanted(c, edits))
 	}
 	d.Placed = func() { m.noteApplied(d) }
 
@@ -40,20 +43,22 @@ func (m *Mirror) sync() {
 }
 
 // wanted decodes the rows of a column that the world may not agree with.
-func (m *Mirror) wanted(c *column) delta.Column {
+func (m *Mirror) wanted(c *column, edits map[source]protocol.EditedEdges) delta.Column {
 	column := c.target
 	if column.Resource != nil { // no watcher sees a write to a resource
 		column.Rows = []delta.Row{{Value: m.wantedValue(c, c.rows[0])}}
 	}
 	for i := range c.Touched.All() {
 		row := delta.Row{Entity: m.ids[i]}
-		switch {
+		switch edit, edited := edits[source{c, i}]; {
 		case row.Entity == 0:
 			continue
 		case column.Relation == nil:
 			row.Value = m.wantedValue(c, c.rows[i])
+		case edited:
+			row = m.editedRow(c, row.Entity, edit)
 		case c.rows[i] != nil:
-			row.Edges = m.wantedEdges(c, c.rows[i])
+			row.Edges = m.wantedEdges(c, c.ReadEdges(wire.NewReader(c.rows[i])))
 		}
 		column.Rows = append(column.Rows, row)
 	}
@@ -66,16 +71,6 @@ func (m *Mirror) wantedValue(c *column, row []byte) mem.Ptr {
 		return mem.Ptr{}
 	}
 	return m.decoded(c, row)
-}
-
-// wantedEdges leaves out the edges to entities that are gone, for which the server sends no new row.
-func (m *Mirror) wantedEdges(c *column, row []byte) (edges []delta.Edge) {
-	for _, edge := range m.readEdges(c, row) {
-		if m.ids[edge.Target.Index()] == edge.Target {
-			edges = append(edges, delta.Edge{Target: edge.Target, Data: m.decoded(c, edge.Value)})
-		}
-	}
-	return edges
 }
 
 // noteApplied forgets the changes that the delta itself has made. It comes before the add and set hooks, so

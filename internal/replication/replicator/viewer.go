@@ -12,6 +12,8 @@ import (
 type Viewer struct {
 	// Resume is 0, or one more than the last event that the player knew of before.
 	Resume uint64
+	// Edits means that the client has asked for rows that change single elements and edges.
+	Edits bool
 	// Paused holds back frames. The next one has all that has changed meanwhile, and the events too,
 	// unless they come to more than Backlog bytes: it is then a snapshot that reports a gap. It does not hold back
 	// a catch-up that has begun.

@@ -93,7 +93,7 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 		c.renew(call.Token)
 		done()
 	case protocol.Watch:
-		c.watch(call.Sector, call.Resume, done)
+		c.watch(call, done)
 	case protocol.Unwatch:
 		c.mu.Lock()
 		c.unwatchLocked(call.Sector)

@@ -38,7 +38,8 @@ type watch struct {
 }
 
 // watch starts a watch, and calls done once that has begun or failed.
-func (c *connection) watch(name string, resume uint64, done func()) {
+func (c *connection) watch(call protocol.Call, done func()) {
+	name := call.Sector
 	done = c.supersede(name, done)
 	s, err := c.gateway.cluster.Find(name)
 	there, relayed := errors.AsType[*cluster.Elsewhere](err)
@@ -53,7 +54,7 @@ func (c *connection) watch(name string, resume uint64, done func()) {
 		c.watches[name], err = w, nil
 		w.relay, w.asked = c.relayTo(there), c.player.Load()
 		w.relay.asked = append(w.relay.asked, w)
-		w.relay.send(nil, protocol.Call{Kind: protocol.Watch, Sector: name, Resume: resume})
+		w.relay.send(nil, call)
 	default:
 		c.watches[name] = w
 	}
@@ -66,7 +67,7 @@ func (c *connection) watch(name string, resume uint64, done func()) {
 		c.send(protocol.AppendUnwatched(nil, name, false, rules.Summary(err)), nil)
 		done()
 	case !relayed:
-		s.Watch(c, w, replicator.Viewer{Resume: resume, Backlog: c.config.Backlog}, done)
+		s.Watch(c, w, replicator.Viewer{Resume: call.Resume, Edits: call.Edits, Backlog: c.config.Backlog}, done)
 	}
 }
 

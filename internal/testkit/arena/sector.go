@@ -74,7 +74,7 @@ func (s *Sector) Join(id string, roles ...string) *Client {
 }
 
 // Connect starts a new watch, which resumes after the last frame.
-func (p *Client) Connect() { p.Viewer = &replicator.Viewer{Resume: p.resume, Backlog: 80} }
+func (p *Client) Connect() { p.Viewer = &replicator.Viewer{Resume: p.resume, Edits: true, Backlog: 80} }
 
 // start makes the planner, as a host does for its first watcher.
 func (s *Sector) start() {

@@ -117,6 +117,7 @@ func (c *connection) startWatch(resume uint64) {
 	c.watch = w
 	input := &sector.Watch{Watcher: w}
 	input.Viewer.Resume, input.Viewer.Backlog = resume, pick(c.random, []int{40, 1 << 20})
+	input.Viewer.Edits = resume%3 != 2 // most clients ask
 	c.toHost(func() {
 		c.trace("%s is watched by %s, from event %d", c.runner.label, c.client.name, resume)
 		if !c.runner.post(input) || !c.runner.isWatchedBy(w) {

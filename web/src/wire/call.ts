@@ -1,6 +1,6 @@
 import { Reader, Writer, readName } from "./bytes.js";
 
-const kinds = ["hello", "watch", "unwatch", "command", "request", "locate", "session command", "renew", "client hello"] as const;
+const kinds = ["hello", "watch", "unwatch", "command", "request", "locate", "session command", "renew", "client hello", "watch with edits"] as const;
 
 interface Addressed {
   id: number;
@@ -15,7 +15,7 @@ interface Addressed {
 export type Call =
   | { kind: "hello" | "renew"; token: string }
   | { kind: "hello"; token: string; client: string; since: number }
-  | { kind: "watch"; sector: string; resume: number }
+  | { kind: "watch"; sector: string; resume: number; edits?: true }
   | { kind: "unwatch"; sector: string }
   | ({ kind: "command" | "request" } & Addressed)
   | ({ kind: "command"; session: number; after: number } & Addressed)
@@ -23,7 +23,8 @@ export type Call =
 
 export function encodeCall(call: Call): Uint8Array<ArrayBuffer> {
   if ("client" in call) return new Writer().byte(kinds.indexOf("client hello") + 1).string(call.token).string(call.client).uvarint(call.since).finish();
-  const w = new Writer().byte(kinds.indexOf("session" in call ? "session command" : call.kind) + 1);
+  const kind = "session" in call ? "session command" : "edits" in call ? "watch with edits" : call.kind;
+  const w = new Writer().byte(kinds.indexOf(kind) + 1);
   if ("session" in call) w.uvarint(call.session).uvarint(call.after);
   switch (call.kind) {
     case "hello":
@@ -58,6 +59,8 @@ function readCall(r: Reader): Call {
       return { kind: "hello", token: r.string(), client: r.string(), since: r.uvarint() };
     case "watch":
       return { kind, sector: r.string(), resume: r.uvarint() };
+    case "watch with edits":
+      return { kind: "watch", sector: r.string(), resume: r.uvarint(), edits: true };
     case "unwatch":
       return { kind, sector: r.string() };
     case "command":

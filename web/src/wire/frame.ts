@@ -1,8 +1,9 @@
 import { ProtocolError, Reader, Writer, readName } from "./bytes.js";
+import { readEdges, writeEdges, type EdgeRow } from "./edges.js";
 import { wireType, type Kind, type Manifest, type WireType } from "./manifest.js";
 import { readPatch, writePatch, type Patch } from "./patch.js";
-import { encodeSchema, isTag } from "./schema.js";
-import { decodeValue, encodeValue, readValue, writeValue, type Entity } from "./value.js";
+import { encodeSchema } from "./schema.js";
+import { decodeValue, encodeValue, type Entity } from "./value.js";
 
 const moveKinds = ["left", "arrived", "delivered", "returned"] as const;
 
@@ -14,18 +15,12 @@ export interface Move {
   readonly there: Entity;
 }
 
-/** An edge of a relation, as its source has it. */
-export interface Edge<T = unknown> {
-  readonly target: Entity;
-  readonly value: T;
-}
-
 /** What has become of one type. It names entities by index. A relation has only `edges`, and any other type only `patches`. */
 export interface Section {
   readonly type: WireType;
   readonly lost: readonly number[];
   readonly patches: readonly (readonly [index: number, patch: Patch])[];
-  readonly edges: readonly (readonly [index: number, edges: readonly Edge[]])[];
+  readonly edges: readonly (readonly [index: number, row: EdgeRow])[];
 }
 
 export interface Frame {
@@ -119,8 +114,7 @@ function readSection(r: Reader, manifest: Manifest): Section {
   const type = readTypeOf(r, manifest, "component", "relation", "resource", "key");
   const lost = readIndexed(r, (index) => index);
   if (type.kind !== "relation") return { type, lost, edges: [], patches: readIndexed(r, (index) => [index, readPatch(r, type.leaves)]) };
-  const edge = (): Edge => ({ target: r.uvarint(), value: isTag(type.schema) ? {} : readValue(r, type.schema) });
-  return { type, lost, patches: [], edges: readIndexed(r, (index) => [index, r.list(edge)]) };
+  return { type, lost, patches: [], edges: readIndexed(r, (index) => [index, readEdges(r, type.schema)]) };
 }
 
 export function writeFrame(w: Writer, frame: Frame, manifest: Manifest): Writer {
@@ -132,8 +126,7 @@ export function writeFrame(w: Writer, frame: Frame, manifest: Manifest): Writer 
   writeIndexed(w, frame.born.map((e) => [indexOf(e), e % generations] as const), (generation) => w.uvarint(generation));
   for (const { type, lost, patches, edges } of frame.sections) {
     writeIndexed(w.uvarint(manifest.indexOf(type)), bare(lost));
-    const edge = ({ target, value }: Edge) => (isTag(type.schema) ? w.uvarint(target) : writeValue(w.uvarint(target), type.schema, value, type.name));
-    if (type.kind === "relation") writeIndexed(w, edges, (row) => w.list(row, edge));
+    if (type.kind === "relation") writeIndexed(w, edges, (row) => writeEdges(w, type.schema, row));
     else writeIndexed(w, patches, (patch) => { writePatch(w, type.leaves, patch); });
   }
   return w;

@@ -1,9 +1,10 @@
 import { ProtocolError, type Reader, Writer } from "./bytes.js";
+import { Edit, applyChange, hasBit, isContainer, readChange, writeChange, writeMask } from "./edit.js";
 import { isQuaternion, RotationCodec } from "./rotation.js";
 import type { Schema } from "./schema.js";
 import { equal, isRecord, readValue, setField, writeValue } from "./value.js";
 
-/** A part of a value that is sent whole or not at all. A step other than 0 quantises a float. */
+/** A part of a value that a patch has whole or not at all. A step other than 0 quantises a float. */
 export interface Leaf {
   readonly schema: Schema;
   step: number;
@@ -19,7 +20,7 @@ export interface Layout {
   readonly rotation?: RotationCodec;
 }
 
-/** Has an element for each leaf: its new value, or undefined if that has not changed. */
+/** Has an element for each leaf: its new value, an Edit to the old one, or undefined if that has not changed. */
 export type Patch = readonly unknown[];
 
 const maxFlattened = 16;
@@ -44,8 +45,13 @@ export function flatten(root: Schema): { leaves: Leaf[]; layout: Layout } {
 }
 
 export function readPatch(r: Reader, leaves: readonly Leaf[]): Patch {
-  const mask = r.take(Math.ceil(leaves.length / 8));
-  return leaves.map((leaf, n) => (((mask[n >> 3] ?? 0) >> (n & 7)) & 1 ? readLeaf(r, leaf) : undefined));
+  const first = r.take(Math.ceil(leaves.length / 8));
+  const edit = first.every((byte) => byte === 0) && leaves.some((leaf) => isContainer(leaf.schema));
+  const mask = edit ? r.take(first.length) : first;
+  return leaves.map((leaf, n) => {
+    if (!hasBit(mask, n)) return undefined;
+    return edit && isContainer(leaf.schema) ? readChange(r, leaf.schema) : readLeaf(r, leaf);
+  });
 }
 
 function readLeaf(r: Reader, { schema, step }: Leaf): unknown {
@@ -61,14 +67,15 @@ function roundToEven(x: number): number {
 }
 
 export function writePatch(w: Writer, leaves: readonly Leaf[], patch: Patch): void {
-  for (let first = 0; first < leaves.length; first += 8) {
-    w.byte(patch.slice(first, first + 8).reduce<number>((mask, value, bit) => (value === undefined ? mask : mask | (1 << bit)), 0));
-  }
+  const edit = patch.some((value) => value instanceof Edit);
+  if (edit) w.raw(new Uint8Array(Math.ceil(leaves.length / 8)));
+  writeMask(w, patch);
   leaves.forEach(({ schema, step }, n) => {
     const value = patch[n];
     if (value === undefined) return;
     const steps = step !== 0 && typeof value === "number" ? roundToEven(value / step) : NaN;
-    if (Math.abs(steps) < 2 ** 50) w.uvarint(2 * (steps < 0 ? -2 * steps - 1 : 2 * steps));
+    if (edit && isContainer(schema)) writeChange(w, schema, value);
+    else if (Math.abs(steps) < 2 ** 50) w.uvarint(2 * (steps < 0 ? -2 * steps - 1 : 2 * steps));
     else writeValue(step === 0 ? w : w.uvarint(1), schema, value, `leaf ${n}`);
   });
 }
@@ -81,6 +88,7 @@ export function applyPatch(layout: Layout, old: unknown, patch: Patch): unknown 
   if (!layout.parts) {
     const value = patch[layout.first];
     if (value === undefined) throw new ProtocolError("a new value lacks a field");
+    if (value instanceof Edit) return applyChange(old, value);
     return equal(old, value) ? old : value;
   }
   const before = isRecord(old) ? (layout.rotation?.asSent(old) ?? old) : undefined;

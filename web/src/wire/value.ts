@@ -38,6 +38,23 @@ export function setField(struct: Record<string, unknown>, name: string, value: u
   else struct[name] = value;
 }
 
+/** A key of a map, and its value. */
+export type Entry = readonly [key: unknown, value: unknown];
+
+/** Keys that differ in Go can be alike here, as two strings of invalid UTF-8 are. An edit counts the entries as they were sent. */
+const sentEntries = new WeakMap<ReadonlyMap<unknown, unknown>, readonly Entry[]>();
+
+export function mapOf(entries: readonly Entry[]): ReadonlyMap<unknown, unknown> {
+  const map = new Map(entries);
+  if (map.size < entries.length) sentEntries.set(map, entries);
+  return map;
+}
+
+/** Returns what `mapOf` made a map from. */
+export function entriesOf(map: ReadonlyMap<unknown, unknown>): readonly Entry[] {
+  return sentEntries.get(map) ?? [...map];
+}
+
 export function readValue(r: Reader, schema: Schema, depth = 0): unknown {
   if (depth > maxDepth) throw new ProtocolError(`a value nests more than ${maxDepth} deep`);
   switch (schema.kind) {
@@ -72,7 +89,7 @@ export function readValue(r: Reader, schema: Schema, depth = 0): unknown {
     case "map": {
       const count = r.uvarint() - 1;
       if (count < 0) return nilMap;
-      return new Map(r.repeat(count, () => [readValue(r, schema.key, depth + 1), readValue(r, schema.element, depth + 1)] as const));
+      return mapOf(r.repeat(count, () => [readValue(r, schema.key, depth + 1), readValue(r, schema.element, depth + 1)] as const));
     }
     case "struct": {
       const struct = {};
@@ -206,7 +223,8 @@ export function holdsEntity(schema: Schema, value: unknown): boolean {
 export function equal(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (!isRecord(a) || !isRecord(b)) return false;
-  if (a instanceof Map && b instanceof Map) return equal([...a], [...b]);
+  if (a instanceof Map && b instanceof Map) return equal(entriesOf(a), entriesOf(b));
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, n) => equal(item, b[n]));
   const names = Object.keys(a);
   return names.length === Object.keys(b).length && names.every((name) => equal(a[name], b[name]));
 }
