@@ -171,6 +171,7 @@ func TestFailingStore(t *testing.T) {
 		s.pay("ada", 1, 2)
 		disk.refuse("put")
 		failsWith(t, s.Close(t.Context()), errBroken, town)
+		s.config.Game = till(t, nudgingAtLoad)
 		_, err := host.Start(t.Context(), s.config)
 		failsWith(t, err, errBroken, town)
 		disk.mend()

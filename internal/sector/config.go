@@ -33,6 +33,8 @@ type Config struct {
 	NewRecord func() *record.Builder
 	// ShareTypes is given the table of the log's types, which any goroutine may read while the machine adds to it.
 	ShareTypes func(*record.Table)
+	// CheckpointAtLoad has [Load] take a checkpoint even if the log could go on without one.
+	CheckpointAtLoad bool
 	// ListEvents has each batch list its events.
 	ListEvents bool
 	// DriverKeys are the keys of the ledger under which the driver keeps its own books. A record that has

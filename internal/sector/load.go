@@ -165,8 +165,9 @@ func Seed(config *Config, now Time, random *[32]byte, seed func(*ecs.World) erro
 // Load returns the machine of a sector as its log has it, and takes over the state. It runs hooks, but no command,
 // reactor or system.
 //
-// The checkpoint has the sector in today's types. The driver must store it, and give [Checkpointed], before it
-// appends a record. So the records that follow any checkpoint all have one layout for each type.
+// It returns a checkpoint only if the log cannot simply go on: a type or the format has changed, or the load has altered
+// the world. The driver must then store it, and give [Checkpointed], before it appends a record. So the records that
+// follow any checkpoint all have one layout for each type.
 func Load(config *Config, state *record.State, now Time) (*Machine, *Checkpoint, error) {
 	var first TakeCheckpoint
 	m, err := build(config, state, now, func(m *Machine) error {
@@ -174,8 +175,10 @@ func Load(config *Config, state *record.State, now Time) (*Machine, *Checkpoint,
 			return fmt.Errorf("record %d: its random state: %w", state.Sequence, err)
 		}
 		var failure error
+		var unchanged bool
 		notes, err := m.engine.Catalog.Load("recovering", state.World, persist.ReadOptions{Strict: true}, func() {
 			m.startJournal()
+			unchanged = m.continuesLog(state)
 			failure = errors.Join(m.holdTrees(), m.checkMessages(), m.checkTimers())
 		})
 		err = errors.Join(err, failure, m.failure)
@@ -186,12 +189,26 @@ func Load(config *Config, state *record.State, now Time) (*Machine, *Checkpoint,
 			config.Monitor.Log(slog.LevelInfo, "a stored type has changed", "change", note.String())
 		}
 		m.reclaimWorld()
-		first.run(m)
+		if !unchanged {
+			first.run(m)
+		}
 		m.beginDirectChange()
 		m.memory.volatiles.restore(m.systems, m.log.head.Sequence)
 		return m.backlog.Restore()
 	})
 	return m, first.Taken, err
+}
+
+// continuesLog reports whether records can follow a state that has just been loaded, with no checkpoint between.
+func (m *Machine) continuesLog(state *record.State) bool {
+	catalog := m.engine.Catalog
+	if m.config.CheckpointAtLoad || state.Format != record.Format || !catalog.HasLayouts(state.Past.Types) || !catalog.Holds(state.World) {
+		return false
+	}
+	// A journal's first cut has every resource, and the log has those already.
+	_, err := m.log.journal.Cut("recovering")
+	m.fail(err)
+	return true
 }
 
 // CheckLoadable returns the error with which [Load] would fail for the game's types. It builds no entity and runs no hook.
@@ -229,8 +246,9 @@ func Summarize(name string, state *record.State) (s Summary, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.Unsettled, s.Keys = books.Waiting() > 0, map[string]Place{}
-	for _, key := range state.World.Keys() {
+	keys := state.World.Keys()
+	s.Unsettled, s.Keys = books.Waiting() > 0, make(map[string]Place, len(keys))
+	for _, key := range keys {
 		s.Keys[key] = Here
 	}
 	return s, eachTree(books, &change.TypeCache{}, func(tree handoff.Contents) error {

@@ -97,6 +97,7 @@ func (c *Change) IsEmpty() bool { return len(c.Slots)+len(c.Columns) == 0 }
 func (c *Change) Keys() (keys []string) {
 	if n := len(c.Columns) - 1; n >= 0 && c.Columns[n].Type.Role == Key {
 		values := wire.NewReader(c.Columns[n].Values)
+		keys = make([]string, 0, len(c.Columns[n].Indexes))
 		for range c.Columns[n].Indexes {
 			keys = append(keys, values.Text())
 		}

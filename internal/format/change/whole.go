@@ -80,11 +80,13 @@ func (c *Change) checkWhole(r *wire.Reader) {
 			}
 		}
 	}
-	seen := map[string]bool{"": true}
-	for _, key := range c.Keys() {
-		if seen[key] {
+	keys := c.Keys()
+	seen := make(map[string]struct{}, len(keys))
+	for n, key := range keys {
+		seen[key] = struct{}{}
+		if key == "" || len(seen) <= n {
 			r.Damaged("the key %q is empty or used twice", key)
+			return
 		}
-		seen[key] = true
 	}
 }

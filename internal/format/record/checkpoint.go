@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/value/wire"
@@ -42,6 +43,32 @@ type State struct {
 	Head
 	World  *change.Change
 	Ledger *Ledger
+	// Past is how the log has come to the state. It is not stored.
+	Past Past
+}
+
+// Past is what a sector that goes on from a state with no new checkpoint must know of the last checkpoint, and of
+// the records since.
+type Past struct {
+	// Types has the types of their changes, whether or not any values are left. The next records must keep those layouts.
+	Types []*change.Type
+	// Changed means that one of the records has a transaction, or a change to the world.
+	Changed bool
+}
+
+// AddTypes adds the types of a change that are not there yet.
+func (p *Past) AddTypes(c *change.Change) {
+	for n := range c.Columns {
+		if t := c.Columns[n].Type; !slices.Contains(p.Types, t) {
+			p.Types = append(p.Types, t)
+		}
+	}
+}
+
+// Add notes an entry of one of the records.
+func (p *Past) Add(entry *Entry) {
+	p.AddTypes(entry.Change)
+	p.Changed = p.Changed || !entry.Change.IsEmpty() || len(entry.Transactions) > 0
 }
 
 // Encode returns the state as a checkpoint.

@@ -40,6 +40,9 @@ func (d *directory) sweep(age time.Duration) {
 func (d *directory) update(name string, places map[string]sector.Place) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if len(d.byKey) == 0 && len(places) > 1 { // growing it key by key would hold up a start
+		d.byKey = make(map[string][]Location, len(places))
+	}
 	for key, at := range places {
 		if left := (Location{name, true}); d.justLeft != nil && at == sector.Gone && slices.Equal(d.byKey[key], []Location{left}) {
 			d.justLeft[key] = departure{left, time.Now()}

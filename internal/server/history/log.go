@@ -134,11 +134,14 @@ func (h *Log) newestCheckpoint(ctx context.Context) (ref record.Ref, last uint64
 // advance applies to s the records up to the given one.
 func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err error) {
 	world := change.NewState(s.World)
+	s.Past.AddTypes(s.World)
 	for rec, err := range h.Records(ctx, s.Sequence+1, to, new(s.Hash)) {
 		if err != nil {
 			return err
 		}
 		for n, entry := range rec.Entries {
+			s.Past.Add(&entry)
+			s.World.Tick, s.World.Time = entry.Change.Tick, entry.Change.Time
 			// A log starts with a whole world, which is cheaper to keep as it is.
 			if rec.Sequence == 1 && n == 0 && entry.Change.CheckWhole() == nil {
 				world = change.NewState(entry.Change)
@@ -148,6 +151,9 @@ func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err erro
 			s.Ledger.Apply(entry.Postings)
 		}
 		s.Advance(rec)
+	}
+	if !s.Past.Changed { // as after a clean stop, so the world is the checkpoint's, which has been checked
+		return nil
 	}
 	s.World, err = world.Whole()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/server"
 	"github.com/orrery/orrery/internal/server/history"
@@ -42,6 +43,13 @@ type written struct {
 	history.Kept
 	data []byte
 	err  error
+}
+
+// resume goes on from the checkpoint that a state was read from.
+func (c *checkpoints) resume(state *record.State, now time.Time) {
+	newest := c.retention.Newest()
+	c.last, c.stale = now, state.Past.Changed
+	c.bytes, c.records = int(c.logged-newest.Logged), int(state.Sequence-newest.Sequence)
 }
 
 // countRecord counts a record that has been sealed, and reports whether it is urgent. Enough of those with no
@@ -162,12 +170,17 @@ func (d *driver) nameCheckpoint(k history.Kept, short bool) {
 	r, c := d.runner, &d.checkpoints
 	r.changeStored(func(stored *storedHistory) { c.retention, k.Uptime = stored.catchUp(c.retention), r.uptime() })
 	listed := storedHistory{cursors: readCursors(d.machine.Ledger())}
-	retention := c.retention.With(k, history.Policy{
+	c.retention = c.retention.With(k, history.Policy{
 		KeepEvents: r.group.KeepEvents, MinSegment: r.group.fairTail() / 2, Passed: listed.passed, StoreFull: short,
 	})
-	c.retention = retention
-	retention.PutIn(d.machine.Ledger())
+	d.postRetention()
 	d.step(sector.Checkpointed{Ref: k.Ref})
+}
+
+// postRetention puts the retention in the ledger, and prunes once that is durable.
+func (d *driver) postRetention() {
+	r, retention := d.runner, d.checkpoints.retention
+	retention.PutIn(d.machine.Ledger())
 	d.whenDurable(func(err error) {
 		if err != nil {
 			return

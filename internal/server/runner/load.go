@@ -19,7 +19,7 @@ import (
 )
 
 // A recovery has two halves. The first, Runner.read, finds out whether the program can take every sector, and stores
-// no world. Only then does the second, driver.commitLoad, store each loaded sector in today's types.
+// no world. Only then does the second, driver.commitLoad, store each loaded sector whose types have changed.
 
 // unloadedKey is in the ledger of a sector that has been unloaded, so that it stays so at the next start.
 const unloadedKey = "unloaded"
@@ -243,17 +243,24 @@ func (d *driver) seed() (err error) {
 	return d.failure
 }
 
-// restore builds the world, and starts to encode the checkpoint that commitLoad will store.
+// restore builds the world. If that calls for a checkpoint, it starts to encode the one that commitLoad will store.
 func (d *driver) restore(state *record.State) (err error) {
 	r := d.runner
 	state.Checkpoint = d.checkpoints.retention.Newest().Ref
 	d.catchUp()
 	var first *sector.Checkpoint
-	d.machine, first, err = sector.Load(r.machineConfig(d.planFrame), state, d.now)
+	config := r.machineConfig(d.planFrame)
+	// In a full store, only a checkpoint may make room for the next record.
+	config.CheckpointAtLoad = r.group.archive.wasFull.Load()
+	d.machine, first, err = sector.Load(config, state, d.now)
 	if err != nil {
 		return err
 	}
-	d.encodeCheckpoint(first, func(written) error { return nil })
+	if first != nil {
+		d.encodeCheckpoint(first, func(written) error { return nil })
+	} else {
+		d.checkpoints.resume(state, d.now.Game)
+	}
 	d.wasUnloaded = state.Ledger.Get(unloadedKey) != nil
 	if d.wasUnloaded {
 		state.Ledger.Put(unloadedKey, nil)
@@ -262,10 +269,19 @@ func (d *driver) restore(state *record.State) (err error) {
 	return nil
 }
 
-// commitLoad stores the checkpoint that was taken as the sector was loaded, and has the next record name
-// it. A sector that has just been seeded has none, nor has one that stays unloaded, whose driver is nil.
+// commitLoad stores the checkpoint that was taken as the sector was loaded, if any, and has the next record name
+// it. It does nothing for a sector that has just been seeded, or for one that stays unloaded, whose driver is nil.
 func (d *driver) commitLoad() error {
-	if d == nil || d.checkpoints.writing == nil {
+	if d == nil || !d.lastRecord.IsZero() {
+		return nil
+	}
+	if d.checkpoints.writing == nil {
+		d.runner.changeStored(func(stored *storedHistory) {
+			d.checkpoints.retention = stored.catchUp(d.checkpoints.retention)
+			d.runner.uptime() // which counts from its first reading
+		})
+		// There is a record all the same, so that no append of an earlier run can land after this one has begun.
+		d.postRetention()
 		return nil
 	}
 	w := <-d.checkpoints.writing

@@ -141,7 +141,7 @@ func (r *Runner) append(ctx context.Context, b *batch, failed func(error)) error
 		}
 		// Start and other sectors may be waiting for the outcome of an urgent record. Others, none of which has been
 		// acknowledged, are given up if a checkpoint would make room: no record can get ahead of them to name one,
-		// whereas a load begins with one.
+		// whereas a load in a full store begins with one.
 		overdue := time.Since(began) >= min(r.group.CheckpointEvery, longestWaitForRoom)
 		if errors.Is(err, store.ErrFull) && (b.urgent || overdue && r.wouldGainRoom()) {
 			return err

@@ -71,8 +71,10 @@ func (r *runner) load(state *record.State) error {
 	r.checker.checkLoads(r, err)
 	d.dumped = d.dump()
 	r.checker.loaded(r, d.dumped)
-	if err := d.storeCheckpoint(d.encode(first), true); err != nil {
-		return err
+	if first != nil {
+		if err := d.storeCheckpoint(d.encode(first), true); err != nil {
+			return err
+		}
 	}
 	d.start()
 	return nil
