@@ -51,7 +51,7 @@ func (x *encoder) holdsColumns(columns []change.Column) bool {
 		unseen--
 	}
 	for _, k := range x.world.Kinds() {
-		if !x.Stores(k.Type().Go) || k.Component() != nil && k.Component().IsAlias() || !hasValues(k) {
+		if !x.hasColumn(k) || !hasValues(k) {
 			continue
 		}
 		w := x.worldWriter(k)
