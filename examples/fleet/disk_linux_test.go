@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -42,18 +43,20 @@ func bytesWritten(t *testing.T) (written int64) {
 
 func TestTheDemoWritesAtMostThreeTimesItsLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		folder, err := sqlite.Open(t.Context(), t.TempDir())
+		// A folder fills its reserve once, which some file systems can do only by writing it.
+		dir := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(dir, "orrery.reserve"), make([]byte, 8<<20), 0o666))
+		before := bytesWritten(t)
+		folder, err := sqlite.Open(t.Context(), dir)
 		must(t, err)
 		data := &meteredStore{Store: folder}
 		f, err := Start(t.Context(), Config{Ships: 1000, Sectors: 4, Seed: 1}, Options{Store: data})
 		must(t, err)
-		time.Sleep(1100 * time.Millisecond)
-		given, written := data.given.Load(), bytesWritten(t)
-		time.Sleep(5 * time.Second)
+		time.Sleep(8 * time.Second)
 		// Closing moves the write-ahead log into the database, which is half of the cost.
 		must(t, f.Close(t.Context()))
 		must(t, folder.Close())
-		given, written = data.given.Load()-given, bytesWritten(t)-written
+		given, written := data.given.Load(), bytesWritten(t)-before
 		t.Logf("%d bytes were written for %d", written, given)
 		if written > 3*given {
 			t.Error("that is over three times as many")

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"time"
 
+	"github.com/orrery/orrery/internal/server/patience"
 	"github.com/orrery/orrery/internal/server/reserve"
 	"github.com/orrery/orrery/store"
 )
@@ -15,6 +17,8 @@ import (
 const (
 	groupBytes = 4 << 20 // a group takes no more appends once it has this weight
 	jobBytes   = 4 << 10 // what a job weighs beside its data: about a page
+	// linger is how long appends that nobody is waiting for wait for others, to share the pages that any commit writes.
+	linger = 10 * time.Millisecond
 )
 
 // job is one write. Its caller may stop waiting, so run shares no memory with the caller.
@@ -139,11 +143,33 @@ func (c *committer) loop() {
 		case <-c.stop:
 			return
 		}
+		group, appendBudget := c.awaitCompany(first, appendBudget)
 		runtime.Gosched() // lets the callers that the last commit woke join this one
-		group := gather([]*job{first}, c.appends, appendBudget)
+		group = gather(group, c.appends, appendBudget)
 		c.commit(gather(group, c.background, backgroundBudget))
 		c.boundWAL()
 	}
+}
+
+// awaitCompany returns a job with the appends that come while it lingers, and what is left of their budget. The first
+// job that has no patience ends the wait.
+func (c *committer) awaitCompany(first *job, budget int) ([]*job, int) {
+	group := []*job{first}
+	if !patience.Granted(first.ctx) {
+		return group, budget
+	}
+	timeout := time.NewTimer(linger)
+	defer timeout.Stop()
+	for last := first; budget > 0 && patience.Granted(last.ctx); {
+		select {
+		case last = <-c.appends:
+			group = append(group, last)
+			budget -= last.bytes
+		case <-timeout.C:
+			return group, budget
+		}
+	}
+	return group, budget
 }
 
 // gather adds the jobs that wait in a queue, until they weigh a budget of bytes.

@@ -3,12 +3,16 @@
 package sqlite
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
+	"github.com/orrery/orrery/internal/server/patience"
 	"github.com/orrery/orrery/store"
 )
 
@@ -63,6 +67,33 @@ func TestWaitingAppendsShareATransaction(t *testing.T) {
 		}
 		if written != 10 || len(committed) != 0 {
 			t.Errorf("at the group's end %d records were written and %d committed, want 10 and 0", written, len(committed))
+		}
+	})
+}
+
+func TestPatientAppendsLingerUntilOneThatIsNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, patient := openWriter(t), patience.Grant(t.Context())
+		waits := make(chan time.Duration, 3)
+		add := func(ctx context.Context, log string) {
+			began := time.Now()
+			if err := w.Append(ctx, log, 1, nil); err != nil {
+				t.Error(err)
+			}
+			waits <- time.Since(began)
+		}
+		add(patient, "alone")
+		if wait := <-waits; wait != linger {
+			t.Errorf("a patient append alone has waited for %v", wait)
+		}
+		for _, log := range []string{"a", "b"} {
+			go add(patient, log)
+			time.Sleep(time.Millisecond)
+		}
+		add(t.Context(), "c")
+		got := slices.Sorted(slices.Values([]time.Duration{<-waits, <-waits, <-waits}))
+		if fmt.Sprint(got) != "[0s 1ms 2ms]" {
+			t.Errorf("the appends have waited for %v", got)
 		}
 	})
 }

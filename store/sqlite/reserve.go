@@ -84,12 +84,15 @@ func (r *spaceReserve) wanted(pages int64) int64 {
 
 func (r *spaceReserve) fill(pages int64) error { return r.grow(r.wanted(pages)) }
 
-// grow extends the reserve on disk to at least that many bytes, or as far as it can. They are random,
-// since zeros take no room on a file system that compresses.
+// grow extends the reserve on disk to at least that many bytes, or as far as it can. Where they must be
+// written they are random, since zeros take no room on a file system that compresses.
 func (r *spaceReserve) grow(bytes int64) error {
 	size, err := r.file.Seek(0, io.SeekEnd)
 	if err == nil && size < bytes {
-		_, err = io.CopyN(r.file, rand.NewChaCha8([32]byte{}), ((bytes-size)/reserveStep+1)*reserveStep)
+		more := ((bytes-size)/reserveStep + 1) * reserveStep
+		if !allocate(r.file, size, more) {
+			_, err = io.CopyN(r.file, rand.NewChaCha8([32]byte{}), more)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%w: what is left of the disk is kept for pruning: %w", ErrFull, err)

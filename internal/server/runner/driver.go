@@ -94,6 +94,8 @@ func (d *driver) seal() {
 
 func (d *driver) write(b sector.Batch) {
 	d.runner.group.timing.holdMail(d, &b)
+	now := time.Now()
+	onBeat := isDue(d.grouping.until, now) && len(b.Answers) == 0 && !d.isAttended(now)
 	d.roundUnsealed, d.grouping.until = false, time.Time{}
 	// A checkpoint seals behind an unfinished commit, which gives no leave to run further ahead.
 	if d.writer.idle() {
@@ -102,7 +104,7 @@ func (d *driver) write(b sector.Batch) {
 	if b.IsEmpty() && len(d.waiters) == 0 {
 		return
 	}
-	next := &batch{Batch: b, waiters: d.waiters, sealed: time.Now()}
+	next := &batch{Batch: b, waiters: d.waiters, sealed: now, patient: onBeat}
 	d.waiters = nil
 	if b.Record != nil {
 		d.lastRecord = next.sealed

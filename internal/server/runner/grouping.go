@@ -12,8 +12,8 @@ const (
 	beat = 250 * time.Millisecond
 	// attendedFor is how long after a call a sector holds nothing back, as the caller may await what follows from it.
 	attendedFor = time.Second
-	// fullRecord is the size from which a record is worth a commit of its own.
-	fullRecord = 1 << 20
+	// fullRecord is how much memory a record takes when it is worth a commit of its own. A pooled builder has less.
+	fullRecord = 2 * maxPooledRecord
 )
 
 // grouping is what a driver knows of the record that it may hold back.

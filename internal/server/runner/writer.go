@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/server/patience"
 	"github.com/orrery/orrery/store"
 )
 
@@ -17,8 +18,8 @@ type batch struct {
 	sector.Batch
 	waiters []func(error)
 	sealed  time.Time
-	// urgent means that it may use the store's reserve.
-	urgent bool
+	// urgent means that it may use the store's reserve, and patient that it has been held for the beat.
+	urgent, patient bool
 }
 
 // maxPooledRecord is the size of the largest record whose memory is used again.
@@ -161,6 +162,9 @@ func (r *Runner) append(ctx context.Context, b *batch, failed func(error)) error
 func (r *Runner) appendOnce(ctx context.Context, b *batch) error {
 	r.watchdog.writer.start()
 	defer r.watchdog.writer.stop()
+	if b.patient {
+		ctx = patience.Grant(ctx)
+	}
 	return r.group.withRoom(ctx, b.urgent, func(ctx context.Context) error {
 		if err := r.stopped(); err != nil {
 			return err
