@@ -47,8 +47,9 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"systems":       {"ecs", "schedule"},
 		"trees":         {"ecs", "geom", "snapshot", "transform"},
 		"vector":        {"column", "ecs"},
+		"watch/ships":   {"ecs", "game", "geom", "schedule", "transform"},
 	}
-	apart := []string{"commands", "replicate"} // their package comments say why they need internal packages
+	apart := []string{"commands", "replicate", "watch"} // their package comments say why they need internal packages
 
 	for _, name := range slices.Sorted(maps.Keys(public)) {
 		if got := orreryImports(t, "internal/rows/"+name); !slices.Equal(got, public[name]) {

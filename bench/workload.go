@@ -18,6 +18,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/systems"
 	"github.com/orrery/orrery/bench/internal/rows/trees"
 	"github.com/orrery/orrery/bench/internal/rows/vector"
+	"github.com/orrery/orrery/bench/internal/rows/watch"
 	"github.com/orrery/orrery/bench/internal/trial"
 )
 
@@ -59,6 +60,9 @@ const (
 	againstSorting   = "sort and merge"
 	againstLists     = "plain lists"
 	againstGraph     = "scene graph"
+	againstNoChurn   = "no churn"
+	againstSmall     = "small sector"
+	againstBareWorld = "bare world"
 	againstFresh     = "fresh world"
 )
 
@@ -78,20 +82,23 @@ type unit struct {
 func wholeSize(size int) int { return size }
 
 var (
-	nsPerEntity    = unit{"ns/entity", wholeSize}
-	nsPerReparent  = unit{"ns/reparent", input.ReparentCount}
-	usPerPass      = unit{"us/pass", func(int) int { return 1000 }}
-	usPerTick      = unit{"us/tick", func(size int) int { return 1000 * hosted.Ticks(size) }}
-	bytesPerChange = unit{"bytes/entity", func(size int) int { return replicate.TrooperCount(size) / 10 }}
-	bytesPerMove   = unit{"bytes/entity", logged.Moves}
-	bytesPerShip   = unit{"bytes/ship", logged.Ships}
-	usPerFrame     = unit{"us/tick", usPerPass.divisor}
-	nsPerCommand   = unit{"ns/command", commands.Count}
-	nsPerGet       = unit{"ns/get", input.CachedGets}
-	nsPerToggle    = unit{"ns/toggle", entities.ToggleCount}
-	nsPerChange    = unit{"ns/change", systems.InboxChanges}
-	nsPerStored    = unit{"ns/entity", restart.Entities}
-	bytesPerNode   = unit{"bytes/node", wholeSize}
+	nsPerEntity      = unit{"ns/entity", wholeSize}
+	nsPerReparent    = unit{"ns/reparent", input.ReparentCount}
+	usPerPass        = unit{"us/pass", func(int) int { return 1000 }}
+	usPerTick        = unit{"us/tick", func(size int) int { return 1000 * hosted.Ticks(size) }}
+	bytesPerChange   = unit{"bytes/entity", func(size int) int { return replicate.TrooperCount(size) / 10 }}
+	bytesPerMove     = unit{"bytes/entity", logged.Moves}
+	bytesPerShip     = unit{"bytes/ship", logged.Ships}
+	usPerFrame       = unit{"us/tick", usPerPass.divisor}
+	nsPerCommand     = unit{"ns/command", commands.Count}
+	nsPerGet         = unit{"ns/get", input.CachedGets}
+	nsPerToggle      = unit{"ns/toggle", entities.ToggleCount}
+	nsPerChange      = unit{"ns/change", systems.InboxChanges}
+	nsPerStored      = unit{"ns/entity", restart.Entities}
+	usPerWatchedTick = unit{"us/tick", func(int) int { return 1000 * watch.Ticks }}
+	usPerCommand     = unit{"us/command", func(int) int { return 1000 * watch.Commands }}
+	bytesPerEntity   = unit{"bytes/entity", wholeSize}
+	bytesPerNode     = unit{"bytes/node", wholeSize}
 )
 
 // workloads returns every row. docs/performance.md says what each measures.
@@ -144,6 +151,19 @@ func workloads() []workload {
 		{"restore-ship", nsPerEntity, 0.6, someRounds, againstSpawners, sides(trees.RestoreShips, trees.BuildShips)},
 		{"propagate-aged", nsPerEntity, 1.4, someRounds, againstFresh, sides(poses.Aged, poses.Fresh)},
 		{"iterate-vector", nsPerEntity, 0.6, manyRounds, againstSlices, sides(vector.Iterate, vector.IterateSlices)},
+
+		{"watch-churn", usPerWatchedTick, 1.3, minRounds, againstNoChurn, []pair{
+			{"players move", watch.Churn{}.With, watch.Churn{}.Without},
+			{"a tenth moves", watch.Churn{Crowd: true}.With, watch.Churn{Crowd: true}.Without},
+		}},
+		{"watch-command", usPerCommand, 1.5, minRounds, againstSmall, []pair{
+			{"sees all", watch.Command{}.InLarge, watch.Command{}.InSmall},
+			{"Nearby", watch.Command{Nearby: true}.InLarge, watch.Command{Nearby: true}.InSmall},
+		}},
+		{"watch-bytes", bytesPerEntity, 1.5, minRounds, againstBareWorld, []pair{
+			{"sees all", watch.Heap{}.Watched, watch.Heap{}.Bare},
+			{"Nearby", watch.Heap{Nearby: true}.Watched, watch.Heap{Nearby: true}.Bare},
+		}},
 		{"restart", nsPerStored, 1.2, minRounds, againstSpawners, sides(restart.FromCheckpoint, restart.WithSpawners)},
 
 		{"log-motion", bytesPerMove, 12, minRounds, "", sides(logged.Motion, nil)},
