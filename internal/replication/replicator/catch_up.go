@@ -94,7 +94,7 @@ func (p *Planner) measureDebts(v *Viewer, enough func(rows, bytes int) bool) (ro
 			if c.rule != nil {
 				slots &= v.grantAt(v.findPane(d.at), c.rule).now
 			}
-			rows, bytes = rows+bits.OnesCount64(slots), bytes+cp.size(c.layout, slots)
+			rows, bytes = rows+bits.OnesCount64(slots), bytes+c.size(cp, slots)
 		}
 		if enough(rows, bytes) {
 			break
@@ -227,7 +227,7 @@ func (u *catchUp) encodeRows(c *column, d *debt, state *pageState, lost, rows *l
 	for i := range each(d.at, d.born&candidates|d.rowsOf(c)) {
 		row := c.asSent(u.moment, i)
 		if row != nil {
-			rows.addChange(c, i, nil, row)
+			rows.addChange(c, i, nil, row, false)
 		} else if d.born&bitOf(i) == 0 {
 			lost.add(i)
 		}

@@ -38,9 +38,15 @@ type column struct {
 	standsIn bool
 	// inPlace means that a row is the start of a component's memory, names no entity, and is exact.
 	inPlace bool
+	// editable means that a change may be sent as an edit to some elements or edges.
+	editable bool
 
 	layout layout
 	pages  []*columnPage // nil where there is no row
+	// lists has, by slot, the sources whose edges are in a list. Their rows are placeholders. It is nil if there can be none.
+	lists map[uint32]*edgeList
+	// dirtyLists has those that have anything to forget before the next frame, perhaps more than once.
+	dirtyLists []*edgeList
 	// dirty has the pages that have a change in this frame.
 	dirty []*columnPage
 	// patches has the encoded change of each changed row, in order, each after one byte. Within a page that
@@ -61,7 +67,8 @@ type columnPage struct {
 	isDirty                 bool
 	// In this frame a row in changed has been written and has a patch, and one in toggled has come or gone. One in
 	// remembered has a former. One in maskable may differ for some players in another way than by its patch.
-	changed, toggled, remembered, maskable uint64
+	// The patch of one in edited is an edit, which not every client can read.
+	changed, toggled, remembered, maskable, edited uint64
 }
 
 // chunks is a list of byte strings that lie end to end.
@@ -85,7 +92,7 @@ func (c *chunks) reset() { c.data, c.ends = emptied(c.data), emptied(c.ends) }
 
 func (p *Planner) newColumn(r *rules.ReplicatedType) *column {
 	c := &column{ReplicatedType: r, planner: p, number: len(p.stored), layout: layoutOf(r.Schema.FixedSize())}
-	c.hasFields = r.Schema.HasEntities()
+	c.hasFields, c.editable = r.Schema.HasEntities(), r.Editable()
 	c.refers = c.hasFields || r.Kind == protocol.KindRelation
 	if size, fixed := r.Schema.FixedSize(); fixed && c.hasFields {
 		c.entityOffsets = r.Schema.Entities(wire.NewReader(make([]byte, size)))
@@ -105,7 +112,12 @@ func (c *column) watch() {
 		c.inPlace = c.Encoder.InPlace() && !c.refers && c.Exact()
 	case protocol.KindRelation:
 		c.relation, c.layout = w.FindRelation(c.Go), layout{form: varied}
-		c.relation.Watch(&c.Watcher)
+		if c.relation.Rules()&core.Exclusive != 0 || c.hasFields {
+			c.relation.Watch(&c.Watcher)
+		} else {
+			c.lists = map[uint32]*edgeList{}
+			c.relation.Watch(&core.Watcher{Notify: c.hear})
+		}
 		p.relations = append(p.relations, c)
 	case protocol.KindResource:
 		c.resource = w.RegisterResource(c.Go, "")
@@ -135,6 +147,9 @@ func (c *column) ensurePage(at uint32) *columnPage {
 
 // row returns the row of a slot, or nil.
 func (c *column) row(i uint32) []byte {
+	if l := c.listOf(i); l != nil {
+		return l.row(&c.buffers[1], false)
+	}
 	if cp := c.pageAt(i >> 6); cp != nil {
 		return cp.get(c.layout, i, &c.buffers[1])
 	}
@@ -146,12 +161,40 @@ func (c *column) former(i uint32) []byte {
 	switch cp := c.pageAt(i >> 6); {
 	case cp == nil || cp.toggled&cp.has&bitOf(i) != 0:
 		return nil
-	case cp.remembered&bitOf(i) == 0:
-		return cp.get(c.layout, i, &c.buffers[0])
-	default:
+	case cp.remembered&bitOf(i) != 0:
 		n := int(cp.firstFormer) + rank(cp.remembered, i)
 		return c.formers.run(n, n)
+	case c.listOf(i) != nil:
+		return c.listOf(i).row(&c.buffers[0], true)
+	default:
+		return cp.get(c.layout, i, &c.buffers[0])
 	}
+}
+
+// put gives a slot of a page a row, or none for nil.
+func (c *column) put(cp *columnPage, i uint32, row []byte) {
+	if len(c.lists) > 0 {
+		delete(c.lists, i)
+	}
+	if l := c.makeList(row); l != nil {
+		c.lists[i], row = l, row[:1]
+	}
+	if row == nil {
+		cp.remove(c.layout, i)
+	} else {
+		cp.put(c.layout, i, row)
+	}
+}
+
+// size returns about how many bytes the rows of some slots of a page have.
+func (c *column) size(cp *columnPage, slots uint64) int {
+	size := cp.size(c.layout, slots)
+	for ; len(c.lists) > 0 && slots != 0; slots &= slots - 1 {
+		if l := c.lists[lowest(cp.at, slots)]; l != nil {
+			size += l.size
+		}
+	}
+	return size
 }
 
 // encode returns the row that a shown entity, or the world for slot 0, should have. It is nil if there is none, and
@@ -223,7 +266,7 @@ func (c *column) load(pg *page, slots uint64) {
 			continue
 		}
 		cp = c.ensurePage(pg.at)
-		cp.put(c.layout, i, row)
+		c.put(cp, i, row)
 		c.index(i, row)
 		c.planner.work += costOf(1, len(row))
 	}
@@ -240,8 +283,10 @@ func (c *column) drop(at uint32, slots uint64) {
 	}
 	c.planner.catchUp.preserve(c, at, slots)
 	for i := range each(at, slots&cp.has) {
-		c.unindex(i, c.row(i))
-		cp.remove(c.layout, i)
+		if c.hasFields {
+			c.unindex(i, c.row(i))
+		}
+		c.put(cp, i, nil)
 	}
 	if cp.has == 0 {
 		c.pages[at] = nil
@@ -251,11 +296,15 @@ func (c *column) drop(at uint32, slots uint64) {
 // roll forgets the last frame's changes.
 func (c *column) roll() {
 	for _, cp := range c.dirty {
-		cp.isDirty, cp.changed, cp.toggled, cp.remembered, cp.maskable = false, 0, 0, 0, 0
+		cp.isDirty, cp.changed, cp.toggled, cp.remembered, cp.maskable, cp.edited = false, 0, 0, 0, 0, 0
 		if cp.has == 0 {
 			c.pages[cp.at] = nil
 		}
 	}
+	for _, l := range c.dirtyLists {
+		l.roll()
+	}
+	c.dirtyLists = nil
 	clear(c.dirty)
 	c.dirty = emptied(c.dirty)
 	c.patches.reset()
@@ -296,7 +345,9 @@ func (c *column) updatePage(pg *page, slots uint64) {
 		slots = c.patchInPlace(cp, slots)
 	}
 	for i := range each(pg.at, slots) {
-		c.store(pg, i, c.encode(pg, i))
+		if l := c.listOf(i); l == nil || !c.updateList(l, pg, i) {
+			c.store(pg, i, c.encode(pg, i))
+		}
 	}
 	if cp := c.pageAt(pg.at); cp != nil && cp.changed|cp.toggled != 0 {
 		cp.firstPatch, cp.firstFormer = uint32(firstPatch), uint32(firstFormer)
@@ -334,6 +385,9 @@ func (c *column) patchInPlace(cp *columnPage, slots uint64) (others uint64) {
 func (c *column) store(pg *page, i uint32, row []byte) {
 	old := c.row(i)
 	if (old == nil) == (row == nil) && bytes.Equal(old, row) {
+		if l := c.listOf(i); l != nil {
+			l.stale = false
+		}
 		return
 	}
 	cp := c.ensurePage(pg.at)
@@ -344,7 +398,8 @@ func (c *column) store(pg *page, i uint32, row []byte) {
 	}
 	// A row that may be masked or replaced for some player is compared with the old one for each.
 	differs := (cp.changed|cp.toggled)&bitOf(i) != 0
-	if differs && old != nil && (c.refers || c.standsIn || c.posed && (pg.now.loose|pg.before.loose)&bitOf(i) != 0) {
+	personal := c.refers || c.standsIn || cp.edited&bitOf(i) != 0 || c.posed && (pg.now.loose|pg.before.loose)&bitOf(i) != 0
+	if differs && old != nil && personal {
 		c.formers.data = append(c.formers.data, old...)
 		c.formers.end()
 		cp.remembered |= bitOf(i)
@@ -352,17 +407,13 @@ func (c *column) store(pg *page, i uint32, row []byte) {
 	if c.refers && differs && !c.reindex(i, old, row) {
 		cp.maskable |= bitOf(i)
 	}
-	if row == nil {
-		cp.remove(c.layout, i)
-	} else {
-		cp.put(c.layout, i, row)
-	}
+	c.put(cp, i, row)
 }
 
 // patch adds the patch from a row to its new value, unless they are the same once they are quantised.
 func (c *column) patch(cp *columnPage, i uint32, old, row []byte) {
 	start, gap := len(c.patches.data), int(i&63)+1-bits.Len64(cp.changed)
-	data, differs := c.appendChange(append(c.patches.data, byte(gap)), old, row)
+	data, differs := c.appendChange(append(c.patches.data, byte(gap)), old, row, true)
 	if !differs {
 		c.patches.data = data[:start]
 		return
@@ -370,12 +421,17 @@ func (c *column) patch(cp *columnPage, i uint32, old, row []byte) {
 	c.patches.data = data
 	c.patches.end()
 	cp.changed |= bitOf(i)
+	if c.editable && c.IsEdit(data[start+1:]) {
+		cp.edited |= bitOf(i)
+	}
 }
 
 // appendChange appends what takes a player from an old row, or from none for nil, to another. If they
-// would see no difference it appends nothing, and reports so.
-func (c *column) appendChange(dst, old, row []byte) (_ []byte, differs bool) {
+// would see no difference it appends nothing, and reports so. With edits, it may append an edit.
+func (c *column) appendChange(dst, old, row []byte, edits bool) (_ []byte, differs bool) {
 	switch {
+	case edits && c.editable && old != nil:
+		return c.planner.differ.AppendRow(dst, c.Type, old, row)
 	case c.relation == nil:
 		dst, differs = c.AppendPatch(dst, old, row)
 		return dst, differs || old == nil

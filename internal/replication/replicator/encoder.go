@@ -14,6 +14,7 @@ type encoder struct {
 	planner     *Planner
 	view        *view
 	before, now liveMoment
+	edits       bool // whether the client takes them
 	// missed, unless it is nil, is told what the frame would have, and nothing is written.
 	missed missed
 
@@ -23,7 +24,10 @@ type encoder struct {
 	// remask has, for each column, the rows that name an entity which has come or gone for this player alone.
 	remask   []bitset.Set
 	remasked bitset.Set // has the slots of them all
-	pages    bitset.Set // scratch
+	// retargeted has each list to whose flipped a target has been added for this player, once for each.
+	retargeted  []*edgeList
+	pages       bitset.Set   // scratch
+	edgeChanges []edgeChange // scratch
 
 	lost, rows list
 	body       []byte
@@ -69,10 +73,10 @@ func (l *list) addBorn(at uint32, slots uint64, generations *[64]uint32) {
 
 // addChange adds what takes a player from an old row, or from none for nil, to another. It reports whether they would
 // see a difference, and otherwise adds nothing.
-func (l *list) addChange(c *column, i uint32, old, row []byte) (differs bool) {
+func (l *list) addChange(c *column, i uint32, old, row []byte, edits bool) (differs bool) {
 	before := *l
 	l.add(i)
-	l.data, differs = c.appendChange(l.data, old, row)
+	l.data, differs = c.appendChange(l.data, old, row, edits)
 	if !differs {
 		l.count, l.last, l.data = before.count, before.last, l.data[:len(before.data)]
 	}
@@ -97,7 +101,8 @@ func appendSection(dst []byte, c *column, lost, rows *list) []byte {
 const emptyBody = "\x00\x00"
 
 // encode returns the state of a view's frame, or nil if that changes nothing. asked is as in a liveMoment.
-func (e *encoder) encode(v *view, asked *bitset.Set) []byte {
+func (e *encoder) encode(v *view, edits bool, asked *bitset.Set) []byte {
+	e.edits = edits
 	e.begin(v, asked)
 	for _, s := range e.unlike {
 		e.lost.addAll(s.at, s.saw&^s.kept)
@@ -118,7 +123,7 @@ func (e *encoder) encode(v *view, asked *bitset.Set) []byte {
 // note adds what a view's frame would have to what its player has missed.
 func (e *encoder) note(v *view, to missed) {
 	e.begin(v, nil)
-	e.missed = to
+	e.missed, e.edits = to, true
 	for _, s := range e.unlike {
 		to.addEntities(s.at, s.saw&^s.kept, s.sees&^s.kept)
 	}
@@ -160,6 +165,10 @@ func (e *encoder) begin(v *view, asked *bitset.Set) {
 }
 
 func (e *encoder) end() {
+	for _, l := range e.retargeted {
+		l.flipped = l.flipped[:len(l.flipped)-1]
+	}
+	e.retargeted = nil
 	if e.remasked.IsEmpty() {
 		return
 	}
@@ -195,7 +204,7 @@ func (e *encoder) findRemasks(s span) {
 	if slots == 0 {
 		return
 	}
-	p.findReferrers(s.at, slots, func(c *column, at uint32, slots uint64) {
+	p.findReferrers(s.at, slots, func(c *column, at uint32, slots uint64, target uint32) {
 		if cp := c.pageAt(at); cp == nil || cp.has&slots == 0 {
 			return
 		}
@@ -203,6 +212,9 @@ func (e *encoder) findRemasks(s span) {
 			e.remask[c.number].AddWord(at, kept)
 			e.remasked.AddWord(at, kept)
 			e.pages.Add(at)
+			if l := c.listOf(lowest(at, kept)); l != nil {
+				l.flipped, e.retargeted = append(l.flipped, target), append(e.retargeted, l)
+			}
 		}
 	})
 }
@@ -241,6 +253,9 @@ func (e *encoder) sectionIn(c *column, cp *columnPage, s *span) {
 	if c.refers {
 		personal = had ^ has | had&has&(cp.maskable|wordOf(&e.remask[c.number], s.at))
 	}
+	if !e.edits {
+		personal |= had & has & cp.edited
+	}
 	if loose := s.now.loose | s.before.loose; c.posed && loose != 0 {
 		personal |= loose & (was ^ is | was&(s.changed|wordOf(&e.remasked, s.at)|e.poseGrantsFlipped(s)))
 	}
@@ -266,7 +281,7 @@ func (e *encoder) sectionIn(c *column, cp *columnPage, s *span) {
 		case lost&bit != 0:
 			e.lost.add(i)
 		default:
-			e.rows.addChange(c, i, nil, c.row(i))
+			e.rows.addChange(c, i, nil, c.row(i), false)
 		}
 		e.planner.work++
 	}
@@ -299,12 +314,19 @@ func (e *encoder) patches(c *column, cp *columnPage, slots uint64) {
 // personalRow compares a row as the player had it with what they are to have, sends the difference, and reports whether
 // there is one. So a change that lies wholly in what is masked sends nothing, or a player could tell when hidden entities act.
 func (e *encoder) personalRow(c *column, i uint32, s *span) (differs bool) {
+	isKept := s.kept&bitOf(i) != 0
+	if l := c.listOf(i); l != nil && isKept && !l.isNew {
+		changes := e.listChanges(l)
+		if len(changes) == 0 || e.edits && e.editList(c, i, l, changes) {
+			return len(changes) > 0
+		}
+	}
 	var old []byte
-	if s.kept&bitOf(i) != 0 {
+	if isKept {
 		old = c.asSent(&e.before, i)
 	}
 	if row := c.asSent(&e.now, i); row != nil {
-		return e.rows.addChange(c, i, old, row)
+		return e.rows.addChange(c, i, old, row, e.edits)
 	}
 	if old != nil {
 		e.lost.add(i)

@@ -13,6 +13,9 @@ import (
 // sightMargin is the part of its range by which a sight keeps hold of what it has had in range.
 const sightMargin = 0.05
 
+// pointsPerSearch is how many points a search finds for as much again as it costs to start it.
+const pointsPerSearch = 16
+
 // reach is how well some sights cover a place.
 type reach uint8
 
@@ -170,7 +173,6 @@ func (n *nearby) isCrowded() bool {
 	if n.movedPoints.IsEmpty() {
 		return false
 	}
-	const pointsPerSearch = 16 // a search costs about as much as finding so many
 	searching := 0
 	for _, v := range n.planner.viewers {
 		searching += 2*pointsPerSearch*len(v.account.sights) + max(v.nearCount, len(v.near))
@@ -327,7 +329,7 @@ func (n *nearby) search(v *Viewer) {
 	}
 	v.pending = v.near.replace(&p.found, v.pending)
 	p.found.Clear()
-	p.work += v.nearCount
+	p.work += v.nearCount / pointsPerSearch
 }
 
 // appendSeers appends the slot of each Sight that may have a point within its margin, at this moment.

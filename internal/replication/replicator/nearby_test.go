@@ -95,3 +95,57 @@ func TestAnEyeThatIsNotShownStopsSeeingWhenItDies(t *testing.T) {
 		t.Error("a dead eye sees")
 	}
 }
+
+func TestTheEdgeOfSightDoesNotFlickerAndOtherRulesHideAtOnce(t *testing.T) {
+	s := arena.NewSector(t, arena.NoPredicates)
+	ada, poses := s.Join("ada"), ecs.Of[transform.Local](s.World)
+	eye := s.World.Spawn(transform.At(0, 0, 0), game.Owner{Player: "ada"}, game.Sight{Range: 100})
+	fog := s.World.Spawn(transform.At(104, 0, 0), arena.Fog{})
+	moveTo := func(x float64) func() error { return func() error { return poses.Set(fog, transform.At(x, 0, 0)) } }
+	for n, step := range []struct {
+		change func() error
+		seen   bool
+	}{
+		{moveTo(101), false}, {moveTo(100), true}, {moveTo(101), true}, {moveTo(105), true}, {moveTo(105.1), false},
+		{moveTo(101), false}, {moveTo(99), true},
+		{func() error { return poses.Set(eye, transform.At(-5, 0, 0)) }, true},
+		{func() error { return ecs.Of[arena.Secret](s.World).Set(fog, arena.Secret{}) }, false},
+		{func() error { return ecs.Of[arena.Secret](s.World).Remove(fog) }, true},
+		{func() error { // the next in its slot has not been in range
+			err := s.World.Destroy(fog)
+			fog = s.World.Spawn(transform.At(99, 0, 0), arena.Fog{})
+			return err
+		}, false},
+		{moveTo(90), true},
+		{func() error { return ecs.Of[game.Owner](s.World).Remove(eye) }, false},
+	} {
+		arena.Must(t, step.change())
+		s.Transact(arena.Stirred{About: fog, Round: n}, func() {})
+		if s.Agree(); ada.World.Alive(fog) != step.seen || n > 0 && (len(ada.Events) == 1) != step.seen {
+			t.Errorf("after step %d, the entity is seen: %v, and the events are %v", n, !step.seen, ada.Events)
+		}
+	}
+}
+
+// Either every viewer searches again or each move is followed, by how much has moved.
+func TestFewMovesAndManyGiveTheFilteredView(t *testing.T) {
+	s, r := arena.NewSector(t, arena.NoPredicates), rand.New(rand.NewPCG(1, 2))
+	anywhere := func() transform.Local { return transform.At(40*r.Float64(), 40*r.Float64(), 0) }
+	var all []ecs.Entity
+	s.Join("ada")
+	for range 40 { // more than are tested one by one
+		all = append(all, s.World.Spawn(anywhere(), game.Owner{Player: "ada"}, game.Sight{Range: 4 * r.Float64()}))
+	}
+	s.Join("bob")
+	all = append(all, s.World.Spawn(anywhere(), game.Owner{Player: "bob"}, game.Sight{Range: 20}))
+	for range 100 {
+		all = append(all, s.World.Spawn(anywhere(), arena.Fog{}))
+	}
+	for round := range 24 {
+		for range []int{1, 20, 400}[round%3] {
+			at := &ecs.Of[transform.Local](s.World).Mut(all[r.IntN(len(all))]).Position
+			at.X, at.Y = at.X+r.Float64()-0.5, at.Y+r.Float64()-0.5
+		}
+		s.Agree()
+	}
+}

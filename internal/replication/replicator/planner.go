@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/core"
@@ -60,12 +61,9 @@ type Planner struct {
 	snapshots []snapshot
 
 	encoder encoder
-	// public is this frame's state for a player whom no rule admits to anything.
-	public struct {
-		encoded bool
-		body    []byte
-		asked   bitset.Set
-	}
+	differ  protocol.Differ
+	// public is for the clients that do not take edits, and then for those that do.
+	public [2]publicFrame
 	// head is that of this frame with only state, once it has been made, and unchanged is emptyBody.
 	head, unchanged []byte
 
@@ -74,6 +72,14 @@ type Planner struct {
 	pageList         []uint32
 	found            bitset.Set
 	spareGenerations []*[64]uint32
+}
+
+// publicFrame is this frame's state for a player whom no rule admits to anything.
+type publicFrame struct {
+	encoded bool
+	body    []byte
+	// asked has the entities on whose being hidden it depends.
+	asked bitset.Set
 }
 
 const (
@@ -168,8 +174,11 @@ func (p *Planner) endFrame() {
 	p.rollPages()
 	p.untrack()
 	p.encoder.release()
-	p.public.asked.Clear()
-	p.public.encoded, p.public.body, p.head, p.snapshots = false, nil, nil, nil
+	for n := range p.public {
+		p.public[n].asked.Clear()
+		p.public[n].encoded, p.public[n].body = false, nil
+	}
+	p.head, p.snapshots = nil, nil
 	p.publicPages = emptied(p.publicPages)
 }
 

@@ -9,8 +9,10 @@ import (
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/replication/mirror"
 	"github.com/orrery/orrery/internal/testkit/arena"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/entity"
 )
 
 var seeds = flag.Int("seeds", 12, "how many random games to play against the planner")
@@ -25,6 +27,11 @@ type checkedClient struct {
 	due  []arena.Noted
 	// damaged means that local code has changed the mirror since its last frame.
 	damaged bool
+	// unsent has its views in the frames since it was last current, in order.
+	unsent []*arena.View
+	// events has those that it has been sent in that time, and gap whether a message has reported one.
+	events []mirror.Event
+	gap    bool
 }
 
 func TestMirrorsEqualTheFilteredView(t *testing.T) {
@@ -35,7 +42,7 @@ func TestMirrorsEqualTheFilteredView(t *testing.T) {
 	for seed := range count {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			size := []int{8, 14, 30, 14, 8, 14, 30, 100}[seed%8]
-			playAgainstPlanner(t, seed, arena.Variant(seed)%arena.Variants, size, size/3)
+			playAgainstPlanner(t, seed, randomGame{variant: arena.Variant(seed) % arena.Variants, size: size, mostChanges: size / 3})
 		})
 	}
 }
@@ -43,18 +50,54 @@ func TestMirrorsEqualTheFilteredView(t *testing.T) {
 // With one change to a frame, nothing else has the planner look again at what it has kept.
 func TestEachChangeAloneReachesTheMirrors(t *testing.T) {
 	for seed := range *seeds {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { playAgainstPlanner(t, seed, arena.NoPredicates, 8+seed%8, 1) })
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			playAgainstPlanner(t, seed, randomGame{variant: arena.NoPredicates, size: 8 + seed%8, mostChanges: 1})
+		})
 	}
 }
 
-func playAgainstPlanner(t *testing.T, seed int, v arena.Variant, size, mostChanges int) {
-	s, c := arena.NewSector(t, v), arena.NewChurn(seed)
+// The first pass, each join and each merged frame take several frames here, while the world goes on changing.
+func TestSlicedFramesEachEqualAFilteredView(t *testing.T) {
+	for seed := range max(3, *seeds/2) {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			playAgainstPlanner(t, seed, randomGame{variant: arena.Variant(seed) % arena.Variants, size: 20, mostChanges: 4, slice: 8 << (seed % 4)})
+		})
+	}
+}
+
+type randomGame struct {
+	variant                  arena.Variant
+	size, mostChanges, slice int
+}
+
+// scatter leaves a few free slots in each of several pages, for the entities of a game to take.
+func scatter(t *testing.T, w *ecs.World, c *arena.Churn) {
+	for n := range 400 {
+		if id := entity.New(uint32(n+1), 0); c.IntN(20) > 0 {
+			arena.Must(t, w.ReserveIDs(id))
+		}
+	}
+}
+
+func playAgainstPlanner(t *testing.T, seed int, g randomGame) {
+	s, c, size, mostChanges := arena.NewSector(t, g.variant), arena.NewChurn(seed), g.size, g.mostChanges
+	s.Slice = g.slice
+	if g.slice > 0 || seed%2 == 1 {
+		scatter(t, s.World, c)
+	}
 	c.Change(s.World, 2*size, size)
 	var clients []*checkedClient
 	for _, id := range append(arena.PlayerIDs[:3:3], "ada") { // the two of one player share frames
-		clients = append(clients, &checkedClient{Client: s.Join(id)})
+		p := &checkedClient{Client: s.Join(id)}
+		if g.slice > 0 {
+			p.OnMessage = func(message []byte) { p.checkMessage(t, s, message) }
+		}
+		clients = append(clients, p)
 	}
 	s.Frame()
+	for _, p := range clients {
+		p.unsent = append(p.unsent, s.ViewOf(p.Client))
+	}
 	notes := map[uint64]arena.Noted{}
 	for range 2400 / (size + 20) {
 		c.Change(s.World, c.IntN(1+mostChanges), size)
@@ -69,6 +112,7 @@ func playAgainstPlanner(t *testing.T, seed int, v arena.Variant, size, mostChang
 			p.misbehave(c)
 		}
 		s.Frame()
+		arena.Must(t, s.Planner.Check())
 		for _, p := range clients {
 			if problem := p.check(s, notes); problem != "" {
 				t.Fatalf("%s after %d markers: %s", p.Player.ID, c.Markers, problem)
@@ -87,13 +131,13 @@ func (p *checkedClient) misbehave(c *arena.Churn) {
 	case p.Viewer == nil:
 	case p.Viewer.Paused && n < 10:
 		p.Viewer.Paused = false
-	case n == 10 && !p.Viewer.Paused:
+	case n == 10 && p.Viewer.IsCurrent():
 		p.Viewer = nil
 	case n == 11 || n == 12:
 		p.Viewer.Paused = true
 	case n == 13 || n == 14:
 		p.Player.Roles = c.Roles()
-	case n == 15 && !p.Viewer.Paused:
+	case n == 15 && !p.Viewer.Paused && p.OnMessage == nil:
 		// Local code damages the mirror, which the next frame must mend.
 		arena.NewChurn(c.Int()).Damage(p.World)
 		p.damaged = true
@@ -111,13 +155,15 @@ func (p *checkedClient) check(s *arena.Sector, notes map[uint64]arena.Noted) (pr
 			p.due = append(p.due, n)
 		}
 	}
-	if p.Viewer.Paused {
-		if p.Bytes != nil {
+	view := s.ViewOf(p.Client)
+	if !p.Viewer.IsCurrent() {
+		if p.Bytes != nil && p.OnMessage == nil {
 			return "a paused viewer has been sent a frame"
 		}
+		p.unsent, p.events = append(p.unsent, view), append(p.events, p.Events...)
 		return ""
 	}
-	view := s.ViewOf(p.Client)
+	p.unsent = nil
 	p.last, p.damaged = view, p.damaged && p.Bytes == nil
 	if d := arena.PictureOf(p.World).Differences(view.Picture); d != "" && !p.damaged {
 		return "the mirror differs:" + d
@@ -128,7 +174,7 @@ func (p *checkedClient) check(s *arena.Sector, notes map[uint64]arena.Noted) (pr
 		allowed[n.Text] = true
 	}
 	for _, found := range arena.Marker.FindAll(p.Bytes, -1) {
-		if !allowed[string(found)] {
+		if !allowed[string(found)] && p.OnMessage == nil {
 			return fmt.Sprintf("the hidden marker %s has been sent", found)
 		}
 	}
@@ -138,16 +184,42 @@ func (p *checkedClient) check(s *arena.Sector, notes map[uint64]arena.Noted) (pr
 	return p.checkEvents(last, view)
 }
 
+// checkMessage fails the test unless a message has brought the mirror to the view of one frame, which is no earlier than
+// that of the message before, and has no state that was hidden then.
+func (p *checkedClient) checkMessage(t *testing.T, s *arena.Sector, message []byte) {
+	views, picture := append(p.unsent[:len(p.unsent):len(p.unsent)], s.ViewOf(p.Client)), arena.PictureOf(p.World)
+	at := slices.IndexFunc(views, func(v *arena.View) bool { return maps.Equal(v.Picture, picture) })
+	if at < 0 {
+		t.Fatalf("the mirror of %s is like none of %d frames:%s", p.Player.ID, len(views), picture.Differences(views[len(views)-1].Picture))
+	}
+	p.unsent, p.gap = p.unsent[min(at, len(p.unsent)):], p.gap || p.Frame.Gap
+	allowed := map[string]bool{}
+	picture.AddMarkers(allowed)
+	for _, e := range p.Frame.Events {
+		allowed[string(arena.Marker.Find(e.Value))] = true // checkEvents looks at these
+	}
+	for _, found := range arena.Marker.FindAll(message, -1) {
+		if !allowed[string(found)] {
+			t.Fatalf("%s has been sent the hidden marker %s", p.Player.ID, found)
+		}
+	}
+}
+
 func (p *checkedClient) checkEvents(last, view *arena.View) (problem string) {
-	due := p.due
-	p.due = nil
+	due, events, gap := p.due, append(p.events, p.Events...), p.gap || p.Frame != nil && p.Frame.Gap
+	p.due, p.events, p.gap = nil, nil, false
 	var got []arena.Noted
-	for _, e := range p.Events {
+	for _, e := range events {
 		if n, ok := e.Value.(arena.Noted); ok {
 			got = append(got, n)
 		}
 	}
-	if p.Frame != nil && p.Frame.Gap && len(got) <= len(due) {
+	if gap && p.OnMessage != nil {
+		// Several catch-ups may have come since it was last current, with events between their gaps.
+		due = slices.DeleteFunc(due, func(want arena.Noted) bool {
+			return !slices.ContainsFunc(got, func(got arena.Noted) bool { return got.Text == want.Text })
+		})
+	} else if gap && len(got) <= len(due) {
 		due = due[len(due)-len(got):]
 	}
 	if !slices.EqualFunc(got, due, func(got, want arena.Noted) bool {

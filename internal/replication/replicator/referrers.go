@@ -21,10 +21,6 @@ func searchReferrers(list []referrer, c *column, at uint32) (position int, found
 	})
 }
 
-// referrersOf returns the list for the page of a slot. A field may hold any number, so the slot may be one that the
-// world has yet to make, or never will.
-func (p *Planner) referrersOf(i uint32) []referrer { return p.referrers[i>>6] }
-
 // index notes the entities that the fields of a row name.
 func (c *column) index(i uint32, row []byte) {
 	if !c.hasFields {
@@ -33,7 +29,7 @@ func (c *column) index(i uint32, row []byte) {
 	p := c.planner
 	p.references = c.appendReferences(p.references[:0], row, false)
 	for _, e := range p.references {
-		list := p.referrersOf(e.Index())
+		list := p.referrers[e.Index()>>6]
 		n, found := searchReferrers(list, c, i>>6)
 		if !found {
 			list = slices.Insert(list, n, referrer{column: uint32(c.number), at: i >> 6})
@@ -52,7 +48,7 @@ func (c *column) unindex(i uint32, row []byte) {
 	p := c.planner
 	p.references = c.appendReferences(p.references[:0], row, false)
 	for _, e := range p.references {
-		list := p.referrersOf(e.Index())
+		list := p.referrers[e.Index()>>6]
 		n, found := searchReferrers(list, c, i>>6)
 		switch {
 		case !found:
@@ -91,18 +87,19 @@ func (p *Planner) isSteadilySeenWith(i uint32, e Entity) bool {
 	return !unsteady && p.tree.isSeenWith(i, e.Index())
 }
 
-// findReferrers calls found with the rows that may name some entities of a page.
-func (p *Planner) findReferrers(at uint32, slots uint64, found func(c *column, at uint32, slots uint64)) {
+// findReferrers calls found with the rows that may name some entities of a page. For an edge it gives one row,
+// and the slot of the target.
+func (p *Planner) findReferrers(at uint32, slots uint64, found func(c *column, at uint32, slots uint64, target uint32)) {
 	for _, r := range p.referrers[at] {
 		if r.targets&slots != 0 {
-			found(p.stored[r.column], r.at, r.sources)
+			found(p.stored[r.column], r.at, r.sources, 0)
 		}
 		p.work++
 	}
 	for _, c := range p.relations {
 		for target := range each(at, slots) {
 			for source := range c.relation.Sources(target) {
-				found(c, source>>6, bitOf(source))
+				found(c, source>>6, bitOf(source), target)
 				p.work++
 			}
 		}
@@ -112,10 +109,15 @@ func (p *Planner) findReferrers(at uint32, slots uint64, found func(c *column, a
 // markMaskable marks the rows that name an entity which has come or gone for everyone, or is no longer seen by the
 // same rules. What has changed for only some players is left to the encoder.
 func (p *Planner) markMaskable() {
-	mark := func(c *column, at uint32, slots uint64) {
-		if cp := c.pageAt(at); cp != nil && slots&cp.has != 0 {
-			cp.maskable |= slots & cp.has
-			c.markChanged(cp, slots&cp.has)
+	mark := func(c *column, at uint32, slots uint64, target uint32) {
+		cp := c.pageAt(at)
+		if cp == nil || slots&cp.has == 0 {
+			return
+		}
+		cp.maskable |= slots & cp.has
+		c.markChanged(cp, slots&cp.has)
+		if l := c.listOf(lowest(at, slots)); l != nil {
+			l.flipped, c.dirtyLists = append(l.flipped, target), append(c.dirtyLists, l)
 		}
 	}
 	p.pageList = p.dirty.AppendTo(emptied(p.pageList))

@@ -79,9 +79,6 @@ func (p *Planner) knownPlayers(yield func(game.Player) bool) {
 // Register makes a viewer's player known, so that events from here on reach them. Frame does so too.
 func (p *Planner) Register(v *Viewer) {
 	r := p.history.roster
-	if v.entry != nil && v.entry.player.ID != v.player.ID {
-		v.entry.leave(v, false)
-	}
 	v.entry = r[v.player.ID]
 	if v.entry == nil {
 		r.trim(p.frame)

@@ -10,7 +10,9 @@ import (
 type view struct {
 	account *account // nil unless it is attached to a planner
 	// answers has an item for each rule.
-	answers []answers
+	// hasRoles means that they follow the player's roles as they are.
+	answers  []answers
+	hasRoles bool
 	// near has the entities under a rule of distance that the player's sights have in range.
 	// nearCount is how many they found in their last search.
 	near      sparse
@@ -125,23 +127,15 @@ func (v *view) review(at uint32, slots uint64) {
 func (p *Planner) attach(v *Viewer) {
 	v.answers, v.attachedAt = make([]answers, len(p.tree.rules)), p.frame
 	p.viewers = append(p.viewers, v)
+	v.account = p.accounts.of(v.player.ID)
+	v.account.viewers = append(v.account.viewers, v)
+	v.pending = append(v.pending, v.account.owned...)
+	p.nearby.search(v)
 }
 
-// identify has an attached view follow its viewer's player, who may have had another id or other roles.
-func (p *Planner) identify(v *Viewer) {
-	v.settled, v.settlingSince = false, p.frame
-	first := len(v.pending)
-	if old := v.account; old == nil || old.player != v.player.ID {
-		if old != nil {
-			v.pending = append(append(v.pending, old.owned...), v.near...)
-			v.near = nil
-			p.leaveAccount(v)
-		}
-		v.account = p.accounts.of(v.player.ID)
-		v.account.viewers = append(v.account.viewers, v)
-		v.pending = append(v.pending, v.account.owned...)
-		p.nearby.search(v)
-	}
+// takeRoles has an attached view follow its player's roles.
+func (p *Planner) takeRoles(v *Viewer) {
+	v.settled, v.settlingSince, v.hasRoles = false, p.frame, true
 	for _, r := range p.tree.rules {
 		byRole := slices.ContainsFunc(r.Roles, v.player.Is)
 		if byRole == v.answers[r.number].byRole {
@@ -155,12 +149,7 @@ func (p *Planner) identify(v *Viewer) {
 			r.privileged = without(r.privileged, v)
 		}
 	}
-	slices.Reverse(v.pending[first:]) // panes are cheapest to add in their order
-}
-
-func (p *Planner) leaveAccount(v *Viewer) {
-	v.account.viewers = without(v.account.viewers, v)
-	p.accounts.release(v.account)
+	slices.Reverse(v.pending) // panes are cheapest to add in their order
 }
 
 // detach stops keeping up a view. The caller takes it out of Planner.viewers.
@@ -178,7 +167,8 @@ func (p *Planner) detach(v *Viewer) {
 			r.privileged = without(r.privileged, v)
 		}
 	}
-	p.leaveAccount(v)
+	v.account.viewers = without(v.account.viewers, v)
+	p.accounts.release(v.account)
 	p.leaveCatchUp(v)
 	v.view, v.hasSnapshot, v.missed, v.held = view{}, false, nil, nil
 }

@@ -21,9 +21,7 @@ type Viewer struct {
 	Backlog int
 
 	player game.Player
-	// identified means that the view follows player.
-	identified bool
-	entry      *rosterEntry // nil until it is registered
+	entry  *rosterEntry // nil until it is registered
 	view
 	// These are the numbers of the frames in which its view was attached, last began to settle, and was last prepared.
 	attachedAt, settlingSince, preparedAt uint32
@@ -44,10 +42,10 @@ type Viewer struct {
 
 type message struct{ head, body []byte }
 
-// SetPlayer says who is viewing. A change takes effect with the next frame.
+// SetPlayer says who is viewing. The id must stay the same. A change of roles takes effect with the next frame.
 func (v *Viewer) SetPlayer(player game.Player) {
 	if player.ID != v.player.ID || !slices.Equal(player.Roles, v.player.Roles) {
-		v.player, v.identified = player, false
+		v.player, v.hasRoles = player, false
 	}
 }
 
@@ -90,7 +88,7 @@ func (p *Planner) prepare(v *Viewer) {
 		return
 	}
 	v.preparedAt = p.frame
-	if v.entry == nil || !v.identified {
+	if v.entry == nil || !v.hasRoles {
 		p.Register(v)
 	}
 	if !p.IsReady() {
@@ -101,9 +99,8 @@ func (p *Planner) prepare(v *Viewer) {
 	} else if p.nearby.crowded {
 		p.nearby.search(v)
 	}
-	if v.account == nil || !v.identified {
-		v.identified = true
-		p.identify(v)
+	if !v.hasRoles {
+		p.takeRoles(v)
 	}
 	for _, r := range p.tree.rules {
 		r.askPredicates(p, v)
@@ -229,20 +226,23 @@ func (p *Planner) Owed(v *Viewer, enough func(bytes int) bool) int {
 func (p *Planner) body(v *Viewer) []byte {
 	concerns := func(at uint32) bool { return v.rightsIn(v.findPane(at))&p.pages[at].changed != 0 }
 	if len(v.flipped) > 0 || slices.ContainsFunc(v.concerned, concerns) {
-		return p.encoder.encode(&v.view, nil)
+		return p.encoder.encode(&v.view, v.Edits, nil)
 	}
 	if len(p.publicPages) == 0 {
 		return nil
 	}
 	// Nothing has changed among the viewer's own rights, so the frame of a player who has none may do.
-	public := &p.public
+	public := &p.public[0]
+	if v.Edits {
+		public = &p.public[1]
+	}
 	if !public.encoded {
-		public.body, public.encoded = p.encoder.encode(&view{}, &public.asked), true
+		public.body, public.encoded = p.encoder.encode(&view{}, v.Edits, &public.asked), true
 	}
 	if len(v.panes) > 0 {
 		for at, slots := range wordsOf(&public.asked) {
 			if v.rightsIn(v.findPane(at))&slots != 0 {
-				return p.encoder.encode(&v.view, nil)
+				return p.encoder.encode(&v.view, v.Edits, nil)
 			}
 		}
 	}

@@ -155,6 +155,9 @@ func (c *Churn) write(e ecs.Entity) {
 		func() { edit(c, e, func(r *Refs) { r.Round++ }) },
 		func() { toggle(c, e, Red{}) },
 		func() { toggle(c, e, Blue{}) },
+		func() { toggle(c, e, Lit{}) },
+		func() { c.moveEdgeOfSight(e) },
+		func() { c.moveEdgeOfSight(e) },
 		func() { toggle(c, e, Diary{c.Marker()}) },
 		func() { toggle(c, e, Aura{c.Marker()}) },
 		func() { toggle(c, e, Omen{c.Marker(), c.AnyPlayer()}) },
@@ -177,6 +180,15 @@ func (c *Churn) write(e ecs.Entity) {
 		func() { ecs.ResourceOf[Board](c.w).Remove() },
 	}
 	changes[c.IntN(len(changes))]()
+}
+
+// moveEdgeOfSight has a sight's range end just beyond an entity, or so that the entity is in its margin, or just beyond that.
+func (c *Churn) moveEdgeOfSight(e ecs.Entity) {
+	eyes := slices.DeleteFunc(slices.Clone(c.living), func(eye ecs.Entity) bool { return !Has[game.Sight](c.w, eye) })
+	if len(eyes) > 0 {
+		eye, factor := eyes[c.IntN(len(eyes))], []float64{1.01, 0.97, 0.97, 0.94}[c.IntN(4)]
+		edit(c, eye, func(s *game.Sight) { s.Range = factor * (&View{w: c.w}).distance(eye, e) })
+	}
 }
 
 // EmptyMargins widens each sight until nothing lies in its margin. What a player sees then follows from the world

@@ -25,6 +25,7 @@ type (
 	}
 	Red   struct{} // it shares a group with Blue and Faded
 	Blue  struct{}
+	Lit   struct{}              // is sparse, as Secret is
 	Diary struct{ Text string } // for its owner and the game master
 	Aura  struct{ Text string } // for those nearby
 	Omen  struct{ Text, For string }
@@ -121,6 +122,7 @@ func Plugin(v Variant) *game.Plugin {
 	game.DefineComponent[Refs](p, "Refs", game.Replicated())
 	game.DefineComponent[Red](p, "Red", game.Replicated(), game.Registered(ecs.ExclusiveIn("team")))
 	game.DefineComponent[Blue](p, "Blue", game.Replicated(), game.Registered(ecs.ExclusiveIn("team")))
+	game.DefineComponent[Lit](p, "Lit", game.Replicated(), game.Registered(ecs.Sparse()))
 	game.DefineComponent[Faded](p, "Faded", game.Registered(ecs.ExclusiveIn("team")))
 	game.DefineComponent[Diary](p, "Diary", game.Replicated(game.ItsOwner(), game.WithRole("gm")))
 	game.DefineComponent[Aura](p, "Aura", game.Replicated(game.Nearby()))
@@ -134,7 +136,7 @@ func Plugin(v Variant) *game.Plugin {
 	game.DefineComponent[Omen](p, "Omen", game.Replicated(readers))
 	game.DefineTrait[Purse](p, "Purse", game.Replicated())
 	game.DefineComponent[Private](p, "Private")
-	game.DefineComponent[Secret](p, "Secret")
+	game.DefineComponent[Secret](p, "Secret", game.Registered(ecs.Sparse()))
 	game.DefineComponent[Fog](p, "Fog")
 	game.DefineComponent[Riddle](p, "Riddle")
 	game.DefineComponent[Vault](p, "Vault")

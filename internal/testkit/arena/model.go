@@ -106,7 +106,7 @@ func viewAfter(w *ecs.World, v Variant, player *game.Player, wasNear map[ecs.Ent
 
 func (l *View) replicated(e ecs.Entity) bool {
 	return slices.ContainsFunc([]func(*ecs.World, ecs.Entity) bool{
-		Has[Label], Has[Stats], Has[Refs], Has[Red], Has[Blue], Has[Diary], Has[Aura], Has[Omen], Has[Purse],
+		Has[Label], Has[Stats], Has[Refs], Has[Red], Has[Blue], Has[Lit], Has[Diary], Has[Aura], Has[Omen], Has[Purse],
 		Has[transform.Local], Has[transform.Offset], Has[transform.Socket], Has[transform.Sockets],
 	}, func(has func(*ecs.World, ecs.Entity) bool) bool { return has(l.w, e) })
 }
@@ -212,6 +212,7 @@ func (l *View) draw(e ecs.Entity) {
 	draw[Label](l, e, nil)
 	draw[Red](l, e, nil)
 	draw[Blue](l, e, nil)
+	draw[Lit](l, e, nil)
 	draw[Purse](l, e, nil)
 	draw[transform.Sockets](l, e, nil)
 	draw(l, e, func(*Vault) bool { return false })

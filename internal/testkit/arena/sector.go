@@ -106,6 +106,9 @@ func (s *Sector) Frame() {
 			continue
 		}
 		p.Viewer.SetPlayer(p.Player)
+		if s.modelled && s.Planner.IsReady() {
+			p.near, p.nearOf = findNear(s.World, s.Variant, &p.Player, p.wasNear()), p.Viewer
+		}
 		var events []mirror.Event
 		for head, body := s.Planner.Frame(p.Viewer); head != nil; head, body = p.Viewer.Next() {
 			message := slices.Concat(head, body)
@@ -116,9 +119,6 @@ func (s *Sector) Frame() {
 			}
 		}
 		p.Events = events
-		if s.modelled && s.Planner.IsReady() {
-			p.near, p.nearOf = findNear(s.World, s.Variant, &p.Player, p.wasNear()), p.Viewer
-		}
 	}
 }
 
