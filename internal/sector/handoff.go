@@ -24,6 +24,8 @@ type transfers struct {
 	// stash has what the trees in transit had that is not stored.
 	stash  *cargo.Stash
 	trails trails
+	// hasPendingEdges is set once the ledger may have edges that wait for a tree in transit.
+	hasPendingEdges bool
 
 	// incoming is the mail that is being handled, without its parcel, and seenThere is its observers.
 	incoming  handoff.Message

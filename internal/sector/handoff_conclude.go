@@ -174,6 +174,7 @@ func (m *Machine) reconnect(external cargo.ExternalEdges, detached *cargo.Batch)
 			return err
 		}
 		key := edgesKey(batch.IDs[0])
+		m.transfers.hasPendingEdges = true
 		m.ledger.Put(key, parcel.Append(slices.Clone(m.ledger.Get(key))))
 	}
 	return copier.Reconnect(handingOff, external, detached)
@@ -210,7 +211,7 @@ func (m *Machine) pendingEdges(away ecs.Entity) (externals []cargo.ExternalEdges
 }
 
 func (m *Machine) dropPendingEdges(e ecs.Entity) {
-	if m.ledger.Get(edgesKey(e)) != nil {
+	if m.transfers.hasPendingEdges && m.ledger.Get(edgesKey(e)) != nil {
 		m.ledger.Put(edgesKey(e), nil)
 	}
 }

@@ -177,7 +177,9 @@ func (m *Machine) holdTrees() error {
 			err = errors.Join(cargo.Of(m.world).Check(handingOff, batch), m.world.CanTake(handingOff, batch.IDs))
 		}
 		for n := 0; err == nil && n < tree.Members; n++ {
-			_, err = m.pendingEdges(tree.Original.IDs[n])
+			var pending []cargo.ExternalEdges
+			pending, err = m.pendingEdges(tree.Original.IDs[n])
+			m.transfers.hasPendingEdges = m.transfers.hasPendingEdges || len(pending) > 0
 		}
 		if err == nil {
 			setInTransit(m.world, tree, true)

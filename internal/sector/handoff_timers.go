@@ -257,13 +257,21 @@ type trails struct {
 	*timer.Trails
 	handoffs *handoff.Machine
 	// arrivals has the offer that brought each entity. It may have some that are settled, until it has grown to pruneAt.
-	arrivals map[ecs.Entity]offerID
+	arrivals map[ecs.Entity]*arrival
 	pruneAt  int
 }
 
+// arrival is an offer that has brought a tree, with the inbox that it has come to.
+type arrival struct {
+	offerID
+	inbox *handoff.Inbox
+}
+
+func (a *arrival) isSettled() bool { return a.number < a.inbox.Floor }
+
 // open reads the trails in a ledger, and the arrivals in the inboxes.
 func (t *trails) open(ledger *record.Ledger, handoffs *handoff.Machine) (err error) {
-	t.handoffs, t.arrivals = handoffs, map[ecs.Entity]offerID{}
+	t.handoffs, t.arrivals = handoffs, map[ecs.Entity]*arrival{}
 	for from, inbox := range handoffs.In {
 		for number, verdict := range inbox.Verdicts {
 			t.noteArrival(offerID{from, number}, verdict)
@@ -284,19 +292,20 @@ func (t *trails) noteArrival(offer offerID, verdict handoff.Verdict) {
 		return
 	}
 	if len(t.arrivals) >= t.pruneAt {
-		maps.DeleteFunc(t.arrivals, func(e ecs.Entity, _ offerID) bool { return !t.mayBeFollowed(e) })
+		maps.DeleteFunc(t.arrivals, func(_ ecs.Entity, a *arrival) bool { return a.isSettled() })
 		t.pruneAt = max(2*len(t.arrivals), 1024)
 	}
-	t.arrivals[ecs.Entity(verdict.Became)] = offer
+	a := &arrival{offer, t.handoffs.In[offer.peer]}
+	t.arrivals[ecs.Entity(verdict.Became)] = a
 	for _, id := range verdict.Others {
-		t.arrivals[ecs.Entity(id)] = offer
+		t.arrivals[ecs.Entity(id)] = a
 	}
 }
 
 // mayBeFollowed reports whether an entity has come from a sector that may yet send timers after it.
 func (t *trails) mayBeFollowed(e ecs.Entity) bool {
-	offer, arrived := t.arrivals[e]
-	return arrived && offer.number >= t.handoffs.In[offer.peer].Floor
+	a := t.arrivals[e]
+	return a != nil && !a.isSettled()
 }
 
 // leaveTrail notes the new ids of the members of a tree that has gone, if timers may yet come for them.
