@@ -29,7 +29,7 @@ func (c *Catalog) HasLayouts(stored []*change.Type) bool {
 
 // Holds reports whether the world has the values and edges of the change that Load has just filled it from, in the same
 // layouts, and no others. Call it from Load's callback, when all changes of structure are still in the queue. It reads
-// each value once, and copies none.
+// each value at most once, and copies none.
 func (c *Catalog) Holds(whole *change.Change) (same bool) {
 	held := 0
 	for _, slot := range whole.Slots {
@@ -50,6 +50,7 @@ func (x *encoder) holdsColumns(columns []change.Column) bool {
 	if unseen > 0 && columns[unseen-1].Type.Role == change.Key {
 		unseen--
 	}
+	exposed := x.world.HooksRun() > 0 || slices.ContainsFunc(x.world.Kinds(), x.isMaterialized)
 	for _, k := range x.world.Kinds() {
 		if !x.hasColumn(k) || !hasValues(k) {
 			continue
@@ -59,12 +60,23 @@ func (x *encoder) holdsColumns(columns []change.Column) bool {
 			return false
 		}
 		at := slices.IndexFunc(columns, func(c change.Column) bool { return c.Type.Encoded() == w.Type.Encoded() })
-		if at < 0 || !x.holdsColumn(w, k, columns[at]) {
+		if at < 0 {
+			return false
+		}
+		// Only the game's code can make a component of plain data differ from its bytes.
+		intact := !exposed && k.Component() != nil && w.canWait()
+		if !intact && !x.holdsColumn(w, k, columns[at]) {
 			return false
 		}
 		unseen--
 	}
 	return unseen == 0
+}
+
+// isMaterialized reports whether the load has run a custom policy for a kind.
+func (c *Catalog) isMaterialized(k *core.Kind) bool {
+	custom, _ := c.custom(k)
+	return custom != nil && hasValues(k)
 }
 
 func hasValues(k *core.Kind) bool {
