@@ -12,11 +12,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/testkit/market"
 	"github.com/orrery/orrery/web"
 	"github.com/orrery/orrery/web/internal/testgame"
 )
 
-var update = flag.Bool("update", false, "rewrite test/game.ts")
+var update = flag.Bool("update", false, "rewrite test/game.ts and test/market.ts")
 
 func generate(t *testing.T, g *game.Game, err error) string {
 	t.Helper()
@@ -27,11 +28,15 @@ func generate(t *testing.T, g *game.Game, err error) string {
 	return module.String()
 }
 
-// The TypeScript tests compile that file, and play against the real host with it.
+// The TypeScript tests compile those files, and play against the real host with them.
 func TestTheClientsTestsHaveTheCurrentModule(t *testing.T) {
-	const file = "test/game.ts"
 	g, err := testgame.New()
-	got := generate(t, g, err)
+	checkModule(t, "test/game.ts", generate(t, g, err))
+	g, err = game.New(market.Plugin())
+	checkModule(t, "test/market.ts", generate(t, g, err))
+}
+
+func checkModule(t *testing.T, file, got string) {
 	if *update {
 		if err := os.WriteFile(file, []byte(got), 0o600); err != nil {
 			t.Fatal(err)

@@ -1,52 +1,13 @@
 // Plays against the Go host, over real sockets, with the module that web.Generate wrote.
-import { Client, type Handoff } from "@orrery/client";
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { promisify } from "node:util";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import type * as ws from "ws";
+import type { Handoff } from "@orrery/client";
+import { expect, test } from "vitest";
 import { Boat, Echo, Lantern, Load, Loaded, Ping, PoseOf, Sail, Tows, Weather, types } from "./game.js";
+import { eventually, useServer } from "./server.js";
 
-// The name alone would give the stub that ws has for browsers, since the tests use Solid's browser build.
-const { WebSocket } = createRequire(import.meta.url)("../node_modules/ws/index.js") as typeof ws;
-const eventually = (check: () => void) => vi.waitFor(check, { timeout: 30_000, interval: 5 });
-let program = "";
-
-beforeAll(async () => {
-  const folder = await mkdtemp(join(tmpdir(), "orrery-web-"));
-  program = join(folder, "testserver.exe");
-  await promisify(execFile)("go", ["build", "-o", program, "./internal/testserver"], { cwd: join(import.meta.dirname, "..") });
-  return () => rm(folder, { recursive: true });
-}, 300_000);
-
-/** Starts a host, and returns a function that connects a player who watches "west". */
-async function start() {
-  const server = spawn(program, { stdio: ["pipe", "pipe", "inherit"] });
-  onTestFinished(() => void server.stdin.end());
-  const [url] = (await once(createInterface(server.stdout), "line")) as [string];
-  return async (token: string) => {
-    const sockets: ws.WebSocket[] = [];
-    class Recorded extends WebSocket {
-      constructor(address: string, protocol: string) {
-        super(address, protocol);
-        sockets.push(this);
-      }
-    }
-    const client = new Client({ url, token, types, WebSocket: Recorded, timing: { minBackoff: 10, maxBackoff: 50 } });
-    onTestFinished(() => client.close());
-    const { mirror } = client.watch("west");
-    await eventually(() => expect([client.state, mirror.status]).toEqual([{ status: "open", reason: "" }, "live"]));
-    return { client, west: mirror, socket: () => sockets.at(-1) };
-  };
-}
+const start = useServer("./internal/testserver", types);
 
 test("the mirror has the host's state, and computes poses with its bits", async () => {
-  const { client, west } = await (await start())("ada");
+  const { client, mirror: west } = await (await start()).connect("ada", "west");
   const ark = west.lookup("ark") ?? 0;
   expect(west.query([Boat]).map(([, boat]) => boat.Name).sort()).toEqual(["Ark", "Skiff"]);
   expect(west.edges(ark, Tows)).toEqual([{ target: west.lookup("skiff"), value: { Rope: 2.5 } }]);
@@ -59,7 +20,7 @@ test("the mirror has the host's state, and computes poses with its bits", async 
 });
 
 test("every kind of value comes back from Go as it went", async () => {
-  const { client, west } = await (await start())("ada");
+  const { client, mirror: west } = await (await start()).connect("ada", "west");
   const value: Echo = {
     Bool: true, Small: -128, Wide: 2 ** 32 - 1, Int: -(2n ** 63n), Huge: 2n ** 64n - 1n, Float: 0.5, Complex: { re: 1, im: -2 },
     Entity: west.lookup("ark") ?? 0, Time: { seconds: -5, nanos: 999_999_999, offset: -3600 }, Text: "å🚢", Address: new Uint8Array([127, 0, 0, 1]),
@@ -73,7 +34,7 @@ test("every kind of value comes back from Go as it went", async () => {
 });
 
 test("commands apply once, and events come once, when their answers are lost", async () => {
-  const { client, west, socket } = await (await start())("ada");
+  const { client, mirror: west, socket } = await (await start()).connect("ada", "west");
   const numbers: number[] = [];
   client.onEvent(Loaded, ({ number }) => numbers.push(number));
   for (let round = 1; round <= 5; round++) {
@@ -87,7 +48,7 @@ test("commands apply once, and events come once, when their answers are lost", a
 });
 
 test("a follower and commands keep up with a boat that changes sectors", async () => {
-  const { client, west } = await (await start())("ada");
+  const { client, mirror: west } = await (await start()).connect("ada", "west");
   const from = { sector: "west", entity: west.lookup("ark") ?? 0 };
   const follower = client.follow(from);
   const handoffs: Handoff[] = [];

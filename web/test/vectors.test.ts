@@ -1,7 +1,7 @@
 // The Go decoder passes the same vectors, in internal/format/protocol.
 import { readFileSync } from "node:fs";
-import { decodeCall, decodeMessage, decodeSchema, decodeValue, encodeCall, encodeMessage } from "./wire.js";
-import type { Edge, Manifest, Message, Schema, Section, WireType } from "./wire.js";
+import { Edit, ProtocolError, decodeCall, decodeMessage, decodeSchema, decodeValue, encodeCall, encodeMessage } from "./wire.js";
+import type { Edge, Frame, Manifest, Message, Schema, Section, Welcome, WireType } from "./wire.js";
 import { expect, test } from "vitest";
 import { Store } from "../src/store.js";
 
@@ -12,7 +12,7 @@ interface Vector {
   mirror?: unknown;
 }
 
-const vectors = JSON.parse(readFileSync(new URL("../../internal/format/protocol/testdata/vectors.json", import.meta.url), "utf8")) as Record<"server" | "client", Vector[]>;
+const vectors = JSON.parse(readFileSync(new URL("../../internal/format/protocol/testdata/vectors.json", import.meta.url), "utf8")) as Record<"server" | "client" | "edits", Vector[]>;
 const bytesOf = (hex: string) => new Uint8Array(Buffer.from(hex, "hex"));
 const hexOf = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
@@ -39,7 +39,8 @@ const plainEdges = (type: WireType, edges: readonly Edge[]) => edges.map((edge) 
 
 function plainSection({ type, lost, patches, edges }: Section): unknown {
   const leaves = (patch: readonly unknown[]) => Object.fromEntries(type.leaves.flatMap((leaf, n) => (patch[n] === undefined ? [] : [[n, plain(leaf.schema, patch[n])] as const])));
-  return { type: type.name, lost, rows: [...patches.map(([index, patch]) => [index, leaves(patch)]), ...edges.map(([index, row]) => [index, plainEdges(type, row)])] };
+  const edgeRows = edges.map(([index, row]) => [index, "added" in row ? "edit" : plainEdges(type, row)]);
+  return { type: type.name, lost, rows: [...patches.map(([index, patch]) => [index, patch.some((leaf) => leaf instanceof Edit) ? "edit" : leaves(patch)]), ...edgeRows] };
 }
 
 function plainMessage(m: Message): unknown {
@@ -65,11 +66,11 @@ function plainStore(store: Store, manifest: Manifest): unknown {
   return Object.fromEntries([0, ...store.ids.values()].map((entity) => [entity, Object.fromEntries(valuesOf(entity))]));
 }
 
-test("the server's messages decode as in Go, and make the same mirror", () => {
+test.each(["server", "edits"] as const)("the messages in %s decode as in Go, and make the same mirror", (list) => {
   let manifest: Manifest = [];
   const store = new Store();
-  expect(vectors.server.some((v) => v.mirror !== undefined)).toBe(true);
-  for (const { name, hex, decoded, mirror } of vectors.server) {
+  expect(vectors[list].some((v) => v.mirror !== undefined)).toBe(true);
+  for (const { name, hex, decoded, mirror } of vectors[list]) {
     const message = decodeMessage(bytesOf(hex), manifest);
     expect(plainMessage(message), name).toEqual(decoded);
     expect(hexOf(encodeMessage(message, manifest)), name).toBe(hex);
@@ -84,4 +85,27 @@ test.each(vectors.client)("a client's $name has the bytes that Go reads", ({ hex
   const call = decodeCall(bytesOf(hex));
   expect("value" in call ? { ...call, value: hexOf(call.value) } : call).toEqual(decoded);
   expect(hexOf(encodeCall(call))).toBe(hex);
+});
+
+test("a damaged edit gives only a ProtocolError, and changes nothing", () => {
+  const [welcome, ...frames] = vectors.edits.map(({ hex }) => bytesOf(hex));
+  const { manifest } = decodeMessage(welcome ?? new Uint8Array()) as Welcome;
+  const store = new Store();
+  let refused = 0;
+  for (const [position, bytes] of frames.entries()) {
+    const before = plainStore(store, manifest);
+    for (let n = 1; n < bytes.length && position > 0; n++) {
+      for (const damaged of [bytes.slice(0, n), ...[0, 1, 6, 127, 255].map((byte) => bytes.map((old, i) => (i === n ? byte : old)))]) {
+        try {
+          store.prepare(decodeMessage(damaged, manifest) as Frame);
+        } catch (error) {
+          if (!(error instanceof ProtocolError)) throw error;
+          refused++;
+        }
+      }
+    }
+    expect(plainStore(store, manifest)).toEqual(before);
+    store.prepare(decodeMessage(bytes, manifest) as Frame)();
+  }
+  expect(refused).toBeGreaterThan(100);
 });

@@ -19,6 +19,7 @@ var calls = []protocol.Call{
 	{Kind: protocol.Command, Session: protocol.MaxNumber, After: 1 << 50, ID: 1<<50 + 1, Sector: "north", Key: "ship/ada", Type: 4, Value: []byte{3}},
 	{Kind: protocol.Renew, Token: "fresh"},
 	{Kind: protocol.Hello, Token: "sésame", Client: "0123456789abcdef", Since: 1 << 50},
+	{Kind: protocol.Watch, Sector: "north", Resume: 300, Edits: true},
 }
 
 func FuzzReadCall(f *testing.F) {

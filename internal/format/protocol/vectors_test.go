@@ -25,6 +25,7 @@ var update = flag.Bool("update", false, "rewrite testdata/vectors.json")
 type object = map[string]any
 
 // vector is a message. Values are as codec.Schema.AppendJSON writes them, and a patch is keyed by leaf.
+// An edit is only named, and shows in Mirror.
 type vector struct {
 	Name    string `json:"name"`
 	Hex     string `json:"hex"`
@@ -36,28 +37,21 @@ type vector struct {
 type vectors struct {
 	Server []vector `json:"server"`
 	Client []vector `json:"client"`
+	// Edits is like Server, for a client of another game that has asked for edits.
+	Edits []vector `json:"edits"`
 }
 
 // TestVectors checks that the encoders write the bytes of the vectors, and that the decoders read them
 // as the vectors say. web/test/vectors.test.ts does so for the TypeScript client.
 func TestVectors(t *testing.T) {
-	g := harbour(t)
-	d := decoder{t: t, mirror: mirror.New(g, "north", core.Config{OnError: func(err error) { t.Error(err) }})}
-	var got vectors
-	story(t, g, func(name string, message []byte) {
-		v := vector{Name: name, Hex: hex.EncodeToString(message), Decoded: d.message(message)}
-		if message[0] == protocol.Frame {
-			v.Mirror = d.state()
-		}
-		got.Server = append(got.Server, v)
-	})
+	got := vectors{Server: record(t, harbour(t), story), Edits: record(t, cargoGame(t), editsStory)}
 	for _, call := range calls {
 		read, err := protocol.ReadCall(call.Append(nil))
 		must(t, err)
 		decoded := describeCall(read)
 		got.Client = append(got.Client, vector{Name: decoded["kind"].(string), Hex: hex.EncodeToString(call.Append(nil)), Decoded: decoded})
 	}
-	text := append(append(append([]byte(`{"server": `), lines(t, got.Server)...), `, "client": `...), append(lines(t, got.Client), "}\n"...)...)
+	text := fmt.Appendf(nil, `{"server": %s, "client": %s, "edits": %s}`+"\n", lines(t, got.Server), lines(t, got.Client), lines(t, got.Edits))
 	if *update {
 		must(t, os.WriteFile("testdata/vectors.json", text, 0o644))
 	}
@@ -67,6 +61,19 @@ func TestVectors(t *testing.T) {
 	if diff := cmp.Diff(want, have); diff != "" {
 		t.Errorf("the protocol has changed (-vectors +code):\n%s", diff)
 	}
+}
+
+// record returns a vector for each message of a story.
+func record(t *testing.T, g *rules.Game, tell func(*testing.T, *rules.Game, func(string, []byte))) (list []vector) {
+	d := decoder{t: t, mirror: mirror.New(g, "north", core.Config{OnError: func(err error) { t.Error(err) }})}
+	tell(t, g, func(name string, message []byte) {
+		v := vector{Name: name, Hex: hex.EncodeToString(message), Decoded: d.message(message)}
+		if message[0] == protocol.Frame {
+			v.Mirror = d.state()
+		}
+		list = append(list, v)
+	})
+	return list
 }
 
 // lines gives each part of a vector a line.
@@ -91,6 +98,9 @@ func describeCall(c protocol.Call) object {
 	}[c.Kind]
 	if c.Client != "" {
 		o["client"], o["since"] = c.Client, c.Since
+	}
+	if c.Edits {
+		o["edits"] = true
 	}
 	if c.Session != 0 {
 		o["session"], o["after"] = c.Session, c.After
@@ -189,6 +199,9 @@ func (d *decoder) frame(f *protocol.FrameMessage) object {
 }
 
 func (d *decoder) row(t *protocol.Type, data []byte) any {
+	if t.IsEdit(data) {
+		return "edit"
+	}
 	r := wire.NewReader(data)
 	if t.Kind == protocol.KindRelation {
 		return each(t.ReadEdges(r), func(e protocol.Edge) any { return []any{uint64(e.Target), d.value(t.Schema, e.Value)} })
