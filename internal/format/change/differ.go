@@ -64,9 +64,6 @@ func NewDiffer() *Differ {
 	return &Differ{columns: map[*Type]*columnBases{}, seed: maphash.MakeSeed()}
 }
 
-// Kept returns about how many bytes of values the differ holds.
-func (d *Differ) Kept() int { return d.kept }
-
 // Patch replaces values by patches, where those are shorter. It writes to the change's Values, and the change is
 // valid until the next call. A type must be the same pointer in each change. entities is how many the world has.
 func (d *Differ) Patch(c *Change, entities int) {

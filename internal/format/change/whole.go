@@ -66,7 +66,7 @@ func (c *Change) checkWhole(r *wire.Reader) {
 	alive := aliveSetOf(c.Slots, r)
 	for _, column := range c.Columns {
 		t := column.Type
-		if len(column.Removed) > 0 || len(column.Indexes) == 0 {
+		if len(column.Removed)+len(column.Patches.Indexes) > 0 || len(column.Indexes) == 0 {
 			r.Damaged("the %v %q is removed or has no values", t.Role, t.Name)
 		}
 		sources := column.Indexes

@@ -23,10 +23,12 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// samples returns the records of the golden folder without their hashes, and its checkpoints' bodies.
-func samples(t testing.TB) (records, checkpoints [][]byte) {
+func samples(t testing.TB) (records, checkpoints [][]byte) { return samplesOf(t, "format1") }
+
+// samplesOf returns the records of a golden folder without their hashes, and its checkpoints' bodies.
+func samplesOf(t testing.TB, folder string) (records, checkpoints [][]byte) {
 	ctx, dir := t.Context(), t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS("../../../host/testdata/format1")))
+	must(t, os.CopyFS(dir, os.DirFS("../../../host/testdata/"+folder)))
 	from, err := sqlite.OpenReader(ctx, dir)
 	must(t, err)
 	defer func() { must(t, from.Close()) }()
@@ -50,10 +52,14 @@ func samples(t testing.TB) (records, checkpoints [][]byte) {
 	return records, checkpoints
 }
 
-// readRecord gives a body a good checksum, so that the decoder gets to see it.
-func readRecord(body []byte) (*record.Record, error) {
+// withHash gives a body a good checksum, so that the decoder gets to see it.
+func withHash(body []byte) []byte {
 	hash := sha256.Sum256(body)
-	return record.Decode(&change.TypeCache{}, &record.Table{}, slices.Concat(body, hash[:]))
+	return slices.Concat(body, hash[:])
+}
+
+func readRecord(body []byte) (*record.Record, error) {
+	return record.Decode(&change.TypeCache{}, &record.Table{}, withHash(body))
 }
 
 func readCheckpoint(t testing.TB, body []byte) (*record.State, error) {
@@ -113,33 +119,37 @@ func FuzzRecord(f *testing.F) {
 	}
 	base, err := readCheckpoint(f, checkpoints[len(checkpoints)-1])
 	must(f, err)
-	f.Fuzz(func(t *testing.T, body []byte) {
-		rec, err := readRecord(body)
-		if refused(t, err) {
-			return
-		}
-		for _, e := range rec.AllEvents() {
-			e.JSON()
-		}
-		world, ledger := change.NewState(base.World), &record.Ledger{}
-		for _, entry := range rec.Entries {
-			if slots := entry.Change.Slots; len(slots) > 0 && slots[len(slots)-1].ID.Index() > 1<<20 {
-				continue // such a world is legal, and too large to build here
-			}
-			refused(t, world.Apply(entry.Change))
-			ledger.Apply(entry.Postings)
-		}
-		_, err = ledger.Kept()
-		refused(t, err)
-		_, err = world.Whole()
-		refused(t, err)
+	newer, _ := samplesOf(f, "format2-patches")
+	f.Add(newer[0])
+	f.Fuzz(func(t *testing.T, body []byte) { checkRecord(t, base.World, body) })
+}
 
-		data := rec.Encode()
-		again, err := record.Decode(&change.TypeCache{}, &record.Table{}, data)
-		if must(t, err); !bytes.Equal(again.Encode(), data) {
-			t.Fatal("it changes each time that it is written")
+func checkRecord(t *testing.T, base *change.Change, body []byte) {
+	rec, err := readRecord(body)
+	if refused(t, err) {
+		return
+	}
+	for _, e := range rec.AllEvents() {
+		e.JSON()
+	}
+	world, ledger := change.NewState(base), &record.Ledger{}
+	for _, entry := range rec.Entries {
+		if slots := entry.Change.Slots; len(slots) > 0 && slots[len(slots)-1].ID.Index() > 1<<20 {
+			continue // such a world is legal, and too large to build here
 		}
-	})
+		refused(t, world.Apply(entry.Change))
+		ledger.Apply(entry.Postings)
+	}
+	_, err = ledger.Kept()
+	refused(t, err)
+	_, err = world.Whole()
+	refused(t, err)
+
+	data := rec.Encode()
+	again, err := record.Decode(&change.TypeCache{}, &record.Table{}, data)
+	if must(t, err); !bytes.Equal(again.Encode(), data) {
+		t.Fatal("it changes each time that it is written")
+	}
 }
 
 // FuzzCheckpoint checks that a checkpoint which is accepted holds a whole world, and can be written again.

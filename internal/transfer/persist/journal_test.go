@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/orrery/orrery/ecs"
@@ -74,20 +75,121 @@ func TestAWorldThatAppliesEachCutIsStoredAlike(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		leader, follower := loggedWorld(), loggedWorld()
 		journal := catalogOf(leader).NewJournal(never)
-		var types change.TypeCache
 		for round := range 60 {
 			for range r.IntN(20) {
 				changeAtRandom(leader, r)
 			}
 			cut, err := journal.Cut("test")
 			must(t, err)
-			reader := wire.NewReader(cut.Append(nil))
-			logged := types.Read(reader)
-			must(t, reader.End(), catalogOf(follower).Apply("test", logged), (*core.World)(follower).Check())
+			must(t, catalogOf(follower).Apply("test", logged(t, cut)), (*core.World)(follower).Check())
 			if !bytes.Equal(encoded(t, follower), encoded(t, leader)) {
 				t.Fatalf("seed %d: the worlds differ after round %d", seed, round)
 			}
 		}
+	}
+}
+
+// logged returns a change as a reader of the log gets it.
+func logged(t *testing.T, c *change.Change) *change.Change {
+	var types []*change.Type
+	r := wire.NewReader(c.AppendLogged(nil, func(t *change.Type) int {
+		types = append(types, t)
+		return len(types) - 1
+	}))
+	read := change.ReadLogged(r, func(r *wire.Reader) *change.Type { return types[r.Uvarint()] })
+	must(t, r.End())
+	return read
+}
+
+type owes struct{ Sums []int }
+
+func TestTheEdgesOfAHubArePatched(t *testing.T) {
+	newWorld := func() *ecs.World {
+		w := loggedWorld()
+		ecs.RelationOf[owes](w)
+		return w
+	}
+	patches := 0
+	for seed := range uint64(10) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		leader, follower := newWorld(), newWorld()
+		auditor, journal := catalogOf(leader).NewAuditor(never, never), catalogOf(leader).NewJournal(never)
+		must(t, auditor.Audit())
+		state, all := change.NewState(&change.Change{}), make([]ecs.Entity, 30)
+		liking, owing := ecs.RelationOf[likes](leader), ecs.RelationOf[owes](leader)
+		for round := range 100 {
+			for range r.IntN(25) {
+				at, n := r.IntN(len(all)), r.IntN(1000)
+				if !leader.Alive(all[at]) {
+					all[at] = leader.Spawn()
+				}
+				hub, other := all[r.IntN(2)], all[at]
+				switch pick := r.IntN(40); {
+				case pick == 0:
+					must(t, leader.Destroy(other))
+				case pick < 5:
+					_ = liking.Remove(hub, other)
+				case pick < 9:
+					_ = owing.Remove(hub, other)
+				case pick < 15: // a write that only the auditor finds
+					if debt, found := owing.Get(hub, other); found {
+						debt.Sums[0] = n
+					}
+				case pick < 25:
+					_ = owing.Set(hub, other, owes{[]int{n}})
+				default:
+					_ = liking.Set(hub, other, likes{n})
+				}
+			}
+			must(t, auditor.Audit())
+			cut, err := journal.Cut("test")
+			must(t, err)
+			cut = logged(t, cut)
+			for _, column := range cut.Columns {
+				patches += len(column.Patches.Indexes)
+			}
+			must(t, catalogOf(follower).Apply("test", cut), (*core.World)(follower).Check(), state.Apply(cut))
+			if len(cut.Slots) == 0 { // as after a checkpoint that has these edits already
+				must(t, state.Apply(cut))
+			}
+			if !bytes.Equal(encoded(t, follower), encoded(t, leader)) {
+				t.Fatalf("seed %d: the worlds differ after round %d", seed, round)
+			}
+			if round%10 != 9 {
+				continue
+			}
+			whole, err := state.Whole()
+			must(t, err)
+			if !bytes.Equal(whole.Append(nil), encoded(t, leader)) {
+				t.Fatalf("seed %d: the folded log differs after round %d", seed, round)
+			}
+		}
+	}
+	if patches < 3000 {
+		t.Errorf("there were only %d patches", patches)
+	}
+}
+
+func TestOneEdgeOfManyIsAllThatIsEncoded(t *testing.T) {
+	type member struct{ Rank int }
+	w, captures := emptyWorld(), 0
+	members, guild := ecs.RelationOf[member](w), w.Spawn()
+	snapshot.SetPolicy[member](w, snapshot.Custom[member, int]{
+		Capture:     func(_ snapshot.Site, m *member) (int, error) { captures++; return m.Rank, nil },
+		Materialize: func(_ snapshot.Site, rank int) (member, error) { return member{rank}, nil },
+	})
+	for range 1000 {
+		must(t, members.Set(guild, w.Spawn(), member{1}))
+	}
+	journal, newest := catalogOf(w).NewJournal(never), w.Spawn()
+	for rank := range 10_000 { // more changes than the journal lists
+		must(t, members.Set(guild, newest, member{rank}))
+	}
+	cut, err := journal.Cut("test")
+	must(t, err)
+	edits := slices.Collect(cut.Columns[0].EdgeEdits())
+	if captures != 1 || len(edits) != 1 || edits[0].Action != change.Linked || len(cut.Columns[0].Indexes) > 0 {
+		t.Errorf("%d edges were encoded, and the edits are %v", captures, edits)
 	}
 }
 
