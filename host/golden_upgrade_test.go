@@ -99,6 +99,7 @@ func killAtEachWrite(t *testing.T, open func(*testing.T) store.Store) {
 		}
 		killed := ctx.Err() != nil
 		kill()
+		lapseLeases(t, data)
 
 		config.Store = data
 		s := startHost(t, config)
@@ -113,5 +114,18 @@ func killAtEachWrite(t *testing.T, open func(*testing.T) store.Store) {
 			same(t, "whether there were writes to stop at", step >= 8, true)
 			return
 		}
+	}
+}
+
+// lapseLeases spares the wait for the leases that a killed host has left.
+func lapseLeases(t *testing.T, data store.Store) {
+	shared, is := data.(store.Cluster)
+	if !is {
+		return
+	}
+	leases, err := shared.Leases(t.Context())
+	succeed(t, err)
+	for _, lease := range leases {
+		_ = shared.DeleteLease(t.Context(), lease.Name, lease.Revision) // the host may be giving it up just now
 	}
 }
