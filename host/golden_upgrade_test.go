@@ -126,6 +126,6 @@ func lapseLeases(t *testing.T, data store.Store) {
 	leases, err := shared.Leases(t.Context())
 	succeed(t, err)
 	for _, lease := range leases {
-		_ = shared.DeleteLease(t.Context(), lease.Name, lease.Revision) // the host may be giving it up just now
+		_ = shared.DropLease(t.Context(), lease.Name, lease.Revision) // the host may be giving it up just now
 	}
 }
