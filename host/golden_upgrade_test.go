@@ -16,32 +16,43 @@ import (
 	"github.com/orrery/orrery/store/jetstream"
 )
 
-// killer stops a host's writes at one of them, as a kill does. That one may be made, but the host never hears so.
+// killer stops a host after one of its writes, as a kill does. The host never hears that this one has been made.
+// It gets a conflict, as it would retry any other error for seconds.
 type killer struct {
-	mu    sync.Mutex
-	left  int
-	lands bool
-	kill  func()
+	mu   sync.Mutex
+	left int // the writes before that one
+	kill func()
 }
 
-func (f *killer) write(_ context.Context, write func() error) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.left--
-	if f.left >= 0 {
-		return write()
+func (k *killer) write(_ context.Context, op string, write func() error) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.left < 0 {
+		return store.ErrConflict
 	}
-	if f.left == -1 && f.lands {
-		_ = write()
+	err := write()
+	if op != "lease" {
+		k.left--
 	}
-	f.kill()
-	return errBroken
+	if k.left >= 0 {
+		return err
+	}
+	k.kill()
+	return store.ErrConflict
 }
 
-// faultyCluster is a cluster whose logs and checkpoints are written through a faulty.
+// faultyCluster is a cluster that is written through a faulty.
 type faultyCluster struct {
 	store.Cluster
 	disk *faulty
+}
+
+func (c faultyCluster) PutLease(ctx context.Context, name string, value []byte, revision uint64) (next uint64, err error) {
+	err = c.disk.write(ctx, "lease", func() (err error) {
+		next, err = c.Cluster.PutLease(ctx, name, value, revision)
+		return err
+	})
+	return next, err
 }
 
 func (c faultyCluster) Append(ctx context.Context, log string, n uint64, data []byte) error {
@@ -86,8 +97,7 @@ func killAtEachWrite(t *testing.T, open func(*testing.T) store.Store) {
 	for step := 0; ; step++ {
 		data := open(t)
 		ctx, kill := context.WithCancel(t.Context())
-		f, disk := &killer{left: step / 2, lands: step%2 == 1, kill: kill}, &faulty{Store: data}
-		disk.on("", f.write)
+		disk := &faulty{Store: data, fault: (&killer{left: step, kill: kill}).write}
 		config.Store = disk
 		if shared, is := data.(store.Cluster); is {
 			config.Store = faultyCluster{shared, disk}
@@ -111,7 +121,7 @@ func killAtEachWrite(t *testing.T, open func(*testing.T) store.Store) {
 		_, err = host.Replay(t.Context(), config.Game, data, town)
 		succeed(t, err)
 		if !killed {
-			same(t, "whether there were writes to stop at", step >= 8, true)
+			same(t, "whether there were writes to stop at", step >= 4, true)
 			return
 		}
 	}

@@ -3,18 +3,19 @@ package record
 import (
 	"fmt"
 	"math"
-	"sync"
+	"slices"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
+// Entries are compressed with S2, on the sector's goroutine. For a few kilobytes it does as well as zstd's fastest
+// level in a tenth of the time, and it needs no encoder to be kept.
+
 const (
-	// minCompressed is the size from which a body is compressed. Below it, setting up costs more than is gained.
+	// minCompressed is the size from which a body is compressed. Below it there is little to gain.
 	minCompressed = 512
-	// window is how far back a compressed body may refer.
-	window = 1 << 20
 	// A record unfolds to no more than freeExpansion bytes, and maxExpansion for each of its own. So a few
 	// damaged bytes cannot ask for much memory. The rare record that would shrink further is padded.
 	freeExpansion, maxExpansion = 1 << 20, 256
@@ -23,37 +24,27 @@ const (
 // roomOf returns how many bytes a record of some size may unfold to.
 func roomOf(size int) int { return int(min(freeExpansion+maxExpansion*int64(size), math.MaxInt)) }
 
-// The pools hold only memory, which has no bearing on the bytes. An encoder takes far longer to make than to use.
-var (
-	encoders = sync.Pool{New: func() any {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), // the options are valid
-			zstd.WithSingleSegment(false), zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedFastest))
-		return encoder
-	}}
-	decoders = sync.Pool{New: func() any {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(window), // likewise
-			zstd.WithDecodeAllCapLimit(true))
-		return decoder
-	}}
-)
-
+// appendCompressed appends a body as an S2 block or, if it is too large for one, as it is.
 func appendCompressed(dst, body []byte) []byte {
-	encoder := encoders.Get().(*zstd.Encoder)
-	defer encoders.Put(encoder)
-	return encoder.EncodeAll(body, dst)
+	most := s2.MaxEncodedLen(len(body))
+	if most < 0 {
+		return append(dst, body...)
+	}
+	dst = slices.Grow(dst, most)
+	return dst[:len(dst)+len(s2.Encode(dst[len(dst):][:most], body))]
 }
 
 // decompress returns a body that must have the given size.
-func decompress(packed []byte, size int) ([]byte, error) {
-	decoder := decoders.Get().(*zstd.Decoder)
-	defer decoders.Put(decoder)
-	const slack = 16 // with which the decoder takes its faster path
-	body, err := decoder.DecodeAll(packed, make([]byte, 0, size+slack))
-	if err != nil {
-		return nil, fmt.Errorf("%w: its entries do not decompress to %d bytes: %w", wire.ErrDamaged, size, err)
+func decompress(packed []byte, size int) (body []byte, err error) {
+	stated, err := s2.DecodedLen(packed)
+	if err == nil && stated != size {
+		return nil, fmt.Errorf("%w: its entries decompress to %d bytes, and not %d", wire.ErrDamaged, stated, size)
 	}
-	if len(body) != size {
-		return nil, fmt.Errorf("%w: its entries decompress to %d bytes, and not %d", wire.ErrDamaged, len(body), size)
+	if err == nil {
+		body, err = s2.Decode(nil, packed)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: its entries do not decompress: %w", wire.ErrDamaged, err)
 	}
 	return body, nil
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/format/record"
@@ -96,18 +96,17 @@ func TestARecordThatShrinksToNothingIsStillRead(t *testing.T) {
 }
 
 func TestBombsAreRefusedInLittleMemory(t *testing.T) {
-	encoder, err := zstd.NewWriter(nil, zstd.WithWindowSize(1<<17), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	block := s2.Encode(nil, make([]byte, 1<<19))
+	gigabyte, err := s2.ConcatBlocks(nil, slices.Repeat([][]byte{block}, 2048)...)
 	must(t, err)
-	frame := encoder.EncodeAll(make([]byte, 1<<19), nil)
-	gigabyte := bytes.Repeat(frame, 2048)
 	long := wire.AppendString(nil, textType(strings.Repeat("n", 10_000)).Encoded())
 	// An entry with one posting, which is that type 100,000 times over.
 	names := slices.Concat([]byte{0, 0, 0, 0, 0, 0, 1, 0}, bytes.Repeat([]byte{1, 0}, 100_000), []byte{0})
 	for cause, body := range map[string][]byte{
 		"claims to unfold to 1073741824": forged(nil, 1<<30, gigabyte),
-		"do not decompress to 1000":      forged(nil, 1000, gigabyte),
-		"decompress to 524288 bytes":     forged(nil, 1<<20, frame),
-		"name more types":                forged(long, uint64(len(names)), encoder.EncodeAll(names, nil)),
+		"decompress to 1073741824 bytes": forged(nil, 1000, gigabyte),
+		"do not decompress":              forged(nil, 1<<19, block[:len(block)-1]),
+		"name more types":                forged(long, uint64(len(names)), s2.Encode(nil, names)),
 		"names type 0":                   forged(nil, 0, names),
 		"left over":                      append(forged(nil, 0, nil), 0, 1),
 	} {
