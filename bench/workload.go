@@ -168,7 +168,7 @@ func workloads() []workload {
 
 		{"log-motion", bytesPerMove, 12, minRounds, "", sides(logged.Motion, nil)},
 		{"log-handoff", bytesPerShip, 1.0, minRounds, againstRaw, []pair{
-			{"one a tick", logged.Handoffs(1), logged.RawShips},
+			{"4 a tick", logged.Handoffs(4), logged.RawShips},
 			{"20 a tick", logged.Handoffs(20), logged.RawShips},
 		}},
 	}
