@@ -111,16 +111,11 @@ func TestSparseTagsAndBatchesAreLoggedHandedOffAndReplicated(t *testing.T) {
 	defer c.Close()
 	hall, yard := c.Watch("hall"), c.Watch("yard")
 
-	// settled checks the host, a second one that has only the log so far, and the mirrors.
+	// settled checks the host, the mirrors, and a second host that has only the log so far.
 	settled := func(state, seen string) {
 		t.Helper()
 		ok(t, errors.Join(h.Step(ctx), h.Settle(ctx)))
 		expect(h, "the host", state)
-		crashed := store.NewMemory()
-		ok(t, host.Copy(ctx, data, crashed))
-		recovered := start(crashed)
-		expect(recovered, "the recovered host", state)
-		ok(t, recovered.Close(ctx))
 		mirrored := func() string { return roster(hall.World()) + " | " + roster(yard.World()) }
 		for !hall.Live() || !yard.Live() || mirrored() != seen {
 			select {
@@ -130,6 +125,12 @@ func TestSparseTagsAndBatchesAreLoggedHandedOffAndReplicated(t *testing.T) {
 				t.Fatalf("the mirrors have %q, want %q", mirrored(), seen)
 			}
 		}
+		// This comes last, as a watch that starts writes a record, and a store that changes cannot be copied.
+		crashed := store.NewMemory()
+		ok(t, host.Copy(ctx, data, crashed))
+		recovered := start(crashed)
+		expect(recovered, "the recovered host", state)
+		ok(t, recovered.Close(ctx))
 	}
 	change := func(f func(w *ecs.World) error) { ok(t, h.Do(ctx, "hall", f)) }
 	order := func(verb, key string) { ok(t, must(c.Command(ctx, "hall", Order{verb, key}))(t).Err()) }
