@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/value/wire"
+	"github.com/orrery/orrery/internal/world/mem"
 )
 
 // catchUp writes the state of a frame that may be as large as the world: a snapshot, or the merged frame of a viewer
@@ -186,7 +187,7 @@ func (u *catchUp) work(p *Planner, budget int) {
 
 // encodeSlice encodes some of the debts. They get sections of their own, as a type may have several.
 func (u *catchUp) encodeSlice(p *Planner, budget int) {
-	lists := make([]struct{ lost, rows list }, len(p.columns))
+	lists := p.encoder.sections
 	for start := p.work; len(u.debts) > 0 && p.work-start < budget; u.debts = u.debts[1:] {
 		d := &u.debts[0]
 		state := &p.pages[d.at].now
@@ -242,7 +243,7 @@ func (u *catchUp) gather() {
 	for _, piece := range pieces {
 		size += len(piece)
 	}
-	*u = catchUp{viewers: u.viewers, size: size, steppedAt: u.steppedAt, extra: u.extra, pieces: pieces, body: make([]byte, 0, size)}
+	*u = catchUp{viewers: u.viewers, size: size, steppedAt: u.steppedAt, extra: u.extra, pieces: pieces, body: mem.Uncleared(size)}
 }
 
 func (u *catchUp) copyPieces(p *Planner, budget int) {

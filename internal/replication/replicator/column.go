@@ -267,10 +267,11 @@ func (c *column) load(pg *page, slots uint64) {
 		}
 		cp = c.ensurePage(pg.at)
 		c.put(cp, i, row)
+		cp.reserve(c.layout, bits.OnesCount64(slots>>(i&63))-1)
 		c.index(i, row)
 		c.planner.work += costOf(1, len(row))
 	}
-	if cp != nil && bits.OnesCount64(slots) > 16 {
+	if cp != nil {
 		cp.trim()
 	}
 }
@@ -287,9 +288,12 @@ func (c *column) drop(at uint32, slots uint64) {
 			c.unindex(i, c.row(i))
 		}
 		c.put(cp, i, nil)
+		c.planner.work++
 	}
 	if cp.has == 0 {
 		c.pages[at] = nil
+	} else if cap(cp.data) > 2*len(cp.data) {
+		cp.trim()
 	}
 }
 

@@ -132,6 +132,16 @@ func TestNoFrameOfAJoinDoesMoreThanAFewSlices(t *testing.T) {
 				t.Errorf("%s: watcher %d is current after %d frames and %d bytes", name, ship, frames, sent)
 			}
 		}
+		h.frame()
+		h.viewers = nil
+		for range 6 * ships / slice {
+			if work, _ := h.frame(); work > 2*slice {
+				t.Errorf("%s: a frame after they have left does %d units of work", name, work)
+			}
+		}
+		if rows := h.Planner.Rows(); v != arena.Unrestricted && rows > 0 {
+			t.Errorf("%s: %d rows stay", name, rows)
+		}
 	}
 }
 

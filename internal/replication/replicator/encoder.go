@@ -31,6 +31,8 @@ type encoder struct {
 
 	lost, rows list
 	body       []byte
+	// sections has the two lists of each column, for a catch-up.
+	sections []struct{ lost, rows list }
 }
 
 // span is a page as one player has it.
@@ -183,6 +185,9 @@ func (e *encoder) release() {
 	e.spans, e.unlike, e.body = emptied(e.spans), emptied(e.unlike), emptied(e.body)
 	if e.body == nil {
 		e.lost, e.rows = list{}, list{}
+	}
+	if e.planner.catchUp == nil {
+		clear(e.sections)
 	}
 }
 

@@ -105,10 +105,10 @@ func (p *Planner) updateIDs() {
 			}
 			p.work++
 		}
-		// No column's feed tells of a death.
-		died := wordOf(&p.deaths.Touched, at) & pg.tracked
-		for n := 0; n < len(p.stored) && died != 0; n++ {
-			p.stored[n].Touched.AddWord(at, died)
+		// No column's feed tells of a death, or that an entity is shown again.
+		stale := (wordOf(&p.deaths.Touched, at) | pg.replaced) & pg.tracked
+		for n := 0; n < len(p.stored) && stale != 0; n++ {
+			p.stored[n].Touched.AddWord(at, stale)
 		}
 	}
 	recheck.Clear()
@@ -183,9 +183,12 @@ func (p *Planner) track(pg *page) {
 	}
 }
 
-// untrack lets go of the rows of the entities that the last frame has shown nobody.
+// untrack lets go of the rows of the entities that the last frame has shown nobody, as far as a slice of work goes.
 func (p *Planner) untrack() {
-	for at := range p.unwanted.All() {
+	// What has been tracked in one frame can be let go in one, so that the rest does not pile up.
+	start, budget := p.work, p.slice()+p.work-p.untrackedAt
+	for at, ok := p.unwanted.Next(0); ok && p.work-start < budget; at, ok = p.unwanted.Next(at) {
+		p.unwanted.Remove(at)
 		pg := p.pages[at]
 		slots := pg.tracked &^ pg.wanted()
 		if slots == 0 {
@@ -198,5 +201,5 @@ func (p *Planner) untrack() {
 			c.drop(at, slots)
 		}
 	}
-	p.unwanted.Clear()
+	p.untrackedAt = p.work
 }

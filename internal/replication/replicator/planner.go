@@ -25,8 +25,8 @@ type Planner struct {
 	report     func(error)
 	visibility *Visibility
 	frame      uint32
-	// work counts the units of work that have been done.
-	work int
+	// work counts the units of work that have been done. untrackedAt is that count when rows were last let go.
+	work, untrackedAt int
 
 	// The first pass looks at every slot, and has come to scanned. The second loads the rows of the public entities, and
 	// has come to the page loaded. readyAt is the frame in which that has ended, or 0. No view is attached before.
@@ -110,7 +110,7 @@ func New(engine *rules.Engine, report func(error)) *Planner {
 	p.tree.setUp(p)
 	p.poses.setUp(p)
 	p.nearby.setUp(p)
-	p.encoder = encoder{planner: p, remask: make([]bitset.Set, len(p.stored))}
+	p.encoder = encoder{planner: p, remask: make([]bitset.Set, len(p.stored)), sections: make([]struct{ lost, rows list }, len(p.columns))}
 	first := p.page(0)
 	first.now.shown, first.before.shown = 1, 1 // the resources
 	p.anyPublic.Add(0)

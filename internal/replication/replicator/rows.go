@@ -153,10 +153,24 @@ func (r *rows) resize(n, start, end, size int) {
 	if growth == 0 {
 		return
 	}
-	r.data = slices.Grow(r.data, max(growth, 0))[:length+growth]
+	if length+growth > cap(r.data) {
+		r.grow(growth + length/8)
+	}
+	r.data = r.data[:length+growth]
 	copy(r.data[start+size:], r.data[end:length])
 	for ; n < len(r.ends); n++ {
 		r.ends[n] = uint16(int(r.ends[n]) + growth)
+	}
+}
+
+// grow makes room for so many more bytes, and for no more than the allocator gives anyway.
+func (r *rows) grow(more int) { r.data = append(slices.Grow([]byte(nil), len(r.data)+more), r.data...) }
+
+// reserve makes room for so many more rows like those that there are, unless there is room for one.
+func (r *rows) reserve(l layout, more int) {
+	start, end := r.bounds(l, 0)
+	if size := end - start; more > 0 && len(r.data)+size > cap(r.data) {
+		r.grow(more * size)
 	}
 }
 

@@ -225,6 +225,10 @@ func (p *Planner) settle(v *Viewer) {
 		p.review(v, i)
 	}
 	if len(v.pending) == 0 {
+		if !v.settled {
+			// A join leaves much more room than later frames need.
+			v.pending, v.panes, v.grants, v.near = nil, slices.Clone(v.panes), slices.Clone(v.grants), slices.Clone(v.near)
+		}
 		v.settled, v.pending = true, emptied(v.pending)
 	}
 	for _, at := range v.flipped {

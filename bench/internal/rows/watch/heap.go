@@ -13,6 +13,9 @@ import (
 	"github.com/orrery/orrery/store"
 )
 
+// heapTicks is how many ticks come before the heap is measured.
+const heapTicks = 3
+
 // Heap is a sector whose ships all move. One player sees all of it or, with Nearby, 200 see what is near them.
 type Heap struct{ Nearby bool }
 
@@ -36,7 +39,7 @@ func (c Heap) Watched(size int) trial.Round {
 				for _, p := range players {
 					go p.listen(ctx)
 				}
-				for range 3 {
+				for range heapTicks {
 					must.Do(h.Step(ctx))
 					must.Do(h.Do(ctx, sector, func(*ecs.World) error { return nil }))
 				}
@@ -55,12 +58,11 @@ func (c Heap) Watched(size int) trial.Round {
 	}
 }
 
-// Bare is the baseline: the same ships in a world of their own, with their poses propagated.
+// Bare is the baseline: the same ships in a world of their own, after the same ticks.
 func (c Heap) Bare(size int) trial.Round {
 	return func(s *trial.Sample) {
 		before := trial.LiveHeap()
-		w := ecs.NewWorld()
-		must.Do(c.fleet(size).Seed(w))
+		w := c.fleet(size).Bare(heapTicks)
 		s.Cost = trial.LiveHeap() - before
 		s.Sum.AddCount(w.Len())
 	}

@@ -13,6 +13,7 @@ import (
 // A player watches the sector. It reads no more of a frame than the entities that come and go, so it costs little.
 type player struct {
 	socket       *harness.Socket
+	repairType   int // its position in the manifest
 	frames, seen int
 	commands     uint64
 	listened     chan error
@@ -20,7 +21,9 @@ type player struct {
 
 // join returns a player who has had a snapshot.
 func join(ctx context.Context, url string, number int) *player {
-	p := &player{socket: must.Get(harness.Join(ctx, url, fmt.Sprint(number))), listened: make(chan error, 1)}
+	joined := must.Get(harness.Join(ctx, url, fmt.Sprint(number)))
+	// The manifest is not kept, as it would count towards the heap.
+	p := &player{socket: &harness.Socket{Conn: joined.Conn}, repairType: joined.TypeIndex("ships.Repair"), listened: make(chan error, 1)}
 	must.Do(p.socket.Send(ctx, protocol.Call{Kind: protocol.Watch, Sector: sector}))
 	must.Do(p.readUntil(ctx, protocol.Frame))
 	return p
@@ -74,5 +77,5 @@ func (p *player) repair(ctx context.Context) {
 
 func (p *player) send(ctx context.Context) {
 	p.commands++
-	must.Do(p.socket.Send(ctx, protocol.Call{Kind: protocol.Command, ID: p.commands, Sector: sector, Type: p.socket.TypeIndex("ships.Repair")}))
+	must.Do(p.socket.Send(ctx, protocol.Call{Kind: protocol.Command, ID: p.commands, Sector: sector, Type: p.repairType}))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/bench/internal/must"
@@ -147,6 +148,17 @@ func (f Fleet) Seed(w *ecs.World) error {
 	}
 	transform.Of(w).Propagate()
 	return nil
+}
+
+// Bare returns a world with the fleet and its systems but no host, after some ticks.
+func (f Fleet) Bare(ticks int) *ecs.World {
+	w := ecs.NewWorld()
+	schedule.Of(w).Load(transform.Module(), schedule.Module{Name: "ships", Setup: f.setUp})
+	must.Do(f.Seed(w))
+	for range ticks {
+		must.Do(schedule.Of(w).Step(time.Second / 20))
+	}
+	return w
 }
 
 // Health returns that of the first ship.
