@@ -28,7 +28,7 @@ func (c Heap) fleet(size int) ships.Fleet {
 	return f
 }
 
-// Watched takes for its cost all that the process gains by a host on a data folder, the sector and both ends of the
+// Watched takes for its cost all that the process gains by a host on a data folder, the sector and the host's ends of the
 // players' connections, after some ticks.
 func (c Heap) Watched(size int) trial.Round {
 	ctx, f := context.Background(), c.fleet(size)
@@ -47,6 +47,7 @@ func (c Heap) Watched(size int) trial.Round {
 					if seen := p.finish(ctx); seen == 0 || !c.Nearby && seen != size {
 						must.Do(fmt.Errorf("a player sees %d entities", seen))
 					}
+					p.shed()
 				}
 				s.Cost = trial.LiveHeap() - before
 				must.Do(h.Peek(ctx, sector, func(w *ecs.World) error {

@@ -3,6 +3,11 @@ package watch
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/http"
+	"slices"
+
+	"github.com/coder/websocket"
 
 	"github.com/orrery/orrery/bench/internal/harness"
 	"github.com/orrery/orrery/bench/internal/must"
@@ -13,21 +18,47 @@ import (
 // A player watches the sector. It reads no more of a frame than the entities that come and go, so it costs little.
 type player struct {
 	socket       *harness.Socket
+	link         *link
 	repairType   int // its position in the manifest
 	frames, seen int
 	commands     uint64
 	listened     chan error
 }
 
+// link is the connection under a socket, which stays open when that is closed.
+type link struct{ net.Conn }
+
+func (*link) Close() error { return nil }
+
 // join returns a player who has had a snapshot.
 func join(ctx context.Context, url string, number int) *player {
-	joined := must.Get(harness.Join(ctx, url, fmt.Sprint(number)))
-	// The manifest is not kept, as it would count towards the heap.
-	p := &player{socket: &harness.Socket{Conn: joined.Conn}, repairType: joined.TypeIndex("ships.Repair"), listened: make(chan error, 1)}
+	p := &player{link: &link{}, listened: make(chan error, 1)}
+	dial := func(ctx context.Context, network, address string) (_ net.Conn, err error) {
+		p.link.Conn, err = new(net.Dialer).DialContext(ctx, network, address)
+		return p.link, err
+	}
+	client := &http.Client{Transport: &http.Transport{DialContext: dial}}
+	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client, Subprotocols: []string{protocol.Subprotocol}})
+	must.Do(err)
+	conn.SetReadLimit(-1)
+	p.socket = &harness.Socket{Conn: conn}
+	must.Do(p.socket.Send(ctx, protocol.Call{Kind: protocol.Hello, Token: fmt.Sprint(number)}))
+	_, welcome, err := conn.Read(ctx)
+	must.Do(err)
+	manifest := protocol.ReadWelcome(wire.NewReader(welcome[1:])).Manifest
+	p.repairType = slices.IndexFunc(manifest, func(t *protocol.Type) bool { return t.Name == "ships.Repair" })
 	must.Do(p.socket.Send(ctx, protocol.Call{Kind: protocol.Watch, Sector: sector}))
 	must.Do(p.readUntil(ctx, protocol.Frame))
 	return p
 }
+
+// shed frees the buffers of the player's end of the socket. To the host, they go on watching.
+func (p *player) shed() {
+	p.socket.Drop()
+	p.socket = nil
+}
+
+func (p *player) leave() { _ = p.link.Conn.Close() }
 
 // readUntil reads messages up to one of a kind.
 func (p *player) readUntil(ctx context.Context, kind byte) error {

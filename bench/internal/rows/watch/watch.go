@@ -45,7 +45,7 @@ func withPlayers(f ships.Fleet, data store.Store, use func(h *host.Host, players
 	players := make([]*player, f.Players)
 	for n := range players {
 		players[n] = join(ctx, server.URL, n)
-		defer players[n].socket.Drop()
+		defer players[n].leave()
 	}
 	use(h, players)
 }
@@ -114,7 +114,7 @@ func (c Command) commands(size, entities int) trial.Round {
 	ctx := context.Background()
 	return func(s *trial.Sample) {
 		withPlayers(ships.Fleet{Entities: entities, Players: 1, Nearby: c.Nearby}, store.NewMemory(), func(h *host.Host, players []*player) {
-			timeBest(s, 3*batches(size), func() {
+			timeBest(s, batches(3*size), func() {
 				for range Commands {
 					players[0].repair(ctx)
 				}
