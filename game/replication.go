@@ -16,7 +16,7 @@ type Owner struct {
 
 // Sight is a component that lets an entity's [Owner] see what is [Nearby].
 type Sight struct {
-	// Range is the greatest distance from the entity's world position.
+	// Range is the distance from the entity's world position at which others come into sight.
 	Range float64
 }
 
@@ -32,8 +32,9 @@ func WithRole(role string) Viewers {
 	return Viewers{func(v *rules.Viewers) { v.Roles = append(v.Roles, role) }}
 }
 
-// Nearby is the players that have a [Sight] within whose range the entity is. It uses a spatial
-// index. An entity with no pose is near nobody.
+// Nearby is the players that have a [Sight] within whose range the entity is. An entity that has come
+// into range stays near until it is 5% beyond it, so that it does not flicker at the edge. One with no pose is near
+// nobody. It uses a spatial index, so a frame costs only what has moved.
 func Nearby() Viewers { return Viewers{func(v *rules.Viewers) { v.Near = true }} }
 
 // Where is the players for whom a predicate holds. It is asked for every such entity and player at

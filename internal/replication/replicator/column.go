@@ -49,6 +49,9 @@ type column struct {
 	dirtyLists []*edgeList
 	// dirty has the pages that have a change in this frame.
 	dirty []*columnPage
+	// changes has room for theirs. Its items stay where they are when it grows.
+	changes   []*pageChanges
+	unchanged pageChanges
 	// patches has the encoded change of each changed row, in order, each after one byte. Within a page that
 	// byte is the gap from the row before, as in a frame, so that a run of patches can be copied at once.
 	patches chunks
@@ -62,9 +65,14 @@ type column struct {
 type columnPage struct {
 	rows
 	at uint32
+	// pageChanges is the column's unchanged, which nobody writes, unless the page is in dirty.
+	*pageChanges
+}
+
+// pageChanges is what has happened to the rows of a page in this frame.
+type pageChanges struct {
 	// firstPatch and firstFormer are where the page's items start in the column's patches and formers.
 	firstPatch, firstFormer uint32
-	isDirty                 bool
 	// In this frame a row in changed has been written and has a patch, and one in toggled has come or gone. One in
 	// remembered has a former. One in maskable may differ for some players in another way than by its patch.
 	// The patch of one in edited is an edit, which not every client can read.
@@ -140,7 +148,7 @@ func (c *column) pageAt(at uint32) *columnPage {
 func (c *column) ensurePage(at uint32) *columnPage {
 	c.pages = mem.Extend(c.pages, int(at)+1)
 	if c.pages[at] == nil {
-		c.pages[at] = &columnPage{at: at}
+		c.pages[at] = &columnPage{at: at, pageChanges: &c.unchanged}
 	}
 	return c.pages[at]
 }
@@ -151,7 +159,7 @@ func (c *column) row(i uint32) []byte {
 		return l.row(&c.buffers[1], false)
 	}
 	if cp := c.pageAt(i >> 6); cp != nil {
-		return cp.get(c.layout, i, &c.buffers[1])
+		return cp.get(&c.layout, i, &c.buffers[1])
 	}
 	return nil
 }
@@ -167,7 +175,7 @@ func (c *column) former(i uint32) []byte {
 	case c.listOf(i) != nil:
 		return c.listOf(i).row(&c.buffers[0], true)
 	default:
-		return cp.get(c.layout, i, &c.buffers[0])
+		return cp.get(&c.layout, i, &c.buffers[0])
 	}
 }
 
@@ -180,15 +188,15 @@ func (c *column) put(cp *columnPage, i uint32, row []byte) {
 		c.lists[i], row = l, row[:1]
 	}
 	if row == nil {
-		cp.remove(c.layout, i)
+		cp.remove(&c.layout, i)
 	} else {
-		cp.put(c.layout, i, row)
+		cp.put(&c.layout, i, row)
 	}
 }
 
 // size returns about how many bytes the rows of some slots of a page have.
 func (c *column) size(cp *columnPage, slots uint64) int {
-	size := cp.size(c.layout, slots)
+	size := cp.size(&c.layout, slots)
 	for ; len(c.lists) > 0 && slots != 0; slots &= slots - 1 {
 		if l := c.lists[lowest(cp.at, slots)]; l != nil {
 			size += l.size
@@ -267,7 +275,7 @@ func (c *column) load(pg *page, slots uint64) {
 		}
 		cp = c.ensurePage(pg.at)
 		c.put(cp, i, row)
-		cp.reserve(c.layout, bits.OnesCount64(slots>>(i&63))-1)
+		cp.reserve(bits.OnesCount64(slots>>(i&63)) - 1)
 		c.index(i, row)
 		c.planner.work += costOf(1, len(row))
 	}
@@ -300,7 +308,7 @@ func (c *column) drop(at uint32, slots uint64) {
 // roll forgets the last frame's changes.
 func (c *column) roll() {
 	for _, cp := range c.dirty {
-		cp.isDirty, cp.changed, cp.toggled, cp.remembered, cp.maskable, cp.edited = false, 0, 0, 0, 0, 0
+		*cp.pageChanges, cp.pageChanges = pageChanges{}, &c.unchanged
 		if cp.has == 0 {
 			c.pages[cp.at] = nil
 		}
@@ -311,16 +319,28 @@ func (c *column) roll() {
 	c.dirtyLists = nil
 	clear(c.dirty)
 	c.dirty = emptied(c.dirty)
+	if c.dirty == nil {
+		c.changes = nil
+	}
 	c.patches.reset()
 	c.formers.reset()
 }
 
-// markChanged notes that some rows of a page have changed in some way.
-func (c *column) markChanged(cp *columnPage, slots uint64) {
-	if !cp.isDirty {
-		cp.isDirty = true
-		c.dirty = append(c.dirty, cp)
+// markDirty comes before the changes of a page are written.
+func (c *column) markDirty(cp *columnPage) {
+	if cp.pageChanges != &c.unchanged {
+		return
 	}
+	if len(c.changes) == len(c.dirty) {
+		c.changes = append(c.changes, new(pageChanges))
+	}
+	cp.pageChanges, c.dirty = c.changes[len(c.dirty)], append(c.dirty, cp)
+}
+
+// markMaskable notes that some rows of a page may have changed for some players, though they have no patch.
+func (c *column) markMaskable(cp *columnPage, slots uint64) {
+	c.markDirty(cp)
+	cp.maskable |= slots
 	c.planner.markChanged(c.planner.pages[cp.at], slots)
 }
 
@@ -355,7 +375,7 @@ func (c *column) updatePage(pg *page, slots uint64) {
 	}
 	if cp := c.pageAt(pg.at); cp != nil && cp.changed|cp.toggled != 0 {
 		cp.firstPatch, cp.firstFormer = uint32(firstPatch), uint32(firstFormer)
-		c.markChanged(cp, cp.changed|cp.toggled)
+		c.planner.markChanged(pg, cp.changed|cp.toggled)
 	}
 }
 
@@ -381,7 +401,11 @@ func (c *column) patchInPlace(cp *columnPage, slots uint64) (others uint64) {
 			copy(old, row)
 		}
 	}
-	c.patches, cp.changed = chunks{out[:end], ends}, changed
+	c.patches = chunks{out[:end], ends}
+	if changed != 0 {
+		c.markDirty(cp)
+		cp.changed = changed
+	}
 	return slots
 }
 
@@ -395,6 +419,7 @@ func (c *column) store(pg *page, i uint32, row []byte) {
 		return
 	}
 	cp := c.ensurePage(pg.at)
+	c.markDirty(cp)
 	if old == nil || row == nil {
 		cp.toggled |= bitOf(i)
 	} else {

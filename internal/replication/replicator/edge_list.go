@@ -130,9 +130,7 @@ func (c *column) updateList(l *edgeList, pg *page, i uint32) (done bool) {
 	}
 	p.work += len(heard)
 	if len(l.formers) > 0 || len(l.edges) > l.firstNew {
-		cp := c.pages[pg.at]
-		cp.maskable |= bitOf(i)
-		c.markChanged(cp, bitOf(i))
+		c.markMaskable(c.pages[pg.at], bitOf(i))
 		c.dirtyLists = append(c.dirtyLists, l)
 	}
 	return true

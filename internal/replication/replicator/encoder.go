@@ -230,7 +230,7 @@ func (e *encoder) section(c *column) {
 	if len(c.dirty) > 0 {
 		spans = e.spans
 	}
-	var none columnPage
+	none := columnPage{pageChanges: &c.unchanged}
 	for n := range spans {
 		s := &spans[n]
 		if cp := c.pageAt(s.at); cp != nil {

@@ -142,7 +142,7 @@ func (m *frozenMoment) preserve(c *column, at uint32, slots uint64) {
 	}
 	for i := range each(at, slots&m.pages[at].shown&^saved.slots) {
 		if row := c.row(i); row != nil {
-			saved.put(c.layout, i, row)
+			saved.put(&c.layout, i, row)
 		}
 		saved.slots |= bitOf(i)
 	}
@@ -163,7 +163,7 @@ func (m *frozenMoment) has(c *column, i uint32) bool { return m.row(c, i) != nil
 
 func (m *frozenMoment) row(c *column, i uint32) []byte {
 	if saved := m.saved[c.number][i>>6]; saved != nil && saved.slots&bitOf(i) != 0 {
-		return saved.get(c.layout, i, &m.buffer)
+		return saved.get(&c.layout, i, &m.buffer)
 	}
 	return c.row(i)
 }

@@ -134,7 +134,7 @@ func (p *Planner) IsReady() bool { return p.readyAt != 0 }
 // viewer, with the world as it is. A viewer that is left out has stopped watching.
 func (p *Planner) Advance() {
 	p.endFrame()
-	p.frame++
+	p.frame = max(p.frame+1, 1) // 0 stands for no frame, also once the count has gone round
 	p.settlingBudget = p.slice()
 	h := &p.history
 	h.frameEvents, h.events = h.events, h.frameEvents[:0]

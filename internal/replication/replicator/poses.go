@@ -90,9 +90,12 @@ func (s *poses) setUp(p *Planner) {
 		return
 	}
 	s.offset.rule = s.local.rule // an Offset can hold any part of a pose
+	// Numbers always have an encoding.
+	s.local.layout.blank, _ = s.local.Encoder.Append(nil, mem.PtrOf(new(transform.At(0, 0, 0))))
+	s.offset.layout.blank, _ = s.offset.Encoder.Append(nil, mem.PtrOf(&transform.Offset{Affine: geom.Identity()}))
 	for _, c := range []*column{s.local, s.offset} {
 		c.posed, c.standIn = true, p.newColumn(c.ReplicatedType)
-		c.standIn.standsIn = true
+		c.standIn.standsIn, c.standIn.layout = true, c.layout
 	}
 	s.links.Only = core.Spawned | core.Added | core.Removed
 	s.locals.Watch(&s.links)

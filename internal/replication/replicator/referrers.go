@@ -114,8 +114,7 @@ func (p *Planner) markMaskable() {
 		if cp == nil || slots&cp.has == 0 {
 			return
 		}
-		cp.maskable |= slots & cp.has
-		c.markChanged(cp, slots&cp.has)
+		c.markMaskable(cp, slots&cp.has)
 		if l := c.listOf(lowest(at, slots)); l != nil {
 			l.flipped, c.dirtyLists = append(l.flipped, target), append(c.dirtyLists, l)
 		}

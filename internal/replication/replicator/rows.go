@@ -13,6 +13,8 @@ import (
 type layout struct {
 	form form
 	size int // of every row, unless the form is varied
+	// blank is the row from which packed ones differ.
+	blank []byte
 }
 
 type form uint8
@@ -20,96 +22,117 @@ type form uint8
 const (
 	// varied rows differ in size.
 	varied form = iota
-	// flat rows lie end to end.
+	// flat rows have one size, and lie end to end.
 	flat
-	// packed rows are made of 8-byte words, and keep only those in which the rows of their page differ. Most poses,
-	// for one, have the same scale, and in a flat world the same height.
+	// packed rows have one size, and are made of 8-byte words. They keep a mask and the words that are not blank. Most
+	// poses, for one, have no scale, and in a flat world no height.
 	packed
 )
 
-// longRow is the size from which a varied row has memory of its own, so that a change to it moves no other.
-const longRow = 256
+const (
+	// longRow is the size from which a row that is not flat has memory of its own, so that a change to it moves no other.
+	longRow = 256
+	// Rows from minPacked to maxPacked bytes are packed.
+	minPacked, maxPacked = 32, 8 * 64
+)
 
 func layoutOf(size int, fixed bool) layout {
 	switch {
 	case !fixed:
 		return layout{form: varied}
-	case size%8 == 0 && size >= 32 && size <= 8*64:
-		return layout{packed, size}
+	case size%8 == 0 && size >= minPacked && size <= maxPacked:
+		return layout{packed, size, make([]byte, size)}
 	}
-	return layout{flat, size}
+	return layout{form: flat, size: size}
+}
+
+func (l *layout) maskSize() int { return (l.size/8 + 7) / 8 }
+
+// pack writes a row as it is stored at the start of out, and returns that.
+func (l *layout) pack(out *[8 + maxPacked]byte, row []byte) []byte {
+	end, blank := l.maskSize(), l.blank[:len(row)]
+	for n := 0; n+8 <= len(row); n += 8 {
+		if word := binary.LittleEndian.Uint64(row[n:]); word != binary.LittleEndian.Uint64(blank[n:]) {
+			out[n/64] |= 1 << (n / 8 % 8)
+			binary.LittleEndian.PutUint64(out[end:], word)
+			end += 8
+		}
+	}
+	return out[:end]
+}
+
+// unpack undoes pack, in a buffer.
+func (l *layout) unpack(buffer *[]byte, stored []byte) []byte {
+	row, words := append((*buffer)[:0], l.blank...), stored[l.maskSize():]
+	for n, mask := range stored[:l.maskSize()] {
+		for ; mask != 0; mask, words = mask&(mask-1), words[8:] {
+			binary.LittleEndian.PutUint64(row[64*n+8*bits.TrailingZeros8(mask):], binary.LittleEndian.Uint64(words))
+		}
+	}
+	*buffer = row
+	return row
 }
 
 // rows has the rows of one type in one page of slots.
 type rows struct {
 	has uint64
-	// data has the rows in the order of their slots. Packed rows follow one whole row, which has the words that they share.
+	// data has the rows in the order of their slots.
 	data []byte
-	// varying has a bit for each word that a packed row keeps.
-	varying uint64
-	// ends has where each varied row ends in data. One that is in long takes no bytes there.
+	// ends has where each row ends in data, unless they are flat. One that is in long takes no bytes there.
 	ends []uint16
 	long *[64][]byte
 }
 
 // get returns the row of a slot, or nil. That is good until the page or the buffer is next written.
-func (r *rows) get(l layout, i uint32, buffer *[]byte) []byte {
+func (r *rows) get(l *layout, i uint32, buffer *[]byte) []byte {
 	if r.has&bitOf(i) == 0 {
 		return nil
 	}
 	start, end := r.bounds(l, rank(r.has, i))
-	switch {
-	case l.form == packed:
-		*buffer = append((*buffer)[:0], r.data[:l.size]...)
-		unpack(*buffer, r.data[start:end], r.varying)
-		return *buffer
-	case r.long != nil && r.long[i&63] != nil:
-		return r.long[i&63]
-	case start == end:
-		return []byte{}
+	stored := []byte{}
+	if start < end {
+		stored = r.data[start:end:end]
+	} else if r.long != nil && r.long[i&63] != nil {
+		stored = r.long[i&63]
 	}
-	return r.data[start:end:end]
+	if l.form == packed {
+		return l.unpack(buffer, stored)
+	}
+	return stored
 }
 
 // bounds returns where the row with a rank lies in data.
-func (r *rows) bounds(l layout, n int) (start, end int) {
-	start = r.start(l, n)
-	switch l.form {
-	case flat:
-		return start, start + l.size
-	case packed:
-		return start, start + r.stride()
+func (r *rows) bounds(l *layout, n int) (start, end int) {
+	if l.form == flat {
+		return n * l.size, (n + 1) * l.size
 	}
-	return start, int(r.ends[n])
+	return r.start(l, n), int(r.ends[n])
 }
 
-func (r *rows) start(l layout, n int) int {
-	switch {
-	case l.form == flat:
+func (r *rows) start(l *layout, n int) int {
+	if l.form == flat || n == 0 {
 		return n * l.size
-	case l.form == packed:
-		return l.size + n*r.stride()
-	case n == 0:
-		return 0
 	}
 	return int(r.ends[n-1])
 }
 
-func (r *rows) stride() int { return 8 * bits.OnesCount64(r.varying) }
-
 // put gives a slot a copy of a row.
-func (r *rows) put(l layout, i uint32, row []byte) {
-	size := len(row)
-	switch {
-	case l.form == packed:
-		r.admit(row)
-		size = r.stride()
-	case l.form == varied && size >= longRow:
+func (r *rows) put(l *layout, i uint32, row []byte) {
+	if l.form == packed {
+		var out [8 + maxPacked]byte
+		r.store(l, i, l.pack(&out, row))
+	} else {
+		r.store(l, i, row)
+	}
+}
+
+func (r *rows) store(l *layout, i uint32, stored []byte) {
+	if l.form != flat && len(stored) >= longRow {
 		if r.long == nil {
 			r.long = new([64][]byte)
 		}
-		r.long[i&63], size = append(emptied(r.long[i&63]), row...), 0
-	case r.long != nil:
+		r.long[i&63], stored = append(emptied(r.long[i&63]), stored...), nil
+	} else if r.long != nil {
 		r.long[i&63] = nil
 	}
 	n := rank(r.has, i)
@@ -117,29 +140,21 @@ func (r *rows) put(l layout, i uint32, row []byte) {
 	end := start
 	if r.has&bitOf(i) != 0 {
 		_, end = r.bounds(l, n)
-	} else if l.form == varied {
+	} else if l.form != flat {
 		r.ends = slices.Insert(r.ends, n, uint16(start))
 	}
 	r.has |= bitOf(i)
-	r.resize(n, start, end, size)
-	if l.form == packed {
-		pack(r.data[start:start+size], row, r.varying)
-	} else {
-		copy(r.data[start:start+size], row)
-	}
+	r.resize(n, start, end, len(stored))
+	copy(r.data[start:], stored)
 }
 
 // remove takes away the row of a slot, which has one.
-func (r *rows) remove(l layout, i uint32) {
-	if r.has == bitOf(i) {
-		*r = rows{data: r.data[:0], ends: r.ends[:0]}
-		return
-	}
+func (r *rows) remove(l *layout, i uint32) {
 	n := rank(r.has, i)
 	start, end := r.bounds(l, n)
 	r.resize(n, start, end, 0)
 	r.has &^= bitOf(i)
-	if l.form == varied {
+	if l.form != flat {
 		r.ends = slices.Delete(r.ends, n, n+1)
 	}
 	if r.long != nil {
@@ -167,60 +182,21 @@ func (r *rows) resize(n, start, end, size int) {
 func (r *rows) grow(more int) { r.data = append(slices.Grow([]byte(nil), len(r.data)+more), r.data...) }
 
 // reserve makes room for so many more rows like those that there are, unless there is room for one.
-func (r *rows) reserve(l layout, more int) {
-	start, end := r.bounds(l, 0)
-	if size := end - start; more > 0 && len(r.data)+size > cap(r.data) {
+func (r *rows) reserve(more int) {
+	if size := len(r.data) / bits.OnesCount64(r.has); more > 0 && len(r.data)+size > cap(r.data) {
 		r.grow(more * size)
-	}
-}
-
-// admit has packed rows keep the words in which another row differs from them all.
-func (r *rows) admit(row []byte) {
-	if r.has == 0 {
-		r.data, r.varying = append(r.data[:0], row...), 0
-		return
-	}
-	shared, varying := r.data[:len(row)], r.varying
-	for n := 0; n+8 <= len(row); n += 8 {
-		if binary.LittleEndian.Uint64(row[n:]) != binary.LittleEndian.Uint64(shared[n:]) {
-			varying |= 1 << (n >> 3 & 63)
-		}
-	}
-	if varying == r.varying {
-		return
-	}
-	var buffer [8 * 64]byte
-	old, whole := *r, append(buffer[:0], shared...)
-	r.varying = varying
-	r.data = make([]byte, len(row)+bits.OnesCount64(r.has)*r.stride())
-	copy(r.data, shared)
-	for n := range bits.OnesCount64(r.has) {
-		unpack(whole, old.data[len(row)+n*old.stride():], old.varying)
-		pack(r.data[len(row)+n*r.stride():], whole, varying)
-	}
-}
-
-func pack(kept, row []byte, varying uint64) {
-	for ; varying != 0; varying, kept = varying&(varying-1), kept[8:] {
-		binary.LittleEndian.PutUint64(kept, binary.LittleEndian.Uint64(row[8*bits.TrailingZeros64(varying):]))
-	}
-}
-
-func unpack(row, kept []byte, varying uint64) {
-	for ; varying != 0; varying, kept = varying&(varying-1), kept[8:] {
-		binary.LittleEndian.PutUint64(row[8*bits.TrailingZeros64(varying):], binary.LittleEndian.Uint64(kept))
 	}
 }
 
 // trim gives back the memory that growing or shrinking has left unused, if that is much.
 func (r *rows) trim() {
-	if cap(r.data) > len(r.data)+len(r.data)/4+64 {
+	if cap(r.data) > len(r.data)+len(r.data)/6+32 {
 		r.data = bytes.Clone(r.data)
 	}
 }
 
 // size returns about how many bytes the rows of some slots have.
-func (r *rows) size(l layout, slots uint64) int {
+func (r *rows) size(l *layout, slots uint64) int {
 	slots &= r.has
 	if l.form != varied || slots == 0 {
 		return l.size * bits.OnesCount64(slots)

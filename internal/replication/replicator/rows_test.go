@@ -18,25 +18,27 @@ func TestRowsHoldWhatAMapWould(t *testing.T) {
 			}
 			row := make([]byte, size)
 			if size > 0 {
-				row[random.IntN(size)] = byte(random.IntN(2))
+				for range random.IntN(1 << random.IntN(8)) {
+					row[random.IntN(size)] = byte(random.IntN(2))
+				}
 			}
 			switch {
 			case step%500 == 499:
 				for i := range want {
-					r.remove(l, i)
+					r.remove(&l, i)
 				}
 				clear(want)
 			case want[i] != nil && random.IntN(3) == 0:
-				r.remove(l, i)
+				r.remove(&l, i)
 				delete(want, i)
 			default:
-				r.put(l, i, row)
+				r.put(&l, i, row)
 				want[i] = row
 				r.trim()
 			}
 			for i := range uint32(64) {
-				if got := r.get(l, i, &buffer); !bytes.Equal(got, want[i]) || (got == nil) != (want[i] == nil) {
-					t.Fatalf("%v, step %d: slot %d has %x, want %x", l, step, i, got, want[i])
+				if got := r.get(&l, i, &buffer); !bytes.Equal(got, want[i]) || (got == nil) != (want[i] == nil) {
+					t.Fatalf("size %d, step %d: slot %d has %x, want %x", l.size, step, i, got, want[i])
 				}
 			}
 		}

@@ -41,7 +41,6 @@ type connection struct {
 	// starved means that a frame has been held back for lack of memory.
 	starved  atomic.Bool
 	relaying sync.WaitGroup
-	buffer   []byte // where its writer joins the parts of a message
 
 	mu      sync.Mutex
 	queue   []message

@@ -30,6 +30,8 @@ type Gateway struct {
 	checker identity.Checker
 	// unsent counts the bytes that wait for players.
 	unsent limit.Memory
+	// buffers has a *[]byte for each writer that is joining the parts of a message.
+	buffers sync.Pool
 	// serving counts the requests that its handlers are serving. entering is held while one is added.
 	serving  sync.WaitGroup
 	entering sync.Mutex

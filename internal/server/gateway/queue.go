@@ -205,9 +205,6 @@ func (c *connection) finishBatch(batch []message) {
 	}
 }
 
-// keptBuffer is the size up to which a connection keeps its buffer from one write to the next.
-const keptBuffer = 4 << 10
-
 // writeAll writes to the socket. The player has Config.Idle to take the batch, or a good part of it.
 func (c *connection) writeAll(_ context.Context, batch []message) error {
 	if err := c.raw.limitWriting(c.config.Idle); err != nil {
@@ -233,11 +230,13 @@ func (c *connection) writeMessage(m message) error {
 	case len(m.body) == 0:
 		return c.socket.Write(ctx, websocket.MessageBinary, m.head)
 	case m.size() < limit.LargeBody:
-		whole := append(append(c.buffer[:0], m.head...), m.body...)
-		if cap(whole) <= keptBuffer {
-			c.buffer = whole
+		whole, _ := c.gateway.buffers.Get().(*[]byte)
+		if whole == nil {
+			whole = new([]byte)
 		}
-		return c.socket.Write(ctx, websocket.MessageBinary, whole)
+		defer c.gateway.buffers.Put(whole)
+		*whole = append(append((*whole)[:0], m.head...), m.body...)
+		return c.socket.Write(ctx, websocket.MessageBinary, *whole)
 	}
 	// A large one goes in fragments, so that its body stays shared.
 	w, err := c.socket.Writer(ctx, websocket.MessageBinary)

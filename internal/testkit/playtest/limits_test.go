@@ -27,6 +27,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/internal/format/protocol"
+	"github.com/orrery/orrery/internal/value/wire"
 )
 
 // upgrade opens a WebSocket by hand, with some more lines in its header.
@@ -230,8 +231,10 @@ func (s *server) metric(name string) float64 {
 }
 
 // addLargeSector adds one whose snapshot has 8 MB.
-func (s *server) addLargeSector() {
-	ok(s.t, s.Add(s.t.Context(), "library", func(w *ecs.World) error {
+func (s *server) addLargeSector() { s.addLargeSectorAs("library") }
+
+func (s *server) addLargeSectorAs(name string) {
+	ok(s.t, s.Add(s.t.Context(), name, func(w *ecs.World) error {
 		spawnSigns(w, 1000)
 		return w.SetKey(w.Spawn(Sign{}), "sign")
 	}))
@@ -272,6 +275,20 @@ func TestPlayersWhoDoNotReadHoldBoundedMemory(t *testing.T) {
 		}
 		s.join("bob").watch("library", 0)
 	})
+	t.Run("one player in many sectors", func(t *testing.T) {
+		s := serve(t, nil, host.HandlerConfig{})
+		for _, name := range strings.Split("abcde", "") {
+			s.addLargeSectorAs(name)
+			s.join("ada").send(protocol.Call{Kind: protocol.Watch, Sector: name})
+			await[game.Joined](s)
+			for range 10 { // each waits for a frame, and the snapshot takes a few
+				ok(t, s.Do(t.Context(), name, func(*ecs.World) error { return nil }))
+			}
+		}
+		if waiting := s.metric("orrery_unsent_bytes"); waiting < 16<<20 || waiting > 16<<20+snapshot {
+			t.Errorf("%.0f bytes wait", waiting)
+		}
+	})
 	t.Run("many", func(t *testing.T) {
 		s := serve(t, nil, host.HandlerConfig{Idle: 10 * patience})
 		s.addLargeSector()
@@ -280,6 +297,34 @@ func TestPlayersWhoDoNotReadHoldBoundedMemory(t *testing.T) {
 		}
 		s.join("bob").watch("library", 0) // for whom some of them are dropped
 	})
+}
+
+func TestAResultFollowsASnapshotThatIsWrittenInSlices(t *testing.T) {
+	s := serve(t, nil, host.HandlerConfig{})
+	s.addLargeSector()
+	p := s.join("ada")
+	p.send(protocol.Call{Kind: protocol.Watch, Sector: "library"})
+	call := p.call(protocol.Command, "signs.Write", 1, "behind the watch")
+	call.Sector = "library"
+	if outcome := p.outcome(call, protocol.Result); outcome.Status != protocol.Applied || len(p.frames) == 0 {
+		t.Fatalf("the outcome is %+v, after %d frames", outcome, len(p.frames))
+	}
+	var sign []byte
+	events := 0
+	for n, data := range p.frames {
+		r := wire.NewReader(data[1:])
+		frame := protocol.ReadFrame(r, p.greeting.Manifest)
+		if ok(t, r.End()); frame.Snapshot != (n == 0) || frame.Snapshot && len(frame.Born) != 1001 {
+			t.Errorf("frame %d brings %d entities, and is a snapshot: %v", n, len(frame.Born), frame.Snapshot)
+		}
+		for _, section := range frame.Sections {
+			sign = section.Rows[len(section.Rows)-1].Data
+		}
+		events += len(frame.Events)
+	}
+	if events != 1 || !strings.HasSuffix(string(sign), "behind the watch") {
+		t.Errorf("before the result come %d events, and a sign of %d bytes", events, len(sign))
+	}
 }
 
 func TestAWrongNameGetsAPlayerNoHint(t *testing.T) {
