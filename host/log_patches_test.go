@@ -18,7 +18,7 @@ import (
 )
 
 // loggedBy returns the records that f makes the town write.
-func (s *site) loggedBy(f func()) (logged []byte) {
+func (s *site) loggedBy(f func()) (logged [][]byte) {
 	s.t.Helper()
 	s.look(func(*ecs.World) {})
 	_, last, err := s.config.Store.Bounds(s.t.Context(), town)
@@ -26,7 +26,7 @@ func (s *site) loggedBy(f func()) (logged []byte) {
 	f()
 	for r, err := range s.config.Store.Read(s.t.Context(), town, last+1) {
 		succeed(s.t, err)
-		logged = append(logged, r.Data...)
+		logged = append(logged, r.Data)
 	}
 	return logged
 }
@@ -68,7 +68,8 @@ func TestOneOfManyLogsAboutThatOne(t *testing.T) {
 		for quiet, most := range []int{200, 400} {
 			for _, c := range changes {
 				s.passCheckpoints(2 * quiet)
-				if size := len(s.loggedBy(func() { s.look(c.make) })); size > most {
+				// The change may make a checkpoint due, which a second record then names.
+				if size := len(s.loggedBy(func() { s.look(c.make) })[0]); size > most {
 					t.Errorf("%s, after %d checkpoints: %d bytes are logged", c.name, 2*quiet, size)
 				}
 			}
@@ -194,7 +195,8 @@ func TestTypesAreDescribedOnceAndFoundAfterPruning(t *testing.T) {
 			s.look(func(w *ecs.World) { game.SectorOf(w).Handoff(w.Spawn(Note{"ship"}), "port") })
 			pass(time.Second)
 		}
-		described := func(logged []byte) (fields []string) {
+		described := func(records [][]byte) (fields []string) {
+			logged := slices.Concat(records...)
 			return slices.DeleteFunc([]string{"Digest", "Every", "Memo", "Root", "Text"}, func(field string) bool { return !bytes.Contains(logged, []byte(field)) })
 		}
 		same(t, "the first descriptions", described(s.loggedBy(func() { play(1) })), []string{"Digest", "Every", "Memo", "Root", "Text"})
