@@ -17,7 +17,7 @@
 // # Frames
 //
 //  1. Each replicated type has a column, a copy of the values that somebody sees, as they were last sent. Advance
-//     brings those up to date, and encodes each change once (column.go, rows.go).
+//     brings those up to date, and encodes each change once (column.go, column_changes.go, rows.go, edge_list.go).
 //  2. A frame is written from the pages in which something has changed that the viewer sees (encoder.go). Viewers whose own
 //     rights play no part in it share its bytes.
 //  3. A row that may be other for one player is worked out for them, for the last frame and for this, and the two are compared

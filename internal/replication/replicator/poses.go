@@ -216,7 +216,8 @@ func (s *poses) updateLoose() {
 		if pg == nil {
 			continue
 		}
-		if flipped := s.findLoose(pg, slots&pg.tracked) ^ pg.now.loose&slots; flipped != 0 {
+		flipped := s.findLoose(pg, slots&pg.tracked) ^ pg.now.loose&slots
+		if flipped != 0 {
 			pg.now.loose ^= flipped
 			p.markChanged(pg, flipped)
 			s.touchStandIns(at, flipped)

@@ -9,11 +9,10 @@ import (
 // right to an entity puts that in pending, and a review that changes whether they pass it does the same for its children.
 type view struct {
 	account *account // nil unless it is attached to a planner
-	// answers has an item for each rule.
-	// hasRoles means that they follow the player's roles as they are.
+	// answers has an item for each rule. hasRoles means that they follow the player's roles as they are.
 	answers  []answers
 	hasRoles bool
-	// near has the entities under a rule of distance that the player's sights have in range.
+	// near has the entities under a rule of distance that the player's sights have in range, or keep in their margin.
 	// nearCount is how many they found in their last search.
 	near      sparse
 	nearCount int
