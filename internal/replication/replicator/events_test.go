@@ -191,3 +191,22 @@ func TestFallingBehindShowsNoChangeThatIsMasked(t *testing.T) {
 		t.Errorf("the frame is %x, and %x if hidden entities have been busy", calm, busy)
 	}
 }
+
+func TestARestrictedEntityThatTheFirstPassHasNotReachedIsNotToldOf(t *testing.T) {
+	s := arena.NewSector(t, arena.NoPredicates)
+	s.Slice = 64
+	for range 500 {
+		s.World.Spawn(arena.Label{})
+	}
+	ada := s.Join("ada")
+	ada.Viewer.Backlog = 1 << 10
+	s.Frame()
+	spy := s.World.Spawn(arena.Label{}, arena.Secret{})
+	s.Frame()
+	arena.Must(t, s.World.Destroy(spy))
+	s.Emit(arena.Stirred{About: spy})
+	for !ada.Viewer.IsCurrent() {
+		s.Frame()
+		ada.Expect(t)
+	}
+}

@@ -110,10 +110,12 @@ func (r roster) trim(frame uint32) {
 // lastAccessList returns who saw an entity in the last frame, as far as that can still be told. It is for an
 // entity that has gone or been hidden since, in a change that no event came with.
 func (p *Planner) lastAccessList(e Entity) accessList {
-	if !p.shows(e) {
+	t := &p.tree
+	// An entity that has changed ahead of the first pass is shown, but its rules are not known yet. No frame has had it.
+	if !p.shows(e) || len(t.rules) > 0 && !t.isPlaced(e.Index()) {
 		return accessList{}
 	}
-	c, t := accessList{shown: true}, &p.tree
+	c := accessList{shown: true}
 	for holder := t.groupOf(e.Index()); holder != 0; holder = t.above(holder) {
 		if holder == unreachable {
 			return seenByNobody()
