@@ -25,7 +25,8 @@ type view struct {
 
 	pending []word // a stack
 	// settled is unset from a join or a change of roles until pending has been emptied, which may take several frames.
-	settled bool
+	// wasSettled is that for the last frame. Without it, what the panes say of that frame may be more than the player saw.
+	settled, wasSettled bool
 	// flipped has the pages whose panes have changed in this frame. concerned has those of the others that are dirty.
 	flipped, concerned []uint32
 }
@@ -124,7 +125,7 @@ func (v *view) review(at uint32, slots uint64) {
 
 // attach starts to keep up a viewer's view, which is empty.
 func (p *Planner) attach(v *Viewer) {
-	v.answers, v.attachedAt = make([]answers, len(p.tree.rules)), p.frame
+	v.answers = make([]answers, len(p.tree.rules))
 	p.viewers = append(p.viewers, v)
 	v.account = p.accounts.of(v.player.ID)
 	v.account.viewers = append(v.account.viewers, v)
@@ -307,7 +308,7 @@ func (p *Planner) rollView(v *Viewer) {
 		}
 	}
 	v.panes, v.grants = v.panes[:kept], v.grants[:kept*len(v.answers)]
-	v.flipped, v.concerned = emptied(v.flipped), emptied(v.concerned)
+	v.flipped, v.concerned, v.wasSettled = emptied(v.flipped), emptied(v.concerned), v.settled
 }
 
 // seesTheSame reports whether two viewers are due the same snapshot.

@@ -145,3 +145,25 @@ func TestFailingPredicateHidesOnlyItsEntity(t *testing.T) {
 		t.Errorf("the mirror has %v, and the failure is %v", arena.Entities(ada.World), failure)
 	}
 }
+
+func TestALostRoleUnmasksNothingNewWhileTheViewIsWorkedOutAgain(t *testing.T) {
+	s := arena.NewSector(t, arena.NoPredicates)
+	var safe ecs.Entity
+	for range 300 {
+		safe = s.World.Spawn(arena.Label{}, arena.Secret{})
+	}
+	gil := s.Join("gil", "gm")
+	gil.Viewer.Backlog = 1 << 20
+	s.Frame()
+	s.Planner.Slice, gil.Player.Roles = 400, nil
+	s.Frame()
+	paper := s.World.Spawn(arena.Label{})
+	arena.Must(t, s.World.SetParent(paper, safe))
+	for !gil.Viewer.IsCurrent() {
+		s.Emit(arena.Noted{About: paper})
+		s.Frame()
+		for _, e := range gil.Heard() {
+			arena.SameValue(t, "the entity in the event", e.(arena.Noted).About, 0)
+		}
+	}
+}

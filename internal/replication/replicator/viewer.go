@@ -23,8 +23,8 @@ type Viewer struct {
 	player game.Player
 	entry  *rosterEntry // nil until it is registered
 	view
-	// These are the numbers of the frames in which its view was attached, last began to settle, and was last prepared.
-	attachedAt, settlingSince, preparedAt uint32
+	// These are the numbers of the frames in which its view last began to settle, and was last prepared.
+	settlingSince, preparedAt uint32
 
 	// hasSnapshot means that it has been given a snapshot, or that one is under way. missed has what it has not been given since.
 	hasSnapshot bool
@@ -79,7 +79,7 @@ func (p *Planner) Sees(v *Viewer, e Entity) bool {
 		return p.visibility.accessList(e, slices.Values([]game.Player{v.player})).admits(v.player)
 	}
 	now, before := liveMoment{planner: p, view: &v.view}, liveMoment{planner: p, view: &v.view, isLast: true}
-	return now.sees(e) || v.attachedAt != p.frame && before.sees(e)
+	return now.sees(e) || v.wasSettled && before.sees(e)
 }
 
 // prepare brings a viewer's view up to this frame, as far as it may come.
