@@ -225,3 +225,25 @@ func TestOneEdgeOfManyCostsAndSendsAboutThatEdge(t *testing.T) {
 		t.Errorf("the mirror has %d edges, want %d in the same order", len(got), len(want))
 	}
 }
+
+func TestAJoinEndsThoughEachFrameChangesMoreThanASlice(t *testing.T) {
+	s := arena.NewSector(t, arena.NoPredicates)
+	spies := make([]ecs.Entity, 300)
+	for n := range spies {
+		spies[n] = s.World.Spawn(arena.Label{}, arena.Secret{})
+	}
+	s.Frame()
+	s.Planner.Slice = 100
+	gil := s.Join("gil", "gm")
+	for frames := 0; !gil.Viewer.IsCurrent(); frames++ {
+		if frames == 100 {
+			t.Fatal("the join has not ended")
+		}
+		for n := 0; n < len(spies); n += 5 {
+			arena.Must(t, s.World.Destroy(spies[n]))
+			spies[n] = s.World.Spawn(arena.Label{}, arena.Secret{})
+		}
+		s.Frame()
+	}
+	s.Agree()
+}

@@ -1,7 +1,6 @@
 package replicator
 
 import (
-	"math"
 	"slices"
 )
 
@@ -23,7 +22,9 @@ type view struct {
 	// hint is the position of the pane that was last looked for.
 	hint int
 
-	pending []word // a stack
+	// pending is a stack. Its lowest words, as many as deferred says, have been left over by earlier frames.
+	pending  []word
+	deferred int
 	// settled is unset from a join or a change of roles until pending has been emptied, which may take several frames.
 	// wasSettled is that for the last frame. Without it, what the panes say of that frame may be more than the player saw.
 	settled, wasSettled bool
@@ -116,7 +117,7 @@ func (v *view) rightsIn(n int) uint64 {
 
 // review notes that the player's right to some entities of a page may have changed.
 func (v *view) review(at uint32, slots uint64) {
-	if last := len(v.pending) - 1; last >= 0 && v.pending[last].at == at {
+	if last := len(v.pending) - 1; last >= v.deferred && v.pending[last].at == at {
 		v.pending[last].slots |= slots
 	} else if slots != 0 {
 		v.pending = append(v.pending, word{at, slots})
@@ -203,27 +204,23 @@ func (p *Planner) countPasser(pg *page, i uint32, passes bool) {
 }
 
 // settle does a viewer's pending reviews, and tracks what they have come to see. A settled view is brought up to date
-// whole. Any other gets a slice of work in its first frame, and then a share in one slice for all.
+// whole. Any other gets a slice of work in its first frame. In each later one it gets a share in one slice for all, on
+// top of the reviews that the frame itself has brought, so that it settles however much keeps changing.
 func (p *Planner) settle(v *Viewer) {
-	start, budget := p.work, math.MaxInt
 	switch {
 	case v.settled:
+		p.reviewPending(v, 0, unbounded)
 	case v.settlingSince == p.frame:
-		budget = p.slice()
+		v.deferred = 0
+		p.reviewPending(v, 0, p.slice())
 	default:
-		budget = p.settlingBudget
-		defer func() { p.settlingBudget -= p.work - start }()
+		p.reviewPending(v, v.deferred, unbounded)
+		v.deferred = 0
+		start := p.work
+		p.reviewPending(v, 0, p.settlingBudget)
+		p.settlingBudget -= p.work - start
 	}
-	// Most reviews of a view that is not settled lead to loading the entity's rows.
-	for reviews := 0; len(v.pending) > 0 && p.work-start+reviews*rowsPerEntity < budget; reviews++ {
-		top := &v.pending[len(v.pending)-1]
-		i := lowest(top.at, top.slots)
-		top.slots &= top.slots - 1
-		if top.slots == 0 {
-			v.pending = v.pending[:len(v.pending)-1]
-		}
-		p.review(v, i)
-	}
+	v.deferred = len(v.pending)
 	if len(v.pending) == 0 {
 		if !v.settled {
 			// A join leaves much more room than later frames need.
@@ -233,6 +230,20 @@ func (p *Planner) settle(v *Viewer) {
 	}
 	for _, at := range v.flipped {
 		p.track(p.pages[at])
+	}
+}
+
+// reviewPending does a viewer's reviews until only some words of them are left, or a budget is spent.
+func (p *Planner) reviewPending(v *Viewer, left, budget int) {
+	// Most reviews of a view that is not settled lead to loading the entity's rows.
+	for start, reviews := p.work, 0; len(v.pending) > left && p.work-start+reviews*rowsPerEntity < budget; reviews++ {
+		top := &v.pending[len(v.pending)-1]
+		i := lowest(top.at, top.slots)
+		top.slots &= top.slots - 1
+		if top.slots == 0 {
+			v.pending = v.pending[:len(v.pending)-1]
+		}
+		p.review(v, i)
 	}
 }
 
