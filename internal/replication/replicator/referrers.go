@@ -13,6 +13,21 @@ type referrer struct {
 	column, at uint32
 	// sources is exact. targets keeps an entity that is no longer named, for as long as there are sources.
 	sources, targets uint64
+	// newest is no lower than the generation of any entity that is named. Rows often go on naming one that has died, and
+	// this tells it from the later ones in its slot.
+	newest uint32
+}
+
+// mayName reports whether the rows may name the entity that one of some slots of a page shows, or showed in the last frame.
+func (r *referrer) mayName(pg *page, slots uint64) bool {
+	for i := range each(pg.at, slots&r.targets) {
+		for _, e := range [...]Entity{pg.before.id(i), pg.now.id(i)} {
+			if e != 0 && e.Generation() <= r.newest {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func searchReferrers(list []referrer, c *column, at uint32) (position int, found bool) {
@@ -37,6 +52,7 @@ func (c *column) index(i uint32, row []byte) {
 		}
 		list[n].sources |= bitOf(i)
 		list[n].targets |= bitOf(e.Index())
+		list[n].newest = max(list[n].newest, e.Generation())
 	}
 }
 
@@ -91,7 +107,7 @@ func (p *Planner) isSteadilySeenWith(i uint32, e Entity) bool {
 // and the slot of the target.
 func (p *Planner) findReferrers(at uint32, slots uint64, found func(c *column, at uint32, slots uint64, target uint32)) {
 	for _, r := range p.referrers[at] {
-		if r.targets&slots != 0 {
+		if r.mayName(p.pages[at], slots) {
 			found(p.stored[r.column], r.at, r.sources, 0)
 		}
 		p.work++
