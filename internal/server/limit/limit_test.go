@@ -204,3 +204,17 @@ func TestALogLeavesOutAFloodAndSaysSo(t *testing.T) {
 		}
 	})
 }
+
+func TestMemoryThatIsNoLongerExpectedWakesThoseWhoWait(t *testing.T) {
+	var m Memory
+	woken := 0
+	m.Await("north", func() { woken++ })
+	m.Expect(LargeBody)
+	if woken != 0 {
+		t.Error("setting memory aside has woken a sector")
+	}
+	m.Expect(-LargeBody)
+	if woken != 1 || m.Total() != 0 {
+		t.Errorf("giving it up has woken %d sectors, and left %d bytes", woken, m.Total())
+	}
+}

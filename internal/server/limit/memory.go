@@ -24,7 +24,14 @@ type Memory struct {
 func (m *Memory) Total() int { return int(m.total.Load()) }
 
 // Expect counts so many more bytes, or fewer, for buffers that are yet to be made.
-func (m *Memory) Expect(change int) { m.total.Add(int64(change)) }
+func (m *Memory) Expect(change int) {
+	m.total.Add(int64(change))
+	if change < 0 {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.wakeLocked()
+	}
+}
 
 // Hold counts a buffer until Release is called with it.
 func (m *Memory) Hold(buffer []byte) {
@@ -57,14 +64,18 @@ func (m *Memory) Release(buffer []byte) {
 	}
 	delete(m.holders, &buffer[0])
 	m.total.Add(int64(-len(buffer)))
+	m.wakeLocked()
+}
+
+func (m *Memory) wakeLocked() {
 	for _, wake := range m.waiting {
 		wake()
 	}
 	clear(m.waiting)
 }
 
-// Await has wake called when a large buffer is next freed. wake must not wait. A later call with the same
-// key replaces it.
+// Await has wake called when a large buffer is next freed, or is no longer expected. wake must not wait. A later call
+// with the same key replaces it.
 func (m *Memory) Await(key any, wake func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
