@@ -256,11 +256,12 @@ func (c *column) load(pg *page, slots uint64) {
 
 // drop removes the rows of some entities that nobody sees. It comes between two frames.
 func (c *column) drop(at uint32, slots uint64) {
+	// A catch-up must also remember that a slot had no row, as one may be loaded for it later.
+	c.planner.catchUp.preserve(c, at, slots)
 	cp := c.pageAt(at)
 	if cp == nil {
 		return
 	}
-	c.planner.catchUp.preserve(c, at, slots)
 	for i := range each(at, slots&cp.has) {
 		if c.hasFields {
 			c.unindex(i, c.row(i))
