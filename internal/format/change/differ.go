@@ -35,7 +35,12 @@ type columnBases struct {
 	bases   map[uint32]*base
 	patches Patches
 	indexes []uint32 // of the values that stay whole
+	// byFields means that the type is patched by fields. A signature gives only splices, so it never has one.
+	byFields bool
 }
+
+// isLarge reports whether a value is one that has a signature when it is not kept.
+func (c *columnBases) isLarge(value []byte) bool { return len(value) >= largeValue && !c.byFields }
 
 // base is what an entity's value was when it was last logged.
 type base struct {
@@ -51,7 +56,8 @@ const (
 	minBudget, budgetPerEntity = 512 << 10, 32
 	// baseOverhead is about what a base takes besides its value.
 	baseOverhead = 72
-	// A value of up to smallValue bytes is always logged whole. One of largeValue or more always has a base.
+	// A value of up to smallValue bytes is always logged whole. One of largeValue or more always has a base,
+	// unless it is patched by fields.
 	smallValue, largeValue = 8, 1 << 10
 	// evictEvery is the fewest changes between two evictions that make room.
 	evictEvery = 64
@@ -102,7 +108,7 @@ func (d *Differ) patchColumn(c *Column) {
 	}
 	known := d.columns[t]
 	if known == nil {
-		known = &columnBases{bases: map[uint32]*base{}}
+		known = &columnBases{bases: map[uint32]*base{}, byFields: t.fieldEnds != nil}
 		d.columns[t] = known
 	}
 	for _, i := range c.Removed {
@@ -119,7 +125,7 @@ func (d *Differ) patchColumn(c *Column) {
 		}
 		value := c.Values[start:values.Offset()]
 		// Most small values of a new entity never change.
-		if (len(value) >= largeValue || !d.reset.Has(i)) && d.patchValue(t, known, i, value) {
+		if (known.isLarge(value) || !d.reset.Has(i)) && d.patchValue(t, known, i, value) {
 			continue
 		}
 		if whole != start {
@@ -176,7 +182,7 @@ func (d *Differ) remember(known *columnBases, i uint32, b *base, value []byte) {
 	if !fits {
 		d.refused += len(value)
 	}
-	if len(value) <= smallValue || !fits && len(value) < largeValue {
+	if len(value) <= smallValue || !fits && !known.isLarge(value) {
 		d.forget(known, i)
 		return
 	}
@@ -227,7 +233,7 @@ func (d *Differ) evict() {
 			switch {
 			case b.used || b.value == nil:
 				b.used = false
-			case len(b.value) >= largeValue:
+			case known.isLarge(b.value):
 				d.sign(b, b.value)
 			default:
 				d.forget(known, i)

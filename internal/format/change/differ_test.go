@@ -403,3 +403,25 @@ func FuzzSplices(f *testing.F) {
 		}
 	})
 }
+
+// The largest value that is patched by fields is as large as one that has a signature.
+func TestAValueThatIsPatchedByFieldsNeverGetsSplices(t *testing.T) {
+	wave := typeFor[[maxFields]complex128](Component, "wave")
+	size, _ := wave.Schema.FixedSize()
+	d, reader, live := NewDiffer(), NewState(&Change{}), values{wave: {1: make([]byte, size)}}
+	for round := range 6 {
+		live[wave][1][100*round]++
+		c := &Change{Columns: []Column{live.column(wave, []uint32{1})}}
+		d.Patch(c, 1)
+		read, err := readLogged(appendLogged(c, []*Type{wave}), []*Type{wave})
+		if err == nil {
+			err = reader.Apply(read)
+		}
+		if err != nil || !bytes.Equal(reader.Row(wave, 1).Values, live[wave][1]) {
+			t.Fatalf("round %d gives another value, and the error %v", round, err)
+		}
+		for range round { // from two on, these evict the value
+			d.Checkpoint(func(*Type, uint32) []byte { return live[wave][1] })
+		}
+	}
+}
