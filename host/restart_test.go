@@ -89,3 +89,30 @@ func TestARestartCheckpointsOnlyWhatHasChanged(t *testing.T) {
 		same(t, "the box", valueOf[wide](s.crashed(), "ada"), wide{2, 3})
 	})
 }
+
+func TestWritesOfHooksThatALoadHasQueuedAreLogged(t *testing.T) {
+	type (
+		stock struct{ Counts []int }
+		woken struct{}
+	)
+	bubble(t, "", func(t *testing.T) {
+		defined := func(p *game.Plugin) {
+			game.DefineComponent[stock](p, "Stock")
+			game.DefineComponent[woken](p, "Woken", game.Transient())
+		}
+		s := openTown(t, host.Config{Game: till(t, defined)})
+		s.look(func(w *ecs.World) { succeed(t, w.SetKey(w.Spawn(stock{[]int{1}}), "shop")) })
+
+		s.config.Game = till(t, defined, module("wake", func(_ *schedule.Schedule, w *ecs.World) {
+			ecs.Of[stock](w).OnAdd(func(e ecs.Entity, _ *stock) { w.Report(ecs.Of[woken](w).Set(e, woken{})) })
+			ecs.Of[woken](w).OnAdd(func(e ecs.Entity, _ *woken) {
+				copied, _ := ecs.Of[stock](w).Get(e)
+				copied.Counts[0]++
+			})
+		}))
+		s = s.crashed()
+		same(t, "the stock", valueOf[stock](s, "shop"), stock{[]int{2}})
+		s.config.Game = till(t, defined)
+		same(t, "the stock after a crash", valueOf[stock](s.crashed(), "shop"), stock{[]int{2}})
+	})
+}

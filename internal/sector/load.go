@@ -208,6 +208,9 @@ func (m *Machine) continuesLog(state *record.State) bool {
 	// A journal's first cut has every resource, and the log has those already.
 	_, err := m.log.journal.Cut("recovering")
 	m.fail(err)
+	// What the hooks have queued may run further hooks. No checkpoint will have their writes, so the auditor must
+	// know the values by then.
+	m.fail(m.log.auditor.Audit())
 	return true
 }
 
