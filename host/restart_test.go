@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -115,4 +116,30 @@ func TestWritesOfHooksThatALoadHasQueuedAreLogged(t *testing.T) {
 		s.config.Game = till(t, defined)
 		same(t, "the stock after a crash", valueOf[stock](s.crashed(), "shop"), stock{[]int{2}})
 	})
+}
+
+func TestALogThatIsSmallButSlowToApplyBringsACheckpointForward(t *testing.T) {
+	text := strings.Repeat("a", 8<<20)
+	for name, c := range map[string]struct {
+		times int // is a little over half of what it takes
+		edit  func(w *ecs.World, n int)
+	}{
+		"compressed": {5, func(w *ecs.World, _ int) { w.Spawn(Note{text}) }},
+		"spliced": {130, func(w *ecs.World, n int) {
+			ecs.Of[Note](w).Mut(byKey(w, "book")).Text = text[:len(text)-n]
+		}},
+	} {
+		bubble(t, name, func(t *testing.T) {
+			s := openTown(t, host.Config{CheckpointEvery: time.Hour})
+			s.look(func(w *ecs.World) { succeed(t, w.SetKey(w.Spawn(Note{}), "book")) })
+			for checkpoints := range 2 {
+				s = s.crashed()
+				for n := range c.times {
+					s.look(func(w *ecs.World) { c.edit(w, n) })
+				}
+				pass(time.Second)
+				same(t, "the checkpoints", len(checkpointsIn(t, s.config.Store)), checkpoints)
+			}
+		})
+	}
 }

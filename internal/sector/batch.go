@@ -16,6 +16,8 @@ type Batch struct {
 	Sequence, LastEvent uint64
 	// HasChange means that it has more than [Config.DriverKeys].
 	HasChange bool
+	// Effort is the [record.Effort] that it adds to a recovery.
+	Effort int64
 
 	// Keys has the keys that have come or gone. It precedes the mail, so a travelling key is always listed somewhere.
 	Keys map[string]Place
@@ -71,6 +73,8 @@ func (m *Machine) seal() {
 	}
 	if b.Builder != nil {
 		b.Record = m.sealRecord(b.Builder)
+		b.Effort = record.Effort(int64(max(len(b.Record), b.Builder.Len())), l.spliced)
+		l.spliced = 0
 	}
 	b.Sequence, b.LastEvent = l.head.Sequence, l.head.Events
 	m.memory.volatiles.seal(m.systems, l.head.Sequence)

@@ -22,6 +22,8 @@ type log struct {
 	// differ turns the journal's values into patches, and types numbers their types.
 	differ *change.Differ
 	types  *record.Numbering
+	// spliced is the bytes of the values that the record being filled patches by splices.
+	spliced int64
 	// auditor and presets see to it that the log has all that a restart needs.
 	auditor *persist.Auditor
 	presets []preset
@@ -190,7 +192,7 @@ func (m *Machine) addEntry(entry *record.Entry) {
 	} else if b.Builder == nil {
 		b.Builder = &record.Builder{}
 	}
-	m.log.differ.Patch(entry.Change, m.world.Len())
+	m.log.spliced += m.log.differ.Patch(entry.Change, m.world.Len())
 	b.Builder.Add(m.log.types, entry)
 	isChange := func(p record.Posting) bool { return !slices.Contains(m.config.DriverKeys, p.Key) }
 	b.HasChange = b.HasChange || !entry.Change.IsEmpty() || len(entry.Transactions) > 0 || slices.ContainsFunc(entry.Postings, isChange)

@@ -72,7 +72,9 @@ func NewDiffer() *Differ {
 
 // Patch replaces values by patches, where those are shorter. It writes to the change's Values, and the change is
 // valid until the next call. A type must be the same pointer in each change. entities is how many the world has.
-func (d *Differ) Patch(c *Change, entities int) {
+//
+// It returns the bytes of the values that a reader must build anew from splices, as [State.Spliced] counts them.
+func (d *Differ) Patch(c *Change, entities int) (spliced int64) {
 	d.budget = minBudget + budgetPerEntity*entities
 	d.changes++
 	// Values that are in use stay, so that more of them than fit do not push each other out in turn.
@@ -91,20 +93,21 @@ func (d *Differ) Patch(c *Change, entities int) {
 	}
 	for n := range c.Columns {
 		if column := &c.Columns[n]; column.Type.Role == Component || column.Type.Role == Resource {
-			d.patchColumn(column)
+			spliced += d.patchColumn(column)
 		}
 	}
 	d.reset.Clear()
 	if cap(d.matcher.blocks) > maxScratch/4 {
 		d.matcher = matcher{}
 	}
+	return spliced
 }
 
-func (d *Differ) patchColumn(c *Column) {
+func (d *Differ) patchColumn(c *Column) (spliced int64) {
 	t := c.Type
 	size, fixed := t.Schema.FixedSize()
 	if fixed && size <= smallValue {
-		return
+		return 0
 	}
 	known := d.columns[t]
 	if known == nil {
@@ -126,6 +129,9 @@ func (d *Differ) patchColumn(c *Column) {
 		value := c.Values[start:values.Offset()]
 		// Most small values of a new entity never change.
 		if (known.isLarge(value) || !d.reset.Has(i)) && d.patchValue(t, known, i, value) {
+			if !known.byFields {
+				spliced += int64(len(value))
+			}
 			continue
 		}
 		if whole != start {
@@ -138,6 +144,7 @@ func (d *Differ) patchColumn(c *Column) {
 	if 4*(cap(indexes)+cap(c.Patches.Indexes))+cap(c.Patches.Edits)+cap(c.Patches.Data) > maxScratch {
 		known.indexes, known.patches = nil, Patches{}
 	}
+	return spliced
 }
 
 // patchValue reports whether it has added a patch for a value. Either way that value is the next base.

@@ -12,6 +12,9 @@ import (
 // State folds a log into one world: a change from an empty one, the base, and the changes since. It keeps
 // only the latest state of each slot and value, so it costs what the world does.
 type State struct {
+	// Spliced is the bytes of all the values that it has built from splices.
+	Spliced int64
+
 	base    *Change
 	slots   map[uint32]entity.SlotState
 	columns map[columnKey]*columnState
@@ -121,6 +124,7 @@ func (s *State) patch(a *columnState, c *Column) error {
 			edits.Damaged("there is no value to patch")
 		case c.Type.fieldEnds == nil:
 			row.Values = c.Type.applySplices(row.Values, edits, data)
+			s.Spliced += int64(len(row.Values))
 		case owned:
 			c.Type.applyFields(row.Values, edits, data)
 		default:

@@ -19,10 +19,15 @@ type Builder struct {
 	begun        bool
 	// omitted is the size of the descriptions that the postings have numbers for.
 	omitted int
+	// length is that of the entries in data.
+	length int
 }
 
 // Size returns how many bytes of memory the builder's entries hold. Compressing them takes up to as much again.
 func (b *Builder) Size() int { return cap(b.data) }
+
+// Len returns the bytes of the last record's entries, or of those added since, with no compression.
+func (b *Builder) Len() int { return b.length }
 
 // Add encodes an entry, and keeps none of its slices.
 func (b *Builder) Add(types *Numbering, entry *Entry) {
@@ -37,12 +42,13 @@ func (b *Builder) Add(types *Numbering, entry *Entry) {
 		dst, omitted = types.appendAbridged(wire.AppendString(dst, p.Key), p.Value)
 		b.omitted += omitted
 	}
-	b.data = dst
+	b.data, b.length = dst, len(dst)-headRoom
 }
 
 func (b *Builder) begin() {
 	if !b.begun {
 		b.data, b.begun, b.omitted = slices.Grow(b.data[:0], 2*headRoom)[:headRoom], true, 0
+		b.length = 0
 	}
 }
 

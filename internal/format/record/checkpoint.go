@@ -54,7 +54,16 @@ type Past struct {
 	Types []*change.Type
 	// Changed means that one of the records has a transaction, or a change to the world.
 	Changed bool
+	// Effort is the [Effort] of all the records.
+	Effort int64
 }
+
+// splicedPerByte is how many bytes of a value that is built from splices count as one byte of a record.
+const splicedPerByte = 32
+
+// Effort measures what it takes to apply records, in bytes of plain entries. Their stored size does not tell: they
+// may be compressed, and a splice of a few bytes has the whole of its value copied and checked.
+func Effort(unfolded, spliced int64) int64 { return unfolded + spliced/splicedPerByte }
 
 // AddTypes adds the types of a change that are not there yet.
 func (p *Past) AddTypes(c *change.Change) {

@@ -135,6 +135,7 @@ func (h *Log) newestCheckpoint(ctx context.Context) (ref record.Ref, last uint64
 func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err error) {
 	world := change.NewState(s.World)
 	s.Past.AddTypes(s.World)
+	var unfolded int64
 	for rec, err := range h.Records(ctx, s.Sequence+1, to, new(s.Hash)) {
 		if err != nil {
 			return err
@@ -151,7 +152,9 @@ func (h *Log) advance(ctx context.Context, s *record.State, to uint64) (err erro
 			s.Ledger.Apply(entry.Postings)
 		}
 		s.Advance(rec)
+		unfolded += int64(rec.Unfolded)
 	}
+	s.Past.Effort = record.Effort(unfolded, world.Spliced)
 	if !s.Past.Changed { // as after a clean stop, so the world is the checkpoint's, which has been checked
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// logPerCheckpoint is how much log brings a checkpoint forward, which bounds recovery.
+	// logPerCheckpoint is how much log, by its record.Effort, brings a checkpoint forward. That bounds recovery.
 	logPerCheckpoint = 64 << 20
 	// idlePerCheckpoint is how many heartbeats count as a change.
 	idlePerCheckpoint = 360
@@ -27,10 +27,11 @@ type checkpoints struct {
 	// logged is the Logged that a checkpoint after the last sealed record would have.
 	logged int64
 	// last is when one was last started. Since then the sector has changed if stale is set, and
-	// has logged that many bytes and records.
+	// has logged that many bytes and records, with that record.Effort.
 	last           time.Time
 	stale          bool
 	bytes, records int
+	effort         int64
 	// urgent means that the next record names a checkpoint without which the sector cannot start, stop or be
 	// pruned, and so may use the store's reserve.
 	urgent bool
@@ -48,17 +49,18 @@ type written struct {
 // resume goes on from the checkpoint that a state was read from.
 func (c *checkpoints) resume(state *record.State, now time.Time) {
 	newest := c.retention.Newest()
-	c.last, c.stale = now, state.Past.Changed
+	c.last, c.stale, c.effort = now, state.Past.Changed, state.Past.Effort
 	c.bytes, c.records = int(c.logged-newest.Logged), int(state.Sequence-newest.Sequence)
 }
 
 // countRecord counts a record that has been sealed, and reports whether it is urgent. Enough of those with no
 // change call for a checkpoint too, behind which they can be pruned.
-func (c *checkpoints) countRecord(size int, change bool) (urgent bool) {
-	c.logged += int64(size)
-	c.bytes += size
+func (c *checkpoints) countRecord(b *sector.Batch) (urgent bool) {
+	c.logged += int64(len(b.Record))
+	c.bytes += len(b.Record)
+	c.effort += b.Effort
 	c.records++
-	c.stale = c.stale || change || c.records >= idlePerCheckpoint
+	c.stale = c.stale || b.HasChange || c.records >= idlePerCheckpoint
 	urgent, c.urgent = c.urgent, false
 	return urgent
 }
@@ -68,7 +70,7 @@ func (d *driver) checkpointDue() time.Time {
 	switch c := &d.checkpoints; {
 	case !c.stale || c.writing != nil:
 		return time.Time{}
-	case c.bytes >= logPerCheckpoint || d.outgrowsBudget() || d.runner.stored.hurried.Load():
+	case c.effort >= logPerCheckpoint || d.outgrowsBudget() || d.runner.stored.hurried.Load():
 		return c.last
 	default:
 		return c.last.Add(d.runner.group.CheckpointEvery)
@@ -105,7 +107,8 @@ func (d *driver) startCheckpoint() {
 // encodeCheckpoint encodes a checkpoint in the background, and gives it to put.
 func (d *driver) encodeCheckpoint(checkpoint *sector.Checkpoint, put func(written) error) {
 	c, done := &d.checkpoints, make(chan written, 1)
-	c.last, c.stale, c.bytes, c.records, c.writing = d.now.Game, false, 0, 0, done
+	c.last, c.stale, c.writing = d.now.Game, false, done
+	c.bytes, c.records, c.effort = 0, 0, 0
 	d.runner.stored.hurried.Store(false)
 	var w written
 	w.At, w.Logged, w.Events = checkpoint.At, c.logged, checkpoint.Events

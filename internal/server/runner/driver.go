@@ -108,7 +108,7 @@ func (d *driver) write(b sector.Batch) {
 	d.waiters = nil
 	if b.Record != nil {
 		d.lastRecord = next.sealed
-		next.urgent = d.checkpoints.countRecord(len(b.Record), b.HasChange)
+		next.urgent = d.checkpoints.countRecord(&b)
 	}
 	d.writer.push(next)
 }
