@@ -62,11 +62,8 @@ func wharfSeed(size int) func(*ecs.World) error {
 	}
 }
 
-func membersOf(w *ecs.World) (members []ecs.Entity) {
-	for _, member := range ecs.RelationOf[wharfRank](w).Targets(byKey(w, "wharf")) {
-		members = append(members, member)
-	}
-	return members
+func membersOf(w *ecs.World) []ecs.Entity {
+	return ecs.RelationOf[wharfRank](w).Targets(byKey(w, "wharf"))
 }
 
 func patchesConfig(t *testing.T, dir string) host.Config {

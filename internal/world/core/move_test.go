@@ -13,8 +13,9 @@ func TestAnAbandonedLoopCannotWriteATableThatHasMoved(t *testing.T) {
 	numbers.Expose()
 	q := w.NewQuery(QuerySpec{Fields: []*Component{numbers}})
 	next, stop := iter.Pull(func(yield func(*number) bool) {
-		for c := q.Open(ByRow); c.Next() && yield(mem.As[number](c.Base[0])); {
-		}
+		c := q.Open(ByRow)
+		c.Next()
+		yield(mem.As[number](c.Base[0]))
 	})
 	defer stop()
 	kept, _ := next()
