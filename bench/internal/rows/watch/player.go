@@ -37,8 +37,9 @@ func join(ctx context.Context, url string, number int) *player {
 		p.link.Conn, err = new(net.Dialer).DialContext(ctx, network, address)
 		return p.link, err
 	}
-	client := &http.Client{Transport: &http.Transport{DialContext: dial}}
-	conn, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client, Subprotocols: []string{protocol.Subprotocol}})
+	options := &websocket.DialOptions{Subprotocols: []string{protocol.Subprotocol}}
+	dialThrough(options, &http.Client{Transport: &http.Transport{DialContext: dial}})
+	conn, _, err := websocket.Dial(ctx, url, options)
 	must.Do(err)
 	conn.SetReadLimit(-1)
 	p.socket = &harness.Socket{Conn: conn}
