@@ -74,6 +74,7 @@ func (b *Builder) Seal(types *Numbering, head *Head, previous Hash) []byte {
 		data = append(data, make([]byte, lacking/maxExpansion+1)...)
 	}
 	head.Hash = sha256.Sum256(data[start:])
-	*buffer = append(data, head.Hash[:]...)
+	data = append(data, head.Hash[:]...)
+	*buffer = data
 	return (*buffer)[start:]
 }

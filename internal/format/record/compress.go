@@ -31,6 +31,7 @@ func appendCompressed(dst, body []byte) []byte {
 		return append(dst, body...)
 	}
 	dst = slices.Grow(dst, most)
+	//nolint:staticcheck // its successor is another format. Should it go, s2.EncodeSnappy writes blocks that read as S2
 	return dst[:len(dst)+len(s2.Encode(dst[len(dst):][:most], body))]
 }
 

@@ -95,6 +95,7 @@ func TestARecordThatShrinksToNothingIsStillRead(t *testing.T) {
 	}
 }
 
+//nolint:staticcheck // only S2's own encoder makes blocks that shrink this much
 func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 	block := s2.Encode(nil, make([]byte, 1<<19))
 	gigabyte, err := s2.ConcatBlocks(nil, slices.Repeat([][]byte{block}, 2048)...)

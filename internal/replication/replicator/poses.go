@@ -143,7 +143,8 @@ func (s *poses) findMoved() {
 
 // visit adds an entity to visited, with the followed ones that are attached below it.
 func (s *poses) visit(i uint32) {
-	stack := append(s.stack[:0], i)
+	stack := s.stack[:0]
+	stack = append(stack, i)
 	for len(stack) > 0 {
 		i, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		s.visited.Add(i)

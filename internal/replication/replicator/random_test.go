@@ -187,7 +187,7 @@ func (p *checkedClient) check(s *arena.Sector, notes map[uint64]arena.Noted) (pr
 // checkMessage fails the test unless a message has brought the mirror to the view of one frame, which is no earlier than
 // that of the message before, and has no state that was hidden then.
 func (p *checkedClient) checkMessage(t *testing.T, s *arena.Sector, message []byte) {
-	views, picture := append(p.unsent[:len(p.unsent):len(p.unsent)], s.ViewOf(p.Client)), arena.PictureOf(p.World)
+	views, picture := append(slices.Clip(p.unsent), s.ViewOf(p.Client)), arena.PictureOf(p.World)
 	at := slices.IndexFunc(views, func(v *arena.View) bool { return maps.Equal(v.Picture, picture) })
 	if at < 0 {
 		t.Fatalf("the mirror of %s is like none of %d frames:%s", p.Player.ID, len(views), picture.Differences(views[len(views)-1].Picture))
@@ -206,7 +206,7 @@ func (p *checkedClient) checkMessage(t *testing.T, s *arena.Sector, message []by
 }
 
 func (p *checkedClient) checkEvents(last, view *arena.View) (problem string) {
-	due, events, gap := p.due, append(p.events, p.Events...), p.gap || p.Frame != nil && p.Frame.Gap
+	due, events, gap := p.due, slices.Concat(p.events, p.Events), p.gap || p.Frame != nil && p.Frame.Gap
 	p.due, p.events, p.gap = nil, nil, false
 	var got []arena.Noted
 	for _, e := range events {

@@ -63,7 +63,8 @@ func (l *layout) pack(out *[8 + maxPacked]byte, row []byte) []byte {
 
 // unpack undoes pack, in a buffer.
 func (l *layout) unpack(buffer *[]byte, stored []byte) []byte {
-	row, words := append((*buffer)[:0], l.blank...), stored[l.maskSize():]
+	row, words := (*buffer)[:0], stored[l.maskSize():]
+	row = append(row, l.blank...)
 	for n, mask := range stored[:l.maskSize()] {
 		for ; mask != 0; mask, words = mask&(mask-1), words[8:] {
 			binary.LittleEndian.PutUint64(row[64*n+8*bits.TrailingZeros8(mask):], binary.LittleEndian.Uint64(words))

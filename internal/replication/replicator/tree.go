@@ -94,7 +94,8 @@ func (t *tree) isPlaced(i uint32) bool {
 
 // markStale takes away the places of an entity and its descendants.
 func (t *tree) markStale(i uint32) {
-	stack := append(t.path[:0], i)
+	stack := t.path[:0]
+	stack = append(stack, i)
 	for len(stack) > 0 {
 		i, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		if i == 0 || !t.isPlaced(i) {
