@@ -96,7 +96,7 @@ var (
 	nsPerChange      = unit{"ns/change", systems.InboxChanges}
 	nsPerStored      = unit{"ns/entity", restart.Entities}
 	usPerWatchedTick = unit{"us/tick", func(int) int { return 1000 * watch.Ticks }}
-	usPerCommand     = unit{"us/command", func(int) int { return 1000 * watch.Commands }}
+	usPerCommand     = unit{"us/command", func(size int) int { return 1000 * watch.Commands(size) }}
 	bytesPerEntity   = unit{"bytes/entity", wholeSize}
 	bytesPerNode     = unit{"bytes/node", wholeSize}
 )

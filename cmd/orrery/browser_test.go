@@ -33,6 +33,7 @@ const goldAtCentre = `(c => c.getContext('2d').getImageData(c.width/2 - 20, c.he
 	.some((red, i, p) => i % 4 === 0 && red > 200 && p[i+1] > 160 && p[i+2] < 130))(document.querySelector('canvas'))`
 
 func TestSteeringAShipOverABorder(t *testing.T) {
+	t.Parallel()
 	browser := browsertest.Start(t)
 	tab := browser.Open(serveDemo(t, anyPort, "--ships=12").url)
 	tab.Wait(figure("ships") + " === '12' && " + figure("entities") + " == 12 * 7") // the crew is not sent
@@ -62,6 +63,7 @@ func TestSteeringAShipOverABorder(t *testing.T) {
 }
 
 func TestThePageRidesOutARestart(t *testing.T) {
+	t.Parallel()
 	browser, data := browsertest.Start(t), "--data="+filepath.Join(t.TempDir(), "data")
 	demo := serveDemo(t, anyPort, data, "--ships=12", "--model", writeGLTF(t, `"nodes":[{"children":[1,2]},{"translation":[3,1,0]},{"translation":[-2,-2,0]}]`))
 	tab := browser.Open(demo.url)

@@ -70,6 +70,7 @@ func TestBadFlagsMakeNoFolder(t *testing.T) {
 }
 
 func TestTheToolsWorkWhileAGameRuns(t *testing.T) {
+	t.Parallel()
 	dir, copied := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "copy")
 	p := startProcess(t, "demo", anyPort, "--ships=200", "--json", "--data", dir)
 	p.await(t, func() bool { return recordsIn(dir) > 60 }) // of which the first few are pruned

@@ -160,6 +160,7 @@ func checkEveryShip(t *testing.T, dir string) (seeded, inTransit int) {
 }
 
 func TestKillingTheDemoLosesAndDoublesNoShip(t *testing.T) {
+	t.Parallel()
 	rounds := *kills
 	if testing.Short() {
 		rounds = min(rounds, 5)

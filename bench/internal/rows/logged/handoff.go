@@ -23,7 +23,7 @@ type part struct {
 }
 
 // Ships is how many are handed off in a round.
-func Ships(size int) int { return min(max(size/200, 1), 500) }
+func Ships(size int) int { return min(max(size/20, 1), 500) }
 
 // Handoffs returns the side that counts the bytes logged at both ends, as so many ships leave in each tick.
 func Handoffs(perTick int) trial.Setup {

@@ -23,11 +23,11 @@ import (
 
 const sector = "space"
 
-// A round times batches of so many ticks or commands, and keeps the best.
-const (
-	Ticks    = 10
-	Commands = 100
-)
+// Ticks is how many there are in a batch. A round times several batches, and keeps the best.
+const Ticks = 10
+
+// Commands is Ticks for commands.
+func Commands(size int) int { return min(100, size/2) }
 
 func batches(size int) int { return max(1, size/10_000) }
 
@@ -115,7 +115,7 @@ func (c Command) commands(size, entities int) trial.Round {
 	return func(s *trial.Sample) {
 		withPlayers(ships.Fleet{Entities: entities, Players: 1, Nearby: c.Nearby}, store.NewMemory(), func(h *host.Host, players []*player) {
 			timeBest(s, batches(3*size), func() {
-				for range Commands {
+				for range Commands(size) {
 					players[0].repair(ctx)
 				}
 			})
