@@ -241,7 +241,8 @@ func TestAChangeToOneElementLogsAboutThatElement(t *testing.T) {
 // moveAll gives the differ a new pose for some slots, and returns how many become patches.
 func moveAll(d *Differ, c *Change, first, count uint32) int {
 	column := &c.Columns[0]
-	column.Values = append(column.Values[:0], make([]byte, count*poseSize)...)
+	column.Values = slices.Grow(column.Values[:0], int(count*poseSize))[:count*poseSize]
+	clear(column.Values)
 	indexes := column.Removed[:0] // scratch, as the differ replaces Indexes
 	for i := range count {
 		indexes = append(indexes, first+i)
