@@ -15,6 +15,8 @@ type Call struct {
 	Resume uint64
 	// Edits means that the frames of a Watch may have rows that are edits.
 	Edits bool
+	// On means that a Control asks for states, and not for their end.
+	On    bool
 	Type  int // the position in the manifest of the type of Value
 	Value []byte
 	// Session, unless it is 0, sets a Command's id apart from those of the player's other clients. After is
@@ -47,6 +49,8 @@ func (c Call) Append(dst []byte) []byte {
 		return wire.AppendUvarint(wire.AppendString(dst, c.Sector), c.Resume)
 	case Unwatch:
 		return wire.AppendString(dst, c.Sector)
+	case Control:
+		return wire.AppendBool(wire.AppendString(dst, c.Sector), c.On)
 	case Locate:
 		return wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Key)
 	}
@@ -73,6 +77,8 @@ func ReadCall(data []byte) (c Call, err error) {
 		c.Sector, c.Resume = r.Text(), r.UpTo(MaxNumber)
 	case Unwatch:
 		c.Sector = r.Text()
+	case Control:
+		c.Sector, c.On = r.Text(), r.Bool()
 	case Locate:
 		c.ID, c.Key = r.UpTo(MaxNumber), r.Text()
 	case sessionCommand:

@@ -3,6 +3,7 @@ package protocol_test
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/orrery/orrery/internal/format/protocol"
@@ -23,7 +24,7 @@ var calls = []protocol.Call{
 }
 
 func FuzzReadCall(f *testing.F) {
-	for _, call := range calls {
+	for _, call := range slices.Concat(calls, controlCalls) {
 		data := call.Append(nil)
 		f.Add(data)
 		f.Add(data[:len(data)-1])

@@ -38,6 +38,10 @@ const (
 	clientHello
 	// editsWatch is how a Watch with Edits is written.
 	editsWatch
+	// Control asks for Controlled messages, or for no more of them, for the present watch of a sector.
+	Control
+	// Inputs is an [InputsMessage], which ReadCall does not read.
+	Inputs
 )
 
 // The first bytes of the server's messages.
@@ -53,6 +57,8 @@ const (
 	Login
 	Part
 	Expiring
+	// Controlled is sent only after a Control.
+	Controlled
 )
 
 // The statuses of an outcome.

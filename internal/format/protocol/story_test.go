@@ -69,7 +69,7 @@ func must(t testing.TB, errs ...error) {
 	}
 }
 
-func harbour(t *testing.T) *rules.Game {
+func harbour(t testing.TB) *rules.Game {
 	p := game.NewPlugin("sea", "1.0.0")
 	game.ReplicateKeys(p)
 	game.DefineComponent[Hull](p, "Hull", game.Replicated(), game.Quantized("At", 0.01), game.Quantized("Heat", 0.5))

@@ -39,6 +39,9 @@ type vectors struct {
 	Client []vector `json:"client"`
 	// Edits is like Server, for a client of another game that has asked for edits.
 	Edits []vector `json:"edits"`
+	// Control has the messages of real-time play: the client's, which have a "kind" of "control" or "inputs",
+	// and the server's, from a welcome on.
+	Control []vector `json:"control"`
 }
 
 // TestVectors checks that the encoders write the bytes of the vectors, and that the decoders read them
@@ -51,7 +54,9 @@ func TestVectors(t *testing.T) {
 		decoded := describeCall(read)
 		got.Client = append(got.Client, vector{Name: decoded["kind"].(string), Hex: hex.EncodeToString(call.Append(nil)), Decoded: decoded})
 	}
-	text := fmt.Appendf(nil, `{"server": %s, "client": %s, "edits": %s}`+"\n", lines(t, got.Server), lines(t, got.Client), lines(t, got.Edits))
+	got.Control = controlVectors(t)
+	text := fmt.Appendf(nil, `{"server": %s, "client": %s, "edits": %s, "control": %s}`+"\n",
+		lines(t, got.Server), lines(t, got.Client), lines(t, got.Edits), lines(t, got.Control))
 	if *update {
 		must(t, os.WriteFile("testdata/vectors.json", text, 0o644))
 	}
@@ -68,7 +73,7 @@ func record(t *testing.T, g *rules.Game, tell func(*testing.T, *rules.Game, func
 	d := decoder{t: t, mirror: mirror.New(g, "north", core.Config{OnError: func(err error) { t.Error(err) }})}
 	tell(t, g, func(name string, message []byte) {
 		v := vector{Name: name, Hex: hex.EncodeToString(message), Decoded: d.message(message)}
-		if message[0] == protocol.Frame {
+		if message[0] == protocol.Frame || message[0] == protocol.Controlled {
 			v.Mirror = d.state()
 		}
 		list = append(list, v)
@@ -94,6 +99,7 @@ func describeCall(c protocol.Call) object {
 		protocol.Command: {"kind": "command", "id": c.ID, "sector": c.Sector, "key": c.Key, "type": c.Type, "value": hex.EncodeToString(c.Value)},
 		protocol.Request: {"kind": "request", "id": c.ID, "sector": c.Sector, "key": c.Key, "type": c.Type, "value": hex.EncodeToString(c.Value)},
 		protocol.Locate:  {"kind": "locate", "id": c.ID, "key": c.Key},
+		protocol.Control: {"kind": "control", "sector": c.Sector, "on": c.On},
 		protocol.Renew:   {"kind": "renew", "token": c.Token},
 	}[c.Kind]
 	if c.Client != "" {
@@ -136,6 +142,8 @@ func (d *decoder) message(data []byte) (o object) {
 		o = d.welcome(protocol.ReadWelcome(r))
 	case protocol.Frame:
 		o = d.frame(protocol.ReadFrame(r, d.manifest))
+	case protocol.Controlled:
+		o = d.controlled(protocol.ReadControlled(r, d.manifest))
 	case protocol.Result, protocol.Answer:
 		outcome := protocol.ReadOutcome(r)
 		o = object{
@@ -260,4 +268,10 @@ func (d *decoder) read(r *rules.ReplicatedType, e core.Entity) any {
 		return edges
 	}
 	return nil
+}
+
+func storedVectors(t testing.TB) (v vectors) {
+	stored, err := os.ReadFile("testdata/vectors.json")
+	must(t, err, json.Unmarshal(stored, &v))
+	return v
 }
