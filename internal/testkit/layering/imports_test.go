@@ -18,7 +18,7 @@ const module = "github.com/orrery/orrery/"
 // layers lists the public packages and the groups of internal ones, each of which may import only
 // those in earlier rows. An entry also stands for the folders below it.
 var layers = [][]string{
-	{"geom"},
+	{"geom", "internal/lag"},
 	{"internal/world"},
 	{"internal/value", "column"},
 	{"ecs"},
