@@ -45,10 +45,12 @@ func (s *Space) setUp(w *core.World) {
 		Needs: s.local, Touches: []*core.Component{s.local, s.offset, s.socket}, Patches: s.compensate, Rejoin: s.rejoinPatches,
 	})
 	*spatial.Of(w) = spatial.Solver{
-		Attached: s.attached,
-		Pose:     func(d core.Draft, e ecs.Entity) geom.Affine { return view{s, d}.worldPose(e, nil) },
-		Plan:     func(d core.Draft, a attachment) (attachment, []core.Patch, error) { return view{s, d}.plan(a) },
-		Make:     s.commit,
+		Attached:  s.attached,
+		Propagate: s.Propagate,
+		Stale:     &s.stale.Touched,
+		Pose:      func(d core.Draft, e ecs.Entity) geom.Affine { return view{s, d}.worldPose(e, nil) },
+		Plan:      func(d core.Draft, a attachment) (attachment, []core.Patch, error) { return view{s, d}.plan(a) },
+		Make:      s.commit,
 	}
 	s.forecast = newForecast(s)
 	w.SetForecaster(&s.forecast)

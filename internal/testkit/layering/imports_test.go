@@ -28,6 +28,7 @@ var layers = [][]string{
 	{"internal/transfer"},
 	{"snapshot"},
 	{"transform"},
+	{"spatial"},
 	{"save", "scene"},
 	{"internal/rules"},
 	{"game"},
@@ -133,7 +134,7 @@ func (g graph) violations(pkg string) (broken []string) {
 	if within(pkg, "internal") {
 		return broken
 	}
-	_, lastLean := layerOf("transform")
+	_, lastLean := layerOf("spatial")
 	for _, imported := range g.reach(pkg) {
 		inner, own := strings.CutPrefix(imported, module)
 		if !own {

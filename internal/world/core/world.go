@@ -2,7 +2,6 @@ package core
 
 import (
 	"log/slog"
-	"time"
 
 	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/mem"
@@ -76,6 +75,8 @@ type World struct {
 	orphans              []Entity // scratch of Relation.orphans
 	spareEntities        []Entity // scratch of SetAll, which is nil while that has it
 	held                 []Entity // see HoldDestroy
+
+	lastTick LastTick
 }
 
 // NewWorld returns an empty world. ChildOf must be ecs.ChildOf, which this package cannot import.
@@ -143,15 +144,3 @@ func (w *World) Len() int {
 	}
 	return n
 }
-
-// Clock is how far a world has been run. Package schedule advances it, and saves keep it.
-type Clock struct {
-	Tick uint64
-	Time time.Duration
-}
-
-// Clock returns the world's clock.
-func (w *World) Clock() Clock { return w.clock }
-
-// SetClock sets the world's clock.
-func (w *World) SetClock(c Clock) { w.clock = c }

@@ -54,7 +54,11 @@ func (x *Index) Get(slot uint32) (Sphere, bool) {
 }
 
 // Set gives a slot a sphere, in place of any that it had. A radius that is negative or NaN is stored as zero.
-func (x *Index) Set(slot uint32, s Sphere) {
+func (x *Index) Set(slot uint32, s Sphere) { x.SetTagged(slot, 0, s) }
+
+// SetTagged is Set with a number for [Index.Walk] to hand back. A slot keeps its tag until it is removed, so each
+// call until then must give the same.
+func (x *Index) SetTagged(slot, tag uint32, s Sphere) {
 	class := 0
 	if s.Radius > 0 {
 		class = radiusClass(s.Radius)
@@ -69,7 +73,7 @@ func (x *Index) Set(slot uint32, s Sphere) {
 	}
 	l := x.layerOf(class)
 	x.places.add(slot, l.number)
-	l.insert(slot, s)
+	l.insert(slot, tag, s)
 	l.noteChange()
 }
 

@@ -61,7 +61,7 @@ func (l *layer) along(x float64) int64 {
 func (l *layer) keyOf(at geom.Vec3) key { return key{l.along(at.X), l.along(at.Y), l.along(at.Z)} }
 
 func (l *layer) sphere(entry uint32) Sphere {
-	s := Sphere{Center: l.entries[entry].center}
+	s := Sphere{Center: l.entries[entry].Center}
 	if l.class != 0 {
 		s.Radius = l.radii[entry]
 	}
@@ -69,7 +69,7 @@ func (l *layer) sphere(entry uint32) Sphere {
 }
 
 func (l *layer) setSphere(entry uint32, s Sphere) {
-	l.entries[entry].center = s.Center
+	l.entries[entry].Center = s.Center
 	if l.class != 0 {
 		l.radii[entry] = s.Radius
 		l.reach = max(l.reach, s.Radius)
@@ -78,17 +78,17 @@ func (l *layer) setSphere(entry uint32, s Sphere) {
 
 func (l *layer) move(entry uint32, to Sphere) {
 	from := &l.entries[entry]
-	if l.keyOf(from.center) == l.keyOf(to.Center) {
+	if l.keyOf(from.Center) == l.keyOf(to.Center) {
 		l.setSphere(entry, to)
 		return
 	}
-	slot := from.slot
+	slot, tag := from.Slot, from.Tag
 	l.remove(entry)
-	l.insert(slot, to)
+	l.insert(slot, tag, to)
 	l.noteChange()
 }
 
-func (l *layer) insert(slot uint32, s Sphere) {
+func (l *layer) insert(slot, tag uint32, s Sphere) {
 	k := l.keyOf(s.Center)
 	cell := l.cells.find(k)
 	if cell == nil {
@@ -100,13 +100,13 @@ func (l *layer) insert(slot uint32, s Sphere) {
 	l.pairs += uint64(cell.length)
 	cell.length++
 	l.count++
-	l.entries[entry].slot = slot
+	l.entries[entry].Slot, l.entries[entry].Tag = slot, tag
 	l.setSphere(entry, s)
 	l.places.setEntry(slot, entry)
 }
 
 func (l *layer) remove(entry uint32) {
-	k := l.keyOf(l.entries[entry].center)
+	k := l.keyOf(l.entries[entry].Center)
 	cell := l.cells.find(k)
 	l.count--
 	cell.length--

@@ -2,9 +2,10 @@ package grid
 
 import "github.com/orrery/orrery/geom"
 
-type entry struct {
-	center geom.Vec3
-	slot   uint32
+// Entry is the centre of a slot's sphere, with the tag that [Index.SetTagged] gave it.
+type Entry struct {
+	Center    geom.Vec3
+	Slot, Tag uint32
 }
 
 // run is the part of a layer's entries that belongs to one cell.
@@ -19,7 +20,7 @@ func (r run) capacity() uint32 { return 1 << r.size }
 
 // runs is the memory of a layer's cells. They share one slice, so that a cell which fills takes the room that another has left.
 type runs struct {
-	entries []entry
+	entries []Entry
 	// radii is parallel to entries, or empty in the layer of points.
 	radii []float64
 	// free has, for each size, one more than the start of an unused run, or zero. The slot of that run's first entry names the next in the same way.
@@ -30,11 +31,11 @@ func (l *layer) allocate(size uint8) run {
 	r := run{size: size}
 	if l.free[size] != 0 {
 		r.start = l.free[size] - 1
-		l.free[size] = l.entries[r.start].slot
+		l.free[size] = l.entries[r.start].Slot
 		return r
 	}
 	r.start = uint32(len(l.entries))
-	l.entries = append(l.entries, make([]entry, r.capacity())...)
+	l.entries = append(l.entries, make([]Entry, r.capacity())...)
 	if l.class != 0 {
 		l.radii = append(l.radii, make([]float64, r.capacity())...)
 	}
@@ -42,7 +43,7 @@ func (l *layer) allocate(size uint8) run {
 }
 
 func (l *layer) release(r run) {
-	l.entries[r.start].slot = l.free[r.size]
+	l.entries[r.start].Slot = l.free[r.size]
 	l.free[r.size] = r.start + 1
 }
 
@@ -61,5 +62,5 @@ func (l *layer) copyEntry(to, from uint32) {
 	if l.class != 0 {
 		l.radii[to] = l.radii[from]
 	}
-	l.places.setEntry(l.entries[to].slot, to)
+	l.places.setEntry(l.entries[to].Slot, to)
 }

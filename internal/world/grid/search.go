@@ -31,12 +31,7 @@ func (q *search) run(dst []uint32) []uint32 {
 	if q.first.min(q.last) != q.first {
 		return dst
 	}
-	// The search starts at the lowest tier in which the range is at most three nodes wide.
-	width := max(q.last.x-q.first.x, q.last.y-q.first.y, q.last.z-q.first.z)
-	tier := 0
-	for tier <= blockTiers && width > 2<<(2*tier) {
-		tier++
-	}
+	tier := startTier(q.first, q.last)
 	if tier > blockTiers {
 		for _, top := range q.blocks[blockTiers-1].nodes {
 			dst = q.visitBlock(dst, blockTiers, top.key)
@@ -73,15 +68,28 @@ func (q *search) visitBlock(dst []uint32, tier int, k key) []uint32 {
 	if children == nil || (tier > 1 || q.excludes) && q.canSkip(tier, k) {
 		return dst
 	}
-	first, last := q.first.up(tier-1), q.last.up(tier-1)
-	inRange := *children &
-		(between(first.x, last.x, k.x, 1) * 0x1111111111111111) &
-		(between(first.y, last.y, k.y, 4) * 0x0001000100010001) &
-		between(first.z, last.z, k.z, 16)
+	inRange := *children & childrenBetween(k, q.first.up(tier-1), q.last.up(tier-1))
 	for ; inRange != 0; inRange &= inRange - 1 {
 		dst = q.visit(dst, tier-1, k.child(bits.TrailingZeros64(inRange)))
 	}
 	return dst
+}
+
+// startTier returns the lowest tier in which a range of cells is at most three nodes wide, or one above the highest.
+func startTier(first, last key) int {
+	width := max(last.x-first.x, last.y-first.y, last.z-first.z)
+	tier := 0
+	for tier <= blockTiers && width > 2<<(2*tier) {
+		tier++
+	}
+	return tier
+}
+
+// childrenBetween returns the bits of those children of a block that lie from first to last.
+func childrenBetween(block, first, last key) uint64 {
+	return (between(first.x, last.x, block.x, 1) * 0x1111111111111111) &
+		(between(first.y, last.y, block.y, 4) * 0x0001000100010001) &
+		between(first.z, last.z, block.z, 16)
 }
 
 // between sets a group of bits for each of a block's four children along one axis that lies from first to last.
@@ -112,11 +120,11 @@ func (q *search) canSkip(tier int, k key) bool {
 }
 
 // borders returns the range of the centres in a node, along an axis on which the layer's cells lie from lowest to highest.
-func (q *search) borders(tier int, node, lowest, highest int64) (low, high float64) {
+func (l *layer) borders(tier int, node, lowest, highest int64) (low, high float64) {
 	shift := uint(2*tier) & 63
 	first, last := max(node<<shift, lowest), min((node+1)<<shift-1, highest)
 	// A tiny negative coordinate can underflow into cell zero, hence the margin.
-	low, high = float64(first)*q.side-0x1p-500, float64(last+1)*q.side
+	low, high = float64(float64(first)*l.side)-0x1p-500, float64(float64(last+1)*l.side)
 	if first == -maxCell {
 		low = math.Inf(-1)
 	}
@@ -153,7 +161,7 @@ func (q *search) collect(dst []uint32, r run) []uint32 {
 			s := q.layer.sphere(r.start + uint32(n))
 			if within(s.Center, q.sphere.Center, s.Radius+q.sphere.Radius) &&
 				!(q.excludes && within(s.Center, q.except.Center, s.Radius+q.except.Radius)) {
-				dst = append(dst, entries[n].slot)
+				dst = append(dst, entries[n].Slot)
 			}
 		}
 		return dst
@@ -163,9 +171,9 @@ func (q *search) collect(dst []uint32, r run) []uint32 {
 	length := len(dst)
 	dst = slices.Grow(dst, len(entries))[:length+len(entries)]
 	for n := range entries {
-		dst[length] = entries[n].slot
+		dst[length] = entries[n].Slot
 		kept := 0
-		if within(entries[n].center, center, radius) {
+		if within(entries[n].Center, center, radius) {
 			kept = 1
 		}
 		length += kept

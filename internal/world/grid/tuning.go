@@ -67,7 +67,7 @@ func (l *layer) bestSide() float64 {
 			if n >= int(r.length) {
 				break
 			}
-			distances[found] = l.neighbourhood(l.entries[int(r.start)+n].center)
+			distances[found] = l.neighbourhood(l.entries[int(r.start)+n].Center)
 		}
 		passed += int(r.length)
 	}
@@ -87,7 +87,7 @@ func (l *layer) neighbourhood(at geom.Vec3) float64 {
 	}
 	for _, cell := range l.cells.nodes {
 		for _, e := range l.entries[cell.value.start:][:cell.value.length] {
-			d, limit := e.center.Sub(at), nearest[neighbours-1]
+			d, limit := e.Center.Sub(at), nearest[neighbours-1]
 			if math.Abs(d.X) < limit && math.Abs(d.Y) < limit && math.Abs(d.Z) < limit && d != (geom.Vec3{}) {
 				distance := max(math.Abs(d.X), math.Abs(d.Y), math.Abs(d.Z))
 				n, _ := slices.BinarySearch(nearest[:], distance)
@@ -105,7 +105,7 @@ func (l *layer) rebuild(side float64) {
 	for _, cell := range old.cells.nodes {
 		for n := range cell.value.length {
 			entry := cell.value.start + n
-			l.insert(old.entries[entry].slot, old.sphere(entry))
+			l.insert(old.entries[entry].Slot, old.entries[entry].Tag, old.sphere(entry))
 		}
 	}
 }

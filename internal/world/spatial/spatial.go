@@ -1,9 +1,10 @@
 // Package spatial lends the arithmetic of package transform to a game's transactions, which
-// work on a draft of the world.
+// work on a draft of the world, and its pass to the spatial index.
 package spatial
 
 import (
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/world/bitset"
 	"github.com/orrery/orrery/internal/world/core"
 )
 
@@ -24,6 +25,9 @@ type Attachment struct {
 type Solver struct {
 	// Attached is the relation transform.AttachedTo. It is nil in a world with no transforms.
 	Attached *core.Relation
+	// Propagate runs the pass, and Stale has the slots of the entities whose own changes wait for it.
+	Propagate func() int
+	Stale     *bitset.Set
 	// Pose returns the world pose of e.
 	Pose func(d core.Draft, e core.Entity) geom.Affine
 	// Plan checks an attachment of a living entity, and changes nothing. It returns it with a bone in place of

@@ -1,0 +1,24 @@
+package spatial
+
+import (
+	"reflect"
+
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/world/mem"
+	"github.com/orrery/orrery/internal/world/search"
+)
+
+// Filter narrows a search, which finds only what passes all of its filters. It belongs to no world. The zero Filter passes everything.
+type Filter search.Filter
+
+// With passes the entities that have the component, tag or alias T, or are a source of the relation T.
+func With[T any]() Filter { return Filter(search.Having(reflect.TypeFor[T](), true)) }
+
+// Without passes the entities that [With] does not.
+func Without[T any]() Filter { return Filter(search.Having(reflect.TypeFor[T](), false)) }
+
+// Except passes every entity but e.
+func Except(e ecs.Entity) Filter { return Filter(search.Except(e)) }
+
+// inner converts a slice of filters without copying it.
+func inner(filters []Filter) []search.Filter { return mem.View[search.Filter](mem.SpanOf(filters)) }
