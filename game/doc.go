@@ -18,6 +18,8 @@
 //   - send a tree or a message to another sector: [Reaction.Handoff], [Reaction.Send]
 //   - show state to players, and hide some: [Replicated], [Restrict]
 //   - answer a player's question: [DefineRequest], [Answer]
+//   - move a hero by the keys, with prediction: [DefineInput], [Control], [Controller], [Simulate]
+//   - find what is near, or what a player has aimed at: [Check.Space], [Step.SpaceAsSeen]
 //   - test rules: package gametest
 //
 // # Mistakes

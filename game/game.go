@@ -2,6 +2,7 @@ package game
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/orrery/orrery/internal/rules"
 )
@@ -24,7 +25,7 @@ type sealedGame = rules.Sealed[*rules.Game]
 
 // New makes a game. Its error lists everything that is wrong: missing and cyclic
 // dependencies, versions that do not match, names and types that are defined twice, fills
-// of unknown slots, options that do not apply, types that cannot be stored, and modules that
+// of unknown slots, options that do not apply, types that cannot be stored or predicted, and modules that
 // cannot be set up.
 //
 // Reactors of one event run plugin by plugin, each after those that it needs and
@@ -33,6 +34,9 @@ func New(plugins ...*Plugin) (*Game, error) {
 	all := []*rules.Plugin{builtin().rules}
 	for _, p := range plugins {
 		all = append(all, cmp.Or(p, &Plugin{}).rules) // rules.New reports a nil one
+	}
+	if slices.ContainsFunc(all, rules.DefinesInput) {
+		defineControl(&Plugin{all[0]})
 	}
 	g, err := rules.New(all)
 	if err != nil {

@@ -62,7 +62,7 @@ func addReactor[E Event](p *Plugin, hasFunction bool, r rules.Reactor, access []
 	p.rules.Reactors = append(p.rules.Reactors, r)
 }
 
-// Editor is a [View] that can change the world: a [Reaction] or a [SharedReaction]. The
+// Editor is a [View] that can change the world: a [Reaction], a [SharedReaction] or a [Step]. The
 // world itself changes, and hooks and systems hear, only when the transaction commits.
 type Editor interface {
 	View
@@ -95,7 +95,7 @@ func (r *SharedReaction) SetKey(e ecs.Entity, key string) { r.s.SetKey(e, key) }
 // Reaction is the [Editor] of a reactor that runs only on the server.
 type Reaction struct{ SharedReaction }
 
-// PlayerID returns the id of the player whose command set off the transaction, or "".
+// PlayerID returns the id of the player whose command or input set off the transaction, or "".
 func (r *Reaction) PlayerID() string { return r.s.Tx().Player }
 
 // From returns the sector whose message set off the transaction, or "".
@@ -126,12 +126,22 @@ func (r *Reaction) Send(to string, event Event) {
 
 // Set gives e a trait or component, whole. The world gets a deep copy.
 func Set[T any](r Editor, e ecs.Entity, value T) {
-	r.scope().Set("Set", reflect.TypeFor[T](), e, mem.PtrOf(&value))
+	s := r.scope()
+	if stepper := s.Stepper(); stepper != nil {
+		rules.StepSet(stepper, e, value)
+		return
+	}
+	s.Set("Set", reflect.TypeFor[T](), e, mem.PtrOf(new(value))) // a copy, so that a step's value stays off the heap
 }
 
 // Remove takes a trait or component from e, if it has it.
 func Remove[T any](r Editor, e ecs.Entity) {
-	r.scope().Set("Remove", reflect.TypeFor[T](), e, mem.Ptr{})
+	s := r.scope()
+	if stepper := s.Stepper(); stepper != nil {
+		stepper.Remove(reflect.TypeFor[T](), e)
+		return
+	}
+	s.Set("Remove", reflect.TypeFor[T](), e, mem.Ptr{})
 }
 
 // SetResource sets a resource.

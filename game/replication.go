@@ -42,10 +42,10 @@ func Nearby() Viewers { return Viewers{func(v *rules.Viewers) { v.Near = true }}
 func Where(predicate func(c *Check, e ecs.Entity) bool) Viewers {
 	return Viewers{func(v *rules.Viewers) {
 		v.Predicates = append(v.Predicates, func(s *rules.Scope, e ecs.Entity) bool {
-			if s.Check == nil {
-				s.Check = &Check{view{s}}
+			if s.Wrapper == nil {
+				s.Wrapper = &Check{view{s}}
 			}
-			return predicate(s.Check.(*Check), e)
+			return predicate(s.Wrapper.(*Check), e)
 		})
 	}}
 }
@@ -64,7 +64,8 @@ func anyOf(viewers []Viewers) (all rules.Viewers) {
 // are among the viewers.
 //
 // An entity exists for players if it has a replicated component. ecs.ChildOf is always replicated,
-// and transform.Local brings AttachedTo, Offset and the sockets along.
+// and transform.Local brings AttachedTo, Offset and the sockets along. In a game that loads
+// spatial.Module it also brings transform.Bounds and spatial.Sphere, for the same viewers.
 func Replicated(viewers ...Viewers) Option {
 	return Option{"Replicated", func(d *definition) {
 		d.Replicated = true

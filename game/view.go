@@ -10,8 +10,8 @@ import (
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// View reads a world as its transaction has left it so far: a [Check], a [Reaction] or a
-// [SharedReaction]. Every value that it gives is a deep copy. It works only until the
+// View reads a world as its transaction has left it so far: a [Check], a [Reaction], a
+// [SharedReaction] or a [Step]. Every value that it gives is a deep copy. It works only until the
 // function that got it returns.
 type View interface {
 	// Alive reports whether e exists.
@@ -39,7 +39,7 @@ type view struct{ s *rules.Scope }
 func (v view) scope() *rules.Scope { return v.s }
 
 // Alive reports whether e exists.
-func (v view) Alive(e ecs.Entity) bool { return v.s.Tx().Alive(e) }
+func (v view) Alive(e ecs.Entity) bool { return v.s.Alive(e) }
 
 // Key returns the key of e, if it has one.
 func (v view) Key(e ecs.Entity) (string, bool) {
@@ -93,8 +93,10 @@ func All[T any](v View) iter.Seq2[ecs.Entity, T] {
 
 // GetResource returns a resource, if there is one.
 func GetResource[T any](v View) (value T, ok bool) {
-	ok = v.scope().Resource(reflect.TypeFor[T](), mem.PtrOf(&value))
-	return value, ok
+	if p := v.scope().Resource(reflect.TypeFor[T]()); !p.IsNil() {
+		return *mem.As[T](p), true
+	}
+	return value, false
 }
 
 // Targets returns the targets of source in the relation R, oldest first.

@@ -71,7 +71,7 @@ func newHost(config Config, wall time.Time) (*Host, error) {
 	h.gateway = gateway.New(h.group, h.cluster)
 	runners.Metrics.Registry.MustRegister(prometheus.CollectorFunc(h.collectGauges))
 	for _, d := range h.game.Unhandled() {
-		remedy := map[rules.Kind]string{rules.Command: "game.Handle", rules.Request: "game.Answer"}[d.Kind]
+		remedy := map[rules.Kind]string{rules.Command: "game.Handle", rules.Request: "game.Answer", rules.Input: "game.Control"}[d.Kind]
 		c.Logger.Warn(fmt.Sprintf("orrery: a %s has no handler, so it is always rejected; give it one with %s", d.Kind, remedy), "name", d.Name)
 	}
 	return h, nil

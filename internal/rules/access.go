@@ -17,6 +17,9 @@ import (
 // use returns the handle of a type that the function may read, or write. Only a reactor has a way to write.
 func (s *Scope) use(op string, t reflect.Type, kind Kind, write bool) *handle {
 	e := s.Engine()
+	if write {
+		s.mustNotBeStep(op)
+	}
 	h, err := e.handleOf(t)
 	s.Must(op, 0, "", err)
 	switch r, d := s.reactor, e.Game.byType[t]; {
@@ -71,15 +74,22 @@ func (s *Scope) copyIn(op string, h *handle, e Entity, value mem.Ptr) mem.Ptr {
 	return own
 }
 
+// Alive reports whether e exists.
+func (s *Scope) Alive(e Entity) bool {
+	if st := s.Stepper(); st != nil {
+		return st.alive(e)
+	}
+	return s.tx.Alive(e)
+}
+
 func (s *Scope) mustBeAlive(op string, e Entity, name string) {
-	if !s.Tx().Alive(e) {
+	if !s.Alive(e) {
 		s.Must(op, e, name, core.ErrDead)
 	}
 }
 
 // readable is use for reading a component, with the last answer kept for loops.
 func (s *Scope) readable(t reflect.Type) *handle {
-	s.Tx()
 	if s.read == nil || s.readType != t {
 		s.read, s.readType = s.use("Get", t, Component, false), t
 	}
@@ -88,6 +98,9 @@ func (s *Scope) readable(t reflect.Type) *handle {
 
 // Has reports whether e has a component.
 func (s *Scope) Has(t reflect.Type, e Entity) bool {
+	if st := s.Stepper(); st != nil {
+		return st.has(t, e)
+	}
 	h := s.readable(t)
 	value, _ := s.tx.Get(h.component, e)
 	return !value.IsNil()
@@ -96,6 +109,9 @@ func (s *Scope) Has(t reflect.Type, e Entity) bool {
 // Get returns the address of e's component, or nil, for the caller to assign from at once.
 // Unless the type is plain, it is that of a deep copy.
 func (s *Scope) Get(t reflect.Type, e Entity) mem.Ptr {
+	if st := s.Stepper(); st != nil {
+		return st.get(t, e)
+	}
 	h := s.readable(t)
 	value, inWorld := s.tx.Get(h.component, e)
 	if value.IsNil() {
@@ -104,18 +120,26 @@ func (s *Scope) Get(t reflect.Type, e Entity) mem.Ptr {
 	if h.checkpointed && inWorld && s.reactor != nil {
 		s.tx.ReadEntities = append(s.tx.ReadEntities, e)
 	}
-	if h.kind.Type().Plain {
+	return s.handOut("Get", h, e, value)
+}
+
+// handOut returns a value of e, or of a resource, which may be nil. Unless the type is plain, it gives a deep copy.
+func (s *Scope) handOut(op string, h *handle, e Entity, value mem.Ptr) mem.Ptr {
+	if value.IsNil() || h.kind.Type().Plain {
 		return value
 	}
 	s.lend(h, e)
 	own := h.kind.Type().New()
-	s.copyOut("Get", h, own, value)
+	s.copyOut(op, h, own, value)
 	return own
 }
 
 // EntitiesWith returns the entities that have a component, lowest id first.
 func (s *Scope) EntitiesWith(t reflect.Type) []Entity {
-	return s.Tx().EntitiesWith(s.use("All", t, Component, false).component)
+	if st := s.Stepper(); st != nil {
+		return st.entitiesWith(t)
+	}
+	return s.tx.EntitiesWith(s.use("All", t, Component, false).component)
 }
 
 // Set gives e a component, or takes it away if value is nil.
@@ -129,13 +153,16 @@ func (s *Scope) Set(op string, t reflect.Type, e Entity, value mem.Ptr) {
 	s.tx.noteWrite(Write{Entity: e, Component: h.component, Value: value})
 }
 
-// Resource copies a resource to dst, and reports whether there is one.
-func (s *Scope) Resource(t reflect.Type, dst mem.Ptr) bool {
+// Resource is Get for a resource.
+func (s *Scope) Resource(t reflect.Type) mem.Ptr {
+	if st := s.Stepper(); st != nil {
+		return st.resource(t)
+	}
 	h := s.use("GetResource", t, Resource, false)
 	if h.checkpointed && s.reactor != nil {
 		s.tx.ReadResources = append(s.tx.ReadResources, h.resource)
 	}
-	return s.copyOut("GetResource", h, dst, s.tx.Resource(h.resource))
+	return s.handOut("GetResource", h, 0, s.tx.Resource(h.resource))
 }
 
 // SetResource sets a resource.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -14,17 +15,21 @@ import (
 )
 
 // NewCommand encodes a command's payload.
-func (g *Game) NewCommand(payload any) (record.Value, error) { return g.newPayload(payload, Command) }
+func (g *Game) NewCommand(payload any) (record.Value, error) {
+	return g.newPayload(payload, Command, MaxCommand)
+}
 
 // NewRequest is NewCommand for a request.
-func (g *Game) NewRequest(payload any) (record.Value, error) { return g.newPayload(payload, Request) }
+func (g *Game) NewRequest(payload any) (record.Value, error) {
+	return g.newPayload(payload, Request, MaxCommand)
+}
 
-func (g *Game) newPayload(payload any, kind Kind) (v record.Value, err error) {
+func (g *Game) newPayload(payload any, kind Kind, limit int) (v record.Value, err error) {
 	d, err := g.find(nil, reflect.TypeOf(payload), kind)
 	if err != nil {
 		return v, err
 	}
-	err = persist.Protect(func() (err error) { v, err = d.encode(payload, MaxCommand); return err })
+	err = persist.Protect(func() (err error) { v, err = d.encode(payload, limit); return err })
 	return v, err
 }
 
@@ -36,7 +41,7 @@ func (e *Engine) decodePayload(payload record.Value, kind Kind) (*Definition, an
 	}
 	value, err := d.Decode(payload)
 	if err == nil {
-		err = checkPayload(gotype.Of(d.Go), reflect.ValueOf(value).Elem(), d.Go.Name)
+		err = checkPayload(gotype.Of(d.Go), reflect.ValueOf(value).Elem())
 	}
 	if err == nil && d.handler == nil {
 		err = fmt.Errorf("the %s %s has no handler", kind, d.Name)
@@ -119,30 +124,42 @@ func ReplyType(schema *codec.Schema) *change.Type {
 
 // checkPayload returns an error unless every number in a value is finite, and every
 // string is UTF-8.
-func checkPayload(t *gotype.Type, v reflect.Value, path func() string) (err error) {
+func checkPayload(t *gotype.Type, v reflect.Value) error {
+	if flaw := findFlaw(t, v); flaw != "" {
+		return errors.New(t.Go.Name() + flaw)
+	}
+	return nil
+}
+
+// findFlaw returns the path of the first bad part of a value with what is wrong there, or "". It allocates only then.
+func findFlaw(t *gotype.Type, v reflect.Value) string {
 	finite := func(f float64) bool { return !math.IsNaN(f) && !math.IsInf(f, 0) }
 	switch {
 	case v.CanFloat() && !finite(v.Float()), v.CanComplex() && (!finite(real(v.Complex())) || !finite(imag(v.Complex()))):
-		return fmt.Errorf("%s is not a finite number", path())
+		return " is not a finite number"
 	case v.Kind() == reflect.String && !utf8.ValidString(v.String()):
-		return fmt.Errorf("%s is not valid UTF-8", path())
+		return " is not valid UTF-8"
 	case t.Kind == gotype.Pointer && !v.IsNil():
-		return checkPayload(t.Elem, v.Elem(), path)
+		return findFlaw(t.Elem, v.Elem())
 	case t.Kind == gotype.Struct:
-		for i := 0; i < len(t.Fields) && err == nil; i++ {
+		for i := range t.Fields {
 			f := &t.Fields[i]
-			err = checkPayload(f.Type, v.Field(f.Index), func() string { return path() + "." + f.Name })
+			if flaw := findFlaw(f.Type, v.Field(f.Index)); flaw != "" {
+				return "." + f.Name + flaw
+			}
 		}
 	case t.Kind == gotype.Slice || t.Kind == gotype.Array:
-		for i := 0; i < v.Len() && err == nil; i++ {
-			err = checkPayload(t.Elem, v.Index(i), func() string { return fmt.Sprintf("%s[%d]", path(), i) })
+		for i := range v.Len() {
+			if flaw := findFlaw(t.Elem, v.Index(i)); flaw != "" {
+				return fmt.Sprintf("[%d]%s", i, flaw)
+			}
 		}
 	case t.Kind == gotype.Map:
-		for key, value := range v.Seq2() {
-			if checkPayload(t.Key, key, path) != nil || checkPayload(t.Elem, value, path) != nil {
-				return fmt.Errorf("%s holds a number that is not finite, or text that is not UTF-8", path())
+		for entry := v.MapRange(); entry.Next(); {
+			if findFlaw(t.Key, entry.Key()) != "" || findFlaw(t.Elem, entry.Value()) != "" {
+				return " holds a number that is not finite, or text that is not UTF-8"
 			}
 		}
 	}
-	return err
+	return ""
 }

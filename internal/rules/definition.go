@@ -30,6 +30,7 @@ const (
 	Event     Kind = "event"
 	Command   Kind = "command"
 	Request   Kind = "request"
+	Input     Kind = "input"
 	Slot      Kind = "slot"
 	// Configured is a type that a module registers, and that game.Configure gives options to.
 	Configured Kind = "setting"
@@ -64,8 +65,8 @@ type Definition struct {
 
 	// New sets the fields below.
 	Plugin   *Plugin
-	Type     *change.Type // of an event or command
-	Position int          // of one of those, or a request, in the manifest
+	Type     *change.Type // of an event, a command, a request or an input
+	Position int          // of one of those in the manifest
 	// ServerOnly means that the manifest leaves an event out, as it seems to be for the server only. Its
 	// Position is then that of protocol.Envelope, in which it is sent if it turns out to be for players.
 	ServerOnly  bool
@@ -75,6 +76,7 @@ type Definition struct {
 	decoder     *persist.Converter
 	reactors    []*Reactor
 	handler     *Handler
+	step        *Step
 	fills       []any
 }
 
@@ -91,7 +93,7 @@ func (d *Definition) prepare() error {
 	}
 	d.prefixEarlierNames()
 	d.declaration.Transient = d.Durability == Transient
-	if d.Kind != Event && d.Kind != Command && d.Kind != Request {
+	if !d.isMessage() {
 		return nil
 	}
 	var err error
@@ -107,7 +109,16 @@ func (d *Definition) prepare() error {
 	}
 	d.Type = change.NewType(change.Component, d.Name, d.declaration.Version(), d.encoder.Schema)
 	d.decoder, err = persist.NewConverter(d.Type, &d.declaration, mem.TypeOf(d.Go))
+	if err == nil && d.Kind == Input {
+		return d.checkInput()
+	}
 	return err
+}
+
+// isMessage reports whether values of the type are sent, and are no part of a world.
+func (d *Definition) isMessage() bool {
+	_, is := messageKinds[d.Kind]
+	return is
 }
 
 // optionsOf has the options of package game that apply to each kind.

@@ -13,6 +13,9 @@
 //  3. [Tx.Commit] changes the world and numbers the events.
 //  4. The caller carries out [Engine.Effects]: timers, handoffs, messages and the like.
 //
+// Steps, which run for every input, take a shorter way. A [Stepper] gives each the same Scope, keeps the few values that it
+// writes, and then puts them in the world or, for a client that predicts, in a [Body].
+//
 // To let reactors do something new, add a method to Scope and its typed wrapper to package game. If it acts
 // outside the world, it is a new [EffectKind].
 package rules

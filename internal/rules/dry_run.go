@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/format/change"
@@ -54,6 +55,7 @@ func (l *linker) dryRun() {
 		}
 	}
 	l.buildManifest(e)
+	l.checkSteps(e)
 	for _, role := range []change.Role{change.Component, change.Relation, change.Resource} {
 		for _, k := range e.Catalog.Kinds(role) {
 			if err := e.Catalog.CanStore(k); err != nil {
@@ -67,6 +69,9 @@ func (l *linker) dryRun() {
 		if d.Kind == Event && d.Type != nil {
 			l.Stored = append(l.Stored, d.Type)
 		}
+	}
+	if len(l.problems) == 0 {
+		l.StepHash = hashSteps(e)
 	}
 }
 
@@ -86,6 +91,9 @@ const loadTransforms = "call game.Load(p, transform.Module())"
 func howToRegister(t reflect.Type) string {
 	if t.PkgPath() == reflect.TypeFor[transform.Local]().PkgPath() {
 		return loadTransforms
+	}
+	if t.Name() == ControllerName && strings.HasSuffix(t.PkgPath(), "/orrery/game") {
+		return "only a game with an input has it, so call game.DefineInput"
 	}
 	return "define it, or give game.Load a module that uses it"
 }

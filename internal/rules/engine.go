@@ -14,6 +14,7 @@ import (
 	"github.com/orrery/orrery/internal/value/codec"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/mem"
+	"github.com/orrery/orrery/internal/world/search"
 	"github.com/orrery/orrery/internal/world/spell"
 	"github.com/orrery/orrery/schedule"
 )
@@ -32,6 +33,14 @@ type Engine struct {
 
 	// Effects has what systems and committed transactions have asked for, oldest first.
 	Effects []Effect
+
+	// Sees reports whether a player may see an entity's pose now, and has been able to ever since a time of the
+	// world's clock. The sector sets it. While it is nil, nobody sees anything.
+	Sees func(player string, since time.Duration, e Entity) bool
+	// viewTimes has the time that each player who sends inputs was last drawing.
+	viewTimes map[string]time.Duration
+	// index is the spatial index, if a module has set one up.
+	index *search.Index
 
 	handles map[reflect.Type]*handle
 	replies map[reflect.Type]*Definition
@@ -64,11 +73,16 @@ func (g *Game) Install(w *core.World, sector string) *Engine {
 		e.load(p.Modules...)
 	}
 	e.Catalog.ShieldTraits()
+	e.index = search.Find(w)
+	if len(g.Inputs) == 0 { // the game may have had some when its data was stored
+		e.Catalog.Retire(Builtin + "." + ControllerName)
+		e.Catalog.Retire(Builtin + "." + InputProgressName)
+	}
 	return e
 }
 
 func (e *Engine) register(d *Definition) {
-	if d.Kind == Event || d.Kind == Command || d.Kind == Request || d.Kind == Slot {
+	if d.isMessage() || d.Kind == Slot {
 		return
 	}
 	if d.Kind != Configured {

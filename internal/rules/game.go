@@ -31,6 +31,15 @@ type Game struct {
 	Restrictions []Restriction
 	byPosition   map[int]*Definition
 
+	// Inputs has the inputs, and Simulations the steps of game.Simulate, in the order in which they run.
+	Inputs      []*Definition
+	Simulations []*Step
+	// Predicted has the components that any Control predicts, in the order of the manifest.
+	Predicted []*ReplicatedType
+	// StepHash is the same for two builds of a game that predict alike. It is 0 for a game with no inputs.
+	StepHash uint32
+	steps    []*Step
+
 	locators   []func(Player, string) bool
 	byType     map[reflect.Type]*Definition
 	byName     map[string]*Definition
@@ -46,7 +55,7 @@ func (p *Plugin) mayUse(d *Definition) bool {
 func (g *Game) find(p *Plugin, t reflect.Type, kind Kind) (*Definition, error) {
 	switch d := g.byType[t]; {
 	case d == nil || d.Kind != kind:
-		return nil, fmt.Errorf("%w: no plugin defines %s as a%s %s", ErrUndeclared, spell.Type(t), map[bool]string{true: "n"}[kind == Event], kind)
+		return nil, fmt.Errorf("%w: no plugin defines %s as a%s %s", ErrUndeclared, spell.Type(t), map[bool]string{true: "n"}[kind == Event || kind == Input], kind)
 	case p != nil && !p.mayUse(d):
 		return nil, notNeeded(d)
 	default:
@@ -91,10 +100,10 @@ func (g *Game) Fills(t reflect.Type) ([]any, bool) {
 	return d.fills, true
 }
 
-// Unhandled returns the commands and requests that have no handler.
+// Unhandled returns the commands and requests that have no handler, and the inputs that have no step.
 func (g *Game) Unhandled() (unhandled []*Definition) {
 	for _, d := range g.Definitions {
-		if (d.Kind == Command || d.Kind == Request) && d.handler == nil {
+		if (d.Kind == Command || d.Kind == Request) && d.handler == nil || d.Kind == Input && d.step == nil {
 			unhandled = append(unhandled, d)
 		}
 	}

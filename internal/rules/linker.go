@@ -148,6 +148,9 @@ func (l *linker) define(p *Plugin) {
 		}
 		index[d.Go] = d
 		l.Definitions = append(l.Definitions, d)
+		if d.Kind == Input {
+			l.Inputs = append(l.Inputs, d)
+		}
 		if d.Kind != Configured {
 			l.byName[d.Name] = d
 		}
@@ -189,6 +192,7 @@ func (l *linker) link(p *Plugin) {
 			d.reactors = append(d.reactors, &r)
 		}
 	}
+	l.linkSteps(p)
 	for _, fill := range p.Fills {
 		if d, err := l.find(p, fill.Go, Slot); err != nil {
 			l.problem(p, "it fills an unknown slot: %w", err)

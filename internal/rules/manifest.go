@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/internal/transfer/cargo"
 	"github.com/orrery/orrery/internal/value/codec"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/search"
 	"github.com/orrery/orrery/internal/world/spell"
 	"github.com/orrery/orrery/transform"
 )
@@ -31,7 +32,9 @@ type ReplicatedType struct {
 	Viewers  *Viewers // nil for whoever sees the entity
 }
 
-var messageKinds = map[Kind]protocol.Kind{Event: protocol.KindEvent, Command: protocol.KindCommand, Request: protocol.KindRequest}
+var messageKinds = map[Kind]protocol.Kind{
+	Event: protocol.KindEvent, Command: protocol.KindCommand, Request: protocol.KindRequest, Input: protocol.KindInput,
+}
 
 // buildManifest makes the manifest, from a world that has been set up.
 func (l *linker) buildManifest(e *Engine) {
@@ -58,6 +61,7 @@ func (l *linker) buildManifest(e *Engine) {
 			}
 		}
 	}
+	l.replicateExtents(e)
 	if slices.ContainsFunc(l.Plugins, func(p *Plugin) bool { return p.ReplicatesKeys }) {
 		t, _ := protocol.NewType(protocol.KindKey, "", change.KeyType().Schema) // it has one field
 		l.Replicated = append(l.Replicated, &ReplicatedType{Type: t, Position: l.addToManifest(t)})
@@ -80,6 +84,17 @@ func (l *linker) buildManifest(e *Engine) {
 	}
 }
 
+// replicateExtents sends entities' sizes to those who get their poses, so that a client's searches agree with the server's.
+func (l *linker) replicateExtents(e *Engine) {
+	local := l.configured[reflect.TypeFor[transform.Local]()]
+	if local == nil || l.FindReplicated(local.Go) == nil || search.Find(e.World) == nil {
+		return
+	}
+	for _, t := range extents {
+		l.replicate(e, &Definition{Go: t, Plugin: local.Plugin, Viewers: local.Viewers})
+	}
+}
+
 func (l *linker) addToManifest(t *protocol.Type) (position int) {
 	l.Manifest = append(l.Manifest, t)
 	return len(l.Manifest) - 1
@@ -93,7 +108,7 @@ func (g *Game) FindReplicated(t reflect.Type) *ReplicatedType {
 	return nil
 }
 
-// DefinitionAt returns the event, command or request at a position of the manifest, or nil.
+// DefinitionAt returns the event, command, request or input at a position of the manifest, or nil.
 func (g *Game) DefinitionAt(position int) *Definition { return g.byPosition[position] }
 
 func (l *linker) replicate(e *Engine, d *Definition) {

@@ -19,6 +19,7 @@ type Plugin struct {
 	Definitions   []Definition
 	Handlers      []Handler
 	Reactors      []Reactor
+	Steps         []Step
 	Modules       []schedule.Module
 	Fills         []Fill
 	Surfaces      []protocol.Surface

@@ -9,11 +9,12 @@ import (
 
 	"github.com/orrery/orrery/internal/value/codec"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/search"
 	"github.com/orrery/orrery/internal/world/spell"
 )
 
 // Scope is one call of a user's function in a transaction. Package game wraps it in a Check,
-// a Decision or a Reaction, each with only the methods that its kind of function may use.
+// a Decision, a Reaction or a Step, each with only the methods that its kind of function may use.
 //
 // A method that is misused fails the transaction and panics, which ends the function.
 type Scope struct {
@@ -22,8 +23,13 @@ type Scope struct {
 	reactor *Reactor // nil for any other function
 	event   Emitted
 	err     error
-	// Check is package game's wrapper of the scope, kept for the many calls of a predicate.
-	Check any
+	// stepper is set for the scope in which a stepper runs all its steps, and isPredicate for that of a visibility rule.
+	stepper     *Stepper
+	isPredicate bool
+	// lease ends the function's spatial views along with it.
+	lease search.Lease
+	// Wrapper is package game's wrapper of the scope, kept for the many calls of a predicate or a step.
+	Wrapper any
 	// read is the handle of the component that Get was last allowed to read, of the type readType.
 	read     *handle
 	readType reflect.Type
@@ -32,9 +38,15 @@ type Scope struct {
 // Tx returns the transaction.
 func (s *Scope) Tx() *Tx {
 	if s.tx == nil {
-		panic("game: a Check, Decision or Reaction is used after its function has returned; hand on values, not it")
+		panic("game: a Step, Check, Decision or Reaction is used after its function has returned; hand on values, not it")
 	}
 	return s.tx
+}
+
+// end is called when the function has returned.
+func (s *Scope) end() {
+	s.tx = nil
+	s.lease.End()
 }
 
 // Engine returns the engine that runs the transaction.

@@ -66,11 +66,16 @@ type trial struct {
 	number int
 	random *rand.Rand
 	parts  int // how many may still be filled in
+	// small keeps numbers near zero and floats within 1 of it, as those of an input mostly are.
+	small bool
 }
 
 func (t *trial) next() int {
 	if t.random == nil {
 		return t.number
+	}
+	if t.small {
+		return [...]int{0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, -1, -1, -2, -4}[t.random.IntN(16)]
 	}
 	switch t.random.IntN(8) {
 	case 0, 1, 2:

@@ -21,13 +21,24 @@ var reparented = []reflect.Type{
 
 // Pose returns the world pose of e, and whether it has a local one.
 func (s *Scope) Pose(e Entity) (geom.Affine, bool) {
+	if st := s.Stepper(); st != nil {
+		return st.pose(e)
+	}
 	h := s.use("Pose", reflect.TypeFor[transform.Local](), Component, false)
 	local, _ := s.tx.Get(h.component, e)
 	return spatial.Of(s.tx.World).Pose(&s.tx.Overlay, e), !local.IsNil()
 }
 
+func (st *Stepper) pose(e Entity) (geom.Affine, bool) {
+	if !st.has(reflect.TypeFor[transform.Local](), e) {
+		return geom.Identity(), false
+	}
+	return spatial.Of(st.engine.World).Pose(&st.draft, e), true
+}
+
 // Attach changes an entity's spatial parent.
 func (s *Scope) Attach(a spatial.Attachment) {
+	s.mustNotBeStep(a.Op)
 	s.mustDeclare(a.Op, a.Entity, s.reactor.Reparents, "Reparents")
 	s.mustBeAlive(a.Op, a.Entity, "")
 	if (a.Parent != 0 || a.Socket != nil) && !s.tx.Alive(a.Parent) {

@@ -80,6 +80,11 @@ func (e *Engine) ReactAt(now time.Time, event Emitted) (*Tx, error) {
 	return tx.cascade()
 }
 
+// ReactFor is React for an event that a player's step has emitted.
+func (e *Engine) ReactFor(player string, event Emitted) (*Tx, error) {
+	return e.begin(record.Cause{Player: player}, event).cascade()
+}
+
 // WithoutReactors returns a transaction that has an event, and none of its reactors' work. It has no roots, so a
 // replay runs none either.
 func (e *Engine) WithoutReactors(event Emitted) *Tx { return e.begin(record.Cause{}, event) }
@@ -131,7 +136,7 @@ func (tx *Tx) run(s *Scope, what, name string, f func(*Scope) error) {
 	if err != nil {
 		tx.err = fmt.Errorf("%s%s: %w", what, name, err)
 	}
-	s.tx = nil
+	s.end()
 }
 
 // check runs a function whose error is a refusal, and returns that as a *Rejection unless the

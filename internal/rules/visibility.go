@@ -25,7 +25,7 @@ type Restriction struct {
 func (e *Engine) ApplyPredicates(v *Viewers, player Player, entities []Entity, admit func(Entity)) (err error) {
 	for len(entities) > 0 {
 		tx := e.beginFor(player)
-		tx.run(&Scope{plugin: v.Plugin}, "a visibility rule of ", v.Plugin.Name, func(s *Scope) error {
+		tx.run(&Scope{plugin: v.Plugin, isPredicate: true}, "a visibility rule of ", v.Plugin.Name, func(s *Scope) error {
 			for len(entities) > 0 && s.err == nil {
 				id := entities[0]
 				entities = entities[1:]

@@ -21,6 +21,7 @@ const (
 	KindEvent
 	KindCommand
 	KindRequest
+	KindInput
 )
 
 // Type is an entry of the manifest, which is the list of a game's types that the server sends in its welcome.

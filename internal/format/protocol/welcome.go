@@ -56,7 +56,7 @@ func ReadWelcome(r *wire.Reader) *WelcomeMessage {
 		w.Surfaces = append(w.Surfaces, Surface{r.Text(), r.Text()})
 	}
 	for n := r.Count(4); n > 0 && r.Err() == nil; n-- {
-		kind, name := Kind(r.UpTo(uint64(KindRequest))), r.Text()
+		kind, name := Kind(r.UpTo(uint64(KindInput))), r.Text()
 		schema, err := codec.ParseSchema(r.Bytes())
 		var t *Type
 		if err == nil {

@@ -1,0 +1,203 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/orrery/orrery/internal/transfer/persist"
+	"github.com/orrery/orrery/internal/value/gotype"
+	"github.com/orrery/orrery/internal/world/entity"
+	"github.com/orrery/orrery/internal/world/mem"
+)
+
+// This file works out Game.StepHash. Code cannot be compared between a server and a WebAssembly module, so it
+// compares behaviour: each Control is run on made-up inputs and values in an empty world, and each Simulate on what
+// those steps spawn. A client runs no other Simulate, so one that only the server has does not count.
+
+const (
+	hashTrials = 128
+	// A trial follows at most hashSpawns spawns, each for hashTicks.
+	hashSpawns, hashTicks = 2, 3
+	hashDelta             = time.Second / 16
+)
+
+// madeUp gives the entity of a trial each replicated component that its step asks for.
+type madeUp struct {
+	game  *Game
+	trial int
+	// isSpawn means that the entity has only what it was spawned with.
+	isSpawn bool
+}
+
+// value makes up a value from the trial and the type's name alone, whatever else the game has.
+func (m *madeUp) value(t reflect.Type, name string) reflect.Value {
+	seed := fnv.New64a()
+	_, _ = io.WriteString(seed, name) // a hash does not fail
+	value := reflect.New(t)
+	maker := trial{random: rand.New(rand.NewPCG(uint64(m.trial), seed.Sum64())), parts: maxTrialParts, small: true}
+	maker.fill(gotype.Of(t), value.Elem())
+	return value
+}
+
+func (m *madeUp) complete(body *Body, t reflect.Type) {
+	if _, known := body.Get(t); known || m.isSpawn {
+		return
+	}
+	if r := m.game.FindReplicated(t); r != nil {
+		body.Set(t, mem.Target(m.value(t, r.Name)))
+	}
+}
+
+// stepHasher runs the trials.
+type stepHasher struct {
+	madeUp
+	stepper *Stepper
+	out     io.Writer
+}
+
+// hashSteps returns the step hash, which is 0 only for a game with no inputs. It takes the engine of the dry run.
+func hashSteps(e *Engine) uint32 {
+	if len(e.Game.Inputs) == 0 {
+		return 0
+	}
+	hash := fnv.New32a()
+	h := &stepHasher{madeUp: madeUp{game: e.Game}, stepper: e.NewBodyStepper(), out: hash}
+	h.stepper.madeUp, h.stepper.Delta = &h.madeUp, hashDelta
+	inputs := slices.SortedFunc(slices.Values(e.Game.Inputs), func(a, b *Definition) int { return cmp.Compare(a.Name, b.Name) })
+	for _, input := range inputs {
+		h.write(input.Name, input.Type.Schema.Append(nil))
+		if input.step == nil {
+			continue
+		}
+		var predicted []string
+		for _, t := range input.step.Predicts {
+			r := e.Game.FindReplicated(t)
+			predicted = append(predicted, r.Name+r.Fingerprint())
+		}
+		slices.Sort(predicted)
+		h.write(predicted)
+		for h.trial = range hashTrials {
+			// A marshaler of the game's may panic on a made-up value, and does so in every build alike.
+			h.write(persist.Protect(func() error { h.try(input); return nil }) == nil)
+		}
+	}
+	return max(hash.Sum32(), 1)
+}
+
+func (h *stepHasher) write(values ...any) {
+	_, _ = fmt.Fprintln(h.out, values...) // a hash does not fail
+}
+
+func (h *stepHasher) try(input *Definition) {
+	subject := Subject{Entity: entity.New(1, 0), Body: &Body{}}
+	value, _ := input.encoder.Append(nil, mem.Target(h.value(input.Go, input.Name))) // or else it is a bad input
+	h.isSpawn = false
+	outcome, err := h.stepper.Control(subject, input, value)
+	h.writeStep(subject.Body, outcome, err)
+	h.isSpawn = true
+	for _, body := range slices.Clone(outcome.Bodies[:min(len(outcome.Bodies), hashSpawns)]) {
+		h.follow(Subject{Entity: subject.Entity, Body: body})
+	}
+}
+
+// follow simulates a spawn for a few ticks.
+func (h *stepHasher) follow(subject Subject) {
+	for range hashTicks {
+		for _, step := range h.game.Simulations {
+			if h.game.FindReplicated(step.Go) == nil || !h.stepper.Applies(subject, step) {
+				continue
+			}
+			outcome, err := h.stepper.Simulate(subject, step)
+			h.writeStep(subject.Body, outcome, err)
+			if outcome.Destroyed {
+				return
+			}
+		}
+	}
+}
+
+// writeStep writes all that a player could be told of a step.
+func (h *stepHasher) writeStep(body *Body, outcome *Outcome, err error) {
+	h.write(err == nil, outcome.Destroyed, len(outcome.Bodies))
+	h.writeBody(body)
+	for _, spawned := range outcome.Bodies {
+		h.writeBody(spawned)
+	}
+	for _, event := range outcome.Emitted {
+		d := event.Definition
+		if value, err := d.Decode(event.Value); err == nil && !d.ServerOnly {
+			h.write(d.Name, digest(gotype.Of(d.Go), reflect.ValueOf(value).Elem()))
+		}
+	}
+}
+
+func (h *stepHasher) writeBody(body *Body) {
+	var sum uint64 // which does not depend on the order
+	for t, value := range body.All() {
+		if r := h.game.FindReplicated(t); r != nil {
+			sum += mix(digestText(r.Name), digest(gotype.Of(t), mem.ValueAt(t, value)))
+		}
+	}
+	h.write(sum)
+}
+
+func mix(hash, part uint64) uint64 {
+	hash = (hash ^ part) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>29 + 1
+}
+
+func digestText(text string) (hash uint64) {
+	for _, b := range []byte(text) {
+		hash = mix(hash, uint64(b))
+	}
+	return hash
+}
+
+// digestFloat keeps about three digits, since processors may differ in the last. The odd numbers keep round values
+// away from the edges at which the result changes.
+func digestFloat(f float64) uint64 {
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return math.MaxInt64
+	}
+	return uint64(int64(math.Floor(math.Asinh(f)*509.3 + 0.37)))
+}
+
+// digest returns a hash of the parts of a value that are sent.
+func digest(t *gotype.Type, v reflect.Value) (hash uint64) {
+	switch {
+	case v.Kind() == reflect.Bool && v.Bool():
+		return 1
+	case v.CanInt():
+		return uint64(v.Int())
+	case v.CanUint():
+		return v.Uint()
+	case v.CanFloat():
+		return digestFloat(v.Float())
+	case v.CanComplex():
+		return mix(digestFloat(real(v.Complex())), digestFloat(imag(v.Complex())))
+	case v.Kind() == reflect.String:
+		return digestText(v.String())
+	case t.Kind == gotype.Pointer && !v.IsNil():
+		return mix(1, digest(t.Elem, v.Elem()))
+	case t.Kind == gotype.Struct:
+		for _, f := range t.Fields {
+			hash = mix(hash, digest(f.Type, v.Field(f.Index)))
+		}
+	case t.Kind == gotype.Slice || t.Kind == gotype.Array:
+		for i := range v.Len() {
+			hash = mix(hash, digest(t.Elem, v.Index(i)))
+		}
+	case t.Kind == gotype.Map:
+		for key, value := range v.Seq2() {
+			hash += mix(mix(1, digest(t.Key, key)), digest(t.Elem, value))
+		}
+	}
+	return hash
+}
