@@ -44,6 +44,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"poses":         {"ecs", "geom", "transform"},
 		"restart":       {"ecs", "game", "geom", "host", "schedule", "store", "store/sqlite", "transform"},
 		"saves":         {"ecs", "save"},
+		"space":         {"ecs", "geom", "spatial", "transform"},
 		"systems":       {"ecs", "schedule"},
 		"trees":         {"ecs", "geom", "snapshot", "transform"},
 		"vector":        {"column", "ecs"},

@@ -15,6 +15,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/replicate"
 	"github.com/orrery/orrery/bench/internal/rows/restart"
 	"github.com/orrery/orrery/bench/internal/rows/saves"
+	"github.com/orrery/orrery/bench/internal/rows/space"
 	"github.com/orrery/orrery/bench/internal/rows/systems"
 	"github.com/orrery/orrery/bench/internal/rows/trees"
 	"github.com/orrery/orrery/bench/internal/rows/vector"
@@ -63,6 +64,8 @@ const (
 	againstNoChurn   = "no churn"
 	againstSmall     = "small sector"
 	againstBareWorld = "bare world"
+	againstGrid      = "uniform grid"
+	againstRebuild   = "rebuilt grid"
 	againstFresh     = "fresh world"
 )
 
@@ -91,6 +94,7 @@ var (
 	bytesPerShip     = unit{"bytes/ship", logged.Ships}
 	usPerFrame       = unit{"us/tick", usPerPass.divisor}
 	nsPerCommand     = unit{"ns/command", commands.Count}
+	nsPerSearch      = unit{"ns/search", space.Searches}
 	nsPerGet         = unit{"ns/get", input.CachedGets}
 	nsPerToggle      = unit{"ns/toggle", entities.ToggleCount}
 	nsPerChange      = unit{"ns/change", systems.InboxChanges}
@@ -151,6 +155,8 @@ func workloads() []workload {
 		{"restore-ship", nsPerEntity, 0.6, someRounds, againstSpawners, sides(trees.RestoreShips, trees.BuildShips)},
 		{"propagate-aged", nsPerEntity, 1.4, someRounds, againstFresh, sides(poses.Aged, poses.Fresh)},
 		{"iterate-vector", nsPerEntity, 0.6, manyRounds, againstSlices, sides(vector.Iterate, vector.IterateSlices)},
+		{"spatial-radius", nsPerSearch, 1.2, someRounds, againstGrid, sides(space.Radius, space.RadiusInGrid)},
+		{"spatial-update", usPerPass, 0.3, 2 * someRounds, againstRebuild, sides(space.Update, space.RebuildGrid)},
 
 		{"watch-churn", usPerWatchedTick, 1.3, minRounds, againstNoChurn, []pair{
 			{"players move", watch.Churn{}.With, watch.Churn{}.Without},

@@ -40,10 +40,10 @@ func TestNothingIsFusedOnArm64(t *testing.T) {
 	if err != nil || testing.Short() {
 		t.Skip("needs the go command and a cross-compilation")
 	}
-	build := exec.CommandContext(t.Context(), goTool, "build", "-gcflags=-S", ".")
+	build := exec.CommandContext(t.Context(), goTool, "build", "-gcflags=-S", ".", "./testdata/caller")
 	build.Env = append(os.Environ(), "GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0")
 	listing, err := build.CombinedOutput()
-	if err != nil || !bytes.Contains(listing, []byte("FMULD")) {
+	if err != nil || !bytes.Contains(listing, []byte("FMULD")) || !bytes.Contains(listing, []byte("caller.Products")) {
 		t.Fatalf("no assembly listing: %v\n%.2000s", err, listing)
 	}
 	for _, line := range regexp.MustCompile(`.*\tFN?M(ADD|SUB)[DS]\t.*`).FindAll(listing, -1) {

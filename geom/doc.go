@@ -21,4 +21,11 @@
 // the rounding between them, so each product here is rounded with an explicit
 // float64 conversion. The trigonometry of package math is open to such fusing,
 // so this package has its own.
+//
+// To get the same from your own arithmetic, write float64(a*b) + c for a*b + c,
+// even if the product is in a variable, or use these methods. Of package math,
+// Sqrt, Abs, Floor, Ceil, Trunc, Round, Mod, Min and Max are exact. Sin, Cos,
+// Atan2, Exp, Log, Pow, Hypot and their like are not: use [Quat.Rotate],
+// [Heading], [Vec3.Heading] and [Vec3.Length]. Converting a NaN, or a float that
+// is out of range, to an integer also differs between platforms.
 package geom

@@ -43,7 +43,9 @@ func (q Quat) Rotate(v Vec3) Vec3 {
 }
 
 // Conjugate returns the rotation that undoes q.
-func (q Quat) Conjugate() Quat { return Quat{0 - q.X, 0 - q.Y, 0 - q.Z, q.W} }
+func (q Quat) Conjugate() Quat {
+	return Quat{0 - float64(q.X), 0 - float64(q.Y), 0 - float64(q.Z), q.W}
+}
 
 // Normalize returns q at unit length, however short or long a finite q is. The
 // zero Quat gives [IdentityQuat].
@@ -68,7 +70,7 @@ func (q Quat) Slerp(r Quat, t float64) Quat {
 	if angle == 0 {
 		return q
 	}
-	from, _ := sincos(float64((1 - t) * angle))
+	from, _ := sincos(float64((1 - float64(t)) * angle))
 	to, _ := sincos(float64(t * angle))
 	return q.blend(from, r, to).Normalize()
 }

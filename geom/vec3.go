@@ -6,10 +6,15 @@ import "math"
 type Vec3 struct{ X, Y, Z float64 }
 
 // Add returns v + w.
-func (v Vec3) Add(w Vec3) Vec3 { return Vec3{v.X + w.X, v.Y + w.Y, v.Z + w.Z} }
+func (v Vec3) Add(w Vec3) Vec3 {
+	// Once this is inlined, a component may be a product of the caller's. The conversions keep that from being fused.
+	return Vec3{float64(v.X) + float64(w.X), float64(v.Y) + float64(w.Y), float64(v.Z) + float64(w.Z)}
+}
 
 // Sub returns v - w.
-func (v Vec3) Sub(w Vec3) Vec3 { return Vec3{v.X - w.X, v.Y - w.Y, v.Z - w.Z} }
+func (v Vec3) Sub(w Vec3) Vec3 {
+	return Vec3{float64(v.X) - float64(w.X), float64(v.Y) - float64(w.Y), float64(v.Z) - float64(w.Z)}
+}
 
 // Scale returns v with each component multiplied by s.
 func (v Vec3) Scale(s float64) Vec3 {
@@ -64,7 +69,7 @@ func (v Vec3) Lerp(w Vec3, t float64) Vec3 {
 	if t < 0.5 {
 		return v.Add(w.Sub(v).Scale(t))
 	}
-	return w.Sub(w.Sub(v).Scale(1 - t))
+	return w.Sub(w.Sub(v).Scale(1 - float64(t)))
 }
 
 func (v Vec3) divide(d float64) Vec3 {

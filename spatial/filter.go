@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/search"
 )
 
@@ -19,6 +18,3 @@ func Without[T any]() Filter { return Filter(search.Having(reflect.TypeFor[T](),
 
 // Except passes every entity but e.
 func Except(e ecs.Entity) Filter { return Filter(search.Except(e)) }
-
-// inner converts a slice of filters without copying it.
-func inner(filters []Filter) []search.Filter { return mem.View[search.Filter](mem.SpanOf(filters)) }

@@ -3,6 +3,7 @@ package spatial
 import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/search"
 )
 
@@ -31,18 +32,18 @@ type RayHit struct {
 // Within appends each entity that has any part within a radius of center. Point is its closest point, which is center
 // itself if that is inside it. The order has no meaning, but the same calls on a world give the same order.
 func (v View) Within(dst []Hit, center geom.Vec3, radius float64, filters ...Filter) []Hit {
-	return search.Within(search.View(v), dst, center, radius, inner(filters))
+	return recast[Hit](search.Within(search.View(v), recast[search.Hit](dst), center, radius, recast[search.Filter](filters)))
 }
 
 // Nearest appends the closest count of the hits of [View.Within], by distance and then by id.
 func (v View) Nearest(dst []Hit, center geom.Vec3, radius float64, count int, filters ...Filter) []Hit {
-	return search.Nearest(search.View(v), dst, center, radius, count, inner(filters))
+	return recast[Hit](search.Nearest(search.View(v), recast[search.Hit](dst), center, radius, count, recast[search.Filter](filters)))
 }
 
 // InBox appends each entity that has any part in a box, in an order like that of [View.Within]. Point is the
 // entity's position, and Distance is zero.
 func (v View) InBox(dst []Hit, box geom.Box, filters ...Filter) []Hit {
-	return search.InBox(search.View(v), dst, box, inner(filters))
+	return recast[Hit](search.InBox(search.View(v), recast[search.Hit](dst), box, recast[search.Filter](filters)))
 }
 
 // Ray returns the first entity that a ray enters within a length, or the lowest id if there is a tie. The direction may have
@@ -50,6 +51,9 @@ func (v View) InBox(dst []Hit, box geom.Box, filters ...Filter) []Hit {
 //
 // A ray that starts inside an entity hits it at a distance of zero, with a normal that points back. Leave the shooter out with [Except].
 func (v View) Ray(from, direction geom.Vec3, length float64, filters ...Filter) (RayHit, bool) {
-	hit, normal := search.Ray(search.View(v), from, direction, length, inner(filters))
-	return RayHit{Hit: hit, Normal: normal}, hit.Entity != 0
+	hit, normal := search.Ray(search.View(v), from, direction, length, recast[search.Filter](filters))
+	return RayHit{Hit: Hit(hit), Normal: normal}, hit.Entity != 0
 }
+
+// recast gives a slice another type of element, without copying it. The two types must have the same fields.
+func recast[To, From any](s []From) []To { return mem.View[To](mem.SpanOf(s[:cap(s)]))[:len(s)] }

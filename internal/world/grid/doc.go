@@ -7,6 +7,4 @@
 // Above the cells are tiers of blocks. A block has a bit for each of the 4×4×4 nodes below it that exists. A search
 // starts at the tier that suits its size and descends, so empty space costs next to nothing, and any shape that can be
 // tested against a box can be searched for in the same way, with [Index.Walk].
-//
-// The package imports only geom and the standard library.
 package grid

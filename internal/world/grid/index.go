@@ -22,7 +22,7 @@ func (s Sphere) Touches(t Sphere) bool {
 func within(a, b geom.Vec3, distance float64) bool {
 	// The conversions forbid fused operations, which would round differently on some processors.
 	x, y, z := a.X-b.X, a.Y-b.Y, a.Z-b.Z
-	return float64(x*x)+float64(y*y)+float64(z*z) <= distance*distance
+	return float64(x*x)+float64(y*y)+float64(z*z) <= float64(distance*distance)
 }
 
 // Index holds at most one sphere for each slot. The zero value is empty and ready to use.

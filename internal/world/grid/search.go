@@ -23,7 +23,7 @@ func (q *search) run(dst []uint32) []uint32 {
 	q.first, q.last = q.low, q.high
 	// The margin covers rounding and underflow. A distance whose square overflows reaches everything.
 	if distance := q.sphere.Radius + q.reach; distance < 0x1p500 {
-		distance += distance*0x1p-40 + 0x1p-500
+		distance += float64(distance*0x1p-40) + 0x1p-500
 		corner := geom.Vec3{X: distance, Y: distance, Z: distance}
 		q.first = q.first.max(q.keyOf(q.sphere.Center.Sub(corner)))
 		q.last = q.last.min(q.keyOf(q.sphere.Center.Add(corner)))

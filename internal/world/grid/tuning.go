@@ -73,7 +73,7 @@ func (l *layer) bestSide() float64 {
 	}
 	slices.Sort(distances[:])
 	// Cells much smaller than the radii would only be more to visit.
-	side := min(max(2*distances[probes/2], l.reach/2, minSide), maxSide)
+	side := min(max(float64(2*distances[probes/2]), float64(l.reach/2), minSide), maxSide)
 	_, exponent := math.Frexp(side * math.Sqrt2)
 	return math.Ldexp(1, exponent-1)
 }

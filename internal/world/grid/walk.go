@@ -27,17 +27,14 @@ func (x *Index) Walk(r *Region, enter func(geom.Box) bool, visit func(entries []
 		if l.count == 0 || r.NoPoints && l.class == 0 {
 			continue
 		}
-		reach := geom.Vec3{X: l.reach, Y: l.reach, Z: l.reach}
 		w := walk{layer: l}
-		w.first = l.low.max(l.keyOf(r.Bounds.Min.Sub(reach)))
-		w.last = l.high.min(l.keyOf(r.Bounds.Max.Add(reach)))
-		if w.first.min(w.last) != w.first {
+		if !w.cover(&r.Bounds) {
 			continue
 		}
 		if enter != nil {
 			w.from = l.keyOf(r.From).max(w.first).min(w.last)
 		}
-		w.run(enter, visit)
+		w.run(enter, func(cell run) { visit(l.entries[cell.start:][:cell.length], l.class == 0) })
 	}
 }
 
@@ -48,7 +45,15 @@ type walk struct {
 	first, last, from key
 }
 
-func (w *walk) run(enter func(geom.Box) bool, visit func([]Entry, bool)) {
+// cover sets the range to the cells whose spheres may touch a box, and reports whether there are any.
+func (w *walk) cover(box *geom.Box) bool {
+	reach := geom.Vec3{X: w.reach, Y: w.reach, Z: w.reach}
+	w.first = w.low.max(w.keyOf(box.Min.Sub(reach)))
+	w.last = w.high.min(w.keyOf(box.Max.Add(reach)))
+	return w.first.min(w.last) == w.first
+}
+
+func (w *walk) run(enter func(geom.Box) bool, visit func(run)) {
 	start := startTier(w.first, w.last)
 	tier := min(start, blockTiers)
 	home := w.from.up(tier)
@@ -75,13 +80,13 @@ func (w *walk) run(enter func(geom.Box) bool, visit func([]Entry, bool)) {
 	}
 }
 
-func (w *walk) descend(tier int, k key, enter func(geom.Box) bool, visit func([]Entry, bool)) {
+func (w *walk) descend(tier int, k key, enter func(geom.Box) bool, visit func(run)) {
 	if enter != nil && !enter(w.around(tier, k)) {
 		return
 	}
 	if tier == 0 {
 		if cell := w.cells.find(k); cell != nil {
-			visit(w.entries[cell.start:][:cell.length], w.class == 0)
+			visit(*cell)
 		}
 		return
 	}

@@ -8,19 +8,16 @@ import (
 	"github.com/orrery/orrery/internal/world/core"
 )
 
-// Hit has the fields of spatial.Hit, which says what they mean.
-type Hit = struct {
+// Hit has the same fields as spatial.Hit, which says what they mean.
+type Hit struct {
 	Entity   core.Entity
 	Point    geom.Vec3
 	Distance float64
 }
 
-// Result lets a search append to a slice of spatial.Hit, which this package cannot name.
-type Result interface{ ~Hit }
-
 // compare orders hits by distance, and then by id.
-func compare[H Result](a, b H) int {
-	return cmp.Or(cmp.Compare(Hit(a).Distance, Hit(b).Distance), cmp.Compare(Hit(a).Entity, Hit(b).Entity))
+func compare(a, b Hit) int {
+	return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.Entity, b.Entity))
 }
 
-func sortHits[H Result](hits []H) { slices.SortFunc(hits, compare[H]) }
+func sortHits(hits []Hit) { slices.SortFunc(hits, compare) }

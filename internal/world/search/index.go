@@ -1,11 +1,13 @@
 package search
 
 import (
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/grid"
+	"github.com/orrery/orrery/internal/world/kernel"
 	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/spatial"
 )
@@ -36,8 +38,8 @@ type Index struct {
 
 	changed, gone core.Watcher
 	// resets is the world's count of the resets of its clock, at the last Update.
-	resets uint64
-	batch  []core.Entity // scratch of Record
+	resets        uint64
+	batch, others []core.Entity // scratch of Record and takePoints
 
 	// A variant is an index that is kept up along with this one. Only a variant has adjust.
 	variants []*Index
@@ -141,14 +143,46 @@ func (x *Index) holdBackUnposed() {
 // take brings some entities up to date, all of which have a pose.
 func (x *Index) take(entities []core.Entity, start, end time.Duration) {
 	recording := x.history.begin(start, end)
-	for _, e := range entities {
-		body := x.bodyOf(e)
-		if x.adjust != nil {
-			body = x.adjust(e, body)
+	for chunk := range slices.Chunk(entities, grid.MaxPoints) {
+		if !recording && x.adjust == nil {
+			chunk = x.takePoints(chunk)
 		}
-		x.place(e, &body, recording)
+		for _, e := range chunk {
+			body := x.bodyOf(e)
+			if x.adjust != nil {
+				body = x.adjust(e, body)
+			}
+			x.place(e, &body, recording)
+		}
 	}
 	x.history.expire()
+}
+
+// takePoints is a short way for those of some entities that were and are plain points, if the history does not need their
+// moves. It returns the others.
+func (x *Index) takePoints(entities []core.Entity) []core.Entity {
+	c := x.components
+	var poses [grid.MaxPoints]*geom.Affine
+	for n, e := range entities {
+		poses[n] = mem.As[geom.Affine](c.Pose.At(e.Index()))
+		kernel.Fetch(mem.PtrOf(&poses[n][0][3]), 9*mem.SizeOf[float64]())
+	}
+	var points [grid.MaxPoints]grid.Entry
+	count := 0
+	x.others = x.others[:0]
+	for n, e := range entities {
+		slot, pose := e.Index(), poses[n]
+		at := geom.Vec3{X: pose[0][3], Y: pose[1][3], Z: pose[2][3]}
+		if !finite(at) || !c.Sphere.At(slot).IsNil() || !c.Bounds.At(slot).IsNil() || x.extents.get(slot) != nil {
+			x.others = append(x.others, e)
+			continue
+		}
+		p := &points[count]
+		p.Center, p.Slot, p.Tag = at, slot, e.Generation()
+		count++
+	}
+	x.grid.SetPoints(points[:count])
+	return x.others
 }
 
 func (x *Index) bodyOf(e core.Entity) Body {

@@ -6,7 +6,7 @@ import (
 )
 
 // Nearest is spatial.View.Nearest.
-func Nearest[H Result](v View, dst []H, center geom.Vec3, radius float64, count int, filters []Filter) []H {
+func Nearest(v View, dst []Hit, center geom.Vec3, radius float64, count int, filters []Filter) []Hit {
 	if !v.open() || !finite(center) || !(radius >= 0) || count <= 0 {
 		return dst
 	}
@@ -16,7 +16,7 @@ func Nearest[H Result](v View, dst []H, center geom.Vec3, radius float64, count 
 	enter := func(box geom.Box) bool { return !(clamp(center, box).Sub(center).Length() > widen(radius)) }
 	v.walk(&region, enter, func(e core.Entity, s shape) {
 		at, distance := s.closest(center)
-		hit, full := H{Entity: e, Point: at, Distance: distance}, len(dst)-first == count
+		hit, full := Hit{Entity: e, Point: at, Distance: distance}, len(dst)-first == count
 		if !(distance <= radius) || full && compare(hit, dst[first]) > 0 || !v.accepts(e, filters, &cache) {
 			return
 		}
@@ -32,14 +32,14 @@ func Nearest[H Result](v View, dst []H, center geom.Vec3, radius float64, count 
 				siftDown(dst[first:], n)
 			}
 		}
-		radius = Hit(dst[first]).Distance
+		radius = dst[first].Distance
 	})
 	sortHits(dst[first:])
 	return dst
 }
 
 // siftDown moves the nth hit of a heap down to where none below it is worse.
-func siftDown[H Result](heap []H, n int) {
+func siftDown(heap []Hit, n int) {
 	for child := 2*n + 1; child < len(heap); n, child = child, 2*child+1 {
 		if child+1 < len(heap) && compare(heap[child+1], heap[child]) > 0 {
 			child++

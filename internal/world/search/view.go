@@ -64,7 +64,7 @@ func (v *View) walk(r *grid.Region, enter func(geom.Box) bool, visit func(core.E
 	x.grid.Walk(r, enter, func(entries []grid.Entry, points bool) {
 		for n := range entries {
 			switch entry := &entries[n]; {
-			case v.past && x.history.movedAfter(entry.Slot, v.at):
+			case !v.inPlace(entry):
 			case points:
 				visit(entityOf(entry), shape{kind: point, origin: entry.Center})
 			default:
@@ -87,6 +87,11 @@ func (v *View) walk(r *grid.Region, enter func(geom.Box) bool, visit func(core.E
 			}
 		}
 	})
+}
+
+// inPlace reports whether an entity had its present shape at the view's time.
+func (v *View) inPlace(entry *grid.Entry) bool {
+	return !v.past || !v.index.history.movedAfter(entry.Slot, v.at)
 }
 
 func entityOf(entry *grid.Entry) core.Entity { return entity.New(entry.Slot, entry.Tag) }
