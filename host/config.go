@@ -23,6 +23,10 @@ type Config struct {
 
 	// Interval is the length of a tick. Zero means a twentieth of a second.
 	Interval time.Duration
+	// FrameInterval is the least time between the frames that ticks cause, rounded up to whole ticks. So a sector can
+	// tick 60 times a second and send 20 frames. A frame has all that has happened since the last. Answers, new watches
+	// and handoffs do not wait for it. Zero means a frame for every commit.
+	FrameInterval time.Duration
 	// Manual stops the clock: sectors tick, and time passes, only in [Host.Step].
 	Manual bool
 	// RandomSeed, unless it is zero, decides the random numbers of each new sector. That makes a
@@ -68,7 +72,7 @@ func (c Config) complete() (Config, error) {
 	switch {
 	case c.Game == nil:
 		return c, fmt.Errorf("%w: the config has no Game", ErrInvalid)
-	case min(c.Interval, c.CheckpointEvery, c.KeepEvents, c.HandoffTimeout, c.HangTimeout) < 0 || min(c.EntityLimit, c.KeepResults, c.RunAhead) < 0 || c.HistoryBytes < 0:
+	case min(c.Interval, c.FrameInterval, c.CheckpointEvery, c.KeepEvents, c.HandoffTimeout, c.HangTimeout) < 0 || min(c.EntityLimit, c.KeepResults, c.RunAhead) < 0 || c.HistoryBytes < 0:
 		return c, fmt.Errorf("%w: a number in the config is negative", ErrInvalid)
 	case c.EntityLimit > entity.MaxLimit:
 		return c, fmt.Errorf("%w: the EntityLimit is over %d", ErrInvalid, entity.MaxLimit)

@@ -59,8 +59,8 @@ func newHost(config Config, wall time.Time) (*Host, error) {
 		Game: h.game, Store: c.Store, Manual: c.Manual, RandomSeed: c.RandomSeed, HistoryBytes: c.HistoryBytes, RunAhead: c.RunAhead,
 		HangTimeout: c.HangTimeout, Logger: c.Logger, Metrics: metrics.New(), Wall: wall,
 		Limits: sector.Limits{
-			Interval: c.Interval, CheckpointEvery: c.CheckpointEvery, KeepEvents: c.KeepEvents, HandoffTimeout: c.HandoffTimeout,
-			EntityLimit: c.EntityLimit, KeepResults: c.KeepResults,
+			Interval: c.Interval, FrameInterval: c.FrameInterval, CheckpointEvery: c.CheckpointEvery, KeepEvents: c.KeepEvents,
+			HandoffTimeout: c.HandoffTimeout, EntityLimit: c.EntityLimit, KeepResults: c.KeepResults,
 		},
 	}
 	if c.OnEvent != nil {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/server/gateway"
 	"github.com/orrery/orrery/internal/server/identity"
 )
@@ -32,10 +33,11 @@ type HandlerConfig struct {
 	// MaxMessage is the most bytes in a player's message. Zero means 128 KiB.
 	MaxMessage int
 	// Rate is how many messages a second a player may send over all their connections, with bursts of as
-	// many. Faster ones wait their turn. Zero means 200.
+	// many. Faster ones wait their turn. Zero means 200. Inputs are counted apart, and may come at this rate or
+	// four times a tick, whichever is more.
 	Rate float64
 	// ByteRate is the same for bytes, with bursts of 16 seconds' worth. Zero means 64 KiB, or 256 bytes for
-	// each message of Rate if that is more.
+	// each message of Rate if that is more, and in a game with inputs 320 bytes for each tick besides.
 	ByteRate float64
 	// Backlog is how many bytes may wait for a slow player before frames are merged. Once as many bytes
 	// of events wait too, they are dropped, and the player is sent a snapshot. Zero means 1 MiB.
@@ -62,6 +64,9 @@ func (c HandlerConfig) complete() HandlerConfig {
 // connections end when the host is closed. It panics if config has no Authenticate.
 func (h *Host) Handler(config HandlerConfig) http.Handler {
 	c := config.complete()
+	if config.ByteRate == 0 && h.game.HasInputs() {
+		c.ByteRate += (protocol.MaxInputSize + 64) / h.group.Interval.Seconds()
+	}
 	return h.gateway.Handler(gateway.Config{
 		Authenticate: identity.Authenticator(c.Authenticate), Origins: c.Origins, AddressHeader: c.AddressHeader, ReplaceLogins: c.ReplaceLogins,
 		MaxConnections: c.MaxConnections, MaxPerPlayer: c.MaxPerPlayer, MaxWatches: c.MaxWatches, MaxMessage: c.MaxMessage,

@@ -57,11 +57,17 @@ func (Seal) run(m *Machine) { m.seal() }
 
 // seal is also called in the midst of some inputs, at points where the world is at rest.
 func (m *Machine) seal() {
+	framesAreDue := m.framesAreDue()
+	if framesAreDue && m.started {
+		m.reviewPilots()
+	}
 	m.finishRecord()
 	if m.failure != nil {
 		return
 	}
-	m.watchers.planFrames(&m.next, m.config.Plan)
+	if framesAreDue {
+		m.watchers.planFrames(&m.next, m.config.Plan)
+	}
 	m.finishVerdicts()
 	l, b := &m.log, &m.next
 	for key := range b.Keys {

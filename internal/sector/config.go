@@ -46,7 +46,7 @@ type Config struct {
 
 // Limits has the settings that host.Config documents under the same names.
 type Limits struct {
-	Interval, CheckpointEvery, KeepEvents, HandoffTimeout time.Duration
+	Interval, FrameInterval, CheckpointEvery, KeepEvents, HandoffTimeout time.Duration
 	EntityLimit, KeepResults                              int
 }
 

@@ -15,6 +15,8 @@
 //  2. append their records in order, and deliver the rest of a batch only once its record is durable;
 //  3. give [Durable] from time to time, so that the machine can forget what no reload will need.
 //
+// It also delivers what [Machine.TakeMotion] returns, which waits for nothing.
+//
 // It may go on giving inputs while a record is being written. They all go into the next, which groups commits.
 //
 // # Failure

@@ -17,6 +17,7 @@ type Edit struct {
 }
 
 func (e *Edit) run(m *Machine) {
+	m.watchers.hurry()
 	m.lendWorld(func() { m.fail(m.callEdit("Do", e)) })
 }
 

@@ -141,6 +141,7 @@ func (m *Machine) finishVerdicts() {
 // other sector, if the mail that is being handled has brought one.
 func (m *Machine) showMove(kind byte, root ecs.Entity, sector string, there ecs.Entity) {
 	m.config.Monitor.CountHandoff(kind)
+	m.watchers.hurry()
 	if planner := m.watchers.planner; planner != nil {
 		planner.Move(replicator.Move{Move: protocol.Move{Kind: kind, Root: root, Sector: sector, There: there}, SeenThere: m.transfers.seenThere})
 	}

@@ -103,6 +103,7 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	}
 	m.showMove(protocol.Arrived, ids[0], from, tree.Original.IDs[0])
 	m.announce(game.Arrived{Root: ids[0], From: from})
+	m.rebindIfChanged(ids...)
 	verdict.Became, verdict.Others = uint64(ids[0]), make([]uint64, len(ids)-1)
 	for n, e := range ids[1:] {
 		verdict.Others[n] = uint64(e)

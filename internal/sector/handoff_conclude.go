@@ -107,6 +107,7 @@ func (m *Machine) returnTree(tree handoff.Contents, to, reason string) {
 	lost := slices.DeleteFunc(tree.CutEdges(), func(c record.Cut) bool { return !m.isLost(c, tree) })
 	m.showMove(protocol.Returned, members[0], to, 0)
 	m.announce(game.Returned{Root: members[0], To: to, Reason: reason, Cut: game.Cuts(record.FormatCuts(lost))})
+	m.rebindIfChanged(members...)
 }
 
 // isLost reports whether an edge of a returned tree is neither back nor waiting for another tree.

@@ -52,6 +52,7 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	}
 	var tree handoff.Contents
 	if err == nil {
+		m.rebindIfChanged()
 		m.changeWorld(func() { tree, err = m.packAndRemove(root) })
 	}
 	if err != nil {
@@ -67,6 +68,7 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	kept.observers = observers.Encode()
 	m.transfers.departures[offerID{to, m.handoffs.NextNumber(to)}] = kept
 	m.handoffs.Depart(to, tree.Encode(), m.engine.Now)
+	m.forwardAfter(membersOf(tree), to)
 	m.showMove(protocol.Departed, root, to, 0)
 	m.announce(game.Departed{Root: root, To: to, Cut: d.cut})
 }

@@ -39,6 +39,7 @@ func newMachine(config *Config, state *record.State, now Time) (*Machine, error)
 	m.engine.Catalog.Handles = []reflect.Type{reflect.TypeFor[game.Timer]()}
 	m.transfers.stash = cargo.Of(m.world).NewStash(m.engine.Catalog.Stores)
 	m.events = eventReader{m.engine.Game, &m.types, refs.NewFinder[ecs.Entity](), refs.NewFinder[game.Timer]()}
+	m.watchControllers()
 	m.engine.Catalog.EndSetup()
 	m.world.GuardNewKinds(m.checkLateType)
 

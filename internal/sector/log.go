@@ -88,13 +88,14 @@ func (m *Machine) beginDirectChange() {
 	if m.log.reacted {
 		m.cut()
 	}
-	m.log.direct, m.log.unreclaimed = true, true
+	m.log.direct, m.log.unreclaimed, m.pilots.restless = true, true, true
 	m.log.read.Clear()
 }
 
 // commit makes a transaction's changes, and logs it.
 func (m *Machine) commit(tx *rules.Tx) {
 	l := &m.log
+	m.pilots.restless = true
 	if tx.Reacted {
 		// What a reactor has read must not be rewound while what it has written is kept.
 		for _, e := range tx.ReadEntities {

@@ -50,6 +50,9 @@ type Machine struct {
 	supervisor supervisor
 	handoffs   *handoff.Machine
 	transfers  transfers
+	pilots pilots
+	// motion has the motion mail that the driver has yet to take.
+	motion []Motion
 
 	timers  *timer.Book
 	carried carriedTimers

@@ -22,6 +22,7 @@ type Start struct{}
 func (Start) run(m *Machine) {
 	m.started = true
 	m.supervisor.applyQuarantine()
+	m.resumeForwarding()
 	// The next input might remove a loaded entity, and a system must not get an Exit for one that it does not know.
 	if m.systems.AwaitsLoaded() {
 		m.runSystems(func() {
@@ -36,23 +37,26 @@ func (Start) run(m *Machine) {
 	m.emitLeft()
 }
 
-// Tick runs the systems once.
+// Tick runs the steps of inputs and of simulated entities, and then the systems.
 type Tick struct {
 	Delta time.Duration
-	// UnlessIdle leaves the tick out if no system would have anything to do. Skipped then says so.
+	// UnlessIdle leaves the tick out if no step or system would have anything to do. Skipped then says so.
 	UnlessIdle, Skipped bool
 }
 
 func (t *Tick) run(m *Machine) {
-	t.Skipped = t.UnlessIdle && m.schedule.Idle()
+	m.reviewPilots()
+	t.Skipped = t.UnlessIdle && m.stepsAreIdle() && m.schedule.Idle()
 	switch {
 	case m.failure != nil: // a system's condition has panicked
 		m.supervisor.blame(m.failure, nil)
 	case t.Skipped:
 		m.supervisor.forgetFailing()
+		m.watchers.hurry()
 	default:
 		m.readmitRespawned()
-		m.runSystems(func() { m.fail(m.schedule.Step(t.Delta)) })
+		m.watchers.ticks++
+		m.tick(t.Delta)
 		m.reviewQuarantine()
 	}
 }

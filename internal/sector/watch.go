@@ -40,7 +40,11 @@ type Watch struct {
 	Viewer replicator.Viewer
 	// Unannounced has the game neither asked about the player nor told of them.
 	Unannounced bool
+	// Control, which may be nil, returns 0 unless the player has asked for Controlled messages, and another number each
+	// time that they ask.
+	Control func() uint64
 
+	sender stateSender
 	machine *Machine
 	// admitted is the player as the game last let them watch.
 	admitted *game.Player
@@ -52,6 +56,29 @@ type watchers struct {
 	watches []*Watch
 	present map[string]int // how many watches each player has
 	answers []*Call
+
+	// frame counts the times that frames have been planned, and ticks the ticks since.
+	frame uint64
+	ticks int
+	// hurried means that something has happened since which must not wait for the frame interval.
+	hurried bool
+	scratch stateScratch
+}
+
+func (ws *watchers) hurry() { ws.hurried = true }
+
+// framesAreDue reports whether the batch that is being sealed is to have frames. Those that ticks cause are a whole
+// number of ticks apart, so that they come evenly.
+func (m *Machine) framesAreDue() bool {
+	ws, c := &m.watchers, m.config
+	// An interval is seldom a whole number of nanoseconds, so three sixtieths of a second fall just short of a twentieth.
+	elapsed := time.Duration(ws.ticks) * (c.Interval + 1)
+	if ws.ticks == 0 || elapsed >= c.FrameInterval || ws.hurried || len(ws.answers)+len(m.next.Removals) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(ws.watches, func(w *Watch) bool {
+		return !w.Watcher.Ended() && (w.Viewer.HasWork() || !w.Viewer.HasSnapshot() || w.awaitsState())
+	})
 }
 
 func (w *Watch) run(m *Machine) {
@@ -65,6 +92,10 @@ func (w *Watch) run(m *Machine) {
 		ws.planner.Slice = frameSlice
 	}
 	ws.planner.Register(&w.Viewer)
+	ws.planner.SkipOwnEvents(&w.Viewer)
+	if w.Control != nil {
+		w.Viewer.Wrap = w.addState
+	}
 	ws.watches = append(ws.watches, w)
 	player := w.admitted
 	ws.present[player.ID]++
@@ -191,6 +222,7 @@ func (w *Watch) IsLast() bool {
 
 // awaitResult has a batch answer a call, if that has come over a connection.
 func (ws *watchers) awaitResult(c *Call) {
+	ws.hurry()
 	if c.Caller != nil {
 		ws.answers = append(ws.answers, c)
 	}
@@ -209,6 +241,8 @@ func (m *Machine) Unanswered() (callers []Caller) {
 
 // planFrames adds to a batch the frames and answers that go out once the world as it is now is durable.
 func (ws *watchers) planFrames(b *Batch, plan func(*Watch) Frame) {
+	ws.frame++
+	ws.ticks, ws.hurried = 0, false
 	if ws.planner == nil && len(ws.answers) == 0 {
 		return
 	}
@@ -231,6 +265,7 @@ func (ws *watchers) planFrames(b *Batch, plan func(*Watch) Frame) {
 		if _, waits := viewers[connection]; waits {
 			viewers[connection] = &w.Viewer
 		}
+		w.noteSlack()
 		if frame := plan(w); frame.Head != nil {
 			b.Frames = append(append(b.Frames, frame), frame.Later...)
 		}

@@ -61,6 +61,7 @@ type playerEvent struct {
 	subject seenBy
 	// named is for the entities in its fields, in the order of their ids. A transient event has none.
 	named []seenBy
+	origin Origin
 }
 
 func (n *playerEvent) size() int {

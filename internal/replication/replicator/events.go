@@ -33,6 +33,8 @@ type history struct {
 	floor uint64
 
 	roster roster
+	// origin is that of the first event of the transaction that is being committed.
+	origin Origin
 	// observed has the entities of the transaction that is being committed, and observations counts the calls of observe.
 	observed     map[Entity]observed
 	observations uint64
@@ -46,10 +48,13 @@ func (p *Planner) AfterCommit(events ...rules.Emitted) {
 	h := &p.history
 	p.observe(events)
 	for _, e := range events {
+		origin := h.origin
+		h.origin = Origin{}
 		if !isForPlayers(&e) {
 			continue
 		}
 		n := p.newPlayerEvent(e)
+		n.origin = origin
 		h.events = append(h.events, n)
 		if n.Number != 0 {
 			h.keep(n)
@@ -83,9 +88,12 @@ func (p *Planner) queue(v *Viewer) {
 		p.queueMissed(v)
 	} else {
 		for n := range h.frameEvents {
-			p.queueEvent(v, &h.frameEvents[n], func(e Entity) bool { return p.Sees(v, e) })
+			if event := &h.frameEvents[n]; n >= v.precededBy || !event.origin.isOf(v) {
+				p.queueEvent(v, event, func(e Entity) bool { return p.Sees(v, e) })
+			}
 		}
 	}
+	v.precededBy = 0
 	for n := range h.frameMoves {
 		p.queueMove(v, &h.frameMoves[n])
 	}
@@ -124,6 +132,9 @@ func (p *Planner) queueEvent(v *Viewer, n *playerEvent, sees func(Entity) bool) 
 	value := Mask(n.Type.Schema, n.Data, func(e Entity) bool { return saw && e == a.WhoSees || sees(e) })
 	if n.Definition.ServerOnly {
 		value = protocol.Envelope{Name: n.Definition.Name, Schema: n.Type.Schema.Append(nil), Value: value}.Append(nil)
+	}
+	if n.origin.isOf(v) {
+		v.own = append(v.own, OwnEvent{n.origin.Stream, n.origin.Input, v.events.count})
 	}
 	data := wire.AppendCount(wire.AppendUvarint(v.events.data, n.Number), n.Definition.Position)
 	v.events = list{count: v.events.count + 1, data: wire.AppendString(data, value)}

@@ -68,6 +68,7 @@ type Planner struct {
 	head, unchanged []byte
 
 	scratch          []byte
+	exact liveMoment
 	references       []Entity
 	pageList         []uint32
 	found            bitset.Set

@@ -19,6 +19,8 @@ type Viewer struct {
 	// a catch-up that has begun.
 	Paused  bool
 	Backlog int
+	// Wrap may be nil.
+	Wrap Wrapper
 
 	player game.Player
 	entry  *rosterEntry // nil until it is registered
@@ -36,6 +38,10 @@ type Viewer struct {
 
 	events, moves list
 	gap           bool
+	// own has those of events that its player's steps have emitted, and ownInHead those of the head that was just made.
+	own, ownInHead []OwnEvent
+	// precededBy is how many events of its first frame happened before it came.
+	precededBy int
 	// departed has the roots that it saw leave, until they have arrived or returned.
 	departed map[Entity]bool
 }
@@ -118,7 +124,7 @@ func (p *Planner) Frame(v *Viewer) (head, body []byte) {
 	var next message
 	switch {
 	case v.settled && !v.isOwed() && (!v.Paused || v.catchUp != nil):
-		next = p.message(v, p.body(v))
+		next = v.wrap(p.message(v, p.body(v)))
 	case !v.settled || v.Paused || v.catchUp != nil:
 		p.holdBack(v)
 	default:
@@ -158,7 +164,7 @@ func (v *Viewer) Next() (head, body []byte) {
 func (p *Planner) holdBack(v *Viewer) {
 	waits := v.Paused || !v.settled || v.catchUp != nil || p.catchUp != nil
 	if waits && len(v.events.data)+len(v.moves.data) > v.Backlog {
-		v.events, v.moves, v.gap = list{}, list{}, true
+		v.events, v.moves, v.gap, v.own = list{}, list{}, true, nil
 		v.hasSnapshot, v.missed = false, nil
 	}
 	if !v.hasSnapshot {
@@ -182,11 +188,11 @@ func (p *Planner) catchUpWith(v *Viewer) message {
 	case !u.done:
 		v.catchUp = u
 		u.viewers++
-		return message{head: p.newHead(v, isSnapshot)}
+		return v.wrap(message{head: p.newHead(v, isSnapshot)})
 	case !isSnapshot && string(u.body) == emptyBody:
-		return p.message(v, nil)
+		return v.wrap(p.message(v, nil))
 	}
-	return message{p.newHead(v, isSnapshot), u.body}
+	return v.wrap(message{p.newHead(v, isSnapshot), u.body})
 }
 
 // message returns the message of an ordinary frame with some state, or with nil for none.
@@ -262,5 +268,6 @@ func (p *Planner) newHead(v *Viewer, isSnapshot bool) []byte {
 	head = wire.AppendUvarint(wire.AppendUvarint(wire.AppendUvarint(head, clock.Tick), uint64(clock.Time.Microseconds())), p.engine.Events)
 	head = v.moves.flush(v.events.flush(head))
 	v.events, v.moves, v.gap = list{}, list{}, false // which frees a backlog
+	v.own, v.ownInHead = nil, v.own
 	return head
 }

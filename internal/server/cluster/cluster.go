@@ -10,6 +10,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/server"
 	"github.com/orrery/orrery/internal/server/history"
@@ -62,6 +63,8 @@ type members interface {
 
 	// mail sends a message to the host of its sector, or loses it.
 	mail(handoff.Message)
+	// motion does the same for motion mail.
+	motion(sector.Motion)
 	// Broadcast passes on a change to a player, who may have connections to any host.
 	Broadcast(kind byte, player string, details []byte)
 }
@@ -233,6 +236,15 @@ func (c *Cluster) Send(m handoff.Message) {
 		r.Deliver(m)
 	} else {
 		c.mail(m)
+	}
+}
+
+// SendMotion implements runner.Router.
+func (c *Cluster) SendMotion(m sector.Motion) {
+	if r := c.group.Find(m.To); r != nil {
+		r.DeliverMotion(m)
+	} else {
+		c.motion(m)
 	}
 }
 

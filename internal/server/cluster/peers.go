@@ -26,6 +26,7 @@ const (
 	NewsRoles                    // the player's roles
 	NewsRemoved                  // the reason
 	NewsLogin                    // the rank of a login that replaces older ones
+	newsMotion // motion mail: its source, its kind and its data
 )
 
 // maxUnsentNews is how many bytes may wait for a peer, besides one message, before its link is given up.
@@ -78,6 +79,21 @@ func (c *shared) mail(m handoff.Message) {
 	defer c.mu.RUnlock()
 	if h := c.holders[m.To]; h != nil && c.outgoing[h.id] != nil {
 		tell(c.outgoing[h.id], m.Append(newsAbout(newsMail, m.To)))
+	}
+}
+
+// maxBeforeMotion is how many bytes may wait for a peer before motion mail is dropped, as it would come too late.
+const maxBeforeMotion = 1 << 20
+
+func (c *shared) motion(m sector.Motion) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	h := c.holders[m.To]
+	if h == nil {
+		return
+	}
+	if l := c.outgoing[h.id]; l != nil && l.Waiting() <= maxBeforeMotion {
+		l.Send(append(wire.AppendString(newsAbout(newsMotion, m.To), m.From), byte(m.Kind)), m.Data)
 	}
 }
 
@@ -194,6 +210,12 @@ func (p *peer) handle(r *wire.Reader) error {
 		m := handoff.ReadMessage(r, name)
 		if to := p.group.Find(m.To); r.Err() == nil && to != nil {
 			to.Deliver(p.refuseNewerTypes(m))
+		}
+	case newsMotion:
+		m := sector.Motion{To: name, From: r.Text(), Kind: sector.MotionKind(r.Byte())}
+		m.Data = slices.Clone(r.Rest()) // or it would keep all that has come with it
+		if to := p.group.Find(m.To); r.Err() == nil && to != nil {
+			to.DeliverMotion(m)
 		}
 	case NewsRoles, NewsRemoved, NewsLogin:
 		p.players.HandleNews(kind, name, r)

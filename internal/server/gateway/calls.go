@@ -25,12 +25,23 @@ const maxUnanswered, maxRequests = protocol.Window, 16
 const watchesPerSecond, watchBurst = 2, 8
 
 // listen serves a player's messages until the connection ends.
-func (c *connection) listen(ctx context.Context) {
+func (c *connection) listen() {
 	allowance := c.allowance.Load()
 	unanswered, requests := make(chan struct{}, maxUnanswered), make(chan struct{}, maxRequests)
 	watched := map[string]*rate.Limiter{}
 	for {
-		call, ok := c.read(ctx)
+		// Closing the socket ends the read. A context that could end would cost each message a callback.
+		data, ok := c.readMessage(context.Background())
+		if !ok {
+			return
+		}
+		if isInputs(data) {
+			if !c.pause(allowance.Inputs()) || !c.isWellFormed(c.takeInputs(data)) {
+				return
+			}
+			continue
+		}
+		call, ok := c.readCall(data)
 		if !ok || !c.pause(max(allowance.Message(), c.watchDelay(call, watched))) || !c.pauseWhile(c.tooManyReplies) {
 			return
 		}
@@ -44,8 +55,7 @@ func (c *connection) listen(ctx context.Context) {
 		if !c.take(unanswered) {
 			return
 		}
-		if err := c.dispatch(call, done); err != nil {
-			c.close(protocol.CloseMalformed, err.Error())
+		if !c.isWellFormed(c.dispatch(call, done)) {
 			return
 		}
 	}
@@ -93,11 +103,14 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 		c.renew(call.Token)
 		done()
 	case protocol.Watch:
-		c.watch(call, done)
+		c.watch(call, c.controlOf(call.Sector), done)
 	case protocol.Unwatch:
 		c.mu.Lock()
 		c.unwatchLocked(call.Sector)
 		c.mu.Unlock()
+		done()
+	case protocol.Control:
+		c.control(call)
 		done()
 	case protocol.Locate:
 		c.newAnswer(call, done).Answer(c.locate(call.Key))

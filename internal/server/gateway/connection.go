@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/server"
 	"github.com/orrery/orrery/internal/server/limit"
+	"github.com/orrery/orrery/internal/value/wire"
 )
 
 // connection is one socket of a player. Sectors only ever add to its queue, so they never wait for it.
@@ -31,6 +33,12 @@ type connection struct {
 	allowance atomic.Pointer[limit.Allowance] // nil until it has authenticated
 	player    atomic.Pointer[game.Player]
 	login     login
+
+	// Only the goroutine that reads uses these. They keep a message of inputs from allocating.
+	received bytes.Buffer
+	limited io.LimitedReader
+	inputs protocol.InputsMessage
+	reader wire.Reader
 
 	wake chan struct{}
 	// ending is closed once it is to be closed, with code and reason.
@@ -50,6 +58,8 @@ type connection struct {
 	drained chan struct{}
 	watches map[string]*watch
 	relays  map[string]*relay // by the id of the other host
+	// controls counts the times that states have been asked for.
+	controls uint64
 	code    websocket.StatusCode
 	reason  string
 }
@@ -183,27 +193,51 @@ func (c *connection) ping(ctx context.Context) {
 
 // read returns the next message, or false if the connection is ending.
 func (c *connection) read(ctx context.Context) (protocol.Call, bool) {
+	data, ok := c.readMessage(ctx)
+	if !ok {
+		return protocol.Call{}, false
+	}
+	return c.readCall(data)
+}
+
+// readCall returns a call that has its own memory, or false if the connection is ending.
+func (c *connection) readCall(data []byte) (protocol.Call, bool) {
+	call, err := protocol.ReadCall(data)
+	call.Value = bytes.Clone(call.Value)
+	return call, c.isWellFormed(err)
+}
+
+// isWellFormed closes the connection if there is an error in what the player has sent.
+func (c *connection) isWellFormed(err error) bool {
+	if err != nil {
+		c.close(protocol.CloseMalformed, err.Error())
+	}
+	return err == nil
+}
+
+// readMessage returns the bytes of the next message, which are valid until the next call, or false if the connection is ending.
+func (c *connection) readMessage(ctx context.Context) ([]byte, bool) {
 	kind, data, err := c.readBytes(ctx)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		c.drop(closeTooMuch, "nothing has come in time")
 	}
 	if err != nil {
-		return protocol.Call{}, false
+		return nil, false
 	}
 	c.gateway.group.Metrics.Received.Add(float64(len(data)))
-	call, err := protocol.ReadCall(data)
 	switch {
 	case len(data) > c.config.MaxMessage:
 		c.close(protocol.CloseMalformed, "a message is too large")
 	case kind != websocket.MessageBinary:
 		c.close(protocol.CloseMalformed, "a message is not binary")
-	case err != nil:
-		c.close(protocol.CloseMalformed, err.Error())
 	default:
-		return call, true
+		return data, true
 	}
-	return call, false
+	return nil, false
 }
+
+// keptReadBuffer is the most memory that a connection keeps from one message for the next.
+const keptReadBuffer = 1 << 10
 
 // readBytes reads one more byte of a message than it may have, if it has as many.
 func (c *connection) readBytes(ctx context.Context) (kind websocket.MessageType, data []byte, err error) {
@@ -220,7 +254,13 @@ func (c *connection) readBytes(ctx context.Context) (kind websocket.MessageType,
 	if !first {
 		c.raw.limitWaiting(c.config.Idle)
 	}
-	data, err = io.ReadAll(io.LimitReader(r, int64(c.config.MaxMessage)+1))
+	c.limited = io.LimitedReader{R: r, N: int64(c.config.MaxMessage) + 1}
+	c.received.Reset()
+	_, err = c.received.ReadFrom(&c.limited)
+	data = c.received.Bytes()
+	if c.received.Cap() > keptReadBuffer {
+		c.received = bytes.Buffer{}
+	}
 	return kind, data, err
 }
 

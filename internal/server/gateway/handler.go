@@ -31,9 +31,13 @@ type Config struct {
 // Handler returns a WebSocket endpoint for players.
 func (g *Gateway) Handler(config Config) http.Handler {
 	messages := limit.Rate{PerSecond: config.Rate, Burst: config.Rate}
+	// A client sends a message of inputs each tick, and for a moment more: as it catches up, or as two tabs take turns.
+	inputRate := max(config.Rate, 4/g.group.Interval.Seconds())
+	inputs := limit.Rate{PerSecond: inputRate, Burst: inputRate}
 	bytes := limit.Rate{PerSecond: config.ByteRate, Burst: max(16*config.ByteRate, readChunk)}
 	logins := limit.Rate{PerSecond: max(5, config.Rate/40), Burst: 2 * float64(config.MaxPerPlayer)}
-	return &handler{gateway: g, config: config, admission: limit.NewAdmission(config.MaxConnections), allowances: limit.NewAllowances(messages, bytes, logins)}
+	allowances := limit.NewAllowances(messages, inputs, bytes, logins)
+	return &handler{gateway: g, config: config, admission: limit.NewAdmission(config.MaxConnections), allowances: allowances}
 }
 
 type handler struct {
@@ -127,7 +131,7 @@ func (h *handler) session(ctx context.Context, c *connection, r *http.Request, w
 	}
 	defer h.gateway.players.remove(player, c)
 	welcomed()
-	c.listen(ctx)
+	c.listen()
 }
 
 // longestLogin is the longest that a login waits for its player's allowance.

@@ -29,8 +29,10 @@ type message struct{ head, body []byte }
 
 func (m message) size() int { return len(m.head) + len(m.body) }
 
+func (m message) isFrame() bool { return m.head[0] == protocol.Frame || m.head[0] == protocol.Controlled }
+
 func (m message) replyBytes() int {
-	if m.head[0] == protocol.Frame {
+	if m.isFrame() {
 		return 0
 	}
 	return m.size()
@@ -51,7 +53,7 @@ func (c *connection) release(m message) {
 
 // countLarge leaves out what is no frame, as that is small or bounded apart.
 func (c *connection) countLarge(m message, sign int) {
-	if m.size() < limit.LargeBody || m.head[0] != protocol.Frame {
+	if m.size() < limit.LargeBody || !m.isFrame() {
 		return
 	}
 	if allowance := c.allowance.Load(); allowance != nil {

@@ -21,7 +21,7 @@ import (
 // A player's connection has a relay to each other host whose sectors it uses, where it is served like any other.
 // The link starts with the manifest's hash, the backlog and the player. Then a message to the sector's
 // host is a string and a player's message, and one from it is a message to a player or else watchBegun.
-// The string is the type of a command or a request, for a Hello the player with new roles, and for
+// The string is the type of a command, a request or inputs, for a Hello the player with new roles, and for
 // an Unwatch why the player has left.
 //
 // watchBegun answers each Watch: what follows of that sector is for that watch, and no earlier one.
@@ -104,7 +104,7 @@ func (r *relay) pass(data []byte) error {
 		}
 	case relayDrained:
 		server.Signal(r.drained)
-	case protocol.Frame:
+	case protocol.Frame, protocol.Controlled:
 		switch w := r.begun[from.Text()]; {
 		case w == nil || w.ended.Load():
 		case c.isLarge(len(data)) && !c.hasRoom(false):
@@ -184,6 +184,9 @@ func (g *Gateway) ServeRelay(l *link.Link, hello []byte) {
 // handleRelayed carries out one message of a relay.
 func (c *connection) handleRelayed(r *wire.Reader, mayWatch bool) error {
 	note := r.Bytes()
+	if isInputs(r.Rest()) {
+		return c.takeRelayedInputs(note, r.Rest())
+	}
 	call, err := protocol.ReadCall(r.Take(r.Len()))
 	if err != nil {
 		return err
@@ -204,12 +207,15 @@ func (c *connection) handleRelayed(r *wire.Reader, mayWatch bool) error {
 		}
 		return from.Err()
 	case protocol.Watch:
+		control := c.controlOf(call.Sector)
 		done = c.supersede(call.Sector, done)
 		c.send([]byte{watchBegun}, nil)
 		if !mayWatch {
 			c.send(protocol.AppendUnwatched(nil, call.Sector, true, "its host runs another release of the game"), nil)
 			return nil
 		}
+		c.watch(call, control, done)
+		return nil
 	case protocol.Command, protocol.Request:
 		definitions := c.gateway.group.Game.Definitions
 		at := slices.IndexFunc(definitions, func(d *rules.Definition) bool { return d.Type != nil && d.Type.Encoded() == string(note) })

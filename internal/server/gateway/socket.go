@@ -20,6 +20,8 @@ type rawSocket struct {
 	connection *connection
 	// readTimeout is how long one read may wait. Time in which the host does not read is not the player's fault.
 	readTimeout time.Duration
+	// renewRead is the time up to which a read may begin under the deadline that is set.
+	renewRead time.Time
 	// readBudget, unless it is zero, is how many more nanoseconds all reads together may wait.
 	readBudget atomic.Int64
 	written    atomic.Int64
@@ -63,14 +65,27 @@ func (w *hijacker) WriteHeaderNow() {
 // limitWaiting has all reads from here on wait no longer than d together. Zero lifts that limit.
 func (s *rawSocket) limitWaiting(d time.Duration) { s.readBudget.Store(int64(d)) }
 
+// renewReadAfter is the part of readTimeout after which the deadline is set again. To do so for each message would cost
+// a good part of what its read does. The deadline is later by as much.
+const renewReadAfter = 32
+
+// limitRead sets the deadline for a read that begins now.
+func (s *rawSocket) limitRead(now time.Time, budget time.Duration) error {
+	if budget != 0 {
+		s.renewRead = time.Time{}
+		return s.SetReadDeadline(now.Add(min(s.readTimeout, budget)))
+	}
+	if now.Before(s.renewRead) {
+		return nil
+	}
+	s.renewRead = now.Add(s.readTimeout / renewReadAfter)
+	return s.SetReadDeadline(s.renewRead.Add(s.readTimeout))
+}
+
 // Read implements io.Reader. It returns once the player's allowance has room for the bytes.
 func (s *rawSocket) Read(p []byte) (int, error) {
-	began, wait := time.Now(), s.readTimeout
-	readBudget := time.Duration(s.readBudget.Load())
-	if readBudget != 0 {
-		wait = min(wait, readBudget)
-	}
-	if err := s.SetReadDeadline(began.Add(wait)); err != nil {
+	began, readBudget := time.Now(), time.Duration(s.readBudget.Load())
+	if err := s.limitRead(began, readBudget); err != nil {
 		return 0, err
 	}
 	n, err := s.Conn.Read(p[:min(len(p), readChunk)])
@@ -124,7 +139,7 @@ func (s *rawSocket) renewDeadlines() error {
 	}
 	err := s.limitWriting(timeout)
 	if err == nil && s.readBudget.Load() == 0 {
-		err = s.SetReadDeadline(time.Now().Add(s.readTimeout))
+		err = s.SetReadDeadline(time.Now().Add(s.readTimeout + s.readTimeout/renewReadAfter))
 	}
 	return err
 }

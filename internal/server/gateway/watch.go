@@ -32,19 +32,22 @@ type watch struct {
 	// left says why, and is not changed after that. superseded keeps the player present until a new watch has started.
 	left       game.Left
 	superseded atomic.Bool
+	// control is as sector.Watch has it. A relay leaves it to the other host.
+	control atomic.Uint64
 	// For a frame that is being written, so many bytes count against its player and against the host. They are guarded
 	// by the connection's lock.
 	expected, expectedOfHost int
 }
 
 // watch starts a watch, and calls done once that has begun or failed.
-func (c *connection) watch(call protocol.Call, done func()) {
+func (c *connection) watch(call protocol.Call, control uint64, done func()) {
 	name := call.Sector
 	done = c.supersede(name, done)
 	s, err := c.gateway.cluster.Find(name)
 	there, relayed := errors.AsType[*cluster.Elsewhere](err)
 	relayed = relayed && c.socket != nil
 	w := &watch{connection: c, name: name, sector: s, started: done}
+	w.control.Store(control)
 	c.mu.Lock()
 	switch {
 	case err != nil && !relayed:
@@ -118,6 +121,7 @@ func (w *watch) Connection() any         { return w.connection }
 func (w *watch) Player() *game.Player    { return w.connection.player.Load() }
 func (w *watch) Ended() bool             { return w.ended.Load() }
 func (w *watch) Left() (game.Left, bool) { return w.left, !w.superseded.Load() }
+func (w *watch) Control() uint64 { return w.control.Load() }
 func (w *watch) Behind() bool            { return w.connection.behind() }
 func (w *watch) IsLarge(size int) bool   { return w.connection.isLarge(size) }
 

@@ -30,8 +30,8 @@ const messagePool, bytePool, loginPool = 32, 4, 64
 // Nor does becoming a new guest. A new allowance starts empty, and borrows its first burst from a pool that
 // all share. If that is used up, the player has the steady rate until their own burst has built up.
 type Allowances struct {
-	messages, bytes, logins          Rate
-	messagePool, bytePool, loginPool *rate.Limiter
+	messages, inputs, bytes, logins          Rate
+	messagePool, inputPool, bytePool, loginPool *rate.Limiter
 
 	mu       sync.Mutex
 	byPlayer map[string]*Allowance
@@ -41,7 +41,7 @@ type Allowances struct {
 
 // Allowance is one player's. Any goroutine may use it.
 type Allowance struct {
-	messages, bytes, logins bucket
+	messages, inputs, bytes, logins bucket
 	// Queued counts the bytes of the large frames that wait to be sent to the player.
 	Queued atomic.Int64
 	// connections is guarded by the lock of the Allowances.
@@ -55,9 +55,10 @@ type bucket struct {
 }
 
 // NewAllowances returns a set with no players.
-func NewAllowances(messages, bytes, logins Rate) *Allowances {
+func NewAllowances(messages, inputs, bytes, logins Rate) *Allowances {
 	return &Allowances{
 		messages: messages, messagePool: messages.times(messagePool),
+		inputs: inputs, inputPool: inputs.times(messagePool),
 		bytes: bytes, bytePool: bytes.times(bytePool),
 		logins: logins, loginPool: logins.times(loginPool),
 		byPlayer: map[string]*Allowance{},
@@ -73,6 +74,7 @@ func (s *Allowances) Open(player string) *Allowance {
 		s.sweep()
 		a = &Allowance{}
 		a.messages.start(s.messages, s.messagePool)
+		a.inputs.start(s.inputs, s.inputPool)
 		a.bytes.start(s.bytes, s.bytePool)
 		a.logins.start(s.logins, s.loginPool)
 		s.byPlayer[player] = a
@@ -95,7 +97,7 @@ func (s *Allowances) sweep() {
 		return
 	}
 	maps.DeleteFunc(s.byPlayer, func(_ string, a *Allowance) bool {
-		return a.connections == 0 && min(a.messages.own.Tokens(), a.bytes.own.Tokens(), a.logins.own.Tokens()) >= 0
+		return a.connections == 0 && min(a.messages.own.Tokens(), a.inputs.own.Tokens(), a.bytes.own.Tokens(), a.logins.own.Tokens()) >= 0
 	})
 	s.sweepAt = max(2*len(s.byPlayer), 1024)
 }
@@ -111,6 +113,9 @@ func (a *Allowance) Message() time.Duration {
 	}
 	return max(wait, minWait)
 }
+
+// Inputs counts a message that has inputs, and returns how long it must wait. Those leave the others their whole rate.
+func (a *Allowance) Inputs() time.Duration { return a.inputs.take(1) }
 
 // Login counts a login and the bytes that it has taken, and returns how long it must wait.
 func (a *Allowance) Login(bytes int) time.Duration {

@@ -112,7 +112,7 @@ func TestNeitherConnectionsNorNamesGainAPlayerAnything(t *testing.T) {
 		"ever new guests": {func(n int) string { return fmt.Sprint(n) }, bytePool*(1000+60*100) + 60*100},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			all, sent := NewAllowances(Rate{10, 10}, Rate{100, 1000}, Rate{1, 2}), 0
+			all, sent := NewAllowances(Rate{10, 10}, Rate{1, 1}, Rate{100, 1000}, Rate{1, 2}), 0
 			for n, end := 0, time.Now().Add(time.Minute); time.Now().Before(end); n++ {
 				a := all.Open(c.player(n))
 				time.Sleep(a.Bytes(50))
@@ -128,7 +128,7 @@ func TestNeitherConnectionsNorNamesGainAPlayerAnything(t *testing.T) {
 
 func TestAPlayerHasABurstAtOnceAndAfterARest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a := NewAllowances(Rate{10, 10}, Rate{100, 1000}, Rate{1, 2}).Open("ada")
+		a := NewAllowances(Rate{10, 10}, Rate{1, 1}, Rate{100, 1000}, Rate{1, 2}).Open("ada")
 		for range 2 {
 			var waits []time.Duration
 			for range 11 {
@@ -144,7 +144,7 @@ func TestAPlayerHasABurstAtOnceAndAfterARest(t *testing.T) {
 
 func TestLoginsAndTheirBytesCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		all := NewAllowances(Rate{10, 10}, Rate{100, 1000}, Rate{1, 2})
+		all := NewAllowances(Rate{10, 10}, Rate{1, 1}, Rate{100, 1000}, Rate{1, 2})
 		ada, bob := all.Open("ada"), all.Open("bob")
 		waits := []time.Duration{ada.Login(10), ada.Login(10), ada.Login(10), bob.Login(2500)}
 		if !slices.Equal(waits, []time.Duration{0, 0, time.Second, 15 * time.Second}) {
@@ -155,7 +155,7 @@ func TestLoginsAndTheirBytesCount(t *testing.T) {
 
 func TestOnlyThoseWhoOweNothingAreForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		all := NewAllowances(Rate{1, 1}, Rate{100, 1000}, Rate{1, 2})
+		all := NewAllowances(Rate{1, 1}, Rate{1, 1}, Rate{100, 1000}, Rate{1, 2})
 		here := all.Open("here")
 		debtor := all.Open("debtor")
 		debtor.Message()

@@ -72,6 +72,13 @@ func (l *Link) Send(parts ...[]byte) (waiting int) {
 	return len(l.out)
 }
 
+// Waiting returns how many bytes are queued.
+func (l *Link) Waiting() int {
+	l.mux.mu.Lock()
+	defer l.mux.mu.Unlock()
+	return len(l.out)
+}
+
 // Flush waits until no more is queued than the receiver has room for.
 func (l *Link) Flush(ctx context.Context) error {
 	for {

@@ -15,6 +15,7 @@ type Metrics struct {
 	Tick, Commit                          prometheus.Histogram
 	Systems, Panics, Commands, Handoffs   *prometheus.CounterVec
 	Sent, Received, Logged, Refused, Cuts prometheus.Counter
+	InputsApplied, InputsDropped, InputWaits prometheus.Counter
 
 	// Registry collects all of those.
 	Registry *prometheus.Registry
@@ -42,6 +43,9 @@ func New() *Metrics {
 	m.Logged = counter("orrery_logged_bytes_total", "The bytes of the records that have been committed.")
 	m.Refused = counter("orrery_refused_calls_total", "The calls and offers that have found a sector's queue full.")
 	m.Cuts = counter("orrery_history_cuts_total", "The times that events have been pruned for room, before KeepEvents had passed.")
+	inputs := counters("orrery_inputs_total", "The inputs that steps have applied, and those dropped as repeated, too far ahead or for no entity.", "outcome")
+	m.InputsApplied, m.InputsDropped = inputs.WithLabelValues("applied"), inputs.WithLabelValues("dropped")
+	m.InputWaits = counter("orrery_input_waits_total", "The ticks that controlled entities have spent waiting for their next input.")
 
 	// A series that appears with its first count has no increase for an alert to see.
 	for _, status := range []game.Status{game.Applied, game.Rejected, game.Failed} {

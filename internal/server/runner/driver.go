@@ -47,6 +47,10 @@ type driver struct {
 	snapshots snapshots
 	// heldMail has what the batches since the last round of a manual host would have sent.
 	heldMail []handoff.Message
+	// heldMotion is the same for motion mail.
+	heldMotion []sector.Motion
+	// spare takes turns with the contents of the inbox.
+	spare *delivery
 	// roundUnsealed means that the batch which is being filled has such a round.
 	roundUnsealed bool
 	// wasUnloaded means that its log said so. unloadAt is when a provisional load is over, and otherwise zero.
@@ -73,6 +77,9 @@ func (d *driver) step(input sector.Input) {
 		}
 	}()
 	d.fail(d.machine.Step(d.now, input))
+	if mail := d.machine.TakeMotion(); mail != nil {
+		d.runner.group.timing.sendMotion(d, mail)
+	}
 }
 
 // whenDurable has f called, on any goroutine, once all that has happened so far is durable, or with the reason
@@ -141,6 +148,7 @@ func (d *driver) run() error {
 		alarm := time.NewTimer(time.Hour)
 		defer alarm.Stop()
 		d.beginProvisional()
+		d.openInbox()
 		d.step(sector.Start{})
 		worker.loadingOrClosing.Store(false)
 		for last := false; !last && d.failure == nil && d.unloaded == nil; {
@@ -226,6 +234,7 @@ func (d *driver) tick(unlessIdle bool) bool {
 	started := time.Now()
 	tick := sector.Tick{Delta: d.runner.group.Interval, UnlessIdle: unlessIdle}
 	d.step(&tick)
+	d.measureInputs()
 	if !tick.Skipped {
 		d.ticks++
 		d.checkpoints.stale = true
@@ -238,6 +247,7 @@ func (d *driver) tick(unlessIdle bool) bool {
 // driver, and the jobs that have not run stay in the queue for it.
 func (d *driver) end() {
 	r := d.runner
+	r.inbox.Store(nil)
 	d.writer.wait()
 	d.background.Wait()
 	for _, w := range d.machine.Watches() {

@@ -47,6 +47,8 @@ type Router interface {
 	sector.Peers
 	// Send takes a message to its sector, or loses it.
 	Send(handoff.Message)
+	// SendMotion does the same for motion mail.
+	SendMotion(sector.Motion)
 	// RemovePlayer closes a player's connections, on every host.
 	RemovePlayer(player, reason string)
 }

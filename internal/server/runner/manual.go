@@ -30,6 +30,8 @@ type Stepper struct {
 type roundResult struct {
 	from    *Runner
 	mail    []handoff.Message
+	// motion is delivered in the next round, as it waits for no record.
+	motion []sector.Motion
 	waiting int // parcels in its outboxes
 	ran     chan error
 	durable chan error
@@ -113,6 +115,11 @@ func (s *Stepper) collect(ctx context.Context) (mail map[string][]*handoff.Messa
 }
 
 func (s *Stepper) round(ctx context.Context, tick bool) error {
+	for _, d := range s.sent[1] {
+		for _, m := range d.motion {
+			s.group.Router.SendMotion(m)
+		}
+	}
 	mail, err := s.collect(ctx)
 	var round []*roundResult
 	for _, r := range s.group.All() {
@@ -166,6 +173,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 		}
 		sent.ran <- outcome
 	}()
+	d.emptyInbox()
 	for _, m := range mail {
 		d.step((*sector.Mail)(m))
 	}
@@ -180,6 +188,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 		return
 	}
 	sent.mail, sent.waiting = taken.Mail, d.machine.Unsettled()
+	sent.motion, d.heldMotion = d.heldMotion, nil
 	if len(d.heldMail) > 0 {
 		sent.mail, d.heldMail = append(d.heldMail, sent.mail...), nil
 	}
@@ -258,5 +267,7 @@ func (*Stepper) holdMail(d *driver, b *sector.Batch) {
 	d.heldMail = append(d.heldMail, b.Mail...)
 	b.Mail = nil
 }
+
+func (*Stepper) sendMotion(d *driver, mail []sector.Motion) { d.heldMotion = append(d.heldMotion, mail...) }
 
 func (*Stepper) limitsSnapshots() bool { return false }

@@ -43,6 +43,8 @@ type Runner struct {
 	unconfirmedKeys map[string]sector.Place
 
 	watchdog watchdog
+	// inbox is nil unless it is loaded, and its game has inputs.
+	inbox atomic.Pointer[inbox]
 
 	wake  chan struct{}
 	calls chan struct{} // has a value for each of the maxCalls slots that is taken

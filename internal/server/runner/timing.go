@@ -33,6 +33,8 @@ type timing interface {
 	untilDue(d *driver) time.Duration
 	// holdMail may take the mail out of a batch, to deliver it in its own time.
 	holdMail(d *driver, b *sector.Batch)
+	// sendMotion takes motion mail to its sectors, in its own time.
+	sendMotion(d *driver, mail []sector.Motion)
 	// limitsSnapshots reports whether the first frames of watches get only a share of a sector's time.
 	limitsSnapshots() bool
 }
@@ -52,6 +54,12 @@ func (*realTime) uptime(elapsed time.Duration) time.Duration { return elapsed }
 func (*realTime) afterFunc(d time.Duration, f func()) *time.Timer { return time.AfterFunc(d, f) }
 
 func (*realTime) holdMail(*driver, *sector.Batch) {}
+
+func (*realTime) sendMotion(d *driver, mail []sector.Motion) {
+	for _, m := range mail {
+		d.runner.group.Router.SendMotion(m)
+	}
+}
 
 func (*realTime) limitsSnapshots() bool { return true }
 
@@ -114,7 +122,11 @@ func (*realTime) runDue(d *driver) {
 		d.unloaded = func(error) {}
 		return
 	}
+	d.emptyInbox()
 	d.tickIfDue()
+	if d.nextTick.IsZero() {
+		d.sleepUntilInput()
+	}
 	if isDue(d.heartbeatDue(), time.Now()) {
 		d.runner.tenure.Stamp(d.machine.Ledger())
 	}
