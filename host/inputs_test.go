@@ -70,7 +70,7 @@ func laps(t *testing.T, extras ...func(*game.Plugin)) *game.Game {
 		game.Set(r, e.Runner, lapsDone{done.Count + 1})
 		r.Handoff(e.Runner, lapSectors[e.N/20%2])
 		return nil
-	}, game.Writes[lapsDone](), game.Destroys())
+	}, game.Writes[lapsDone]())
 	return gameOf(t, p)
 }
 

@@ -92,11 +92,11 @@ func (s *Scenario) fail(err error) {
 	}
 }
 
-// monitor fails the test for what a host would warn of. A command's failure is in its outcome.
+// monitor fails the test for what a host would warn of. A command's failure is in its outcome, and a bad input is no fault of the game.
 type monitor struct{ scenario *Scenario }
 
 func (m monitor) Warn(what string, err error) {
-	if what != sector.CommandFailed {
+	if what != sector.CommandFailed && what != sector.BadInput {
 		m.scenario.fail(fmt.Errorf("%s: %w", what, err))
 	}
 }

@@ -33,6 +33,9 @@ type Scenario struct {
 	ids     []ecs.Entity
 	sent    []Message
 	removed []Removal
+	// senders has the players who give inputs, and streams counts the ticks for which they have been sent.
+	senders []*sender
+	streams uint64
 	// stepping is set while the machine runs. failure is then the first thing that has gone wrong in it.
 	stepping bool
 	failure  error
@@ -186,10 +189,11 @@ func (s *Scenario) outcome(result game.Result, events ...game.Event) *Outcome {
 }
 
 // Tick is [Scenario.Wait] followed by one tick of that length. The outcome also has the events of
-// the systems.
+// the steps and the systems.
 func (s *Scenario) Tick(d time.Duration) *Outcome {
 	s.t.Helper()
 	outcome := s.Wait(d)
+	s.sendInputs()
 	outcome.Events = append(outcome.Events, s.step(&sector.Tick{Delta: d})...)
 	return outcome
 }

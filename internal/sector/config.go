@@ -47,7 +47,7 @@ type Config struct {
 // Limits has the settings that host.Config documents under the same names.
 type Limits struct {
 	Interval, FrameInterval, CheckpointEvery, KeepEvents, HandoffTimeout time.Duration
-	EntityLimit, KeepResults                              int
+	EntityLimit, KeepResults                                             int
 }
 
 // Memory is what a sector remembers from one machine to the next, for as long as its process runs. Only one

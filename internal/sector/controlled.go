@@ -80,7 +80,7 @@ func (w *Watch) addState(head []byte, own []replicator.OwnEvent) []byte {
 func (w *Watch) describe(p *pilot, scratch *stateScratch) *protocol.ControlState {
 	m, state := w.machine, &scratch.state
 	planner := m.watchers.planner
-	*state = protocol.ControlState{StepHash: m.stepHash(), Values: state.Values[:0], Emitted: state.Emitted[:0], Spawned: state.Spawned[:0]}
+	*state = protocol.ControlState{StepHash: m.engine.Game.StepHash, Values: state.Values[:0], Emitted: state.Emitted[:0], Spawned: state.Spawned[:0]}
 	switch {
 	case p == nil:
 		return state
@@ -90,7 +90,7 @@ func (w *Watch) describe(p *pilot, scratch *stateScratch) *protocol.ControlState
 		state.Status, state.Entity = protocol.ControlHere, p.entity
 		state.Slack, state.Stopped = int64(w.sender.slack), p.buffer.Stopped()
 		values := scratch.values[:0]
-		for _, t := range m.predictedTypes() {
+		for _, t := range m.engine.Game.Predicted {
 			if value := planner.ExactValue(&w.Viewer, t, p.entity); value != nil {
 				values = append(values, value...)
 				state.Values = append(state.Values, protocol.ExactValue{Type: t.Position, Value: values[len(values)-len(value):]})
@@ -100,8 +100,7 @@ func (w *Watch) describe(p *pilot, scratch *stateScratch) *protocol.ControlState
 	default:
 		return state
 	}
-	consumed := p.consumed()
-	state.Stream, state.Consumed = consumed.Stream, consumed.Number
+	state.Stream, state.Consumed = p.progress.Stream, p.progress.Number
 	return state
 }
 

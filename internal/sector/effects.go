@@ -79,6 +79,11 @@ func (m *Machine) emitAt(now time.Time, event rules.Emitted, timer uint64) {
 		m.commit(tx)
 		return
 	}
+	m.reportFailed(event, timer, err)
+}
+
+// reportFailed tells the operator and the game of an event whose reactors have failed.
+func (m *Machine) reportFailed(event rules.Emitted, timer uint64, err error) {
 	m.warn("an event has failed", err)
 	if event.Definition.Durability != rules.Transient {
 		m.announce(failureOf(event.Value, timer, err))

@@ -15,7 +15,7 @@ import (
 // unconsumed once it knows where the entity is.
 
 const (
-	// A key under leftPrefix and a player has the sector that their entity has lately left for. So the player
+	// A key under leftPrefix and a player has the progress of their entity that has lately left, and where for. So the player
 	// learns that even if this sector crashes before it has told them.
 	leftPrefix = "left/"
 
@@ -45,7 +45,8 @@ func (m *Machine) forwardAfter(members []ecs.Entity, to string) {
 			continue // the player has another entity here
 		}
 		p.to, m.transfers.urgent = to, true
-		m.ledger.Put(leftPrefix+p.player, []byte(to))
+		entry := wire.AppendUvarint(wire.AppendUvarint(nil, p.progress.Stream), p.progress.Number)
+		m.ledger.Put(leftPrefix+p.player, wire.AppendString(entry, to))
 		for _, in := range p.buffer.Waiting() {
 			m.forward(p, in, 0)
 		}
@@ -63,12 +64,16 @@ func (m *Machine) stopForwarding(p *pilot) {
 func (m *Machine) resumeForwarding() {
 	ps := &m.pilots
 	for _, entry := range m.ledger.Under(leftPrefix) {
-		if ps.controllers == nil {
+		r := wire.NewReader(entry.Value)
+		progress, to := inputs.Position{Stream: r.Uvarint(), Number: r.Uvarint()}, r.Text()
+		if ps.controllers == nil || r.End() != nil {
 			m.ledger.Put(leftPrefix+entry.Key, nil)
 			continue
 		}
 		p := ps.newPilot(entry.Key)
-		p.to, p.expires = string(entry.Value), m.engine.Now.Add(rememberFor)
+		p.buffer.Attach(progress)
+		p.buffer.Detach()
+		p.progress, p.to, p.expires = progress, to, m.engine.Now.Add(rememberFor)
 		ps.vacant = append(ps.vacant, p)
 	}
 }

@@ -50,7 +50,9 @@ type Machine struct {
 	supervisor supervisor
 	handoffs   *handoff.Machine
 	transfers  transfers
-	pilots pilots
+	pilots     pilots
+	// stepper is nil in a game with neither inputs nor steps.
+	stepper *rules.Stepper
 	// motion has the motion mail that the driver has yet to take.
 	motion []Motion
 

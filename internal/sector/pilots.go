@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
+	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/inputs"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/mem"
@@ -25,6 +26,8 @@ type pilot struct {
 	// entity is 0 while the player controls none here. The buffer is attached exactly when it is not.
 	entity ecs.Entity
 	buffer inputs.Buffer
+	// progress is what the entity has in its rules.InputProgress, or had when it left.
+	progress inputs.Position
 	// found is scratch for rebind.
 	found ecs.Entity
 	// expires is when a pilot with no entity is forgotten.
@@ -35,11 +38,11 @@ type pilot struct {
 	// arrived is when a handoff last brought the entity.
 	arrived time.Time
 
-	// The rest is about the stream of the last step. inputType is the position in the manifest of its input's type, or -1.
-	stream    uint64
-	inputType int
-	viewTime  time.Duration
-	spawns    spawnLog
+	// The rest is about the stream of the last step. input is the type of the entity's last input, or nil.
+	stream   uint64
+	input    *rules.Definition
+	viewTime time.Duration
+	spawns   spawnLog
 	// slack is the least that the buffer has had after a tick that belongs to the frame with the number slackFrame.
 	slack      int
 	slackFrame uint64
@@ -47,8 +50,8 @@ type pilot struct {
 
 // pilots is all of a machine's. In a game that defines no input it stays empty, and controllers is nil.
 type pilots struct {
-	limits      *inputs.Limits
-	controllers *core.Component
+	limits                *inputs.Limits
+	controllers, progress *core.Component
 	// changes has the entities whose Controller may have changed since rebind.
 	changes core.Watcher
 
@@ -57,10 +60,12 @@ type pilots struct {
 	active, vacant []*pilot
 	// restless means that the world has changed since the steps last ran, or that they have changed it.
 	restless bool
+	// rewinds means that the game keeps a history, and so has a use for view times.
+	rewinds bool
 	// spawned counts the entities that steps with inputs have spawned.
 	spawned uint64
-	counts   InputCounts
-	scratch  []byte
+	counts  InputCounts
+	scratch []byte
 }
 
 // InputCounts is what has become of inputs, for operators.
@@ -114,12 +119,13 @@ func (m *Machine) watchControllers() {
 	ps := &m.pilots
 	ps.limits, ps.byPlayer = inputs.LimitsFor(m.config.Interval), map[string]*pilot{}
 	ps.controllers = core.ComponentOf[game.Controller](m.world)
+	ps.progress = core.ComponentOf[rules.InputProgress](m.world)
 	ps.controllers.Watch(&ps.changes)
 }
 
 // newPilot adds one that is in neither list.
 func (ps *pilots) newPilot(player string) *pilot {
-	p := &pilot{player: player, buffer: inputs.New(ps.limits), inputType: -1}
+	p := &pilot{player: player, buffer: inputs.New(ps.limits)}
 	ps.byPlayer[player] = p
 	return p
 }
@@ -159,7 +165,6 @@ func (m *Machine) reviewPilots() {
 			return false
 		}
 		m.stopForwarding(p)
-		m.forgetViewTime(p)
 		delete(ps.byPlayer, p.player)
 		return true
 	})
@@ -187,7 +192,7 @@ func (m *Machine) rebind(arrivals []ecs.Entity) {
 	// One player's numbers mean nothing to the next, who could otherwise be left with no stream to rise to.
 	for _, p := range ps.active {
 		if p.found != p.entity && m.world.Alive(p.entity) && ps.controllerOf(p.entity) != p.player {
-			m.setApplied(p.entity, inputs.Position{})
+			m.setProgress(p.entity, inputs.Position{})
 		}
 	}
 	ps.active, ps.vacant = ps.active[:0], ps.vacant[:0]
@@ -207,20 +212,50 @@ func (m *Machine) rebind(arrivals []ecs.Entity) {
 
 // bind gives a pilot another entity, or none.
 func (m *Machine) bind(p *pilot, e ecs.Entity, arrived bool) {
-	p.entity, m.pilots.restless = e, true
-	switch {
-	case e == 0:
+	p.entity, p.input, m.pilots.restless = e, nil, true
+	m.engine.ForgetViewTime(p.player)
+	if e == 0 {
 		p.buffer.Detach()
 		p.expires = m.engine.Now.Add(rememberFor)
 		return
-	case arrived:
-		p.buffer.Arrive(m.appliedOf(e))
-		p.arrived = m.engine.Now
-	default:
-		p.buffer.Attach(m.appliedOf(e))
 	}
+	p.progress = inputs.Position{}
+	if stored := mem.As[rules.InputProgress](m.pilots.progress.Get(e)); stored != nil {
+		p.progress = inputs.Position{Stream: stored.Stream, Number: stored.Consumed}
+	}
+	if arrived {
+		p.buffer.Arrive(p.progress)
+		p.arrived = m.engine.Now
+	} else {
+		p.buffer.Attach(p.progress)
+	}
+	m.storeProgress(p)
 	m.stopForwarding(p)
 	p.noteSlack(m.watchers.frame)
+}
+
+// storeProgress has a pilot's entity say how far its buffer has got.
+func (m *Machine) storeProgress(p *pilot) {
+	if consumed := p.buffer.Consumed(); consumed != p.progress {
+		p.progress = consumed
+		m.setProgress(p.entity, consumed)
+	}
+}
+
+// setProgress writes an entity's rules.InputProgress. To add that component is logged, so an entity gets it only
+// with its first stream.
+func (m *Machine) setProgress(e ecs.Entity, to inputs.Position) {
+	progress := rules.InputProgress{Stream: to.Stream, Consumed: to.Number}
+	if stored := mem.As[rules.InputProgress](m.pilots.progress.Mut(e)); stored != nil {
+		*stored = progress
+	} else if to.Stream != 0 {
+		m.addProgress(e, progress)
+	}
+}
+
+// addProgress is apart from setProgress, as its value escapes to the heap.
+func (m *Machine) addProgress(e ecs.Entity, progress rules.InputProgress) {
+	m.changeWorld(func() { m.pilots.progress.PutNow(e, mem.PtrOf(&progress)) })
 }
 
 // noteSlack follows a tick. frame is the number of the last frame.

@@ -71,12 +71,13 @@ func (sv *supervisor) strike(key any, now time.Time) bool {
 	return struck.count >= maxStrikes
 }
 
-// forgetOldCommands keeps the strikes of commands, whose keys players choose, from piling up.
+// forgetOldCommands keeps the strikes of commands and inputs, whose keys players choose, from piling up.
 func (s strikes) forgetOldCommands(now time.Time) {
 	maps.DeleteFunc(s, func(key any, struck strike) bool {
 		_, isCommand := key.(results.ID)
 		_, isKind := key.(commandKind)
-		return (isCommand || isKind) && now.Sub(struck.last) > 2*longestRest
+		_, isPilot := key.(pilotKey)
+		return (isCommand || isKind || isPilot) && now.Sub(struck.last) > 2*longestRest
 	})
 }
 

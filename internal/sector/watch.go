@@ -3,6 +3,7 @@ package sector
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -44,7 +45,7 @@ type Watch struct {
 	// time that they ask.
 	Control func() uint64
 
-	sender stateSender
+	sender  stateSender
 	machine *Machine
 	// admitted is the player as the game last let them watch.
 	admitted *game.Player

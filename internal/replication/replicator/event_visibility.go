@@ -60,7 +60,7 @@ type playerEvent struct {
 	// subject is for the entity in the audience's WhoSees.
 	subject seenBy
 	// named is for the entities in its fields, in the order of their ids. A transient event has none.
-	named []seenBy
+	named  []seenBy
 	origin Origin
 }
 

@@ -68,7 +68,7 @@ type Planner struct {
 	head, unchanged []byte
 
 	scratch          []byte
-	exact liveMoment
+	exact            liveMoment
 	references       []Entity
 	pageList         []uint32
 	found            bitset.Set

@@ -65,7 +65,7 @@ func (alone) missesKeys() bool                               { return false }
 func (alone) Poll() <-chan time.Time                         { return nil }
 func (alone) CutOff() bool                                   { return false }
 func (alone) mail(handoff.Message)                           {}
-func (alone) motion(sector.Motion) {}
+func (alone) motion(sector.Motion)                           {}
 func (alone) Broadcast(byte, string, []byte)                 {}
 
 // soleTenure is the runner.Tenure of a sector that no other host can have.

@@ -26,7 +26,7 @@ const (
 	NewsRoles                    // the player's roles
 	NewsRemoved                  // the reason
 	NewsLogin                    // the rank of a login that replaces older ones
-	newsMotion // motion mail: its source, its kind and its data
+	newsMotion                   // motion mail: its source, its kind and its data
 )
 
 // maxUnsentNews is how many bytes may wait for a peer, besides one message, before its link is given up.

@@ -36,9 +36,9 @@ type connection struct {
 
 	// Only the goroutine that reads uses these. They keep a message of inputs from allocating.
 	received bytes.Buffer
-	limited io.LimitedReader
-	inputs protocol.InputsMessage
-	reader wire.Reader
+	limited  io.LimitedReader
+	inputs   protocol.InputsMessage
+	reader   wire.Reader
 
 	wake chan struct{}
 	// ending is closed once it is to be closed, with code and reason.
@@ -60,8 +60,8 @@ type connection struct {
 	relays  map[string]*relay // by the id of the other host
 	// controls counts the times that states have been asked for.
 	controls uint64
-	code    websocket.StatusCode
-	reason  string
+	code     websocket.StatusCode
+	reason   string
 }
 
 func newConnection(g *Gateway, config *Config) *connection {

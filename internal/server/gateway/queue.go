@@ -29,7 +29,9 @@ type message struct{ head, body []byte }
 
 func (m message) size() int { return len(m.head) + len(m.body) }
 
-func (m message) isFrame() bool { return m.head[0] == protocol.Frame || m.head[0] == protocol.Controlled }
+func (m message) isFrame() bool {
+	return m.head[0] == protocol.Frame || m.head[0] == protocol.Controlled
+}
 
 func (m message) replyBytes() int {
 	if m.isFrame() {

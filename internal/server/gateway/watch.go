@@ -121,7 +121,7 @@ func (w *watch) Connection() any         { return w.connection }
 func (w *watch) Player() *game.Player    { return w.connection.player.Load() }
 func (w *watch) Ended() bool             { return w.ended.Load() }
 func (w *watch) Left() (game.Left, bool) { return w.left, !w.superseded.Load() }
-func (w *watch) Control() uint64 { return w.control.Load() }
+func (w *watch) Control() uint64         { return w.control.Load() }
 func (w *watch) Behind() bool            { return w.connection.behind() }
 func (w *watch) IsLarge(size int) bool   { return w.connection.isLarge(size) }
 

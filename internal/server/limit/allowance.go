@@ -30,7 +30,7 @@ const messagePool, bytePool, loginPool = 32, 4, 64
 // Nor does becoming a new guest. A new allowance starts empty, and borrows its first burst from a pool that
 // all share. If that is used up, the player has the steady rate until their own burst has built up.
 type Allowances struct {
-	messages, inputs, bytes, logins          Rate
+	messages, inputs, bytes, logins             Rate
 	messagePool, inputPool, bytePool, loginPool *rate.Limiter
 
 	mu       sync.Mutex

@@ -12,9 +12,9 @@ import (
 
 // Metrics is what a host counts. Any goroutine may count with it.
 type Metrics struct {
-	Tick, Commit                          prometheus.Histogram
-	Systems, Panics, Commands, Handoffs   *prometheus.CounterVec
-	Sent, Received, Logged, Refused, Cuts prometheus.Counter
+	Tick, Commit                             prometheus.Histogram
+	Systems, Panics, Commands, Handoffs      *prometheus.CounterVec
+	Sent, Received, Logged, Refused, Cuts    prometheus.Counter
 	InputsApplied, InputsDropped, InputWaits prometheus.Counter
 
 	// Registry collects all of those.

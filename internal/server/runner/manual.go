@@ -28,10 +28,10 @@ type Stepper struct {
 
 // roundResult is what one sector did in a round.
 type roundResult struct {
-	from    *Runner
-	mail    []handoff.Message
+	from *Runner
+	mail []handoff.Message
 	// motion is delivered in the next round, as it waits for no record.
-	motion []sector.Motion
+	motion  []sector.Motion
 	waiting int // parcels in its outboxes
 	ran     chan error
 	durable chan error
@@ -268,6 +268,8 @@ func (*Stepper) holdMail(d *driver, b *sector.Batch) {
 	b.Mail = nil
 }
 
-func (*Stepper) sendMotion(d *driver, mail []sector.Motion) { d.heldMotion = append(d.heldMotion, mail...) }
+func (*Stepper) sendMotion(d *driver, mail []sector.Motion) {
+	d.heldMotion = append(d.heldMotion, mail...)
+}
 
 func (*Stepper) limitsSnapshots() bool { return false }
