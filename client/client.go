@@ -9,6 +9,7 @@ import (
 	mathrand "math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
@@ -47,6 +48,12 @@ type Client struct {
 	// server says that the client first logged in. Only the goroutine that connects uses them.
 	secret string
 	since  uint64
+	// epoch is the zero of the times that pacing and drawing go by.
+	epoch time.Time
+
+	// These belong to the goroutine that owns the mirrors. now is the time of the last Update.
+	now    time.Duration
+	motion *Motion
 
 	mu sync.Mutex // guards the rest
 	// conn is nil between connections. welcome is the server's first message on the last one.
@@ -55,6 +62,8 @@ type Client struct {
 	mirrors map[string]*Mirror
 	frames  []queuedFrame
 	ids     idSource
+	// controller is nil unless the client controls. Only the goroutine that owns the mirrors writes it.
+	controller *Controller
 	// commands and requests have each *pendingCall, oldest first. Locates count as requests.
 	commands, requests list.List
 	// inFlight has those of them that have been sent on this connection and not answered, by their ids.
@@ -69,7 +78,7 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		config: config, game: rules.Open(config.Game), secret: rand.Text(),
+		config: config, game: rules.Open(config.Game), secret: rand.Text(), epoch: time.Now(),
 		done: make(chan struct{}), ready: make(chan struct{}, 1),
 		mirrors: map[string]*Mirror{}, inFlight: map[uint64]*pendingCall{},
 		ids:       idSource{session: 1 + mathrand.Uint64N(protocol.MaxNumber)},
@@ -113,8 +122,8 @@ func (c *Client) Sectors() []string {
 	return slices.Clone(c.welcome.Sectors)
 }
 
-// Ready gives a value when [Client.Update] may have something to do or to report, or the connection has
-// come or gone.
+// Ready gives a value when [Client.Update] may have something to do or to report, such as an input that is due, or
+// the connection has come or gone.
 func (c *Client) Ready() <-chan struct{} { return c.ready }
 
 // signal puts a value in a channel with room for one, unless it has one.

@@ -22,6 +22,7 @@ const handshakeTimeout = 30 * time.Second
 type connection struct {
 	socket   *websocket.Conn
 	manifest []*protocol.Type
+	tick     time.Duration
 	wake     chan struct{} // has a value when there is something in the outbox
 	// expiring has a value when the server has asked for a fresh token.
 	expiring chan struct{}
@@ -31,10 +32,15 @@ type connection struct {
 
 // send queues a message, unless there is no connection. The caller holds the lock.
 func (c *Client) send(message protocol.Call) {
-	if conn := c.conn; conn != nil {
-		conn.outbox = append(conn.outbox, message.Append(nil))
-		signal(conn.wake)
+	if c.conn != nil {
+		c.conn.queue(message.Append(nil))
 	}
+}
+
+// queue adds a message to the outbox. The caller holds the client's lock.
+func (conn *connection) queue(message []byte) {
+	conn.outbox = append(conn.outbox, message)
+	signal(conn.wake)
 }
 
 // connect makes a connection, and sends every watch and pending call on it.
@@ -59,7 +65,7 @@ func (c *Client) connect(ctx context.Context) (*connection, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	conn.manifest = welcome.Manifest
+	conn.manifest, conn.tick = welcome.Manifest, welcome.Interval
 	c.conn, c.welcome = conn, welcome
 	c.ids.setClock(welcome.Clock, time.Now())
 	for _, m := range c.mirrors {
@@ -193,7 +199,10 @@ func (c *Client) receive(conn *connection, data []byte) error {
 	switch kind := r.Byte(); kind {
 	case protocol.Frame:
 		frame := protocol.ReadFrame(r, conn.manifest)
-		act = func() error { c.queueFrame(frame, len(data)); return nil }
+		act = func() error { c.queueFrame(frame.Sector, frame, nil, len(data)); return nil }
+	case protocol.Controlled:
+		m := protocol.ReadControlled(r, conn.manifest)
+		act = func() error { c.queueFrame(m.Sector, m.Frame, &m.State, len(data)); return nil }
 	case protocol.Result, protocol.Answer:
 		outcome := protocol.ReadOutcome(r)
 		act = func() error { return c.handleOutcome(outcome) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/replication/mirror"
+	"github.com/orrery/orrery/internal/replication/pilot"
 )
 
 // Mirror is what the player sees of a sector that is watched. It belongs to the goroutine that calls [Client.Update].
@@ -14,6 +15,11 @@ type Mirror struct {
 	state  *mirror.Mirror
 	tick   uint64
 	time   time.Duration
+	// playhead is the moment that a Motion draws.
+	playhead *pilot.Playhead
+	// wanted is set if the program has asked for the watch. Otherwise the controller has, and last needed it at neededAt.
+	wanted   bool
+	neededAt time.Duration
 
 	// The client's lock guards the rest.
 	streaming bool   // this watch's snapshot has come, so that frames can follow it
@@ -24,6 +30,9 @@ type Mirror struct {
 	refusal   error
 	retry     retryTimer
 }
+
+// Sector returns the name of the sector.
+func (m *Mirror) Sector() string { return m.sector }
 
 // World returns the mirrored world, which has the game's plugins installed and is empty until the first frame.
 //

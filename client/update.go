@@ -12,19 +12,25 @@ import (
 	"github.com/orrery/orrery/internal/replication/mirror"
 )
 
-// A queuedFrame is a frame that waits for Update.
+// A queuedFrame is a frame, a state or both, which wait for Update.
 type queuedFrame struct {
 	mirror *Mirror
 	frame  *protocol.FrameMessage
+	state  *protocol.ControlState
+	// conn is the connection that has brought it, at the time of arrival.
+	conn    *connection
+	arrival time.Duration
 }
 
-// Update applies the frames that have come, and does not wait for more. It must not be called from a
-// hook, a system, a query loop or a function of the [Config]. Once the client has stopped for good, it
+// Update applies the frames that have come, and does not wait for more. Then, if the client controls an entity,
+// it samples, predicts and sends the inputs that are due. It must not be called from a hook, a system, a query
+// loop or a function that it calls. Once the client has stopped for good, it
 // returns why. A frame that is malformed stops it, and changes nothing.
 func (c *Client) Update() error {
 	stopped := context.Cause(c.ctx) // first, so that no frame from before it is left behind
 	c.mu.Lock()
-	frames := c.frames
+	frames, conn := c.frames, c.conn
+	c.now = time.Since(c.epoch)
 	c.frames = nil
 	for _, m := range c.mirrors {
 		m.backlog = 0
@@ -35,20 +41,24 @@ func (c *Client) Update() error {
 	}
 	c.mu.Unlock()
 	for _, queued := range frames {
-		if err := c.apply(queued.mirror, queued.frame); err != nil {
+		if err := c.apply(queued); err != nil {
 			c.stop(err)
 			<-c.done
 			c.frames = nil // what follows a frame that was not applied makes no sense
 			return err
 		}
 	}
+	if c.controller != nil {
+		c.controller.advance(conn)
+	}
 	return stopped
 }
 
-func (c *Client) apply(m *Mirror, frame *protocol.FrameMessage) error {
+func (c *Client) apply(queued queuedFrame) error {
+	m, frame := queued.mirror, queued.frame
 	c.mu.Lock()
 	watched := c.mirrors[m.sector] == m
-	if frame.Snapshot {
+	if frame != nil && frame.Snapshot {
 		m.loading--
 	}
 	c.mu.Unlock()
@@ -58,12 +68,31 @@ func (c *Client) apply(m *Mirror, frame *protocol.FrameMessage) error {
 	if m.World().Deferred() {
 		panic("client: Update is called from a hook, a system or a query loop of a mirror; call it between them")
 	}
+	var events []mirror.Event
+	if frame == nil {
+		m.tick, m.time = queued.state.Tick, queued.state.Time
+		m.playhead.Observe(queued.arrival, m.time)
+	} else {
+		var err error
+		events, err = c.applyFrame(m, frame, queued.arrival)
+		if err != nil {
+			return err
+		}
+	}
+	if c.controller == nil || c.mirrors[m.sector] != m { // a callback may have ended either
+		return nil
+	}
+	return c.controller.receive(queued, events)
+}
+
+// applyFrame brings a mirror to a frame's state, and returns the frame's events.
+func (c *Client) applyFrame(m *Mirror, frame *protocol.FrameMessage, arrival time.Duration) ([]mirror.Event, error) {
 	step, err := m.state.Prepare(frame)
 	if errors.Is(err, mirror.ErrChanged) {
-		return fmt.Errorf("%w: %w", ErrOutdated, err)
+		return nil, fmt.Errorf("%w: %w", ErrOutdated, err)
 	}
 	if err != nil {
-		return fmt.Errorf("%w: a frame of %s: %w", ErrProtocol, m.sector, err)
+		return nil, fmt.Errorf("%w: a frame of %s: %w", ErrProtocol, m.sector, err)
 	}
 	if frame.Gap && c.config.OnGap != nil {
 		c.config.OnGap(m.sector)
@@ -84,11 +113,18 @@ func (c *Client) apply(m *Mirror, frame *protocol.FrameMessage) error {
 	}
 	m.tick, m.time = frame.Tick, frame.Time
 	m.state.Engine.Now = time.Now().UTC()
+	if c.motion != nil {
+		c.motion.scene.Prepare(c.now, m.state, frame)
+	}
 	step.Apply()
+	m.playhead.Observe(arrival, frame.Time)
+	if c.motion != nil {
+		c.motion.scene.Record(c.now, m.state, frame)
+	}
 	for _, move := range late {
 		c.reportHandoff(m, move)
 	}
-	return nil
+	return step.Events, nil
 }
 
 func (c *Client) reportHandoff(m *Mirror, move protocol.Move) {

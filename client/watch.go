@@ -3,18 +3,24 @@ package client
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/replication/mirror"
+	"github.com/orrery/orrery/internal/replication/pilot"
 	"github.com/orrery/orrery/internal/world/core"
 )
 
 // Watch starts to mirror a sector, unless that is being done, and does not wait. Hooks and systems that
 // are added before the next Update miss nothing.
 func (c *Client) Watch(sector string) *Mirror {
-	c.mu.Lock()
-	m := c.mirrors[sector]
-	c.mu.Unlock()
+	m := c.watch(sector)
+	m.wanted = true
+	return m
+}
+
+func (c *Client) watch(sector string) *Mirror {
+	m := c.mirrors[sector] // only this goroutine writes the map
 	if m != nil {
 		return m
 	}
@@ -24,20 +30,40 @@ func (c *Client) Watch(sector string) *Mirror {
 	m = &Mirror{client: c, sector: sector, state: mirror.New(c.game, sector, core.Config{EntityLimit: c.config.EntityLimit, OnError: report})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	m.playhead = pilot.NewPlayhead(c.welcome.Interval)
+	if c.motion != nil {
+		c.motion.scene.Add(m.state, m.playhead)
+	}
 	c.mirrors[sector] = m
 	c.sendWatch(m)
 	return m
 }
 
-// Unwatch stops mirroring a sector. Its world stays as it is, and a later Watch makes a new one.
+// Unwatch stops mirroring a sector. Its world stays as it is, and a later Watch makes a new one. If the sector
+// has the entity that the client controls, this takes effect once that has left.
 func (c *Client) Unwatch(sector string) {
+	m := c.mirrors[sector] // only this goroutine writes the map
+	if m == nil {
+		return
+	}
+	m.wanted = false
+	if c.controller == nil || !c.controller.inner.Pilot.Needs(sector) {
+		c.unwatch(m)
+	}
+}
+
+func (c *Client) unwatch(m *Mirror) {
+	if c.controller != nil {
+		c.controller.inner.Forget(c.now, m.state)
+	}
+	if c.motion != nil {
+		c.motion.scene.Remove(m.state)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if m := c.mirrors[sector]; m != nil {
-		m.stopStreaming()
-		delete(c.mirrors, sector)
-		c.send(protocol.Call{Kind: protocol.Unwatch, Sector: sector})
-	}
+	m.stopStreaming()
+	delete(c.mirrors, m.sector)
+	c.send(protocol.Call{Kind: protocol.Unwatch, Sector: m.sector})
 }
 
 // The functions from here on are called with the lock held.
@@ -52,27 +78,28 @@ func (m *Mirror) stopStreaming() {
 func (c *Client) sendWatch(m *Mirror) {
 	m.stopStreaming()
 	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume, Edits: true})
+	if c.controller != nil {
+		c.send(protocol.Call{Kind: protocol.Control, Sector: m.sector, On: true})
+	}
 }
 
-// queueFrame keeps a frame for Update, unless it belongs to an earlier watch.
-func (c *Client) queueFrame(frame *protocol.FrameMessage, size int) {
-	m := c.mirrors[frame.Sector]
-	if m == nil || m.overrun || !m.streaming && !frame.Snapshot {
+// queueFrame keeps a frame, a state or both for Update, unless they belong to an earlier watch.
+func (c *Client) queueFrame(sector string, frame *protocol.FrameMessage, state *protocol.ControlState, size int) {
+	m, snapshot := c.mirrors[sector], frame != nil && frame.Snapshot
+	if m == nil || m.overrun || !m.streaming && !snapshot {
 		return
 	}
-	if frame.Snapshot {
+	if snapshot {
 		m.retry.cancel()
 		m.streaming, m.refusal, m.retry.failures = true, nil, 0
 		m.loading++
 	}
-	// Two watches in a row may resume at one event. Numbers go back only if the server has lost its store.
-	if frame.LastEvent+1 >= m.resume {
-		frame.Events = slices.DeleteFunc(frame.Events, func(e protocol.Event) bool { return e.Number != 0 && e.Number < m.resume })
+	if frame != nil {
+		m.dropRepeatedEvents(frame, state)
 	}
-	m.resume = min(frame.LastEvent+1, protocol.MaxNumber)
-	c.frames = append(c.frames, queuedFrame{m, frame})
+	c.frames = append(c.frames, queuedFrame{mirror: m, frame: frame, state: state, conn: c.conn, arrival: time.Since(c.epoch)})
 	// One snapshot does not count, or one that is larger than the limit would be asked for without end.
-	if !frame.Snapshot || m.loading > 1 {
+	if !snapshot || m.loading > 1 {
 		m.backlog += size
 	}
 	// No Unwatch is sent, since the game would then hear that the player has left.
@@ -80,6 +107,32 @@ func (c *Client) queueFrame(frame *protocol.FrameMessage, size int) {
 		m.overrun, m.streaming = true, false
 	}
 	signal(c.ready)
+}
+
+// dropRepeatedEvents takes out of a frame the events that have come before, as two watches in a row may resume at one
+// event. A state, if there is one, goes on naming the same events.
+func (m *Mirror) dropRepeatedEvents(frame *protocol.FrameMessage, state *protocol.ControlState) {
+	resume := m.resume
+	m.resume = min(frame.LastEvent+1, protocol.MaxNumber)
+	isRepeat := func(e protocol.Event) bool { return e.Number != 0 && e.Number < resume }
+	// Numbers go back only if the server has lost its store.
+	if frame.LastEvent+1 < resume || !slices.ContainsFunc(frame.Events, isRepeat) {
+		return
+	}
+	if state != nil {
+		state.Emitted = slices.DeleteFunc(state.Emitted, func(e protocol.Emitted) bool { return isRepeat(frame.Events[e.Position]) })
+		positions, kept := make([]int, len(frame.Events)), 0
+		for i, e := range frame.Events {
+			positions[i] = kept
+			if !isRepeat(e) {
+				kept++
+			}
+		}
+		for i, e := range state.Emitted {
+			state.Emitted[i].Position = positions[e.Position]
+		}
+	}
+	frame.Events = slices.DeleteFunc(frame.Events, isRepeat)
 }
 
 // handleUnwatched takes the news that the server has ended a watch, for a while if again is set.

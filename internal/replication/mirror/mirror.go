@@ -66,6 +66,8 @@ func New(g *rules.Game, sector string, config core.Config) *Mirror {
 type Event struct {
 	Number uint64
 	Value  any
+	// Position is its place in the frame's list.
+	Position int
 }
 
 // Step is a frame that has been checked against a mirror, and is good until that changes.
@@ -94,7 +96,7 @@ func (m *Mirror) Prepare(d *protocol.FrameMessage) (*Step, error) {
 	s := &Step{mirror: m, born: map[uint32]Entity{}, gone: map[uint32]bool{}, rows: map[*column]map[uint32][]byte{}}
 	s.edits = map[source]protocol.EditedEdges{}
 	s.lastEvent, s.rewound = d.LastEvent, d.Snapshot && d.LastEvent < m.lastEvent
-	for _, e := range d.Events {
+	for position, e := range d.Events {
 		definition := m.Engine.Game.Defined(e.Type.Name)
 		if definition == nil || definition.Kind != rules.Event {
 			continue
@@ -109,7 +111,7 @@ func (m *Mirror) Prepare(d *protocol.FrameMessage) (*Step, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.Events = append(s.Events, Event{e.Number, reflect.ValueOf(pointer).Elem().Interface()})
+		s.Events = append(s.Events, Event{e.Number, reflect.ValueOf(pointer).Elem().Interface(), position})
 		s.emitted = append(s.emitted, rules.Emitted{Event: record.Event{Value: value, Number: e.Number}, Definition: definition})
 	}
 	if err := s.stageEntities(d); err != nil {

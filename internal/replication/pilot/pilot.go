@@ -68,6 +68,11 @@ func New(tick time.Duration, random *rand.Rand) *Pilot {
 	return &Pilot{random: random, window: protocol.InputWindow(tick), pacer: pacer{tick: tick}, latest: map[string]*protocol.ControlState{}}
 }
 
+// SetTick is told the length of a tick after a break, as the server may have been restarted with another.
+func (p *Pilot) SetTick(tick time.Duration) {
+	p.window, p.pacer.tick = protocol.InputWindow(tick), tick
+}
+
 // Status returns whether the pilot steers anything.
 func (p *Pilot) Status() Status { return p.status }
 
@@ -106,6 +111,13 @@ func (p *Pilot) Observe(now time.Duration, sector string, s *protocol.ControlSta
 		p.lookElsewhere(now)
 	case sector == p.home && p.bound == "":
 		p.abandonHome(now)
+	}
+}
+
+// Departed is told by another sector that the entity has arrived there from home, which may not have said so yet.
+func (p *Pilot) Departed(now time.Duration, to string) {
+	if p.home != "" {
+		p.bound, p.leftAt = to, now
 	}
 }
 
@@ -250,11 +262,12 @@ func (p *Pilot) stuckDeadline() (time.Duration, bool) {
 	return p.pacer.next + stuckPatience, p.status == Active && !p.hasRoom() && p.bound == "" && p.state.Stopped
 }
 
-// Add takes the input that was due, and keeps its bytes. It returns its number, and the time that it stands for,
-// which is evenly spaced and no later than now.
-func (p *Pilot) Add(now time.Duration, value []byte) (number uint64, at time.Duration) {
+// Add takes the input that was due, and keeps its bytes. It returns its number, and the span of time that it
+// stands for: from when it was due until the next is.
+func (p *Pilot) Add(now time.Duration, value []byte) (number uint64, at, until time.Duration) {
 	p.pending = append(p.pending, input{value, now})
-	return p.consumed + uint64(len(p.pending)), p.pacer.advance(now)
+	at = p.pacer.advance(now)
+	return p.consumed + uint64(len(p.pending)), at, p.pacer.next
 }
 
 // Take returns the inputs that have not been sent to home, or nil. The caller sets the message's Type, and is done with
