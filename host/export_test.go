@@ -75,6 +75,7 @@ func (c *socketless) Ended() bool                 { return c.ended.Load() }
 func (c *socketless) Left() (game.Left, bool)     { return game.Left{Cause: game.LeftUnwatched}, true }
 func (c *socketless) Refuse(*game.Player, string) { c.Interrupt() }
 func (c *socketless) Interrupt()                  { c.ended.Store(true) }
+func (*socketless) Control() uint64               { return 0 }
 func (c *socketless) Behind() bool                { return false }
 func (c *socketless) IsLarge(int) bool            { return false }
 func (c *socketless) HasRoom(bool) bool           { return true }
