@@ -66,6 +66,7 @@ func (c *Command) run(m *Machine) {
 
 // apply runs a command that is new, and returns its result.
 func (m *Machine) apply(c *Command) game.Result {
+	m.updateSpace()
 	tx, err := m.engine.Decide(c.Player, c.ID.Number, c.Payload)
 	result := results.Of(tx, err)
 	switch {
@@ -90,6 +91,7 @@ func (r *Request) run(m *Machine) {
 	m.watchers.awaitResult(&r.Call)
 	result, refused := m.checkSubject(&r.Call)
 	if !refused {
+		m.updateSpace()
 		result = results.Of(m.engine.Answer(r.Player, r.Payload))
 	}
 	r.Result = result

@@ -91,6 +91,7 @@ func (w *Watch) run(m *Machine) {
 	if ws.planner == nil {
 		ws.planner, ws.present = replicator.New(m.engine, m.warnOfReplication), map[string]int{}
 		ws.planner.Slice = frameSlice
+		m.engine.Sees = ws.hasSeen
 	}
 	ws.planner.Register(&w.Viewer)
 	ws.planner.SkipOwnEvents(&w.Viewer)

@@ -14,6 +14,8 @@
 //  2. Two spatial indexes, of entities and of sights, say what each move brings near whom (nearby.go, poses.go).
 //  3. Both have the viewers whom that concerns review the entity. A review that changes anything goes on to its children.
 //
+// For searches that are rewound, it also remembers what has lately come into whose sight (seen.go).
+//
 // # Frames
 //
 //  1. Each replicated type has a column, a copy of the values that somebody sees, as they were last sent. Advance

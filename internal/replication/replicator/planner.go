@@ -52,6 +52,8 @@ type Planner struct {
 	nearby   nearby
 	history  history
 
+	sightHistory sightHistory
+
 	// viewers has those that are attached.
 	viewers []*Viewer
 	// settlingBudget is what is left of this frame's slice for views that are not settled.
@@ -157,6 +159,7 @@ func (p *Planner) Advance() {
 		p.announce(p.pages[at])
 	}
 	p.loadPublic(budget)
+	p.noteSightings()
 }
 
 // endFrame forgets the last frame's changes, and the viewers that were left out of it.

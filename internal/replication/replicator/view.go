@@ -30,6 +30,8 @@ type view struct {
 	settled, wasSettled bool
 	// flipped has the pages whose panes have changed in this frame. concerned has those of the others that are dirty.
 	flipped, concerned []uint32
+
+	past viewHistory
 }
 
 // answers is what a rule says of one player, apart from owners and distances.

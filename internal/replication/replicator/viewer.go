@@ -112,6 +112,7 @@ func (p *Planner) prepare(v *Viewer) {
 		r.askPredicates(p, v)
 	}
 	p.settle(v)
+	p.noteGains(v)
 }
 
 // Frame returns a viewer's message for this frame in two parts, or nils if there is none. Other viewers may be given

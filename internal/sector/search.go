@@ -1,0 +1,22 @@
+package sector
+
+import (
+	"time"
+
+	"github.com/orrery/orrery/ecs"
+)
+
+// This file gives the rules' spatial searches what they need of a sector.
+
+// updateSpace brings the spatial index, if the game has one, up to date for a validate or an answer.
+func (m *Machine) updateSpace() {
+	if m.engine.SpaceIsStale() {
+		m.changeWorld(m.engine.UpdateSpace)
+		m.reclaimWorld()
+	}
+}
+
+// hasSeen is [rules.Engine.Sees].
+func (ws *watchers) hasSeen(player string, since time.Duration, e ecs.Entity) bool {
+	return ws.present[player] > 0 && ws.planner.HasSeen(player, since, e)
+}
