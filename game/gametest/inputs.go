@@ -24,8 +24,10 @@ type sender struct {
 }
 
 func (s *Scenario) senderOf(player game.Player) *sender {
+	s.t.Helper()
 	at := slices.IndexFunc(s.senders, func(from *sender) bool { return from.player == player.ID })
 	if at < 0 {
+		s.Watch(player)
 		at, s.senders = len(s.senders), append(s.senders, &sender{player: player.ID})
 	}
 	return s.senders[at]
@@ -33,6 +35,8 @@ func (s *Scenario) senderOf(player game.Player) *sender {
 
 // Input queues inputs for the entity that has the player's [game.Controller]. Each [Scenario.Tick] applies one, and fails
 // the test if there is no such entity. In a tick with none queued, the entity gets the zero input.
+//
+// The player watches the sector from the first call of Input or Lag. SpaceAsSeen finds nothing that was restricted before then.
 func (s *Scenario) Input(player game.Player, inputs ...any) *Scenario {
 	s.t.Helper()
 	from := s.senderOf(player)

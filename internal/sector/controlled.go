@@ -38,12 +38,19 @@ func (w *Watch) control() uint64 {
 // awaitsState reports whether the player has asked for states, and has yet to get the first.
 func (w *Watch) awaitsState() bool {
 	asked := w.control()
-	return asked != 0 && asked != w.sender.asked
+	return asked != 0 && (w.sender == nil || asked != w.sender.asked)
 }
 
-// noteSlack comes once in each frame, even if the watch is paused.
-func (w *Watch) noteSlack() {
-	m, s := w.machine, &w.sender
+// prepareState comes before each frame of the watch, even if that is paused.
+func (w *Watch) prepareState() {
+	if w.control() == 0 {
+		w.sender, w.Viewer.Wrap = nil, nil
+		return
+	}
+	if w.sender == nil {
+		w.sender, w.Viewer.Wrap = &stateSender{}, w.addState
+	}
+	m, s := w.machine, w.sender
 	p := m.pilots.byPlayer[w.admitted.ID]
 	if p != nil && p.slackFrame == m.watchers.frame && (!s.hasSlack || p.slack < s.slack) {
 		s.slack, s.hasSlack = p.slack, true
@@ -52,7 +59,7 @@ func (w *Watch) noteSlack() {
 
 // addState is the watch's [replicator.Wrapper].
 func (w *Watch) addState(head []byte, own []replicator.OwnEvent) []byte {
-	m, s, asked := w.machine, &w.sender, w.control()
+	m, s, asked := w.machine, w.sender, w.control()
 	if asked == 0 {
 		return head
 	}

@@ -3,6 +3,7 @@ package sector_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -10,10 +11,14 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/sector/inputs"
 	"github.com/orrery/orrery/internal/value/wire"
 	"github.com/orrery/orrery/schedule"
+	"github.com/orrery/orrery/spatial"
+	"github.com/orrery/orrery/transform"
 )
 
 func TestInputsAreAppliedInOrderOneATickAndAreNotLogged(t *testing.T) {
@@ -393,5 +398,95 @@ func TestFramesAreAWholeNumberOfTicksApart(t *testing.T) {
 	}
 	if !slices.Equal(consumed, []uint64{0, 3, 6, 7, 8}) || len(f.told[1].Frame.Events) != 1 || len(f.told[1].State.Emitted) != 1 {
 		t.Errorf("the states are of the inputs %v, and the second has %+v", consumed, f.told[1].Frame.Events)
+	}
+}
+
+func TestEachOfAPlayersWatchesGetsTheStatesOfTheHigherStream(t *testing.T) {
+	f := newField(t, walk(t), "west", spawnAda)
+	f.watch()
+	f.watch()
+	f.give("ada", 1, strides(1, 3)...)
+	f.run(1)
+	f.give("ada", 2, Stride{N: 1, Fire: true, Throw: true})
+	f.give("ada", 1, Stride{N: 4})
+	f.told = nil
+	f.run(1)
+	for _, m := range f.told {
+		if s := m.State; s.Stream != 2 || s.Consumed != 1 || len(s.Emitted) != 1 || len(s.Spawned) != 1 {
+			t.Errorf("a state is %+v", s)
+		}
+	}
+	if len(f.told) != 2 {
+		t.Errorf("two watches get %d messages", len(f.told))
+	}
+	f.run(4)
+	f.expectTrail(f.walker(), "[1 1]")
+}
+
+func TestAViewTimeNeverGoesBackAndCrossesAsAnAge(t *testing.T) {
+	type Peep struct{ N uint8 }
+	var found []float64
+	g := walk(t, func(p *game.Plugin) {
+		game.Load(p, transform.Module(), spatial.Module(spatial.History(10*tickLength)), schedule.Module{Name: "hand", Setup: func(s *schedule.Schedule) {
+			s.Add("turn").Run(func(now schedule.Tick) {
+				if hand, ok := s.World().Lookup("hand"); ok {
+					ecs.Of[transform.Local](s.World()).Mut(hand).Position.X = float64(now.Number)
+				}
+			})
+		}})
+		game.Configure[transform.Local](p, game.Checkpointed(), game.Replicated())
+		game.DefineInput[Peep](p, "Peep")
+		// It finds the number of the tick that the player has seen.
+		game.Control(p, func(s *game.Step, _ ecs.Entity, in Peep) {
+			if hit, ok := s.SpaceAsSeen().Ray(geom.Vec3{X: -1}, geom.Vec3{X: 1}, 1000); ok && in.N != 0 {
+				found = append(found, math.Round(hit.Distance))
+			}
+		})
+	})
+	withHand := func(w *ecs.World) { _ = w.SetKey(w.Spawn(transform.At(0, 0, 0), spatial.Sphere{Radius: 1}), "hand") }
+	a, b := newField(t, g, "a", func(w *ecs.World) { spawnAda(w); withHand(w) }), newField(t, g, "b", withHand)
+	a.watch()
+	b.watch()
+	a.run(20)
+	b.run(100)
+	peep := func(number uint64, ticks time.Duration) {
+		in := inputs.Input{Position: inputs.Position{Stream: 1, Number: number}, Type: g.Defined("walk.Peep").Position, Value: []byte{1}}
+		in.ViewTime = protocol.ViewTime(ticks * tickLength)
+		a.step(&sector.Inputs{List: []sector.PlayerInput{{Player: "ada", Input: in}}})
+	}
+	for n, ticks := range []time.Duration{1, 17, 15, 1000} {
+		peep(uint64(n+1), ticks)
+	}
+	a.run(4)
+	a.handOff(b)
+	peep(5, 24-3)
+	a.motionTo(b)
+	a.mailTo(b)
+	b.run(2)
+	if want := []float64{10, 17, 17, 23, 100 - 3}; !slices.Equal(found, want) {
+		t.Errorf("the player has seen the ticks %v, want %v", found, want)
+	}
+}
+
+func TestAnInputCostsNoAllocation(t *testing.T) {
+	const players = 200
+	f := newField(t, walk(t), "west", func(w *ecs.World) {
+		for n := range players {
+			w.Spawn(game.Controller{Player: fmt.Sprint(n)}, Falling{1000})
+		}
+	})
+	var list sector.Inputs
+	for n := range players {
+		list.List = append(list.List, sector.PlayerInput{Player: fmt.Sprint(n), Input: f.input(1, Stride{})})
+	}
+	allocations := testing.AllocsPerRun(10, func() {
+		for n := range list.List {
+			list.List[n].Number++
+		}
+		f.step(&list)
+		f.step(&sector.Tick{Delta: tickLength})
+	})
+	if applied := f.machine.TakeInputCounts().Applied; applied != 11*players || allocations > players/10 {
+		t.Errorf("%d inputs are applied, with %v allocations for each %d", applied, allocations, players)
 	}
 }

@@ -3,7 +3,6 @@ package sector
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -45,7 +44,8 @@ type Watch struct {
 	// time that they ask.
 	Control func() uint64
 
-	sender  stateSender
+	// sender is nil while they have not.
+	sender  *stateSender
 	machine *Machine
 	// admitted is the player as the game last let them watch.
 	admitted *game.Player
@@ -66,22 +66,6 @@ type watchers struct {
 	scratch stateScratch
 }
 
-func (ws *watchers) hurry() { ws.hurried = true }
-
-// framesAreDue reports whether the batch that is being sealed is to have frames. Those that ticks cause are a whole
-// number of ticks apart, so that they come evenly.
-func (m *Machine) framesAreDue() bool {
-	ws, c := &m.watchers, m.config
-	// An interval is seldom a whole number of nanoseconds, so three sixtieths of a second fall just short of a twentieth.
-	elapsed := time.Duration(ws.ticks) * (c.Interval + 1)
-	if ws.ticks == 0 || elapsed >= c.FrameInterval || ws.hurried || len(ws.answers)+len(m.next.Removals) > 0 {
-		return true
-	}
-	return slices.ContainsFunc(ws.watches, func(w *Watch) bool {
-		return !w.Watcher.Ended() && (w.Viewer.HasWork() || !w.Viewer.HasSnapshot() || w.awaitsState())
-	})
-}
-
 func (w *Watch) run(m *Machine) {
 	ws := &m.watchers
 	w.machine = m
@@ -95,9 +79,6 @@ func (w *Watch) run(m *Machine) {
 	}
 	ws.planner.Register(&w.Viewer)
 	ws.planner.SkipOwnEvents(&w.Viewer)
-	if w.Control != nil {
-		w.Viewer.Wrap = w.addState
-	}
 	ws.watches = append(ws.watches, w)
 	player := w.admitted
 	ws.present[player.ID]++
@@ -267,7 +248,7 @@ func (ws *watchers) planFrames(b *Batch, plan func(*Watch) Frame) {
 		if _, waits := viewers[connection]; waits {
 			viewers[connection] = &w.Viewer
 		}
-		w.noteSlack()
+		w.prepareState()
 		if frame := plan(w); frame.Head != nil {
 			b.Frames = append(append(b.Frames, frame), frame.Later...)
 		}
