@@ -256,7 +256,7 @@ func (s *scenario) expect(kind string, hits []spatial.Hit, bodies map[ecs.Entity
 }
 
 func (s *scenario) compareWithin(view spatial.View, bodies map[ecs.Entity]body, center geom.Vec3, radius float64, filters []spatial.Filter) {
-	hits := view.Within(nil, center, radius, filters...)
+	hits := view.Within(make([]spatial.Hit, 0, s.IntN(150)), center, radius, filters...)
 	s.expect("Within", hits, bodies, func(b body, grown float64) bool { return b.distance(center) <= max(0, radius+grown) })
 	for _, hit := range hits {
 		b := bodies[hit.Entity]

@@ -67,7 +67,7 @@ func TestHugeAndTinyDistancesAreExact(t *testing.T) {
 	}
 	space := spatial.Of(w).Now()
 	for n, x := range distances {
-		expectHits(t, space.Within(nil, geom.Vec3{}, x), all[:n+1]...)
+		expectHits(t, space.Within(make([]spatial.Hit, 0, 16), geom.Vec3{}, x), all[:n+1]...)
 		expectHits(t, space.Nearest(nil, geom.Vec3{}, x, math.MaxInt), all[:n+1]...)
 		expectHits(t, space.InBox(nil, cube(x)), all[:n+1]...)
 		expectHits(t, space.Nearest(nil, geom.XY(x, 0), inf, 1), all[n])
@@ -152,8 +152,8 @@ func TestFiltersKnowEveryKindOfType(t *testing.T) {
 }
 
 // circling returns a world of points, spheres and boxes that move in every tick.
-func circling(t *testing.T) (*ecs.World, func(int)) {
-	w, step := scheduled(t, spatial.History(100*time.Millisecond))
+func circling(t *testing.T, history time.Duration) (*ecs.World, func(int)) {
+	w, step := scheduled(t, spatial.History(history))
 	var all []ecs.Entity
 	for n := range 90 {
 		extent := []any{Stunned{}, spatial.Sphere{Radius: 1}, transform.Bounds{Box: cube(1)}}[n%3]
@@ -172,8 +172,8 @@ func circling(t *testing.T) (*ecs.World, func(int)) {
 }
 
 func TestTheSameCallsGiveTheSameOrder(t *testing.T) {
-	a, _ := circling(t)
-	b, _ := circling(t)
+	a, _ := circling(t, 5*tick)
+	b, _ := circling(t, 5*tick)
 	first, second := everything(spatial.Of(a).At(38*tick)), everything(spatial.Of(b).At(38*tick))
 	if len(first) != 90 || !slices.Equal(first, second) {
 		t.Errorf("%v\ndiffers from\n%v", first, second)
@@ -181,7 +181,8 @@ func TestTheSameCallsGiveTheSameOrder(t *testing.T) {
 }
 
 func TestSearchesAndSteadyUpdatesAllocateNothing(t *testing.T) {
-	w, step := circling(t)
+	w, step := circling(t, 5*tick)
+	_, stepWithoutHistory := circling(t, 0)
 	for _, view := range []spatial.View{spatial.Of(w).Now(), spatial.Of(w).At(38*tick - tick/2)} {
 		allocations := testing.AllocsPerRun(5, func() {
 			var buffer [100]spatial.Hit
@@ -196,7 +197,10 @@ func TestSearchesAndSteadyUpdatesAllocateNothing(t *testing.T) {
 			t.Errorf("the searches allocate %v times", allocations)
 		}
 	}
-	if allocations := testing.AllocsPerRun(20, func() { step(1) }); allocations != 0 {
+	if allocations := testing.AllocsPerRun(20, func() {
+		step(1)
+		stepWithoutHistory(1)
+	}); allocations != 0 {
 		t.Errorf("a tick allocates %v times", allocations)
 	}
 }

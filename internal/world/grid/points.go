@@ -32,7 +32,7 @@ func (x *Index) WalkPoints(center geom.Vec3, radius float64, visit func([]Entry,
 func (l *layer) walkPoints(center geom.Vec3, radius float64, visit func([]Entry, Batch)) {
 	corner := geom.Vec3{X: radius, Y: radius, Z: radius}
 	w := walk{layer: l}
-	if !w.cover(&geom.Box{Min: center.Sub(corner), Max: center.Add(corner)}) {
+	if !w.cover(center.Sub(corner), center.Add(corner)) {
 		return
 	}
 	// The addend covers squares that underflow.

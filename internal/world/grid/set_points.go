@@ -1,6 +1,8 @@
 package grid
 
 import (
+	"math"
+
 	"github.com/orrery/orrery/internal/world/kernel"
 	"github.com/orrery/orrery/internal/world/mem"
 )
@@ -23,26 +25,30 @@ func (x *Index) SetPoints(points []Entry) {
 	}
 
 	// Most stay in their cells, which moves no entry.
-	var rest [MaxPoints]*Entry
+	var rest [MaxPoints]int
 	var keys [2 * MaxPoints]key
 	leaving, touched := rest[:0], keys[:0]
 	for n := range points {
 		point := &points[n]
 		if places[n].layer == l.number {
 			entry := &l.entries[places[n].entry]
-			from, to := l.keyOf(entry.Center), l.keyOf(point.Center)
-			if from == to {
+			if from, to := &entry.Center, &point.Center; l.together(from.X, to.X) && l.together(from.Y, to.Y) && l.together(from.Z, to.Z) {
 				entry.Center = point.Center
 				continue
 			}
-			touched = append(touched, from, to)
+			touched = append(touched, l.keyOf(entry.Center), l.keyOf(point.Center))
 		}
-		leaving = append(leaving, point)
+		leaving = append(leaving, n)
 	}
 	l.fetchEnds(touched)
-	for _, point := range leaving {
-		x.SetTagged(point.Slot, point.Tag, Sphere{Center: point.Center})
+	for _, n := range leaving {
+		x.SetTagged(points[n].Slot, points[n].Tag, Sphere{Center: points[n].Center})
 	}
+}
+
+// together is true only for two coordinates in one cell.
+func (l *layer) together(a, b float64) bool {
+	return math.Floor(a*l.perSide) == math.Floor(b*l.perSide)
 }
 
 // fetchEnds starts to load the ends of some cells, where entries are added and removed.

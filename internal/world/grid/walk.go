@@ -18,23 +18,29 @@ type Region struct {
 }
 
 // Walk calls visit with the entries of each cell that may have a sphere which touches the region's bounds, and with
-// whether they are all points. It is for the caller to test them. Neither function may change the index.
+// their radii, of which there are none if they are points. It is for the caller to test them. Neither function may change the index.
 //
 // If enter is not nil, it is asked about a box round all the spheres of each block and cell, and false skips these.
 // Nodes near the region's From then tend to come first, so that a search for the closest thing soon narrows.
-func (x *Index) Walk(r *Region, enter func(geom.Box) bool, visit func(entries []Entry, points bool)) {
+func (x *Index) Walk(r *Region, enter func(geom.Box) bool, visit func(entries []Entry, radii []float64)) {
 	for _, l := range x.layers {
 		if l.count == 0 || r.NoPoints && l.class == 0 {
 			continue
 		}
 		w := walk{layer: l}
-		if !w.cover(&r.Bounds) {
+		if !w.cover(r.Bounds.Min, r.Bounds.Max) {
 			continue
 		}
 		if enter != nil {
 			w.from = l.keyOf(r.From).max(w.first).min(w.last)
 		}
-		w.run(enter, func(cell run) { visit(l.entries[cell.start:][:cell.length], l.class == 0) })
+		w.run(enter, func(cell run) {
+			var radii []float64
+			if l.class != 0 {
+				radii = l.radii[cell.start:][:cell.length]
+			}
+			visit(l.entries[cell.start:][:cell.length], radii)
+		})
 	}
 }
 
@@ -45,11 +51,11 @@ type walk struct {
 	first, last, from key
 }
 
-// cover sets the range to the cells whose spheres may touch a box, and reports whether there are any.
-func (w *walk) cover(box *geom.Box) bool {
+// cover sets the range to the cells whose spheres may touch the box from low to high, and reports whether there are any.
+func (w *walk) cover(low, high geom.Vec3) bool {
 	reach := geom.Vec3{X: w.reach, Y: w.reach, Z: w.reach}
-	w.first = w.low.max(w.keyOf(box.Min.Sub(reach)))
-	w.last = w.high.min(w.keyOf(box.Max.Add(reach)))
+	w.first = w.low.max(w.keyOf(low.Sub(reach)))
+	w.last = w.high.min(w.keyOf(high.Add(reach)))
 	return w.first.min(w.last) == w.first
 }
 

@@ -1,14 +1,11 @@
 package search
 
 import (
-	"slices"
 	"time"
 
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/grid"
-	"github.com/orrery/orrery/internal/world/kernel"
-	"github.com/orrery/orrery/internal/world/mem"
 	"github.com/orrery/orrery/internal/world/spatial"
 )
 
@@ -30,6 +27,7 @@ type Index struct {
 	world      *core.World
 	components Components
 	solver     *spatial.Solver
+	posed      []*core.Component // just Pose, so that asking for its runs allocates nothing
 
 	// grid has each entity by its slot, with its generation for a tag.
 	grid    grid.Index
@@ -39,7 +37,7 @@ type Index struct {
 	changed, gone core.Watcher
 	// resets is the world's count of the resets of its clock, at the last Update.
 	resets        uint64
-	batch, others []core.Entity // scratch of Record and takePoints
+	batch, others []change // scratch of Record and takePoints
 
 	// A variant is an index that is kept up along with this one. Only a variant has adjust.
 	variants []*Index
@@ -63,7 +61,7 @@ func Of(w *core.World, register func() Components) *Index {
 func Find(w *core.World) *Index { return core.Extra(w, func(*holder, *core.World) {}).index }
 
 func newIndex(w *core.World, c Components) *Index {
-	x := &Index{world: w, components: c, solver: spatial.Of(w)}
+	x := &Index{world: w, components: c, solver: spatial.Of(w), posed: []*core.Component{c.Pose}}
 	x.history.jumpSpeed = DefaultJumpSpeed
 	c.Pose.Watch(&x.changed)
 	c.Bounds.Watch(&x.changed)
@@ -96,121 +94,6 @@ func (x *Index) Variant(adjust func(core.Entity, Body) Body) *Index {
 	x.variants = append(x.variants, variant)
 	x.touchAll()
 	return variant
-}
-
-// Stale reports whether an Update has anything to take in.
-func (x *Index) Stale() bool { return !x.changed.Touched.IsEmpty() || !x.solver.Stale.IsEmpty() }
-
-// Update is Record for the world's last tick. The history starts again if the clock has been reset.
-func (x *Index) Update() {
-	x.world.MustNotBeFrozen()
-	tick := x.world.LastTick()
-	if tick.Resets != x.resets {
-		x.resets = tick.Resets
-		x.Forget()
-	}
-	x.Record(tick.Start, x.world.Clock().Time)
-}
-
-// Record runs the pass of package transform, and takes in all that has changed. To the history, that happened between
-// two times. A start before the end of the last Record counts as that, so zero means "since the last".
-// The same end again adds to that moment, and an earlier one starts the history again.
-func (x *Index) Record(start, end time.Duration) {
-	x.solver.Propagate()
-	x.batch = x.changed.Drain(x.batch[:0], x.components.Pose)
-	if !x.solver.Stale.IsEmpty() {
-		x.holdBackUnposed()
-	}
-	x.take(x.batch, start, end)
-	for _, variant := range x.variants {
-		variant.take(x.batch, start, end)
-	}
-}
-
-// holdBackUnposed leaves for next time the entities that hooks have spawned since the pass, whose poses are not yet computed.
-func (x *Index) holdBackUnposed() {
-	kept := x.batch[:0]
-	for _, e := range x.batch {
-		if _, indexed := x.grid.Get(e.Index()); !indexed && x.solver.Stale.Has(e.Index()) {
-			x.changed.Touched.Add(e.Index())
-		} else {
-			kept = append(kept, e)
-		}
-	}
-	x.batch = kept
-}
-
-// take brings some entities up to date, all of which have a pose.
-func (x *Index) take(entities []core.Entity, start, end time.Duration) {
-	recording := x.history.begin(start, end)
-	for chunk := range slices.Chunk(entities, grid.MaxPoints) {
-		if !recording && x.adjust == nil {
-			chunk = x.takePoints(chunk)
-		}
-		for _, e := range chunk {
-			body := x.bodyOf(e)
-			if x.adjust != nil {
-				body = x.adjust(e, body)
-			}
-			x.place(e, &body, recording)
-		}
-	}
-	x.history.expire()
-}
-
-// takePoints is a short way for those of some entities that were and are plain points, if the history does not need their
-// moves. It returns the others.
-func (x *Index) takePoints(entities []core.Entity) []core.Entity {
-	c := x.components
-	var poses [grid.MaxPoints]*geom.Affine
-	for n, e := range entities {
-		poses[n] = mem.As[geom.Affine](c.Pose.At(e.Index()))
-		kernel.Fetch(mem.PtrOf(&poses[n][0][3]), 9*mem.SizeOf[float64]())
-	}
-	var points [grid.MaxPoints]grid.Entry
-	count := 0
-	x.others = x.others[:0]
-	for n, e := range entities {
-		slot, pose := e.Index(), poses[n]
-		at := geom.Vec3{X: pose[0][3], Y: pose[1][3], Z: pose[2][3]}
-		if !finite(at) || !c.Sphere.At(slot).IsNil() || !c.Bounds.At(slot).IsNil() || x.extents.get(slot) != nil {
-			x.others = append(x.others, e)
-			continue
-		}
-		p := &points[count]
-		p.Center, p.Slot, p.Tag = at, slot, e.Generation()
-		count++
-	}
-	x.grid.SetPoints(points[:count])
-	return x.others
-}
-
-func (x *Index) bodyOf(e core.Entity) Body {
-	body := Body{Pose: *mem.As[geom.Affine](x.components.Pose.At(e.Index()))}
-	if radius := mem.As[float64](x.components.Sphere.At(e.Index())); radius != nil {
-		body.Radius = *radius
-	}
-	if bounds := mem.As[geom.Box](x.components.Bounds.At(e.Index())); bounds != nil {
-		body.Bounds, body.HasBounds = *bounds, true
-	}
-	return body
-}
-
-func (x *Index) place(e core.Entity, body *Body, recording bool) {
-	slot, after := e.Index(), shapeOf(body)
-	if after.kind == absent {
-		x.remove(slot)
-		return
-	}
-	if recording {
-		before := x.shapeAt(slot)
-		if before == after {
-			return
-		}
-		x.history.note(e, &before, &after)
-	}
-	x.extents.set(slot, &after)
-	x.grid.SetTagged(slot, e.Generation(), after.bound())
 }
 
 func (x *Index) remove(slot uint32) {

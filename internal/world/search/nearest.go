@@ -3,6 +3,7 @@ package search
 import (
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/internal/world/grid"
 )
 
 // Nearest is spatial.View.Nearest.
@@ -14,7 +15,8 @@ func Nearest(v View, dst []Hit, center geom.Vec3, radius float64, count int, fil
 	var cache kindCache
 	first, region := len(dst), around(center, radius)
 	enter := func(box geom.Box) bool { return !(clamp(center, box).Sub(center).Length() > widen(radius)) }
-	v.walk(&region, enter, func(e core.Entity, s shape) {
+	near := func(s grid.Sphere) bool { return mayTouch(s, center, radius) }
+	v.walk(&region, enter, near, func(e core.Entity, s shape) {
 		at, distance := s.closest(center)
 		hit, full := Hit{Entity: e, Point: at, Distance: distance}, len(dst)-first == count
 		if !(distance <= radius) || full && compare(hit, dst[first]) > 0 || !v.accepts(e, filters, &cache) {

@@ -28,8 +28,13 @@ func Ray(v View, from, direction geom.Vec3, length float64, filters []Filter) (h
 		distance, _, ok := castAtBox(geom.Vec3{}, direction, grow(box, rounding))
 		return ok && distance <= length
 	}
+	near := func(s grid.Sphere) bool {
+		s.Center = s.Center.Sub(from)
+		along := min(max(s.Center.Dot(direction), 0), length)
+		return mayTouch(s, direction.Scale(along), float64(largest(s.Center)*margin))
+	}
 	var cache kindCache
-	v.walk(&region, enter, func(e core.Entity, s shape) {
+	v.walk(&region, enter, near, func(e core.Entity, s shape) {
 		distance, facing, ok := s.cast(from, direction)
 		better := distance < length || distance == length && (hit.Entity == 0 || e < hit.Entity)
 		if ok && better && v.accepts(e, filters, &cache) {

@@ -58,16 +58,17 @@ func (v *View) open() bool {
 	return v.index != nil
 }
 
-// walk calls visit once for each entity that may be in a region, with its shape. See grid.Index.Walk.
-func (v *View) walk(r *grid.Region, enter func(geom.Box) bool, visit func(core.Entity, shape)) {
+// walk calls visit once for each entity that may be in a region, with its shape. See grid.Index.Walk. Fetching a
+// shape is slow, so near is first asked about a sphere round each that is more than a point, and false skips it.
+func (v *View) walk(r *grid.Region, enter func(geom.Box) bool, near func(grid.Sphere) bool, visit func(core.Entity, shape)) {
 	x := v.index
-	x.grid.Walk(r, enter, func(entries []grid.Entry, points bool) {
+	x.grid.Walk(r, enter, func(entries []grid.Entry, radii []float64) {
 		for n := range entries {
 			switch entry := &entries[n]; {
 			case !v.inPlace(entry):
-			case points:
+			case radii == nil:
 				visit(entityOf(entry), shape{kind: point, origin: entry.Center})
-			default:
+			case near(grid.Sphere{Center: entry.Center, Radius: radii[n]}):
 				visit(entityOf(entry), *x.extents.get(entry.Slot))
 			}
 		}
@@ -75,10 +76,10 @@ func (v *View) walk(r *grid.Region, enter func(geom.Box) bool, visit func(core.E
 	if !v.past {
 		return
 	}
-	x.history.paths.Walk(r, enter, func(entries []grid.Entry, _ bool) {
+	x.history.paths.Walk(r, enter, func(entries []grid.Entry, radii []float64) {
 		for n := range entries {
 			entry := &entries[n]
-			if !x.history.movedAfter(entry.Slot, v.at) {
+			if !near(grid.Sphere{Center: entry.Center, Radius: radii[n]}) || !x.history.movedAfter(entry.Slot, v.at) {
 				continue
 			}
 			present := x.shapeAt(entry.Slot)
