@@ -76,7 +76,7 @@ func (s *scenario) run(history bool) {
 		if kind == 1 || kind == 2 {
 			s.change()
 		}
-		check(s.T, systems.Step(time.Duration(10+s.IntN(20))*time.Millisecond))
+		check(s.T, systems.Step(time.Duration(10e6+s.IntN(20e6)))) // no round ratio, or a move could lie just on the limit of a jump
 		now := systems.Now().Time
 		s.remember(now)
 		s.compare(spatial.Of(s.world).Now(), s.past.at(now))
