@@ -175,16 +175,25 @@ func (s *Scope) SetResource(t reflect.Type, value mem.Ptr) {
 
 // Targets returns the targets of a source, oldest first.
 func (s *Scope) Targets(op string, t reflect.Type, source Entity) []Entity {
-	return s.Tx().Targets(s.use(op, t, Relation, false).relation, source)
+	if s.lacks(t) {
+		return nil
+	}
+	return s.tx.Targets(s.use(op, t, Relation, false).relation, source)
 }
 
 // Sources returns the sources of a target, lowest id first.
 func (s *Scope) Sources(op string, t reflect.Type, target Entity) []Entity {
-	return s.Tx().Sources(s.use(op, t, Relation, false).relation, target)
+	if s.lacks(t) {
+		return nil
+	}
+	return s.tx.Sources(s.use(op, t, Relation, false).relation, target)
 }
 
 // Edge copies an edge's data to dst, and reports whether there is an edge.
 func (s *Scope) Edge(t reflect.Type, source, target Entity, dst mem.Ptr) bool {
+	if s.lacks(t) {
+		return false
+	}
 	h := s.use("GetEdge", t, Relation, false)
 	s.lend(h, source)
 	return s.copyOut("GetEdge", h, dst, s.tx.Edge(h.relation, source, target))

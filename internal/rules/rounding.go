@@ -18,13 +18,13 @@ import (
 )
 
 // rounder gives a sector's quantised values as clients have them, so that a step decides alike on both sides. It
-// sends each through the very code that writes and reads a frame. It is also the [core.Draft] of a world so rounded.
+// is also the [core.Draft] of a world so rounded.
 type rounder struct {
 	worldDraft
 	types []roundedType
 
-	reader             wire.Reader
-	value, patch, unit []byte
+	reader      wire.Reader
+	value, unit []byte
 }
 
 type roundedType struct {
@@ -58,21 +58,19 @@ func (r *rounder) round(kind *core.Kind, value mem.Ptr) mem.Ptr {
 	}
 	for n := range r.types {
 		if t := &r.types[n]; t.kind == kind {
-			return r.send(t, value)
+			return r.roundAs(t, value)
 		}
 	}
 	return value
 }
 
-func (r *rounder) send(t *roundedType, value mem.Ptr) mem.Ptr {
+func (r *rounder) roundAs(t *roundedType, value mem.Ptr) mem.Ptr {
 	var err error
 	r.value, err = t.Encoder.Append(r.value[:0], value)
 	if err != nil {
 		return value // which no client has
 	}
-	r.patch, _ = t.AppendPatch(r.patch[:0], nil, r.value)
-	r.reader = *wire.NewReader(r.patch)
-	r.value = t.ApplyPatch(r.value[:0], nil, &r.reader)
+	t.Round(r.value)
 	r.reader = *wire.NewReader(t.Normalized(&r.unit, r.value))
 	t.kind.Type().Clear(t.result)
 	t.decoder.Read(&r.reader, t.result)

@@ -33,8 +33,11 @@ func (st *Stepper) alive(e Entity) bool {
 	return st.engine.World.Alive(e)
 }
 
-// lacks reports whether a predictor's world lacks a type, as it does those that only the server has.
-func (st *Stepper) lacks(t reflect.Type) bool { return st.predicts && !st.engine.registers(t) }
+// lacks reports whether the function is a step of a predictor whose world lacks a type, as it does those that only the server has.
+func (s *Scope) lacks(t reflect.Type) bool {
+	st := s.Stepper()
+	return st != nil && st.predicts && !st.engine.registers(t)
+}
 
 // readable returns the handle of a component that the step may read, or nil if the stepper lacks it.
 func (st *Stepper) readable(t reflect.Type) *handle {
@@ -43,7 +46,7 @@ func (st *Stepper) readable(t reflect.Type) *handle {
 			return h
 		}
 	}
-	if st.lacks(t) {
+	if st.scope.lacks(t) {
 		return nil
 	}
 	h := st.scope.use("Get", t, Component, false)
@@ -125,7 +128,7 @@ func (st *Stepper) entitiesWith(t reflect.Type) []Entity {
 
 // resource is Scope.Resource.
 func (st *Stepper) resource(t reflect.Type) mem.Ptr {
-	if st.madeUp != nil || st.lacks(t) {
+	if st.madeUp != nil || st.scope.lacks(t) {
 		return mem.Ptr{}
 	}
 	h := st.scope.use("GetResource", t, Resource, false)
@@ -212,7 +215,7 @@ func (st *Stepper) Spawn(components []any) {
 		if t == nil {
 			s.Must(op, 0, "", fmt.Errorf("%w: component %d is nil", core.ErrValue, n+1))
 		}
-		if st.lacks(t) {
+		if st.scope.lacks(t) {
 			continue
 		}
 		h := s.use(op, t, Component, false)

@@ -320,6 +320,21 @@ func TestASpawnIsSimulatedUntilItDestroysItself(t *testing.T) {
 	}
 }
 
+func TestAPredictorsStepFindsNothingOfWhatOnlyTheServerHas(t *testing.T) {
+	type secret struct{ public }
+	s := newStage(t, moving(func(s *game.Step, e ecs.Entity, _ steer) {
+		_, hasResource := game.GetResource[secret](s)
+		if hasResource || game.Has[secret](s, e) || game.Targets[secret](s, e) != nil {
+			t.Error("it has found a secret")
+		}
+		s.Emit(secret{})
+		s.Spawn(secret{}, bolt{})
+	}), true)
+	if outcome := s.step(forward); len(outcome.Emitted) != 0 || len(outcome.Bodies) != 1 {
+		t.Errorf("the outcome is %+v", outcome)
+	}
+}
+
 func TestAStepAndItsViewsAreDeadOnceItHasReturned(t *testing.T) {
 	var kept *game.Step
 	var view spatial.View

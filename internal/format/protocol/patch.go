@@ -58,6 +58,11 @@ func (l *Leaf) quantize(bits uint64) uint64 {
 	return uint64(int64(steps)<<1^int64(steps)>>63) << 1
 }
 
+// dequantize returns the float for a result of quantize, other than unquantized.
+func (l *Leaf) dequantize(steps uint64) float64 {
+	return float64(int64(steps>>2)^-int64(steps>>1&1)) * l.Step
+}
+
 // AppendPatch appends the leaves of a value that differ from an old one, or all if that is nil.
 // If none does, it appends nothing and reports so.
 func (t *Type) AppendPatch(dst, old, value []byte) (_ []byte, differs bool) {
@@ -149,7 +154,7 @@ func (l *Leaf) read(dst []byte, r *wire.Reader) []byte {
 	if steps == unquantized {
 		return append(dst, TakeValue(l.Schema, r)...)
 	}
-	return l.appendFloat(dst, float64(int64(steps>>2)^-int64(steps>>1&1))*l.Step)
+	return l.appendFloat(dst, l.dequantize(steps))
 }
 
 // TakeValue reads one value of a column, and returns its bytes.
