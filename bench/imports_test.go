@@ -50,7 +50,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"vector":        {"column", "ecs"},
 		"watch/ships":   {"ecs", "game", "geom", "schedule", "transform"},
 	}
-	apart := []string{"commands", "replicate", "watch"} // their package comments say why they need internal packages
+	apart := []string{"commands", "prediction", "replicate", "watch"} // their package comments say why they need internal packages
 
 	for _, name := range slices.Sorted(maps.Keys(public)) {
 		if got := orreryImports(t, "internal/rows/"+name); !slices.Equal(got, public[name]) {

@@ -12,6 +12,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
 	"github.com/orrery/orrery/bench/internal/rows/logged"
 	"github.com/orrery/orrery/bench/internal/rows/poses"
+	"github.com/orrery/orrery/bench/internal/rows/prediction"
 	"github.com/orrery/orrery/bench/internal/rows/replicate"
 	"github.com/orrery/orrery/bench/internal/rows/restart"
 	"github.com/orrery/orrery/bench/internal/rows/saves"
@@ -102,6 +103,7 @@ var (
 	usPerWatchedTick = unit{"us/tick", func(int) int { return 1000 * watch.Ticks }}
 	usPerCommand     = unit{"us/command", func(size int) int { return 1000 * watch.Commands(size) }}
 	bytesPerEntity   = unit{"bytes/entity", wholeSize}
+	perThousandSteps = unit{"in 1000 steps", func(int) int { return 1 }}
 	bytesPerNode     = unit{"bytes/node", wholeSize}
 )
 
@@ -177,6 +179,8 @@ func workloads() []workload {
 			{"4 a tick", logged.Handoffs(4), logged.RawShips},
 			{"20 a tick", logged.Handoffs(20), logged.RawShips},
 		}},
+
+		{"predict-error", perThousandSteps, 1, minRounds, "", sides(prediction.Corrections, nil)},
 	}
 }
 

@@ -66,7 +66,8 @@ func Control[I any](c *Client, sample func() I) (*Controller, error) {
 	}
 	me := &Controller{client: c, handlers: map[reflect.Type][]func(any){}, timer: time.AfterFunc(0, func() { signal(c.ready) })}
 	me.inner = controller.New(controller.Config{
-		Game: c.game, Input: input, Sample: encoded, Seen: c.seen, Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
+		Game: c.game, Input: input, Sample: encoded, Seen: c.seen, Crossed: c.crossed,
+		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
 	})
 	me.inner.Predictor.Report = func(err error) { c.config.Logger.Error("orrery: a predicted step has failed", "error", err) }
 	c.setController(me)

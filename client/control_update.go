@@ -31,6 +31,13 @@ func (c *Client) seen(sector string, at time.Duration) time.Duration {
 	return m.playhead.At(at)
 }
 
+// crossed has the client's motion draw the player's entity as one through a handoff.
+func (c *Client) crossed(from *mirror.Mirror, old mirror.Entity, to *mirror.Mirror, e mirror.Entity) {
+	if c.motion != nil {
+		c.motion.scene.Carry(c.now, from, old, to, e)
+	}
+}
+
 // useConnection tells the controller of a break or a new connection, if there has been one.
 func (me *Controller) useConnection(conn *connection) {
 	if conn == me.conn {
@@ -48,15 +55,9 @@ func (me *Controller) useConnection(conn *connection) {
 func (me *Controller) receive(queued queuedFrame, events []mirror.Event) error {
 	c := me.client
 	me.useConnection(queued.conn)
-	oldMirror, old := me.inner.Home()
-	travelling := me.inner.Pilot.Bound() != ""
 	repeats, err := me.inner.Receive(c.now, queued.mirror.state, queued.frame, queued.state)
 	if err != nil {
 		return fmt.Errorf("%w: a state of %s: %w", ErrProtocol, queued.mirror.sector, err)
-	}
-	// A snapshot tells of no arrival, so only the controller knows that the two entities are one.
-	if m, e := me.inner.Home(); c.motion != nil && travelling && oldMirror != nil && m != nil && m != oldMirror {
-		c.motion.scene.Carry(c.now, oldMirror, old, m, e)
 	}
 	for _, event := range events {
 		if !slices.Contains(repeats, event.Position) {

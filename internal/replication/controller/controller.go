@@ -19,7 +19,7 @@ import (
 	"github.com/orrery/orrery/internal/rules"
 )
 
-// Config is what a controller is made of. All of it must be set.
+// Config is what a controller is made of. All but Crossed must be set.
 type Config struct {
 	Game *rules.Game
 	// Input is the type of the inputs, and Sample returns the next one, encoded, in memory of its own.
@@ -28,6 +28,8 @@ type Config struct {
 	// Seen returns the time of a sector that the player was being shown at a time of the client's.
 	Seen   func(sector string, at time.Duration) time.Duration
 	Random *rand.Rand
+	// Crossed is told of the entity's ids on both sides of a handoff, which a snapshot of the new sector does not show.
+	Crossed func(from *mirror.Mirror, old mirror.Entity, to *mirror.Mirror, e mirror.Entity)
 }
 
 // Controller is one client's hold on its player's entity. Its two parts are for reading.
@@ -99,7 +101,16 @@ func (c *Controller) Receive(now time.Duration, m *mirror.Mirror, frame *protoco
 			c.Pilot.Departed(now, m.Sector())
 		}
 	}
+	from, old := c.Home()
+	_, before := c.Pilot.Home()
+	left := c.Pilot.Bound() != ""
 	c.Pilot.Observe(now, m.Sector(), state)
+	to, e := c.Home()
+	_, after := c.Pilot.Home()
+	changed := from != nil && to != nil && (to != from || e != old)
+	if changed && (left || after.Stream == before.Stream) && c.config.Crossed != nil {
+		c.config.Crossed(from, old, to, e)
+	}
 	return repeats, c.reconcile(now)
 }
 

@@ -13,6 +13,8 @@ const (
 	maxBacklog     = 200 * time.Millisecond
 	// settleTime is about how long a wrong slack takes to mend. It is well over a round trip, or the pace would swing.
 	settleTime = time.Second
+	// shortageGain is how many times faster too little slack is mended than too much, as it makes the entity stutter.
+	shortageGain = 3
 	// slackMemory and jitterMemory are about how long the two averages look back.
 	slackMemory  = 250 * time.Millisecond
 	jitterMemory = 2 * time.Second
@@ -56,7 +58,11 @@ func (p *pacer) observe(now time.Duration, reported int64) {
 	p.observedAt, p.last = now, slack
 
 	target, tick := minSlack+slackPerJitter*p.jitter, float64(p.tick)
-	p.stretch = min(max((p.mean-target)*tick/float64(settleTime), -maxStretch), maxStretch)
+	stretch := (p.mean - target) * tick / float64(settleTime)
+	if stretch < 0 {
+		stretch *= shortageGain
+	}
+	p.stretch = min(max(stretch, -maxStretch), maxStretch)
 	if excess := slack - target; excess > 2 && excess*tick > float64(maxBacklog) {
 		p.stretch = backlogStretch
 	}
