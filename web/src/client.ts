@@ -1,9 +1,11 @@
 import { CallError, Calls, mismatch } from "./calls.js";
 import { Connection, type ConnectionOptions, type ConnectionState } from "./connection.js";
-import type { CommandType, Descriptor, EventType, RequestType } from "./descriptor.js";
+import { Control, type ControlOptions } from "./control/control.js";
+import type { CommandType, Descriptor, EventType, InputType, RequestType } from "./descriptor.js";
 import { Follower } from "./follower.js";
 import { Listeners, type Stop } from "./listeners.js";
 import type { Mirror } from "./mirror.js";
+import type { Motion } from "./motion.js";
 import { Watches, isEvent, type GameEvent, type Handoff, type LogEntry, type Place } from "./watches.js";
 import type { Message, Welcome } from "./wire/message.js";
 import { isRecord } from "./wire/value.js";
@@ -50,12 +52,18 @@ export class Client {
   readonly watches: Watches;
   /** @internal */
   readonly connection: Connection;
+  /** @internal The control that was made last, which may have stopped. */
+  steering: Control | undefined;
+  /** @internal Hears when that goes by another sector. */
+  readonly crossings = new Listeners<Handoff>();
+  /** @internal Those that have not stopped, oldest first. */
+  motions: Motion[] = [];
   private readonly calls: Calls;
   private readonly sessions = new Listeners<Session>();
   private current: Session | undefined;
 
   constructor(private readonly options: ClientOptions) {
-    this.connection = new Connection(options, (message) => { this.receive(message); });
+    this.connection = new Connection(options, (message, bytes) => { this.receive(message, bytes); });
     this.watches = new Watches(this.connection);
     this.calls = new Calls(this.connection);
     this.connection.changes.add(({ status, reason }) => {
@@ -154,6 +162,30 @@ export class Client {
   }
 
   /**
+   * Steers the entity that has the player's `game.Controller`, and stops the client's earlier control. Watch the sector
+   * where the entity starts; from there on the control watches whichever has it.
+   *
+   * `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
+   * within a tick and a drawn frame: two frames at 60 ticks a second, and up to four at the default 20. A press can fall
+   * between two samples, so remember it until the next. If `sample` throws, or its value does not fit the type or 256
+   * bytes, that is logged and nothing is sent.
+   *
+   * With a predictor, a `Motion` draws the entity, what is attached to it and what it spawns ahead of the server. Until
+   * that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`
+   * was drawing, which is what `SpaceAsSeen` goes back to.
+   */
+  control<T>(type: InputType<T>, sample: () => NoInfer<T>, options: ControlOptions = {}): Control {
+    const earlier = this.steering;
+    // The earlier control may have the only claim on the entity's sector. The new one can take that over.
+    const sector = earlier?.place?.sector;
+    const claim = sector === undefined ? undefined : this.watch(sector);
+    earlier?.stop();
+    this.steering = new Control(this, type, sample, options, sector);
+    claim?.stop();
+    return this.steering;
+  }
+
+  /**
    * Sends a command, which is applied at most once however often it must be resent. The promise resolves, with the
    * handler's result if there is one, once the watched mirrors show the effect. It rejects with a CallError, or with a
    * TypeError if the value does not fit the type or the address. Do not change the value meanwhile.
@@ -184,13 +216,14 @@ export class Client {
     return (await this.calls.start({ type, value, sector, key, seenIn, signal })).value;
   }
 
-  private receive(message: Message): void {
+  private receive(message: Message, bytes: Uint8Array): void {
     switch (message.kind) {
       case "welcome":
         this.welcome(message);
         break;
       case "frame":
-        this.watches.apply(message);
+      case "controlled":
+        this.watches.apply(message, bytes);
         break;
       case "result":
       case "answer":

@@ -38,7 +38,10 @@ export interface ConnectionOptions {
   /** A function is called for each connection, and again before a token expires. If it fails, so does that attempt. */
   readonly token?: string | (() => string | Promise<string>);
   readonly timing?: Partial<Timing>;
-  /** Stands in for the global WebSocket, which Node 20 lacks. The class of the package `ws` will do. */
+  /**
+   * Stands in for the global WebSocket, which Node 20 lacks. The class of the package `ws` will do, and so will a wrapper
+   * that adds lag: the client only sets `binaryType`, `onopen`, `onmessage`, `onerror` and `onclose`, and calls `send` and `close`.
+   */
   readonly WebSocket?: new (url: string, protocol: string) => unknown;
 }
 
@@ -53,6 +56,8 @@ const fatalCodes: Partial<Record<number, ConnectionState>> = {
 export class Connection {
   state: ConnectionState = { status: "connecting", reason: "" };
   manifest: Manifest = [];
+  /** The message that brought the manifest. */
+  welcome: Uint8Array = new Uint8Array();
   readonly changes = new Listeners<ConnectionState>();
   readonly timing: Timing;
 
@@ -73,7 +78,7 @@ export class Connection {
   /** What has come of a message that is sent in parts. */
   private pieces: Uint8Array[] = [];
 
-  constructor(private readonly options: ConnectionOptions, private readonly receive: (message: Message) => void) {
+  constructor(private readonly options: ConnectionOptions, private readonly receive: (message: Message, bytes: Uint8Array) => void) {
     this.timing = { ...defaultTiming, ...options.timing };
     const url = new URL(options.url, typeof location === "undefined" ? undefined : location.href).href.replace(/^http/, "ws").replace(/#.*/, "");
     if (!/^wss?:/.test(url)) throw new TypeError(`orrery: ${url} is no WebSocket address`);
@@ -127,30 +132,34 @@ export class Connection {
   private read(data: ArrayBuffer | string): void {
     try {
       if (typeof data === "string") throw new ProtocolError("a message is text");
-      const message = this.assemble(decodeMessage(new Uint8Array(data), this.manifest));
+      const [message, bytes] = this.assemble(new Uint8Array(data));
       const open = this.state.status === "open";
       if (!open && message?.kind === "heartbeat") return;
       this.resetWatchdog();
       if (!message) return;
       if (open === (message.kind === "welcome")) throw new ProtocolError("the welcome must come first, and once");
-      if (message.kind === "welcome") this.manifest = message.manifest;
+      if (message.kind === "welcome") {
+        this.manifest = message.manifest;
+        this.welcome = bytes;
+      }
       if (message.kind === "login") this.since ||= message.since;
       if (message.kind === "expiring") void this.renew();
-      this.receive(message);
+      this.receive(message, bytes);
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
       this.stop({ status: "protocol", reason: `cannot read the server's message: ${error.message}` });
     }
   }
 
-  /** Returns a whole message, or undefined while parts of it are to come. */
-  private assemble(message: Message): Exclude<Message, Part> | undefined {
+  /** Returns a whole message and its bytes, or no message while parts of it are to come. */
+  private assemble(received: Uint8Array): [message: Exclude<Message, Part> | undefined, bytes: Uint8Array] {
+    const message = decodeMessage(received, this.manifest);
     if (message.kind !== "part") {
       if (this.pieces.length > 0) throw new ProtocolError("a message comes between the parts of another");
-      return message;
+      return [message, received];
     }
     this.pieces.push(message.piece);
-    if (!message.last) return undefined;
+    if (!message.last) return [undefined, received];
     const bytes = new Uint8Array(this.pieces.reduce((size, piece) => size + piece.length, 0));
     let offset = 0;
     for (const piece of this.pieces.splice(0)) {
@@ -159,7 +168,7 @@ export class Connection {
     }
     const whole = decodeMessage(bytes, this.manifest);
     if (whole.kind === "part") throw new ProtocolError("a part holds another");
-    return whole;
+    return [whole, bytes];
   }
 
   /**

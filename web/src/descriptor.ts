@@ -18,6 +18,12 @@ export type ResourceType<T = unknown> = Descriptor<"resource", T>;
 export type EventType<T = unknown> = Descriptor<"event", T>;
 export type CommandType<T = unknown> = Descriptor<"command", T>;
 
+/** What a client samples once a tick. */
+export interface InputType<T = unknown> extends Descriptor<"input", T> {
+  /** The address of the module that predicts the game's steps, if `web.Handler` serves one. */
+  readonly predictor?: string | undefined;
+}
+
 /** A request with a value of type T, and an answer of type A. */
 export interface RequestType<T = unknown, A = unknown> extends Descriptor<"request", T> {
   /** The fingerprint of a request that had the answer's schema. */
@@ -40,6 +46,10 @@ export const command = describe("command");
 
 export function request<T, A>(name: string, fingerprint: string, answer: string): RequestType<T, A> {
   return { kind: "request", name, fingerprint, answer };
+}
+
+export function input<T>(name: string, fingerprint: string, predictor?: string): InputType<T> {
+  return { kind: "input", name, fingerprint, predictor };
 }
 
 /** Ownership: "I die with it". */

@@ -1,8 +1,11 @@
 export { CallError } from "./calls.js";
 export { Client, type Address, type CallOptions, type ClientOptions, type Session, type Watch } from "./client.js";
 export type { ConnectionState, ConnectionStatus, Timing } from "./connection.js";
-export { command, component, event, relation, request, resource } from "./descriptor.js";
-export type { CommandType, ComponentType, Descriptor, EventType, RelationType, RequestType, ResourceType, ValueOf } from "./descriptor.js";
+export type { Control, ControlOptions, ControlStatus, Effect } from "./control/control.js";
+export type { PredictionStatus } from "./control/prediction.js";
+export type { Correction } from "./control/predictor.js";
+export { command, component, event, input, relation, request, resource } from "./descriptor.js";
+export type { CommandType, ComponentType, Descriptor, EventType, InputType, RelationType, RequestType, ResourceType, ValueOf } from "./descriptor.js";
 export type { Follower, FollowState } from "./follower.js";
 export { blend, compose, heading, identity, multiply, translation, type Affine, type Local, type Quat, type Vec3 } from "./geom.js";
 export { guestToken } from "./guest.js";

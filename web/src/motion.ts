@@ -1,4 +1,5 @@
 import type { Client } from "./client.js";
+import { AdaptiveDelay } from "./delay.js";
 import type { ComponentType } from "./descriptor.js";
 import { multiply, type Affine, type Vec3 } from "./geom.js";
 import type { Stop } from "./listeners.js";
@@ -13,7 +14,10 @@ import type { Entity } from "./wire/value.js";
 import { World } from "./world.js";
 
 export interface MotionOptions {
-  /** How many milliseconds the poses lag the frames by. The default is three ticks. */
+  /**
+   * How many milliseconds the poses lag the frames by. By default that starts at three ticks, and adapts to the time between
+   * frames and their jitter, with the drawn time running at most a tenth fast or slow.
+   */
   readonly delay?: number;
   /** Where a sector's origin lies, for a game whose sectors have coordinates of their own. */
   readonly origin?: (sector: string) => Vec3;
@@ -25,11 +29,12 @@ export interface MotionOptions {
   readonly now?: () => number;
 }
 
-/** Something to draw. */
+/** Something to draw. A predicted spawn has a negative `entity` until the server's takes its place. */
 export interface Body<T> extends Place {
+  /** It is the predicted value, if there is one. */
   readonly value: T;
   readonly pose: Affine;
-  /** Has the entity's other components and its tree. For a tree between two sectors, it is a copy from when that left. */
+  /** Has the entity's other components and its tree. For a tree between two sectors, it is a copy from when that left. It does not have predicted values, but for a spawn with a negative id. */
   readonly world: World;
 }
 
@@ -53,6 +58,11 @@ class SectorState {
 /** How many milliseconds a tree is drawn for while it is in no sector. */
 const maxTransitTime = 2000;
 const zero: Vec3 = { X: 0, Y: 0, Z: 0 };
+
+/** Returns the source of a predicted spawn that no mirror has. */
+function alone(world: World): PoseSource {
+  return { world, tracks: new Map(), until: Infinity };
+}
 
 /** Reports whether an entity's local pose is relative to another's. A parent whose pose is hidden counts as the world. */
 function isAttached(world: World, entity: Entity): boolean {
@@ -90,11 +100,17 @@ function carryParts(source: PoseSource, oldRoot: Entity, world: World, root: Ent
   }
 }
 
-/** Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout. */
+/**
+ * Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout.
+ *
+ * While `client.control` predicts, its entity and that one's spawns are drawn ahead of the server, with errors eased out, and
+ * what is attached to them follows. `pose` and `bodies` first sample an input that is due, so they may call the control's sampler and listeners.
+ */
 export class Motion {
   private readonly sectors = new Map<string, SectorState>();
   private readonly stops: Stop[];
   private readonly now: () => number;
+  private adaptive = new AdaptiveDelay(0);
 
   constructor(private readonly client: Client, private readonly options: MotionOptions = {}) {
     this.now = options.now ?? (() => performance.now());
@@ -103,8 +119,13 @@ export class Motion {
         if (move.kind === "left") this.depart(mirror, move);
         else if (move.kind === "delivered") this.deliver(mirror, move);
       }),
-      client.watches.frames.add(({ mirror, frame, changes }) => { this.record(mirror, frame, changes); }),
+      client.watches.frames.add(({ mirror, frame, changes, afterGap }) => { this.record(mirror, frame, changes, afterGap); }),
+      // A sector in which nothing moves sends only states, and its time goes on.
+      client.watches.updates.add(({ mirror, frame, state }) => { if (state && !frame) this.advance(mirror.sector, state.time / 1000, this.now()); }),
+      client.crossings.add(({ from }) => { this.supersede(from); }),
+      () => { client.motions = client.motions.filter((motion) => motion !== this); },
     ];
+    client.motions.push(this);
   }
 
   stop(): void {
@@ -114,28 +135,72 @@ export class Motion {
 
   /** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
   pose({ sector, entity }: Place, now = this.now()): Affine | undefined {
-    const source = this.sourceOf(sector, entity, now);
-    return source && this.poseIn(sector, source, entity, now);
+    this.poll();
+    const predicted = this.client.steering?.ahead.find({ sector, entity });
+    const source = predicted && entity < 0 ? alone(predicted.world) : this.sourceOf(sector, entity, now);
+    return source && !predicted?.gone ? this.poseIn(sector, source, entity, now) : undefined;
   }
 
   /** Returns every entity with a component and a `transform.Local`, in the watched sectors or between them, and the pose to draw it at. */
   bodies<T>(type: ComponentType<T>, now = this.now()): Body<T>[] {
+    this.poll();
+    const ahead = this.client.steering?.ahead;
     const bodies: Body<T>[] = [];
     for (const mirror of this.client.mirrors()) {
       const { sector } = mirror;
       const { tracks, inTransit, superseded } = this.stateOf(sector);
-      for (const source of [{ world: mirror, tracks, until: Infinity }, ...inTransit.values()]) {
-        for (const [entity, value] of source.until > now ? source.world.query([type]) : []) {
-          const pose = superseded.has(entity) ? undefined : this.poseIn(sector, source, entity, now);
-          if (pose) bodies.push({ sector, entity, value, world: source.world, pose });
+      const spawns = ahead?.bodies().filter((body) => body.sector === sector && body.entity < 0).map((body) => alone(body.world)) ?? [];
+      for (const source of [{ world: mirror, tracks, until: Infinity }, ...inTransit.values(), ...spawns]) {
+        for (const [entity, value] of this.shows(sector, source, now) ? source.world.query([type]) : []) {
+          const predicted = ahead?.find({ sector, entity });
+          const pose = superseded.has(entity) || predicted?.gone ? undefined : this.poseIn(sector, source, entity, now);
+          if (pose) bodies.push({ sector, entity, value: predicted?.world.get(entity, type) ?? value, world: source.world, pose });
         }
       }
     }
     return bodies;
   }
 
-  private get delay(): number {
-    return this.options.delay ?? 3 * (this.client.session?.tickInterval ?? 0);
+  /** How many milliseconds the interpolated poses lag the frames by at present. */
+  get delay(): number {
+    return this.delayAt(this.now());
+  }
+
+  /** @internal Returns the sector's time that was drawn some milliseconds ago, or undefined if it has sent no frame. */
+  timeDrawn(sector: string, ago: number): number | undefined {
+    const then = this.now() - ago;
+    return this.stateOf(sector).clock.timeAt(then - this.delayAt(then));
+  }
+
+  private delayAt(now: number): number {
+    const tick = this.client.session?.tickInterval ?? 0;
+    if (this.adaptive.tick !== tick) this.adaptive = new AdaptiveDelay(tick);
+    return this.options.delay ?? this.adaptive.at(now);
+  }
+
+  /** Has the control sample what is due, and tells it what counts as a jump. A step over the edge of a map that wraps does. */
+  private poll(): void {
+    const control = this.client.steering;
+    if (!control) return;
+    const { teleport, period: { X, Y, Z } = zero } = this.options;
+    const least = Math.min(teleport ?? Infinity, X / 2 || Infinity, Y / 2 || Infinity, Z / 2 || Infinity);
+    control.ahead.teleport = least === Infinity ? 0 : least;
+    control.poll();
+  }
+
+  /** Reports whether a source is drawn. The tree of the controlled entity is for as long as the control waits for that to arrive. */
+  private shows(sector: string, { world, until }: PoseSource, now: number): boolean {
+    if (until > now) return true;
+    const place = this.client.steering?.place;
+    return place?.sector === sector && world.alive(place.entity);
+  }
+
+  /** Stops drawing a tree where it was, as it shows in another sector. */
+  private supersede({ sector, entity }: Place): void {
+    const { inTransit, superseded } = this.stateOf(sector);
+    for (const [root, { world }] of inTransit) if (world.alive(entity)) inTransit.delete(root);
+    const mirror = this.client.mirror(sector);
+    if (mirror.alive(entity)) for (const old of [entity, ...mirror.descendants(entity)]) superseded.add(old);
   }
 
   private stateOf(sector: string): SectorState {
@@ -146,14 +211,21 @@ export class Motion {
     const { tracks, inTransit } = this.stateOf(sector);
     const world = this.client.mirror(sector);
     if (world.alive(entity)) return { world, tracks, until: Infinity };
-    return [...inTransit.values()].find((t) => t.until > now && t.world.alive(entity));
+    return [...inTransit.values()].find((t) => this.shows(sector, t, now) && t.world.alive(entity));
   }
 
   private poseIn(sector: string, { world, tracks }: PoseSource, entity: Entity, now: number): Affine | undefined {
-    const playhead = now - this.delay;
-    const pose = worldPose(world, entity, (at) => tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
+    const playhead = now - this.delayAt(now);
+    const pose = worldPose(world, entity, (at) => this.predictedPose({ sector, entity: at }, now) ?? tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
     const origin = this.options.origin?.(sector);
     return origin && pose ? multiply([[1, 0, 0, origin.X], [0, 1, 0, origin.Y], [0, 0, 1, origin.Z]], pose) : pose;
+  }
+
+  private predictedPose(place: Place, now: number): Local | undefined {
+    const ahead = this.client.steering?.ahead;
+    const body = ahead?.find(place);
+    // A control keeps to the page's clock.
+    return body && ahead?.pose(body, this.options.now ? now - this.now() + performance.now() : now);
   }
 
   private depart(mirror: Mirror, { entity: root, other }: Move): void {
@@ -175,23 +247,28 @@ export class Motion {
     if (tree) inTransit.set(root, { ...tree, until: Math.min(tree.until, this.now() + this.delay) });
   }
 
-  private record(mirror: Mirror, frame: Frame, changes: ChangeSet): void {
+  private advance(sector: string, time: number, now: number): void {
+    const { clock } = this.stateOf(sector);
+    const delay = this.delayAt(now);
+    this.adaptive.observe(now, now - clock.at, time - clock.time);
+    clock.advance(time, now, delay);
+  }
+
+  private record(mirror: Mirror, frame: Frame, changes: ChangeSet, afterGap: boolean): void {
     const now = this.now();
     const playhead = now - this.delay;
     const { clock, tracks, inTransit, superseded } = this.stateOf(mirror.sector);
-    clock.advance(mirror.time, now, this.delay);
-    if (frame.snapshot) {
-      tracks.clear();
-      superseded.clear();
-    }
+    this.advance(mirror.sector, mirror.time, now);
+    if (afterGap) tracks.clear();
+    if (frame.snapshot) superseded.clear();
     for (const entity of changes.gone) superseded.delete(entity);
     // Local poses in two frames of reference do not blend.
     for (const parent of changes.members.get(Local) ?? []) for (const part of mirror.sources(parent, AttachedTo)) tracks.delete(part);
     for (const type of [AttachedTo, Socket, Offset]) for (const entity of changes.of(type)) tracks.delete(entity);
 
     const carried = this.carry(mirror, frame.moves, now);
-    for (const [root, { until }] of inTransit) if (until <= now || mirror.alive(root)) inTransit.delete(root);
-    for (const entity of frame.snapshot ? mirror.select({ with: [Local] }) : changes.of(Local)) {
+    for (const [root, tree] of inTransit) if (!this.shows(mirror.sector, tree, now) || mirror.alive(root)) inTransit.delete(root);
+    for (const entity of afterGap ? mirror.select({ with: [Local] }) : changes.of(Local)) {
       const pose = mirror.get(entity, Local);
       let track = carried.get(entity) ?? tracks.get(entity);
       if (pose && track && this.options.period && !isAttached(mirror, entity)) track = unwrap(track, pose.Position, this.options.period);
@@ -210,9 +287,7 @@ export class Motion {
     const arrivals = moves.filter((move) => move.kind === "arrived" && move.there !== 0).map((move) => ({ move, source: this.sourceOf(move.other, move.there, now) }));
     for (const { move: { entity, other, there }, source } of arrivals) {
       if (!source) continue;
-      const state = this.stateOf(other);
-      state.inTransit.delete(there);
-      if (source.until === Infinity) for (const old of [there, ...source.world.descendants(there)]) state.superseded.add(old);
+      this.supersede({ sector: other, entity: there });
       const track = source.tracks.get(there);
       const attached = isAttached(mirror, entity);
       if (!track || attached !== isAttached(source.world, there)) continue;

@@ -50,13 +50,19 @@ export class Track {
   }
 }
 
+/** How many milliseconds behind the playhead a clock can still tell the sector's time. An unconsumed input is seldom older. */
+const markMemory = 2000;
+
 /** Places a sector's frames on the page's clock, evenly spaced however they were delayed on the way. */
 export class FrameClock {
   /** When the last frame counts as having come. */
   at = -Infinity;
   /** When the last frame with an earlier time does. */
   before = -Infinity;
-  private time = NaN;
+  /** The sector's time in the last frame. */
+  time = NaN;
+  /** The recent frames' times, on the page's clock and the sector's. */
+  private readonly marks: { at: number; time: number }[] = [];
   /** The page's time less the sector's. It drops to that of the promptest frame, and rises slowly. */
   private lead = Infinity;
 
@@ -68,5 +74,17 @@ export class FrameClock {
     this.time = time;
     this.before = this.at;
     this.at = Math.max(this.at, time + this.lead);
+    this.marks.push({ at: this.at, time });
+    while ((this.marks[1]?.at ?? Infinity) < this.at - slack - markMemory) this.marks.shift();
+  }
+
+  /** Returns the sector's time that a time of the page's clock shows, which is never past the last frame's. Before any frame it is undefined. */
+  timeAt(at: number): number | undefined {
+    const next = this.marks.findIndex((mark) => mark.at > at);
+    const after = this.marks[next];
+    if (!after) return this.marks.at(-1)?.time;
+    const before = this.marks[next - 1];
+    if (!before) return after.time - (after.at - at);
+    return before.time + ((after.time - before.time) * (at - before.at)) / (after.at - before.at);
   }
 }

@@ -4,6 +4,7 @@ import { Listeners, type Stop } from "./listeners.js";
 import { Mirror } from "./mirror.js";
 import type { ChangeSet } from "./store.js";
 import { ensure } from "./table.js";
+import type { Controlled } from "./wire/controlled.js";
 import type { Frame, Move } from "./wire/frame.js";
 import type { Unwatched } from "./wire/message.js";
 import type { Entity } from "./wire/value.js";
@@ -43,6 +44,17 @@ export function isEvent<T>(entry: LogEntry, type: EventType<T>): entry is GameEv
   return entry.kind === "event" && entry.name === type.name;
 }
 
+/** A frame, a state or both, which a mirror has taken. */
+export interface Update {
+  readonly mirror: Mirror;
+  readonly frame: Frame | undefined;
+  readonly state: Controlled | undefined;
+  /** The frame's events that no earlier watch has brought. */
+  readonly fresh: ReadonlySet<Frame["events"][number]>;
+  /** The whole message. */
+  readonly bytes: Uint8Array;
+}
+
 interface Watched {
   readonly mirror: Mirror;
   holders: number;
@@ -60,11 +72,17 @@ export class Watches {
   readonly entries = new Listeners<LogEntry>();
   /** Hears before the frame's state is applied, so a tree that has left can still be read. */
   readonly moves = new Listeners<{ mirror: Mirror; move: Move }>();
-  /** Hears after it is applied, and before the mirror's subscribers do. */
-  readonly frames = new Listeners<{ mirror: Mirror; frame: Frame; changes: ChangeSet }>();
+  /** Hears after it is applied, and before the mirror's subscribers do. A frame is `afterGap` if the mirror was not live. */
+  readonly frames = new Listeners<{ mirror: Mirror; frame: Frame; changes: ChangeSet; afterGap: boolean }>();
+  /** Hears next, and also of a state that has no frame. */
+  readonly updates = new Listeners<Update>();
+  /** Hears of a sector whose frames have ceased, though the connection holds. */
+  readonly ended = new Listeners<string>();
   readonly handoffs = new Listeners<Handoff>();
   private readonly sectors = new Map<string, Watched>();
   private readonly reported = new Set<string>();
+  /** Each watch asks for the states of the player's entity. */
+  private control = false;
 
   constructor(private readonly connection: Connection) {}
 
@@ -99,12 +117,19 @@ export class Watches {
       w.resume = w.failures = 0;
       this.connection.send({ kind: "unwatch", sector });
       w.mirror.mark("unwatched");
+      this.ended.emit(sector);
     };
   }
 
   private sendWatch(w: Watched): void {
     clearTimeout(w.timer);
     this.connection.send({ kind: "watch", sector: w.mirror.sector, resume: w.resume, edits: true });
+    if (this.control) this.connection.send({ kind: "control", sector: w.mirror.sector, on: true });
+  }
+
+  setControl(on: boolean): void {
+    this.control = on;
+    for (const { sector } of this.mirrors()) this.connection.send({ kind: "control", sector, on });
   }
 
   /** Asks for every sector on a new connection, or for the refused ones when the player's roles have changed. */
@@ -125,14 +150,21 @@ export class Watches {
     clearTimeout(w.timer);
     if (again) w.timer = setTimeout(() => { this.sendWatch(w); }, backoff(this.connection.timing, w.failures++));
     w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
+    this.ended.emit(sector);
   }
 
-  apply(frame: Frame): void {
-    const { sector, tick } = frame;
+  apply(message: Frame | Controlled, bytes: Uint8Array): void {
+    const { sector, tick } = message;
+    const [frame, state] = message.kind === "frame" ? [message] : [message.frame, message];
     const w = this.sectors.get(sector);
     // Frames of an earlier watch may still be on their way.
-    if (!w || w.holders === 0 || (w.mirror.status !== "live" && !frame.snapshot)) return;
+    if (!w || w.holders === 0 || (w.mirror.status !== "live" && !frame?.snapshot)) return;
     const { mirror } = w;
+    if (!frame) {
+      this.updates.emit({ mirror, frame, state, fresh: new Set(), bytes });
+      return;
+    }
+    const afterGap = mirror.status !== "live";
     const commit = mirror.store.prepare(frame);
     clearTimeout(w.timer);
     w.failures = 0;
@@ -147,7 +179,8 @@ export class Watches {
     if (w.resume !== 0) {
       const changes = commit();
       Object.assign(mirror.head, { status: this.connection.ended ? "stale" : "live", reason: "", tick, time: frame.time / 1000 });
-      this.frames.emit({ mirror, frame, changes });
+      this.frames.emit({ mirror, frame, changes, afterGap });
+      if (this.updates.size > 0) this.updates.emit({ mirror, frame, state, fresh: new Set(events), bytes });
       mirror.publish(changes);
     }
     for (const move of frame.moves) this.report(sector, move);

@@ -81,7 +81,7 @@ test("a follower stays with a tree that comes back, and finds by key one that le
 test.each([["in order", 11, 13], ["with the arrival first", 13, 12]])("a ship is drawn once, and never jumps, over a border %s", async (_, leaves, arrives) => {
   const s = await Script.open();
   let now = 0;
-  const motion = new Motion(s.client, { now: () => now, origin: (sector) => ({ X: sector === "b" ? 100 : 0, Y: 0, Z: 0 }) });
+  const motion = new Motion(s.client, { now: () => now, delay: 150, origin: (sector) => ({ X: sector === "b" ? 100 : 0, Y: 0, Z: 0 }) });
   for (const sector of ["a", "b"]) s.client.watch(sector);
   s.frame("a", { ...ship(old, 0), snapshot: true });
   s.frame("b", { snapshot: true, time: 9e6 });

@@ -12,7 +12,7 @@ interface Vector {
   mirror?: unknown;
 }
 
-const vectors = JSON.parse(readFileSync(new URL("../../internal/format/protocol/testdata/vectors.json", import.meta.url), "utf8")) as Record<"server" | "client" | "edits", Vector[]>;
+const vectors = JSON.parse(readFileSync(new URL("../../internal/format/protocol/testdata/vectors.json", import.meta.url), "utf8")) as Record<"server" | "client" | "edits" | "control", Vector[]>;
 const bytesOf = (hex: string) => new Uint8Array(Buffer.from(hex, "hex"));
 const hexOf = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 
@@ -49,6 +49,9 @@ function plainMessage(m: Message): unknown {
     const steps = (t: WireType) => (["component", "resource", "key"].includes(t.kind) ? t.leaves.map((leaf) => leaf.step) : []);
     return { ...m, manifest: m.manifest.map((t) => ({ kind: t.kind, name: t.name, fingerprint: t.fingerprint, steps: steps(t) })) };
   }
+  if (m.kind === "controlled") {
+    return { ...m, values: m.values.map(({ type, value }) => ({ type: type.name, value: plain(type.schema, value) })), frame: m.frame && plainMessage(m.frame) };
+  }
   if (m.kind === "part") return { ...m, piece: hexOf(m.piece) };
   if (m.kind === "frame") {
     return { ...m, events: m.events.map((e) => ({ ...e, type: e.type.name, value: plain(e.type.schema, e.value) })), sections: m.sections.map(plainSection) };
@@ -66,25 +69,49 @@ function plainStore(store: Store, manifest: Manifest): unknown {
   return Object.fromEntries([0, ...store.ids.values()].map((entity) => [entity, Object.fromEntries(valuesOf(entity))]));
 }
 
-test.each(["server", "edits"] as const)("the messages in %s decode as in Go, and make the same mirror", (list) => {
+// The list "control" has the messages of both sides.
+const fromClient = ({ name }: Vector) => name === "control" || name === "inputs";
+
+test.each(["server", "edits", "control"] as const)("the messages in %s decode as in Go, and make the same mirror", (list) => {
   let manifest: Manifest = [];
   const store = new Store();
   expect(vectors[list].some((v) => v.mirror !== undefined)).toBe(true);
-  for (const { name, hex, decoded, mirror } of vectors[list]) {
+  for (const { name, hex, decoded, mirror } of vectors[list].filter((v) => !fromClient(v))) {
     const message = decodeMessage(bytesOf(hex), manifest);
     expect(plainMessage(message), name).toEqual(decoded);
     expect(hexOf(encodeMessage(message, manifest)), name).toBe(hex);
     if (message.kind === "welcome") manifest = message.manifest;
-    if (message.kind !== "frame") continue;
-    store.prepare(message)();
+    const frame = message.kind === "controlled" ? message.frame : message;
+    if (frame?.kind !== "frame") continue;
+    store.prepare(frame)();
     expect(plainStore(store, manifest), name).toEqual(mirror);
   }
 });
 
-test.each(vectors.client)("a client's $name has the bytes that Go reads", ({ hex, decoded }) => {
+test.each([...vectors.client, ...vectors.control.filter(fromClient)])("a client's $name has the bytes that Go reads", ({ hex, decoded }) => {
   const call = decodeCall(bytesOf(hex));
-  expect("value" in call ? { ...call, value: hexOf(call.value) } : call).toEqual(decoded);
+  const inHex = <T extends object>(of: T) => ("value" in of ? { ...of, value: hexOf(of.value as Uint8Array) } : of);
+  expect(call.kind === "inputs" ? { ...call, inputs: call.inputs.map(inHex) } : inHex(call)).toEqual(decoded);
   expect(hexOf(encodeCall(call))).toBe(hex);
+});
+
+test("a damaged state gives only a ProtocolError", () => {
+  const [welcome, ...states] = vectors.control.filter((v) => !fromClient(v)).map(({ hex }) => bytesOf(hex));
+  const { manifest } = decodeMessage(welcome ?? new Uint8Array()) as Welcome;
+  let refused = 0;
+  for (const bytes of states) {
+    for (let n = 1; n < Math.min(bytes.length, 120); n++) {
+      for (const damaged of [bytes.slice(0, n), ...[0, 3, 255].map((byte) => bytes.map((old, i) => (i === n ? byte : old)))]) {
+        try {
+          decodeMessage(damaged, manifest);
+        } catch (error) {
+          if (!(error instanceof ProtocolError)) throw error;
+          refused++;
+        }
+      }
+    }
+  }
+  expect(refused).toBeGreaterThan(300);
 });
 
 test("a damaged edit gives only a ProtocolError, and changes nothing", () => {

@@ -1,6 +1,7 @@
 // The protocol's bytes, which the package does not export.
 export { ProtocolError, Reader, Writer } from "../src/wire/bytes.js";
-export { decodeCall, encodeCall, type Call } from "../src/wire/call.js";
+export { decodeCall, encodeCall, type Call, type Inputs } from "../src/wire/call.js";
+export type { Controlled } from "../src/wire/controlled.js";
 export type { Edge, EdgeRow } from "../src/wire/edges.js";
 export { Edit } from "../src/wire/edit.js";
 export { indexOf, type Frame, type Move, type Section } from "../src/wire/frame.js";

@@ -11,7 +11,7 @@ const ship = (e: number, x: number) => ({ born: [e], sections: [set(e, Name, "sh
 async function strides(width: number, play: (s: Script, now: number) => void): Promise<number[]> {
   const s = await Script.open();
   let now = 0, before = 0;
-  const motion = new Motion(s.client, { now: () => now, period: { X: width, Y: 0, Z: 0 }, origin: (sector) => ({ X: sector === "b" ? 100 : 0, Y: 0, Z: 0 }) });
+  const motion = new Motion(s.client, { now: () => now, delay: 150, period: { X: width, Y: 0, Z: 0 }, origin: (sector) => ({ X: sector === "b" ? 100 : 0, Y: 0, Z: 0 }) });
   for (const sector of ["a", "b"]) s.client.watch(sector);
   s.frame("a", { snapshot: true });
   s.frame("b", { ...ship(old, 0), snapshot: true });

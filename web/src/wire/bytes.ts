@@ -66,6 +66,11 @@ export class Reader {
     throw new ProtocolError("a number is over 53 bits");
   }
 
+  varint(): number {
+    const zigzag = this.uvarint();
+    return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+  }
+
   /** Returns a view of the message, not a copy. */
   take(size: number): Uint8Array {
     const at = this.advance(size);
@@ -147,6 +152,10 @@ export class Writer {
     if (!Number.isSafeInteger(value) || value < 0) throw new RangeError(`${value} is no whole number of up to 53 bits`);
     for (; value >= 128; value = Math.floor(value / 128)) this.byte((value % 128) + 128);
     return this.byte(value);
+  }
+
+  varint(value: number): this {
+    return this.uvarint(value < 0 ? -2 * value - 1 : 2 * value);
   }
 
   raw(bytes: Uint8Array): this {

@@ -1,6 +1,6 @@
 import { Reader, Writer, readName } from "./bytes.js";
 
-const kinds = ["hello", "watch", "unwatch", "command", "request", "locate", "session command", "renew", "client hello", "watch with edits"] as const;
+const kinds = ["hello", "watch", "unwatch", "command", "request", "locate", "session command", "renew", "client hello", "watch with edits", "control", "inputs"] as const;
 
 interface Addressed {
   id: number;
@@ -11,12 +11,26 @@ interface Addressed {
   value: Uint8Array;
 }
 
+/** Some inputs in a row, of which the first has the number `first`. */
+export interface Inputs {
+  kind: "inputs";
+  sector: string;
+  stream: number;
+  /** A position in the manifest. */
+  type: number;
+  first: number;
+  /** A view time is 1 more than the sector's time, in microseconds, at which the client was drawing the others, or 0 for the present. */
+  inputs: { viewTime: number; value: Uint8Array }[];
+}
+
 /** A message from a client. A command with a `session` runs only `after` the one with that id, unless that is 0. */
 export type Call =
   | { kind: "hello" | "renew"; token: string }
   | { kind: "hello"; token: string; client: string; since: number }
   | { kind: "watch"; sector: string; resume: number; edits?: true }
   | { kind: "unwatch"; sector: string }
+  | { kind: "control"; sector: string; on: boolean }
+  | Inputs
   | ({ kind: "command" | "request" } & Addressed)
   | ({ kind: "command"; session: number; after: number } & Addressed)
   | { kind: "locate"; id: number; key: string };
@@ -34,6 +48,11 @@ export function encodeCall(call: Call): Uint8Array<ArrayBuffer> {
       return w.string(call.sector).uvarint(call.resume).finish();
     case "unwatch":
       return w.string(call.sector).finish();
+    case "control":
+      return w.string(call.sector).bool(call.on).finish();
+    case "inputs":
+      w.string(call.sector).uvarint(call.stream).uvarint(call.type).uvarint(call.first);
+      return w.list(call.inputs, ({ viewTime, value }) => w.uvarint(viewTime).bytes(value)).finish();
     case "command":
     case "request":
       return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
@@ -63,6 +82,13 @@ function readCall(r: Reader): Call {
       return { kind: "watch", sector: r.string(), resume: r.uvarint(), edits: true };
     case "unwatch":
       return { kind, sector: r.string() };
+    case "control":
+      return { kind, sector: r.string(), on: r.bool() };
+    case "inputs":
+      return {
+        kind, sector: r.string(), stream: r.uvarint(), type: r.uvarint(), first: r.uvarint(),
+        inputs: r.list(() => ({ viewTime: r.uvarint(), value: r.bytes() })),
+      };
     case "command":
     case "request":
       return { kind, ...readAddressed(r) };

@@ -2,7 +2,7 @@ import { ProtocolError, type Reader, type Writer, readName } from "./bytes.js";
 import { flatten, type Layout, type Leaf } from "./patch.js";
 import { decodeSchema, encodeSchema, type Schema } from "./schema.js";
 
-const kinds = ["component", "relation", "resource", "key", "event", "command", "request"] as const;
+const kinds = ["component", "relation", "resource", "key", "event", "command", "request", "input"] as const;
 
 /** What a type of the manifest is. */
 export type Kind = (typeof kinds)[number];

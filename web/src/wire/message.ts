@@ -1,11 +1,12 @@
 import { Reader, Writer, readName } from "./bytes.js";
+import { readControlled, writeControlled, type Controlled } from "./controlled.js";
 import { readFrame, writeFrame, type Frame } from "./frame.js";
 import { readType, writeType, type Manifest } from "./manifest.js";
 
 /** Names this version of the protocol to a WebSocket. */
 export const subprotocol = "orrery.1";
 
-const kinds = ["welcome", "frame", "result", "answer", "unwatched", "heartbeat", "roles", "login", "part", "expiring"] as const;
+const kinds = ["welcome", "frame", "result", "answer", "unwatched", "heartbeat", "roles", "login", "part", "expiring", "controlled"] as const;
 const statuses = ["applied", "rejected", "failed", "unknown", "moved", "unavailable", "stale"] as const;
 
 export interface Welcome {
@@ -44,12 +45,12 @@ export interface Part {
 
 /** A message from the server. */
 export type Message =
-  | Welcome | Frame | Outcome | Unwatched | Part
+  | Welcome | Frame | Controlled | Outcome | Unwatched | Part
   | { readonly kind: "heartbeat" | "expiring" }
   | { readonly kind: "roles"; readonly roles: readonly string[] }
   | { readonly kind: "login"; readonly since: number };
 
-/** Decodes a whole message or throws a ProtocolError. Only a frame needs the manifest. */
+/** Decodes a whole message or throws a ProtocolError. Only a frame or a state needs the manifest. */
 export function decodeMessage(bytes: Uint8Array, manifest: Manifest = []): Message {
   const r = new Reader(bytes);
   const message = readMessage(r, manifest);
@@ -69,6 +70,8 @@ function readMessage(r: Reader, manifest: Manifest): Message {
       };
     case "frame":
       return readFrame(r, manifest);
+    case "controlled":
+      return readControlled(r, manifest);
     case "result":
     case "answer": {
       const outcome = { kind, id: r.uvarint(), status: readName(r, statuses, "status"), reason: r.string() };
@@ -97,6 +100,8 @@ export function encodeMessage(m: Message, manifest: Manifest = []): Uint8Array {
       return w.list(m.surfaces, (s) => w.string(s.name).string(s.layout)).list(m.manifest, (type) => { writeType(w, type); }).finish();
     case "frame":
       return writeFrame(w, m, manifest).finish();
+    case "controlled":
+      return writeControlled(w, m, manifest).finish();
     case "result":
     case "answer":
       w.uvarint(m.id).byte(statuses.indexOf(m.status) + 1).string(m.reason).bool(m.payload !== undefined);
