@@ -5,4 +5,5 @@
 //
 //   - write a page in plain JavaScript, with no Node and no build step: [Handler]
 //   - write a page in TypeScript, with the game's types: [Generate]
+//   - have a page predict the game's steps: [BuildPredictor] and [Predictor]
 package web

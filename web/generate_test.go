@@ -14,10 +14,11 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/testkit/market"
 	"github.com/orrery/orrery/web"
+	"github.com/orrery/orrery/web/internal/rink"
 	"github.com/orrery/orrery/web/internal/testgame"
 )
 
-var update = flag.Bool("update", false, "rewrite test/game.ts and test/market.ts")
+var update = flag.Bool("update", false, "rewrite the generated modules in test")
 
 func generate(t *testing.T, g *game.Game, err error) string {
 	t.Helper()
@@ -34,6 +35,8 @@ func TestTheClientsTestsHaveTheCurrentModule(t *testing.T) {
 	checkModule(t, "test/game.ts", generate(t, g, err))
 	g, err = game.New(market.Plugin())
 	checkModule(t, "test/market.ts", generate(t, g, err))
+	g, err = game.New(rink.Plugin())
+	checkModule(t, "test/rink.ts", generate(t, g, err))
 }
 
 func checkModule(t *testing.T, file, got string) {

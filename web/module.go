@@ -19,6 +19,18 @@ type module struct {
 	client string
 	// untyped makes it JavaScript. The types still reserve their names, so that the descriptors' are the same.
 	untyped bool
+	// predictor is the WebAssembly module that is served beside this one, or nil.
+	predictor []byte
+}
+
+func newModule(options []Option) *module {
+	m := &module{client: "@orrery/client", taken: map[string]bool{"ReadonlyMap": true}}
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(m)
+		}
+	}
+	return m
 }
 
 // typed returns text that only TypeScript can read, or nothing.

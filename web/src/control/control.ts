@@ -190,6 +190,8 @@ export class Control {
       if (fresh.has(event) && !repeats.includes(position)) this.waiting.push({ name: event.type.name, payload: event.value, sector, predicted: false });
     }
     const from = this.place;
+    const arrival = frame?.moves.find((move) => move.kind === "arrived" && move.entity === state?.entity);
+    if (arrival && arrival.other === from?.sector && arrival.there === from.entity) this.pilot?.departed(now, sector);
     if (state) this.pilot?.observe(now, state);
     const to = this.place;
     if (frame?.snapshot && sector === to?.sector) this.pilot?.resend();

@@ -68,6 +68,13 @@ export class Pilot {
     }
   }
 
+  /** Is told by another sector that the entity has arrived there from home, which may not have said so yet. */
+  departed(now: number, to: string): void {
+    if (!this.home) return;
+    this.bound = to;
+    this.leftAt = now;
+  }
+
   /** Is told that a sector is watched no more. */
   forget(now: number, sector: string): void {
     this.latest.delete(sector);
