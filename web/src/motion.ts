@@ -149,12 +149,18 @@ export class Motion {
     for (const mirror of this.client.mirrors()) {
       const { sector } = mirror;
       const { tracks, inTransit, superseded } = this.stateOf(sector);
-      const spawns = ahead?.bodies().filter((body) => body.sector === sector && body.entity < 0).map((body) => alone(body.world)) ?? [];
+      const predicted = ahead?.bodies().filter((body) => body.sector === sector && body.world.has(body.entity, type)) ?? [];
+      const spawns = predicted.filter((body) => body.entity < 0).map((body) => alone(body.world));
       for (const source of [{ world: mirror, tracks, until: Infinity }, ...inTransit.values(), ...spawns]) {
-        for (const [entity, value] of this.shows(sector, source, now) ? source.world.query([type]) : []) {
-          const predicted = ahead?.find({ sector, entity });
-          const pose = superseded.has(entity) || predicted?.gone ? undefined : this.poseIn(sector, source, entity, now);
-          if (pose) bodies.push({ sector, entity, value: predicted?.world.get(entity, type) ?? value, world: source.world, pose });
+        if (!this.shows(sector, source, now)) continue;
+        const { world } = source;
+        const gained = predicted.map((body) => body.entity).filter((entity) => world.alive(entity) && !world.has(entity, type));
+        for (const entity of [...world.select({ with: [type] }), ...gained]) {
+          const place = { sector, entity };
+          const value = ahead ? ahead.get(world, place, type) : world.get(entity, type);
+          if (value === undefined || superseded.has(entity) || ahead?.find(place)?.gone) continue;
+          const pose = this.poseIn(sector, source, entity, now);
+          if (pose) bodies.push({ sector, entity, value, world, pose });
         }
       }
     }

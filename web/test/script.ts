@@ -1,7 +1,7 @@
 // A scripted server, for what a real one cannot be made to do on cue. It speaks in real bytes.
-import { Client, command, component, event, relation, request, resource, type ClientOptions, type Descriptor, type Local as LocalValue } from "@orrery/client";
+import { Client, command, component, event, input, relation, request, resource, type ClientOptions, type Descriptor, type Local as LocalValue } from "@orrery/client";
 import { decodeCall, diff, encodeMessage, encodeSchema, fingerprint, indexOf, wireType } from "./wire.js";
-import type { Call, Edge, Frame, Kind, Manifest, Message, Outcome, Schema, Section, Welcome, WireType } from "./wire.js";
+import type { Call, Controlled, Edge, Frame, Kind, Manifest, Message, Outcome, Schema, Section, Welcome, WireType } from "./wire.js";
 import { afterEach, beforeEach, vi } from "vitest";
 
 export const struct = (fields: Record<string, Schema>): Schema => ({ kind: "struct", fields: Object.entries(fields).map(([name, schema]) => ({ name, schema })) });
@@ -31,6 +31,7 @@ export const Aim = command<{ At: readonly (number | null)[]; Shares: ReadonlyMap
 })));
 export const Count = request<number, number>(...define("request", "t.Count", int), fingerprint("request", encodeSchema(int)));
 export const Key: Descriptor<"key", string> = { kind: "key", name: "", fingerprint: define("key", "", { kind: "string" })[1] };
+export const Push = input<number>(...define("input", "t.Push", int));
 
 export const id = (index: number, generation = 0) => index * 2 ** 21 + generation;
 
@@ -58,6 +59,8 @@ export function lose(entity: number, of: Descriptor): Section {
 }
 
 export const rolled = (number: number, value: number) => ({ number, type: typeOf(Rolled), value });
+
+const emptyFrame: Frame = { kind: "frame", sector: "", snapshot: false, gap: false, tick: 0, time: 0, lastEvent: 0, events: [], moves: [], gone: [], born: [], sections: [] };
 
 interface Line {
   readonly calls: Call[];
@@ -107,8 +110,12 @@ export class Script {
   }
 
   frame(sector: string, rest: Partial<Frame>): void {
-    const empty = { snapshot: false, gap: false, tick: 0, time: 0, lastEvent: 0, events: [], moves: [], gone: [], born: [], sections: [] };
-    this.send({ kind: "frame", sector, ...empty, ...rest });
+    this.send({ ...emptyFrame, sector, ...rest });
+  }
+
+  state(sector: string, rest: Partial<Controlled>, frame?: Partial<Frame>): void {
+    const empty = { stepHash: 0, tick: 0, time: 0, stream: 0, consumed: 0, to: "", entity: 0, slack: 0, stopped: false, values: [], emitted: [], spawned: [] };
+    this.send({ kind: "controlled", sector, status: "none", ...empty, ...rest, frame: frame && { ...emptyFrame, sector, ...frame } });
   }
 
   answer(call: Call | undefined, status: Outcome["status"], rest: Partial<Outcome> = {}): void {

@@ -26,19 +26,20 @@ export function useServer(path: string, types: NonNullable<ClientOptions["types"
     return () => rm(folder, { recursive: true });
   }, 300_000);
 
-  return async () => {
-    const server = spawn(program, { stdio: ["pipe", "pipe", "inherit"] });
+  return async (...words: string[]) => {
+    const server = spawn(program, words, { stdio: ["pipe", "pipe", "inherit"] });
     onTestFinished(() => void server.stdin.end());
     const lines = createInterface(server.stdout);
     const [url] = (await once(lines, "line")) as [string];
     return {
+      url,
       /** Writes a line to the server, and waits for one in return. */
       order: async (line: string) => {
         server.stdin.write(`${line}\n`);
-        await once(lines, "line");
+        return String((await once(lines, "line"))[0]);
       },
       /** Connects a player who watches a sector. */
-      connect: async (token: string, sector: string) => {
+      connect: async (token: string, sector: string, wrap = (Socket: NonNullable<ClientOptions["WebSocket"]>) => Socket) => {
         const sockets: ws.WebSocket[] = [];
         class Recorded extends WebSocket {
           constructor(address: string, protocol: string) {
@@ -46,7 +47,7 @@ export function useServer(path: string, types: NonNullable<ClientOptions["types"
             sockets.push(this);
           }
         }
-        const client = new Client({ url, token, types, WebSocket: Recorded, timing: { minBackoff: 10, maxBackoff: 50 } });
+        const client = new Client({ url, token, types, WebSocket: wrap(Recorded), timing: { minBackoff: 10, maxBackoff: 50 } });
         onTestFinished(() => client.close());
         const { mirror } = client.watch(sector);
         await eventually(() => expect([client.state, mirror.status]).toEqual([{ status: "open", reason: "" }, "live"]));

@@ -11,7 +11,7 @@
 //	reconcile  now, sector, stream, enabled, teleport   progress
 //	stop
 //	step       type, number, value, seen, at, until     progress
-//	bodies                                              for each: serial, sector, entity, gone, values
+//	bodies                                              for each: serial, sector, entity, gone, values, types that it lacks
 //	pose       serial, now                              whether it has one, and its ten floats
 //
 // Progress is the new effects, the count of corrections, and the input, type and field of the last one.
@@ -73,7 +73,9 @@ type sector struct {
 
 // New returns a bridge that waits for a welcome.
 func New(g *rules.Game) *Bridge {
-	return &Bridge{game: g, predictor: predict.New(g, time.Second), sectors: map[string]*sector{}}
+	b := &Bridge{game: g, predictor: predict.New(g, time.Second), sectors: map[string]*sector{}}
+	b.predictor.Report = func(err error) { log.Printf("a step has failed, and has had no effect: %v", err) }
+	return b
 }
 
 // Call returns the reply to a call. It keeps parts of the call, so the caller must not write to that again.
@@ -182,12 +184,7 @@ func (b *Bridge) receive(now time.Duration, message, reply []byte) ([]byte, erro
 	if state != nil && state.Status == protocol.ControlHere {
 		s.state = state
 	}
-	repeats := b.predictor.Receive(now, s.mirror, frame, state)
-	reply = wire.AppendCount(reply, len(repeats))
-	for _, position := range repeats {
-		reply = wire.AppendCount(reply, position)
-	}
-	return reply, nil
+	return appendPositions(reply, b.predictor.Receive(now, s.mirror, frame, state)), nil
 }
 
 func (b *Bridge) forget(name string) {

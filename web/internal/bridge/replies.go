@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/replication/mirror"
 	"github.com/orrery/orrery/internal/replication/predict"
+	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
@@ -59,18 +60,9 @@ func (b *Bridge) appendBodies(dst []byte) []byte {
 	bodies := b.bodies()
 	dst = wire.AppendCount(dst, len(bodies))
 	for _, body := range bodies {
-		var values valueList
-		for _, t := range b.game.Replicated {
-			if t.Kind != protocol.KindComponent {
-				continue
-			}
-			if value, ok := body.Encoded(t); ok {
-				b.add(&values, body.Mirror, typeName{t.Kind, t.Name}, value)
-			}
-		}
 		dst = wire.AppendString(wire.AppendUvarint(dst, body.Serial), body.Mirror.Sector())
-		dst = wire.AppendBool(wire.AppendUvarint(dst, uint64(body.ServerID)), body.Gone)
-		dst = values.append(dst)
+		dst = wire.AppendBool(wire.AppendUvarint(dst, uint64(body.Mirror.ServerID(body.Entity))), body.Gone)
+		dst = b.appendValues(dst, body)
 	}
 	return dst
 }
@@ -89,6 +81,38 @@ func (b *Bridge) appendPose(dst []byte, serial uint64, now time.Duration) []byte
 	p, q, s := pose.Position, pose.Rotation, pose.Scale
 	for _, x := range [...]float64{p.X, p.Y, p.Z, q.X, q.Y, q.Z, q.W, s.X, s.Y, s.Z} {
 		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(x))
+	}
+	return dst
+}
+
+// appendValues appends the components of a body that the client's own mirror may not have right, and those of them that it lacks.
+func (b *Bridge) appendValues(dst []byte, body *predict.Body) []byte {
+	var values valueList
+	var lacks []int
+	for _, t := range b.game.Replicated {
+		if t.Kind != protocol.KindComponent || body.Entity != 0 && !b.predicts(t) {
+			continue
+		}
+		name := typeName{t.Kind, t.Name}
+		if value, ok := body.Encoded(t); ok {
+			b.add(&values, body.Mirror, name, value)
+		} else if body.Entity != 0 {
+			lacks = append(lacks, b.positions[name])
+		}
+	}
+	return appendPositions(values.append(dst), lacks)
+}
+
+// predicts reports whether any step may write a type.
+func (b *Bridge) predicts(t *rules.ReplicatedType) bool {
+	return slices.Contains(b.game.Predicted, t) ||
+		slices.ContainsFunc(b.game.Simulations, func(step *rules.Step) bool { return slices.Contains(step.Predicts, t.Go) })
+}
+
+func appendPositions(dst []byte, positions []int) []byte {
+	dst = wire.AppendCount(dst, len(positions))
+	for _, position := range positions {
+		dst = wire.AppendCount(dst, position)
 	}
 	return dst
 }

@@ -21,16 +21,12 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/internal/rules"
-	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/spatial"
 	"github.com/orrery/orrery/transform"
 	"github.com/orrery/orrery/web"
 	"github.com/orrery/orrery/web/internal/bridge"
 	"github.com/orrery/orrery/web/internal/rink"
 )
-
-// border is where along X the sector "west" ends and "east" begins.
-const border = -100
 
 func main() {
 	if err := serve(context.Background()); err != nil {
@@ -55,7 +51,7 @@ func serve(ctx context.Context) error {
 	}
 	err = errors.Join(h.Add(ctx, "west", func(*ecs.World) error { return nil }), h.Add(ctx, "east", seed))
 	if err == nil {
-		byName := func(_ context.Context, token string) (game.Player, error) { return game.Player{ID: token}, nil }
+		byName := func(_ *http.Request, token string) (game.Player, error) { return game.Player{ID: token}, nil }
 		mux := http.NewServeMux()
 		mux.Handle("/", h.Handler(host.HandlerConfig{Authenticate: byName}))
 		mux.Handle("GET /orrery/", web.Handler(g, web.Predictor(module)))

@@ -120,14 +120,13 @@ export class Control {
   /** Returns one of the entity's components: as of the last input if it is predicted, or else as the mirror has it. */
   get<T>(type: ComponentType<T>): T | undefined {
     const { place } = this;
-    if (!place) return undefined;
-    return this.ahead.find(place)?.world.get(place.entity, type) ?? this.client.mirror(place.sector).get(place.entity, type);
+    return place && this.ahead.get(this.client.mirror(place.sector), place, type);
   }
 
   /**
    * Calls a listener once for each event of a type: at once if this client's step emits it, and otherwise when it comes from
-   * a watched sector. Neither a replay nor the server's copy of a predicted one is heard, unless the module has failed or
-   * the connection has broken in between. Use `client.onEvent` for what must be a fact.
+   * a watched sector. Neither a replay nor the server's copy of a predicted one is heard, unless the module has failed in
+   * between. Use `client.onEvent` for what must be a fact.
    */
   onEffect<T>(type: EventType<T>, listener: (effect: Effect<T>) => void): Stop {
     return this.effects.add(({ name, ...effect }) => { if (name === type.name) listener(effect as Effect<T>); });

@@ -104,7 +104,10 @@ export class ModulePredictor implements Predictor {
 
   bodies(): PredictedBody[] {
     const r = this.call("bodies");
-    return r.list(() => ({ serial: r.uvarint(), sector: r.string(), entity: r.uvarint(), gone: r.bool(), values: r.list(() => readEncoded(r)) }));
+    return r.list(() => ({
+      serial: r.uvarint(), sector: r.string(), entity: r.uvarint(), gone: r.bool(),
+      values: r.list(() => readEncoded(r)), lacks: r.list(() => r.uvarint()),
+    }));
   }
 
   pose(serial: number, now: number): Local | undefined {

@@ -1,9 +1,11 @@
 import type { Connection } from "../connection.js";
+import type { ComponentType } from "../descriptor.js";
 import type { Local } from "../geom.js";
 import { ChangeSet, Store } from "../store.js";
+import { ensure } from "../table.js";
 import type { Place, Update } from "../watches.js";
 import { indexOf } from "../wire/frame.js";
-import { decodeValue } from "../wire/value.js";
+import { decodeValue, type Entity } from "../wire/value.js";
 import { World } from "../world.js";
 import type { Input, Pilot } from "./pilot.js";
 import type { Correction, PredictedBody, Predictor, Progress } from "./predictor.js";
@@ -21,6 +23,14 @@ export interface Predicted extends Place {
   readonly gone: boolean;
   /** Has this entity alone, with its predicted values. */
   readonly world: World;
+  /** The names of the predicted components that it does not have. */
+  readonly lacks: readonly string[];
+}
+
+interface Bodies {
+  readonly bodies: readonly Predicted[];
+  /** Two with one id are in different sectors. */
+  readonly byId: ReadonlyMap<Entity, readonly Predicted[]>;
 }
 
 /** What a prediction needs of the control that it belongs to. */
@@ -48,7 +58,8 @@ export class Prediction {
   private readonly mirrored = new Set<string>();
   /** What the predictor was last reconciled with. It is undefined while that is stopped. */
   private basis: { home: NonNullable<Pilot["home"]>; stream: number; enabled: boolean } | undefined;
-  private cached: Predicted[] | undefined;
+  /** Is dropped by any call that may change the bodies. */
+  private cached: Bodies | undefined;
 
   constructor(private readonly connection: Connection, private readonly owner: Owner) {}
 
@@ -125,20 +136,35 @@ export class Prediction {
 
   /** Returns the controlled entity and its spawns. The list is the same until the next step or message. */
   bodies(): readonly Predicted[] {
-    this.cached ??= this.use((predictor) => predictor.bodies().map((body) => this.decode(body))) ?? [];
-    return this.cached;
+    return this.current().bodies;
   }
 
   /** Returns the body that is drawn in place of an entity. */
   find({ sector, entity }: Place): Predicted | undefined {
-    return this.bodies().find((body) => body.entity === entity && body.sector === sector);
+    return this.current().byId.get(entity)?.find((body) => body.sector === sector);
+  }
+
+  /** Returns an entity's component as it is predicted, or else as a world has it. */
+  get<T>(world: World, place: Place, type: ComponentType<T>): T | undefined {
+    const body = this.find(place);
+    if (body?.lacks.includes(type.name)) return undefined;
+    return body?.world.get(place.entity, type) ?? world.get(place.entity, type);
   }
 
   pose({ serial }: Predicted, now: number): Local | undefined {
     return this.use((predictor) => predictor.pose(serial, now));
   }
 
-  private decode({ serial, sector, entity: known, gone, values }: PredictedBody): Predicted {
+  private current(): Bodies {
+    if (this.cached) return this.cached;
+    const bodies = this.use((predictor) => predictor.bodies().map((body) => this.decode(body))) ?? [];
+    const byId = new Map<Entity, Predicted[]>();
+    for (const body of bodies) ensure(byId, body.entity, () => []).push(body);
+    this.cached = { bodies, byId };
+    return this.cached;
+  }
+
+  private decode({ serial, sector, entity: known, gone, values, lacks }: PredictedBody): Predicted {
     const entity = known || -1 - serial;
     const store = new Store();
     const changes = new ChangeSet();
@@ -147,7 +173,7 @@ export class Prediction {
       const type = this.connection.manifest[position];
       if (type) store.set(type, entity, decodeValue(type.schema, value), changes);
     }
-    return { serial, sector, entity, gone, world: new World(store) };
+    return { serial, sector, entity, gone, world: new World(store), lacks: lacks.map((position) => this.connection.manifest[position]?.name ?? "") };
   }
 
   private report(sector: string, progress: Progress | undefined): void {

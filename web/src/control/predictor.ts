@@ -17,7 +17,10 @@ export interface PredictedBody {
   readonly entity: Entity;
   /** It is predicted to be destroyed. */
   readonly gone: boolean;
+  /** Its predicted components or, while it has no entity, all of them. */
   readonly values: readonly Encoded[];
+  /** The positions in the manifest of the predicted types that it does not have. */
+  readonly lacks: readonly number[];
 }
 
 /** Says that a prediction was wrong. */

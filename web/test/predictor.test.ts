@@ -1,0 +1,182 @@
+// Builds the real module, and plays with it against the Go host.
+import { Motion, translation, type ControlOptions, type Effect } from "@orrery/client";
+import { execFile } from "node:child_process";
+import { copyFile, mkdir, mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { ModulePredictor, instantiate } from "../src/control/module.js";
+import { lagging } from "./lag.js";
+import { Hat, Move, Puck, Skater, Thrown, types } from "./rink.js";
+import { eventually, useServer } from "./server.js";
+import { decodeValue, encodeValue } from "./wire.js";
+
+const root = join(import.meta.dirname, "../..");
+const go = (cwd: string, ...words: string[]) => promisify(execFile)("go", words, { cwd });
+const still: Move = { Way: { X: 0, Y: 0, Z: 0 }, Turn: 0, Throw: false };
+
+let folder = "";
+const moduleFile = () => join(folder, "predictor.wasm");
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), "orrery-predictor-"));
+  await go(root, "run", "./web/cmd/buildpredictor", "./web/internal/rink", "Plugin", moduleFile());
+  return () => rm(folder, { recursive: true });
+}, 600_000);
+const start = useServer("./internal/rinkserver", types);
+
+/** Has Ada control her skater, through a link with a round trip of 100 ms and 20 ms of jitter. */
+async function skate(options?: ControlOptions) {
+  const server = await start(moduleFile());
+  const { client } = await server.connect("ada", "east", (Socket) => lagging(Socket, () => 45 + 10 * Math.random()));
+  const keys = { next: [] as Move[] };
+  const me = client.control(Move, () => keys.next.shift() ?? still, options ?? { predictor: `${server.url}/orrery/predictor.wasm` });
+  const motion = new Motion(client);
+  const xs = (type: typeof Skater | typeof Hat | typeof Puck) => motion.bodies<unknown>(type).map(({ pose }) => translation(pose).X).filter((x) => x < -50);
+  /** Resolves once the server has got as far as the client. */
+  const settled = () => eventually(() => {
+    const { sector = "", entity = 0 } = me.place ?? {};
+    expect([keys.next, client.mirror(sector).get(entity, Skater)]).toEqual([[], me.get(Skater)]);
+  });
+  return { client, me, motion, keys, xs, settled };
+}
+
+test("a throw shows before the server has it, is heard once, and its puck is drawn once", async () => {
+  const { client, me, motion, keys, settled } = await skate();
+  await eventually(() => expect(me.prediction).toBe("on"));
+  const effects: Effect<Thrown>[] = [];
+  const pucks = () => motion.bodies(Puck).map(({ entity }) => Math.sign(entity));
+  const early = new Promise((resolve) => me.onEffect(Thrown, (effect) => {
+    effects.push(effect);
+    resolve([me.get(Skater)?.Throws, client.mirror("east").get(me.place?.entity ?? 0, Skater)?.Throws, pucks()]);
+  }));
+  const seen = new Set<string>();
+  client.mirror("east").subscribe(() => seen.add(pucks().join()));
+  keys.next = [{ ...still, Throw: true }];
+  expect(await early).toEqual([1, 0, [-1]]);
+  await settled();
+  await eventually(() => expect(client.mirror("east").query([Puck])).toEqual([]));
+  expect(effects).toEqual([{ sector: "east", predicted: true, payload: { By: me.place?.entity, Number: 1 } }]);
+  expect([...seen].filter((drawn) => drawn !== "" && drawn !== "-1")).toEqual(["1"]);
+
+  me.predict = false;
+  keys.next = [{ ...still, Throw: true }];
+  await eventually(() => expect(effects.map((effect) => effect.predicted)).toEqual([true, false]));
+  expect(me.prediction).toBe("off");
+  me.predict = true;
+  keys.next = [{ ...still, Throw: true }];
+  await settled();
+  expect(effects.map((effect) => effect.predicted)).toEqual([true, false, true]);
+});
+
+test("a skater and its hat cross a border with no correction, and are drawn once throughout", async () => {
+  const { client, me, keys, xs } = await skate();
+  await eventually(() => expect(me.prediction).toBe("on"));
+  const drawn: number[][] = [];
+  const drawing = setInterval(() => drawn.push([xs(Skater).length, xs(Hat).length]), 4);
+  onTestFinished(() => clearInterval(drawing));
+  keys.next = Array<Move>(90).fill({ ...still, Way: { X: -1, Y: 0, Z: 0 } });
+  await eventually(() => expect([keys.next, me.place?.sector]).toEqual([[], "west"]));
+  await eventually(() => {
+    const pose = client.mirror("west").pose(me.place?.entity ?? 0);
+    expect([pose && translation(pose).X, xs(Skater), xs(Hat)]).toEqual([expect.closeTo(-107), [expect.closeTo(-107)], [expect.closeTo(-107)]]);
+  });
+  expect(new Set(drawn.flat())).toEqual(new Set([1]));
+  expect([me.corrections, me.lastCorrection]).toEqual([0, undefined]);
+});
+
+test("native and WebAssembly steps give the same bits", async () => {
+  const server = await start(moduleFile());
+  const { client } = await server.connect("bob", "east");
+  const snapshot = new Promise<Uint8Array>((resolve) => client.watches.updates.add(({ frame, state, bytes }) => { if (frame?.snapshot && state) resolve(bytes); }));
+  client.control(Move, () => still);
+  client.watches.rewatch("all");
+  const message = await snapshot;
+  const { manifest, welcome } = client.connection;
+  client.close();
+
+  const exchange = await instantiate(await readFile(moduleFile()));
+  const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
+  const calls: string[] = [], replies: string[] = [];
+  const predictor = new ModulePredictor((call) => {
+    const reply = exchange(call);
+    calls.push(hex(call));
+    replies.push(hex(reply));
+    return reply;
+  });
+  const [move, skater] = [Move, Skater].map(({ name }) => manifest.find((type) => type.name === name));
+  if (!move || !skater) throw new Error("the manifest lacks the game's types");
+  let seed = 1;
+  const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2 ** 30 - 1;
+  const sensed = new Set<number>();
+  predictor.welcome(welcome);
+  predictor.receive(0, message);
+  for (let stream = 1; stream <= 25; stream++) {
+    predictor.reconcile(0, "east", stream, true, 0);
+    for (let number = 1; number <= 200; number++) {
+      const value = encodeValue(move.schema, { Way: { X: 3 * random(), Y: 3 * random(), Z: random() / 20 }, Turn: random(), Throw: random() > 0.95 });
+      predictor.step(manifest.indexOf(move), { number, value, added: 0, at: 0, until: 0 }, 0);
+      const stats = predictor.bodies()[0]?.values.find(({ type }) => manifest[type] === skater);
+      if (stats) sensed.add((decodeValue(skater.schema, stats.value) as Skater).Sensed);
+    }
+  }
+  expect(sensed.size).toBe(5000);
+  const native = (await server.order(calls.join(" "))).split(" ");
+  expect([native.length, replies.findIndex((reply, n) => reply !== native[n])]).toEqual([replies.length, -1]);
+});
+
+/** Writes a user's module, with the rink in an internal package, and a main that builds the predictor of one of its functions. */
+async function userModule(edit: (rink: string) => string) {
+  const home = await mkdtemp(join(folder, "user-"));
+  const requirements = (await readFile(join(root, "go.mod"), "utf8")).replace(/^module .*/, "module example.com/my.game");
+  await writeFile(join(home, "go.mod"), `${requirements}\nrequire github.com/orrery/orrery v0.0.0\nreplace github.com/orrery/orrery => ${JSON.stringify(root)}\n`);
+  await copyFile(join(root, "go.sum"), join(home, "go.sum"));
+  await mkdir(join(home, "internal/rink.v2"), { recursive: true });
+  const write = async (change: (rink: string) => string) => writeFile(join(home, "internal/rink.v2/rink.go"), change(await readFile(join(root, "web/internal/rink/rink.go"), "utf8")));
+  await write(edit);
+  await writeFile(join(home, "main.go"), `package main
+
+import (
+	"context"
+	"log"
+	"os"
+
+	rink "example.com/my.game/internal/rink.v2"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/web"
+)
+
+func Local() *game.Plugin { return rink.Plugin() }
+
+func main() {
+	module, err := web.BuildPredictor(context.Background(), map[string]func() *game.Plugin{"shared": rink.Plugin, "main": Local}[os.Args[1]])
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Stdout.Write(module)
+}
+`);
+  await go(home, "build", "-o", "game.exe");
+  const build = async (which: string) => (await promisify(execFile)(join(home, "game.exe"), [which], { cwd: home, encoding: "buffer", maxBuffer: 2 ** 26 })).stdout;
+  return { home, write, build };
+}
+
+test("a user's module builds its predictor, and one with other steps is noticed", { timeout: 600_000 }, async () => {
+  const user = await userModule((rink) => rink.replace("speed = 10", "speed = 11"));
+  const predictor = await user.build("shared");
+  expect(await readdir(join(user.home, "internal/rink.v2"))).toEqual(["rink.go"]);
+  await expect(user.build("main")).rejects.toThrow("move the shared plugin to a package of its own");
+
+  const logged = vi.spyOn(console, "error").mockImplementation(() => undefined);
+  onTestFinished(() => logged.mockRestore());
+  const { me, keys, xs } = await skate({ predictor });
+  await eventually(() => expect(me.prediction).toBe("mismatched"));
+  keys.next = Array<Move>(6).fill({ ...still, Way: { X: 1, Y: 0, Z: 0 } });
+  await eventually(() => expect(xs(Skater)[0]).toBeGreaterThan(-92));
+  expect(logged.mock.calls).toEqual([[expect.stringContaining("its steps differ")]]);
+
+  await user.write((rink) => rink.replace("speed = 10", "speed = fast"));
+  await expect(user.build("shared")).rejects.toThrow(/rink\.go:\d+:\d+: undefined: fast/);
+  await user.write((rink) => `${rink}\nfunc init() { panic("thin ice") }\n`);
+  await expect(instantiate(await user.build("shared"))).rejects.toThrow("panic: thin ice");
+});
