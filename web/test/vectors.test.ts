@@ -28,6 +28,11 @@ function plain(schema: Schema, value: unknown): unknown {
       const pairs = [...(value as Map<unknown, unknown>)].map(([key, item]) => [plain(schema.key, key), plain(schema.element, item)]);
       return schema.key.kind === "string" ? Object.fromEntries(pairs) : pairs;
     }
+    case "float32": {
+      // Go writes the fewest digits that give the same float32.
+      const short = Array.from({ length: 9 }, (_, n) => Number((value as number).toPrecision(n + 1))).find((x) => Math.fround(x) === value);
+      return short === -Infinity ? "-Inf" : short;
+    }
     case "pointer":
       return value === null ? null : plain(schema.element, value);
     default:
