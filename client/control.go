@@ -1,7 +1,6 @@
 package client
 
 import (
-	"errors"
 	"math/rand/v2"
 	"reflect"
 	"time"
@@ -22,13 +21,13 @@ type Controller struct {
 	conn *connection
 	// timer wakes Ready when an input is due.
 	timer    *time.Timer
-	handlers map[reflect.Type][]func(any)
+	handlers map[reflect.Type][]func(Effect[any])
 	// warned is set once a step hash that differs has been logged.
 	warned bool
 }
 
 // Control starts to steer the player's entity with inputs of type I, in whichever watched sector has it or comes to have
-// it. It fails with game.ErrUndeclared if I is no input of the game's, or if the client has a controller that is not stopped.
+// it. It fails with game.ErrUndeclared if I is no input of the game's. Otherwise it stops the client's earlier controller.
 //
 // [Client.Update] calls sample once for each tick of the server's, a little more or less often to keep the server's buffer short,
 // and [Client.Ready] wakes for that. Each input is sent, and the game's step is run on it at once. If Update is called late
@@ -41,9 +40,6 @@ type Controller struct {
 //
 // A new controller takes the entity over from any other client of the player's, which then yields.
 func Control[I any](c *Client, sample func() I) (*Controller, error) {
-	if c.controller != nil {
-		return nil, errors.New("client: it has a controller; stop that first")
-	}
 	input, err := c.game.InputOf(reflect.TypeFor[I]())
 	if err != nil {
 		return nil, err
@@ -51,6 +47,9 @@ func Control[I any](c *Client, sample func() I) (*Controller, error) {
 	zero, err := c.game.NewInput(*new(I))
 	if err != nil {
 		return nil, err
+	}
+	if c.controller != nil {
+		c.controller.Stop()
 	}
 	var failed bool
 	encoded := func() []byte {
@@ -64,7 +63,7 @@ func Control[I any](c *Client, sample func() I) (*Controller, error) {
 		}
 		return zero.Data
 	}
-	me := &Controller{client: c, handlers: map[reflect.Type][]func(any){}, timer: time.AfterFunc(0, func() { signal(c.ready) })}
+	me := &Controller{client: c, handlers: map[reflect.Type][]func(Effect[any]){}, timer: time.AfterFunc(0, func() { signal(c.ready) })}
 	me.inner = controller.New(controller.Config{
 		Game: c.game, Input: input, Sample: encoded, Seen: c.seen, Crossed: c.crossed,
 		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
@@ -105,19 +104,15 @@ func (me *Controller) Stop() {
 	c.setController(nil)
 }
 
-// ControlStatus is what a [Controller] is doing.
+// ControlStatus is whether a [Controller] sends inputs.
 type ControlStatus string
 
-// The statuses. With Predicting, Unpredicted and Mismatched, inputs are sampled and sent.
+// The statuses.
 const (
 	// Searching means that there is no connection, or that no watched sector has an entity of the player's.
 	Searching ControlStatus = "searching"
-	// Predicting is the normal status.
-	Predicting ControlStatus = "predicting"
-	// Unpredicted means that prediction is switched off.
-	Unpredicted ControlStatus = "unpredicted"
-	// Mismatched means that nothing is predicted, as the server's steps are not those of this build of the game.
-	Mismatched ControlStatus = "mismatched"
+	// Active means that inputs are sampled and sent.
+	Active ControlStatus = "active"
 	// Yielded means that another client of the player's has taken the entity over. This one takes it back when that
 	// has sent nothing for a moment.
 	Yielded ControlStatus = "yielded"
@@ -125,21 +120,44 @@ const (
 	Stopped ControlStatus = "stopped"
 )
 
-// Status returns what the controller is doing, as of the last Update.
+// Status returns whether inputs are sent, as of the last Update.
 func (me *Controller) Status() ControlStatus {
-	switch status := me.inner.Pilot.Status(); {
-	case me.client.controller != me:
+	if me.client.controller != me {
 		return Stopped
-	case status == pilot.Searching:
-		return Searching
-	case status == pilot.Yielded:
-		return Yielded
-	case me.inner.Predictor.Mismatched():
-		return Mismatched
-	case !me.inner.Predictor.Enabled():
-		return Unpredicted
 	}
-	return Predicting
+	switch me.inner.Pilot.Status() {
+	case pilot.Searching:
+		return Searching
+	case pilot.Yielded:
+		return Yielded
+	default:
+		return Active
+	}
+}
+
+// PredictionStatus is whether an active [Controller] predicts. It sends inputs in any case.
+type PredictionStatus string
+
+// The statuses of prediction.
+const (
+	// PredictionOn is the default.
+	PredictionOn PredictionStatus = "on"
+	// PredictionOff is set by [Controller.SetPrediction].
+	PredictionOff PredictionStatus = "off"
+	// PredictionMismatched means that the server's steps are not those of this build of the game.
+	PredictionMismatched PredictionStatus = "mismatched"
+)
+
+// Prediction returns whether the entity is predicted, as of the last Update.
+func (me *Controller) Prediction() PredictionStatus {
+	switch {
+	case me.inner.Predictor.Mismatched():
+		return PredictionMismatched
+	case !me.inner.Predictor.Enabled():
+		return PredictionOff
+	default:
+		return PredictionOn
+	}
 }
 
 // Entity returns the player's entity and the mirror that has it, or nil and zero while the controller is searching. Both
@@ -176,13 +194,22 @@ func Predicted[T any](me *Controller) (value T, ok bool) {
 	return *mem.As[T](found), true
 }
 
+// Effect is something to show or play once, such as a muzzle flash.
+type Effect[E any] struct {
+	Payload E
+	// Sector is the one whose mirror the payload's entities belong to.
+	Sector string
+	// Predicted means that it comes from this client's own step, ahead of the server, which may yet decide otherwise.
+	Predicted bool
+}
+
 // OnEffect has Update call handle once for each event of type E, for a sound or a flash. One that the controller's own step
 // emits is given at once, and not again in a replay or when the server's comes. Any other is given when its frame has been
 // applied. A predicted effect may turn out never to have happened, or to have had other values: for the facts, use
 // [Config.OnEvent], which gets every event of the server's and no prediction.
-func OnEffect[E game.Event](me *Controller, handle func(E)) {
+func OnEffect[E game.Event](me *Controller, handle func(Effect[E])) {
 	t := reflect.TypeFor[E]()
-	me.handlers[t] = append(me.handlers[t], func(event any) { handle(event.(E)) })
+	me.handlers[t] = append(me.handlers[t], func(e Effect[any]) { handle(Effect[E]{e.Payload.(E), e.Sector, e.Predicted}) })
 }
 
 // Correction is a state of the server's that was not as predicted.

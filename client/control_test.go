@@ -119,8 +119,8 @@ func (r *runner) control() {
 		return next
 	})
 	must(r.t, err)
-	client.OnEffect(r.me, func(Rang) { r.effects++ })
-	r.until("prediction", func() bool { return r.me.Status() == client.Predicting })
+	client.OnEffect(r.me, func(client.Effect[Rang]) { r.effects++ })
+	r.until("prediction", func() bool { return r.me.Status() == client.Active })
 }
 
 // until updates only when Ready says so.
@@ -217,14 +217,11 @@ func TestControlNamesACorrection(t *testing.T) {
 
 func TestControlCanBeUnpredictedStoppedAndStartedAgain(t *testing.T) {
 	r := newCourse(t).join()
-	if _, err := client.Control(r.Client, func() Pace { return Pace{} }); err == nil {
-		t.Error("a client has two controllers")
-	}
 	r.me.SetPrediction(false)
 	r.script = []Pace{{By: 1, Ring: true}}
 	r.until("the effect", func() bool { return r.effects > 0 })
-	if pose, _ := client.Predicted[transform.Local](r.me); r.facts != 1 || pose.Position.X != 1 || r.me.Status() != client.Unpredicted {
-		t.Errorf("the runner is at %v, with %d facts, and %s", pose.Position.X, r.facts, r.me.Status())
+	if pose, _ := client.Predicted[transform.Local](r.me); r.facts != 1 || pose.Position.X != 1 || r.me.Prediction() != client.PredictionOff {
+		t.Errorf("the runner is at %v, with %d facts, and %s", pose.Position.X, r.facts, r.me.Prediction())
 	}
 	r.me.Stop()
 	if m, _ := r.me.Entity(); m != nil || r.me.Status() != client.Stopped {
@@ -234,6 +231,11 @@ func TestControlCanBeUnpredictedStoppedAndStartedAgain(t *testing.T) {
 		t.Errorf("an event as an input gives %v", err)
 	}
 	r.control()
+	earlier := r.me
+	r.control()
+	if earlier.Status() != client.Stopped {
+		t.Errorf("the earlier controller is %s", earlier.Status())
+	}
 	r.until("the new stream", func() bool { // inputs of the old one may still be under way, and make it yield for a moment
 		r.script = []Pace{{Ring: true}}
 		return r.facts > 1

@@ -61,15 +61,15 @@ func (me *Controller) receive(queued queuedFrame, events []mirror.Event) error {
 	}
 	for _, event := range events {
 		if !slices.Contains(repeats, event.Position) {
-			me.give(event.Value)
+			me.give(Effect[any]{Payload: event.Value, Sector: queued.mirror.sector})
 		}
 	}
 	return nil
 }
 
 // give calls the handlers of an effect.
-func (me *Controller) give(effect any) {
-	for _, handle := range me.handlers[reflect.TypeOf(effect)] {
+func (me *Controller) give(effect Effect[any]) {
+	for _, handle := range me.handlers[reflect.TypeOf(effect.Payload)] {
 		if me.client.controller == me {
 			handle(effect)
 		}
@@ -96,8 +96,8 @@ func (me *Controller) advance(conn *connection) {
 	}
 	for _, effect := range me.inner.Predictor.TakeEffects() {
 		if definition := c.game.Defined(effect.Type.Name); me.handlers[definition.Go] != nil {
-			if pointer, err := definition.Decode(effect); err == nil { // it has just been encoded
-				me.give(reflect.ValueOf(pointer).Elem().Interface())
+			if pointer, err := definition.Decode(effect.Value); err == nil { // it has just been encoded
+				me.give(Effect[any]{Payload: reflect.ValueOf(pointer).Elem().Interface(), Sector: effect.Mirror.Sector(), Predicted: true})
 			}
 		}
 	}

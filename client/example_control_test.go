@@ -62,7 +62,7 @@ func ExampleControl() {
 	c.Watch("hall")
 	me, err := client.Control(c, func() Walk { return Walk{Forward: true} }) // sampled once a tick
 	check(err)
-	client.OnEffect(me, func(e Bumped) { fmt.Println("thud at", e.At) }) // at once, and only once
+	client.OnEffect(me, func(e client.Effect[Bumped]) { fmt.Println("thud at", e.Payload.At) }) // at once, and only once
 	motion := client.NewMotion(c, client.MotionConfig{})
 	for x := 0.0; x < 5; {
 		<-c.Ready()
@@ -78,5 +78,5 @@ func ExampleControl() {
 	check(h.Close(ctx))
 	// Output:
 	// thud at 5
-	// predicting 5
+	// active 5
 }

@@ -101,6 +101,10 @@ var Reader = class {
 		}
 		throw new ProtocolError("a number is over 53 bits");
 	}
+	varint() {
+		const zigzag = this.uvarint();
+		return zigzag % 2 === 0 ? zigzag / 2 : -(zigzag + 1) / 2;
+	}
 	/** Returns a view of the message, not a copy. */
 	take(size) {
 		const at = this.advance(size);
@@ -170,6 +174,9 @@ var Writer = class {
 		for (; value >= 128; value = Math.floor(value / 128)) this.byte(value % 128 + 128);
 		return this.byte(value);
 	}
+	varint(value) {
+		return this.uvarint(value < 0 ? -2 * value - 1 : 2 * value);
+	}
 	raw(bytes) {
 		const at = this.reserve(bytes.length);
 		this.data.set(bytes, at);
@@ -205,7 +212,9 @@ var kinds$3 = [
 	"session command",
 	"renew",
 	"client hello",
-	"watch with edits"
+	"watch with edits",
+	"control",
+	"inputs"
 ];
 function encodeCall(call) {
 	if ("client" in call) return new Writer().byte(kinds$3.indexOf("client hello") + 1).string(call.token).string(call.client).uvarint(call.since).finish();
@@ -217,6 +226,10 @@ function encodeCall(call) {
 		case "renew": return w.string(call.token).finish();
 		case "watch": return w.string(call.sector).uvarint(call.resume).finish();
 		case "unwatch": return w.string(call.sector).finish();
+		case "control": return w.string(call.sector).bool(call.on).finish();
+		case "inputs":
+			w.string(call.sector).uvarint(call.stream).uvarint(call.type).uvarint(call.first);
+			return w.list(call.inputs, ({ viewTime, value }) => w.uvarint(viewTime).bytes(value)).finish();
 		case "command":
 		case "request": return w.uvarint(call.id).string(call.sector).string(call.key).uvarint(call.type).bytes(call.value).finish();
 		case "locate": return w.uvarint(call.id).string(call.key).finish();
@@ -777,7 +790,8 @@ var kinds$1 = [
 	"key",
 	"event",
 	"command",
-	"request"
+	"request",
+	"input"
 ];
 /** Returns the 64-bit FNV-1a of a kind's byte and a schema's bytes, as 16 hex digits. */
 function fingerprint(kind, schema) {
@@ -909,6 +923,67 @@ function readSection(r, manifest) {
 		edges: readIndexed(r, (index) => [index, readEdges(r, type.schema)])
 	};
 }
+// src/wire/controlled.ts
+var statuses$1 = [
+	"none",
+	"here",
+	"left"
+];
+/** The first byte of a frame message. */
+var frameByte = 2;
+function readExactValue(r, manifest) {
+	const position = r.uvarint();
+	const type = manifest[position];
+	if (type?.kind !== "component") throw new ProtocolError(`type ${position} is no component`);
+	return {
+		type,
+		value: decodeValue(type.schema, r.bytes())
+	};
+}
+function readState(r, sector, manifest) {
+	const code = r.byte();
+	const status = statuses$1[code];
+	if (!status) throw new ProtocolError(`${code} is no status of control`);
+	const state = {
+		kind: "controlled",
+		sector,
+		status,
+		stepHash: r.uvarint(),
+		tick: r.uvarint(),
+		time: r.uvarint(),
+		stream: r.uvarint(),
+		consumed: r.uvarint(),
+		to: r.string(),
+		entity: r.uvarint(),
+		slack: r.varint(),
+		stopped: r.bool(),
+		values: r.list(() => readExactValue(r, manifest)),
+		emitted: r.list(() => ({
+			input: r.uvarint(),
+			position: r.uvarint()
+		})),
+		spawned: r.list(() => ({
+			input: r.uvarint(),
+			entity: r.uvarint()
+		}))
+	};
+	r.end();
+	if (status === "left" !== (state.to !== "") || status === "here" !== (state.entity !== 0)) throw new ProtocolError(`a state has the status ${status}, the sector "${state.to}" and the entity ${state.entity}`);
+	return state;
+}
+function readControlled(r, manifest) {
+	const sector = r.string();
+	const state = readState(new Reader(r.bytes()), sector, manifest);
+	const hasFrame = r.left > 0;
+	if (hasFrame && r.byte() !== frameByte) throw new ProtocolError("a state is followed by what is no frame");
+	const frame = hasFrame ? readFrame(r, manifest) : void 0;
+	if (frame && frame.sector !== sector) throw new ProtocolError(`a state of "${sector}" has a frame of "${frame.sector}"`);
+	if (state.emitted.some(({ position }) => !frame?.events[position])) throw new ProtocolError("a state names an event that its frame lacks");
+	return frame ? {
+		...state,
+		frame
+	} : state;
+}
 // src/wire/message.ts
 /** Names this version of the protocol to a WebSocket. */
 var subprotocol = "orrery.1";
@@ -922,7 +997,8 @@ var kinds = [
 	"roles",
 	"login",
 	"part",
-	"expiring"
+	"expiring",
+	"controlled"
 ];
 var statuses = [
 	"applied",
@@ -933,7 +1009,7 @@ var statuses = [
 	"unavailable",
 	"stale"
 ];
-/** Decodes a whole message or throws a ProtocolError. Only a frame needs the manifest. */
+/** Decodes a whole message or throws a ProtocolError. Only a frame or a state needs the manifest. */
 function decodeMessage(bytes, manifest = []) {
 	const r = new Reader(bytes);
 	const message = readMessage(r, manifest);
@@ -958,6 +1034,7 @@ function readMessage(r, manifest) {
 			manifest: r.list(() => readType(r))
 		};
 		case "frame": return readFrame(r, manifest);
+		case "controlled": return readControlled(r, manifest);
 		case "result":
 		case "answer": {
 			const outcome = {
@@ -1035,6 +1112,8 @@ var Connection = class {
 		reason: ""
 	};
 	manifest = [];
+	/** The message that brought the manifest. */
+	welcome = /* @__PURE__ */ new Uint8Array();
 	changes = new Listeners();
 	timing;
 	dial;
@@ -1126,16 +1205,19 @@ var Connection = class {
 	read(data) {
 		try {
 			if (typeof data === "string") throw new ProtocolError("a message is text");
-			const message = this.assemble(decodeMessage(new Uint8Array(data), this.manifest));
+			const [message, bytes] = this.assemble(new Uint8Array(data));
 			const open = this.state.status === "open";
 			if (!open && message?.kind === "heartbeat") return;
 			this.resetWatchdog();
 			if (!message) return;
 			if (open === (message.kind === "welcome")) throw new ProtocolError("the welcome must come first, and once");
-			if (message.kind === "welcome") this.manifest = message.manifest;
+			if (message.kind === "welcome") {
+				this.manifest = message.manifest;
+				this.welcome = bytes;
+			}
 			if (message.kind === "login") this.since ||= message.since;
 			if (message.kind === "expiring") this.renew();
-			this.receive(message);
+			this.receive(message, bytes);
 		} catch (error) {
 			if (!(error instanceof ProtocolError)) throw error;
 			this.stop({
@@ -1144,14 +1226,15 @@ var Connection = class {
 			});
 		}
 	}
-	/** Returns a whole message, or undefined while parts of it are to come. */
-	assemble(message) {
+	/** Returns a whole message and its bytes, or no message while parts of it are to come. */
+	assemble(received) {
+		const message = decodeMessage(received, this.manifest);
 		if (message.kind !== "part") {
 			if (this.pieces.length > 0) throw new ProtocolError("a message comes between the parts of another");
-			return message;
+			return [message, received];
 		}
 		this.pieces.push(message.piece);
-		if (!message.last) return void 0;
+		if (!message.last) return [void 0, received];
 		const bytes = new Uint8Array(this.pieces.reduce((size, piece) => size + piece.length, 0));
 		let offset = 0;
 		for (const piece of this.pieces.splice(0)) {
@@ -1160,7 +1243,7 @@ var Connection = class {
 		}
 		const whole = decodeMessage(bytes, this.manifest);
 		if (whole.kind === "part") throw new ProtocolError("a part holds another");
-		return whole;
+		return [whole, bytes];
 	}
 	/**
 	* Sets the watchdog. It waits in two steps: when a page that was frozen or busy runs again, an overdue timer may
@@ -1604,139 +1687,429 @@ function encode({ value, sector }, name, schema) {
 function inDoubt(call) {
 	return call.id !== 0 && call.sector !== "" && isCommand(call);
 }
-// src/follower.ts
-var maxSearchPause = 2e3;
-/**
-* Keeps track of one entity through handoffs. It goes by the moves in frames. If those are missed, as they are during
-* a disconnection, it finds the entity again by its key, so one without a key is then missing.
-*/
-var Follower = class {
-	client;
-	current;
-	key;
-	/** Where the entity is believed to be, which its mirror may not show yet. */
-	expected;
-	/** The handoff under way: the tree's root, the sector that it is bound for, and whether that has taken it. */
-	transit;
-	/** The sector that the server last gave for the key. */
-	located;
-	search;
-	held = /* @__PURE__ */ new Map();
-	listeners = new Listeners();
-	stops;
-	/** @internal */
-	constructor(client, subject) {
-		this.client = client;
-		if (typeof subject === "string") this.key = subject;
-		else this.expected = subject;
-		this.current = {
-			status: "missing",
-			place: this.expected
+// src/control/wasi.ts
+var success = 0;
+var badFile = 8;
+var unsupported = 52;
+var realtimeClock = 0;
+/** How many characters of what the module has printed are kept, to say why it has crashed. */
+var maxOutput = 4e3;
+/** Serves one instance of a Go module that was built for wasip1. */
+var Wasi = class {
+	/** The driver sets it before the module's first call. */
+	memory;
+	/** The start of what the module has printed since the last `flush`. */
+	output = "";
+	/** Returns what a module imports. Any function that is not served fails with an error number. */
+	imports(module) {
+		const served = this.functions();
+		const entries = WebAssembly.Module.imports(module).map(({ name }) => [name, served[name] ?? (() => unsupported)]);
+		return { wasi_snapshot_preview1: Object.fromEntries(entries) };
+	}
+	/** Returns what the module has printed, and forgets it. */
+	flush() {
+		const { output } = this;
+		this.output = "";
+		return output.trimEnd();
+	}
+	/** The buffer is replaced whenever the memory grows. */
+	get view() {
+		return new DataView(this.memory?.buffer ?? /* @__PURE__ */ new ArrayBuffer(0));
+	}
+	/** An address of 2 GiB or more comes as a negative number. */
+	bytes(address, size) {
+		return new Uint8Array(this.view.buffer, address >>> 0, size);
+	}
+	functions() {
+		const none = (count, size) => {
+			this.bytes(count, 4).fill(0);
+			this.bytes(size, 4).fill(0);
+			return success;
 		};
-		this.stops = [client.watches.moves.add(({ mirror, move }) => {
-			this.handleMove(mirror, move);
-		}), client.watches.frames.add(({ mirror, frame }) => {
-			if (frame.snapshot && mirror.sector === this.transit?.root.sector) this.transit = void 0;
-			else if (this.transit?.delivered && mirror.sector === this.transit.to) this.transit = void 0;
-			this.update();
-		})];
-		this.update();
-	}
-	get state() {
-		return this.current;
-	}
-	/** Calls a listener when the state changes. A new place holds the same entity as the old one did. */
-	subscribe(listener) {
-		return this.listeners.add(listener);
-	}
-	/** Stops following, and gives up its claims on sectors. */
-	stop() {
-		this.search?.abort();
-		for (const stop of [...this.stops.splice(0), ...this.held.values()]) stop();
-		this.held.clear();
-	}
-	handleMove(mirror, { kind, entity, other, there }) {
-		const { expected } = this;
-		const here = expected?.sector === mirror.sector;
-		if (kind === "left" && here && [expected.entity, ...mirror.ancestors(expected.entity)].includes(entity)) this.transit = {
-			root: {
-				sector: mirror.sector,
-				entity
+		return {
+			args_sizes_get: none,
+			environ_sizes_get: none,
+			fd_prestat_get: () => badFile,
+			sched_yield: () => success,
+			clock_time_get: (clock, _precision, time) => {
+				const milliseconds = clock === realtimeClock ? Date.now() : performance.now() + 1;
+				this.view.setBigUint64(time >>> 0, BigInt(Math.round(milliseconds * 1e6)), true);
+				return success;
 			},
-			to: other
+			random_get: (address, size) => {
+				const most = 65536;
+				for (let done = 0; done < size; done += most) crypto.getRandomValues(this.bytes(address + done, Math.min(most, size - done)));
+				return success;
+			},
+			poll_oneoff: (_subscriptions, _events, _count, eventCount) => {
+				this.bytes(eventCount, 4).fill(0);
+				return success;
+			},
+			fd_write: (_file, vectors, count, written) => {
+				let total = 0;
+				for (let at = vectors >>> 0; at < (vectors >>> 0) + 8 * count; at += 8) {
+					const piece = this.bytes(this.view.getUint32(at, true), this.view.getUint32(at + 4, true));
+					if (this.output.length < maxOutput) this.output += new TextDecoder().decode(piece.subarray(0, maxOutput));
+					total += piece.length;
+				}
+				this.view.setUint32(written >>> 0, total, true);
+				return success;
+			},
+			proc_exit: (code) => {
+				throw new Error(`the module has exited with status ${code}`);
+			}
 		};
-		else if (kind === "returned" && here && entity === this.transit?.root.entity) this.transit = void 0;
-		else if (kind === "delivered" && here && entity === expected.entity && there !== 0) this.expected = {
-			sector: other,
-			entity: there
+	}
+};
+// src/control/module.ts
+var calls = [
+	"welcome",
+	"receive",
+	"forget",
+	"reconcile",
+	"stop",
+	"step",
+	"bodies",
+	"pose"
+];
+/** Rises whenever the calls' bytes change. */
+var version = 1;
+async function compile(source) {
+	if (typeof source !== "string" && "byteLength" in source) return WebAssembly.compile(new Uint8Array(source));
+	const response = await fetch(source);
+	if (!response.ok) throw new Error(`${String(source)} gives the status ${response.status}`);
+	return WebAssembly.compile(await response.arrayBuffer());
+}
+/** Starts an instance of what `web.BuildPredictor` has built. What it prints goes to the console or, if it crashes, into the error. */
+async function instantiate(source) {
+	const module = await compile(source);
+	const wasi = new Wasi();
+	const exports = (await WebAssembly.instantiate(module, wasi.imports(module))).exports;
+	const { memory, orrery_buffer: buffer } = exports;
+	wasi.memory = memory;
+	const guarded = (action) => {
+		try {
+			return action();
+		} catch (error) {
+			throw new Error(`${String(error)}\n${wasi.flush()}`.trimEnd(), { cause: error });
+		} finally {
+			const printed = wasi.flush();
+			if (printed) console.warn(`orrery: the predictor says: ${printed}`);
+		}
+	};
+	if (exports.orrery_version) guarded(exports._initialize);
+	if (exports.orrery_version?.() !== version) throw new Error("the module was not built by web.BuildPredictor of this version of Orrery");
+	return (call) => guarded(() => {
+		const callAt = buffer(call.length) >>> 0;
+		new Uint8Array(memory.buffer).set(call, callAt);
+		const size = exports.orrery_call(call.length);
+		const replyAt = buffer(size) >>> 0;
+		return new Uint8Array(memory.buffer, replyAt, size);
+	});
+}
+var readEncoded = (r) => ({
+	type: r.uvarint(),
+	value: r.bytes().slice()
+});
+function readProgress(r) {
+	return {
+		effects: r.list(() => readEncoded(r)),
+		corrections: r.uvarint(),
+		last: {
+			type: r.string(),
+			field: r.string()
+		}
+	};
+}
+/** The predictor that runs the game's Go code. */
+var ModulePredictor = class {
+	exchange;
+	constructor(exchange) {
+		this.exchange = exchange;
+	}
+	call(name, write) {
+		const w = new Writer().byte(calls.indexOf(name) + 1);
+		write?.(w);
+		const r = new Reader(this.exchange(w.finish()));
+		const failure = r.string();
+		if (failure) throw new Error(failure);
+		return r;
+	}
+	welcome(message) {
+		const r = this.call("welcome", (w) => w.bytes(message));
+		return r.string() || r.uvarint();
+	}
+	receive(now, message) {
+		const r = this.call("receive", (w) => w.float(8, now).bytes(message));
+		return r.list(() => r.uvarint());
+	}
+	forget(sector) {
+		this.call("forget", (w) => w.string(sector));
+	}
+	reconcile(now, sector, stream, enabled, teleport) {
+		return readProgress(this.call("reconcile", (w) => w.float(8, now).string(sector).uvarint(stream).bool(enabled).float(8, teleport)));
+	}
+	stop() {
+		this.call("stop");
+	}
+	step(type, { number, value, at, until }, seen) {
+		return readProgress(this.call("step", (w) => w.uvarint(type).uvarint(number).bytes(value).float(8, seen).float(8, at).float(8, until)));
+	}
+	bodies() {
+		const r = this.call("bodies");
+		return r.list(() => ({
+			serial: r.uvarint(),
+			sector: r.string(),
+			entity: r.uvarint(),
+			gone: r.bool(),
+			values: r.list(() => readEncoded(r)),
+			lacks: r.list(() => r.uvarint())
+		}));
+	}
+	pose(serial, now) {
+		const r = this.call("pose", (w) => w.uvarint(serial).float(8, now));
+		const vector = () => ({
+			X: r.float(8),
+			Y: r.float(8),
+			Z: r.float(8)
+		});
+		return r.bool() ? {
+			Position: vector(),
+			Rotation: {
+				...vector(),
+				W: r.float(8)
+			},
+			Scale: vector()
+		} : void 0;
+	}
+};
+// src/control/pacer.ts
+/** By what share the time between two inputs may differ from a tick. */
+var maxStretch = .1;
+/** How much longer it is while the server has more than `maxBacklog` of inputs too many. */
+var backlogStretch = .5;
+var maxBacklog = 200;
+/** About how long a wrong slack takes to mend. It is well over a round trip, or the pace would swing. */
+var settleTime = 1e3;
+/** About how long the two averages look back. */
+var slackMemory = 250;
+var jitterMemory = 2e3;
+/** The slack aimed at is `minSlack`, and `slackPerJitter` more for each input by which it tends to vary. */
+var minSlack = .5;
+var slackPerJitter = 2;
+/** How late the client may be, or two ticks if that is more, and still make up the inputs that it has missed. */
+var maxCatchUp = 100;
+var clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+/** Spaces inputs a tick apart, and a little more or less to keep the server's buffer short but not empty. */
+var Pacer = class {
+	tick;
+	/** When the next input is due. */
+	next = 0;
+	/** By what share of a tick the one after that is put off. */
+	stretch = 0;
+	/** The last slack that was reported, and when. */
+	last;
+	/** The average of the slack, and that of its changes. */
+	mean = 0;
+	jitter = 0;
+	constructor(tick) {
+		this.tick = tick;
+	}
+	/** Has an input due at once, for a buffer that is empty. */
+	restart(now) {
+		this.next = now;
+		this.stretch = 0;
+		this.last = void 0;
+	}
+	/** Takes the slack of a state. */
+	observe(now, reported) {
+		const slack = Math.max(reported, -1);
+		if (!this.last) this.mean = slack;
+		const last = this.last ?? {
+			slack,
+			at: now
 		};
-		else if (kind === "arrived" && other === expected?.sector && there === expected.entity) this.expected = {
-			sector: mirror.sector,
-			entity
+		const elapsed = now - last.at;
+		this.mean += (slack - this.mean) * clamp(elapsed / slackMemory, 0, 1);
+		this.jitter += (Math.min(Math.abs(slack - last.slack), 2) - this.jitter) * clamp(elapsed / jitterMemory, 0, 1);
+		this.last = {
+			slack,
+			at: now
 		};
-		if (kind !== "delivered" || mirror.sector !== this.transit?.root.sector || entity !== this.transit.root.entity) return;
-		if (there === 0) this.transit = void 0;
-		else this.transit.delivered = true;
+		const target = minSlack + slackPerJitter * this.jitter;
+		const excess = slack - target;
+		const backlog = excess > 2 && excess * this.tick > maxBacklog;
+		this.stretch = backlog ? backlogStretch : clamp((this.mean - target) * this.tick / settleTime, -.1, maxStretch);
 	}
-	update() {
-		const place = this.findInMirrors();
-		if (place) {
-			this.expected = place;
-			this.key = this.client.mirror(place.sector).key(place.entity) ?? this.key;
-			this.transit = this.located = void 0;
-			this.search?.abort();
-			this.search = void 0;
-		} else if (this.key !== void 0 && !this.search) {
-			this.search = new AbortController();
-			this.locate(this.key, this.search.signal);
-		}
-		const { expected, transit, current } = this;
-		const status = place ? "present" : transit ? "moving" : "missing";
-		const seen = place ?? current.place;
-		this.hold([
-			seen?.sector,
-			expected?.sector,
-			transit?.to,
-			this.located
-		]);
-		if (status === current.status && seen?.sector === current.place?.sector && seen?.entity === current.place?.entity) return;
-		this.current = {
-			status,
-			place: seen
+	/** Counts an input as sampled, and returns when it was due. After a pause that is now. */
+	advance(now) {
+		const due = now - this.next > Math.max(maxCatchUp, 2 * this.tick) ? now : this.next;
+		this.next = due + this.tick * (1 + this.stretch);
+		return due;
+	}
+};
+// src/control/pilot.ts
+/** How far at most a new stream lies above the last. The distance is random, so that two clients which claim at once do not share one. */
+var streamSpread = 2 ** 20;
+/** How far the server lets a stream rise. */
+var maxStreamRise = 2 ** 32;
+/** How long an entity that has left is waited for, once its old sector has forgotten it. */
+var transitPatience = 2e3;
+/** How long the window stays full, while the entity is stopped, before its inputs count as lost. */
+var stuckPatience = 1e3;
+/** Orders two states by how far they have got. */
+var compare = (a, b) => a.stream - b.stream || a.consumed - b.consumed;
+/** One client's stream of inputs. It knows which sector has the player's entity, when an input is due and which must be sent. It has no clock. */
+var Pilot = class {
+	tick;
+	status = "searching";
+	/** The last state in which the sector that the pilot goes by had the entity. In transit, that is the one which it has left. */
+	home;
+	/** The sector that the entity is on its way to, or empty. */
+	bound = "";
+	/** The last stream that this pilot has started, or 0. */
+	stream = 0;
+	/** The inputs that the server is not known to have used. */
+	pending = [];
+	window;
+	pacer;
+	/** The last state of each sector that has sent any. */
+	latest = /* @__PURE__ */ new Map();
+	leftAt = 0;
+	consumed = 0;
+	/** How many of `pending` have gone to home. */
+	sent = 0;
+	constructor(tick) {
+		this.tick = tick;
+		this.window = Math.min(Math.max(Math.floor(15e8 / Math.round(tick * 1e6)), 16), 256);
+		this.pacer = new Pacer(tick);
+	}
+	/** Takes a sector's state. Afterwards `home` may be that one or, if the news of a handoff has come in the wrong order, an earlier one. */
+	observe(now, s) {
+		const { home } = this;
+		const atHome = s.sector === home?.sector;
+		this.latest.set(s.sector, s);
+		if (s.status === "here") {
+			if (atHome || this.prefers(s)) this.adopt(now, s);
+		} else if (s.status === "left" && (!home || atHome || s.sector === this.bound && compare(s, home) >= 0)) {
+			this.bound = s.to;
+			this.leftAt = now;
+			this.lookElsewhere(now);
+		} else if (atHome && this.bound === "") this.abandonHome(now);
+	}
+	/** Is told by another sector that the entity has arrived there from home, which may not have said so yet. */
+	departed(now, to) {
+		if (!this.home) return;
+		this.bound = to;
+		this.leftAt = now;
+	}
+	/** Is told that a sector is watched no more. */
+	forget(now, sector) {
+		this.latest.delete(sector);
+		if (sector === this.home?.sector) this.abandonHome(now);
+	}
+	/** Is told that the connection has gone. It drops the unconsumed inputs, and is bound for where it last expected the entity. */
+	interrupt() {
+		this.latest.clear();
+		this.bound ||= this.home?.sector ?? "";
+		this.search();
+	}
+	/** Has all the unconsumed inputs sent again, as they must be when the watch of home has begun anew. */
+	resend() {
+		this.sent = 0;
+	}
+	/** Reports whether an input should be sampled. It may give up a stream or an entity that it has waited for too long. */
+	due(now) {
+		if (now >= this.transitDeadline) this.abandonHome(now);
+		if (this.home && now >= this.stuckDeadline) this.claim(now, this.home);
+		return this.hasRoom && now >= this.pacer.next;
+	}
+	/** When to ask `due` again, or Infinity if only a state can change its answer. */
+	get nextDue() {
+		return this.hasRoom ? this.pacer.next : Math.min(this.transitDeadline, this.stuckDeadline);
+	}
+	/** Takes the input that was due. */
+	add(now, value) {
+		const at = this.pacer.advance(now);
+		const input = {
+			number: this.consumed + this.pending.length + 1,
+			value,
+			added: now,
+			at,
+			until: this.pacer.next
 		};
-		this.listeners.emit(this.current);
+		this.pending.push(input);
+		return input;
 	}
-	/** Returns where a mirror shows the entity. */
-	findInMirrors() {
-		const { expected, key } = this;
-		if (expected) {
-			const mirror = this.client.mirror(expected.sector);
-			if (mirror.alive(expected.entity) && (key === void 0 || (mirror.key(expected.entity) ?? key) === key)) return expected;
-		}
-		const found = key === void 0 ? void 0 : this.client.lookup(key);
-		return expected?.sector !== this.current.place?.sector && found?.sector === this.current.place?.sector && found?.entity === this.current.place?.entity ? void 0 : found;
+	/** Returns the inputs that have not been sent to home. */
+	take() {
+		const unsent = this.pending.slice(this.sent);
+		this.sent = this.pending.length;
+		return unsent;
 	}
-	hold(sectors) {
-		if (this.stops.length === 0) return;
-		for (const sector of sectors) if (sector !== void 0 && !this.held.has(sector)) this.held.set(sector, this.client.watch(sector).stop);
-		for (const [sector, stop] of this.held) {
-			if (sectors.includes(sector)) continue;
-			this.held.delete(sector);
-			stop();
+	get hasRoom() {
+		return this.status === "active" && this.pending.length < this.window;
+	}
+	get transitDeadline() {
+		return this.home && this.bound !== "" && this.latest.get(this.home.sector)?.status === "none" ? this.leftAt + transitPatience : 1e400;
+	}
+	get stuckDeadline() {
+		return this.status === "active" && !this.hasRoom && this.bound === "" && this.home?.stopped ? this.pacer.next + stuckPatience : 1e400;
+	}
+	/** Reports whether a state in which another sector has the entity is later than what home has said. */
+	prefers(s) {
+		const { home } = this;
+		if (!home) return true;
+		if (this.bound !== "" || this.latest.get(home.sector) !== home) return s.stream !== home.stream || s.consumed >= home.consumed;
+		return compare(s, home) > 0;
+	}
+	/** Goes by another sector that has said that it has the entity, and reports whether there is one. */
+	lookElsewhere(now) {
+		const [best] = [...this.latest.values()].filter((s) => s.sector !== this.home?.sector && s.status === "here" && this.prefers(s)).sort((a, b) => compare(b, a));
+		if (best) this.adopt(now, best);
+		return best !== void 0;
+	}
+	abandonHome(now) {
+		if (!this.lookElsewhere(now)) this.search();
+	}
+	search() {
+		this.status = "searching";
+		this.home = void 0;
+		this.dropPending();
+	}
+	/** Goes by a state in which a sector has the entity. */
+	adopt(now, s) {
+		const moved = s.sector !== this.home?.sector || s.entity !== this.home.entity || this.bound !== "";
+		const used = s.consumed - this.consumed;
+		this.home = s;
+		this.bound = "";
+		if (this.stream !== 0 && s.stream > this.stream && !s.stopped) {
+			this.status = "yielded";
+			this.dropPending();
+		} else if (this.status !== "active" || s.stream > this.stream) this.claim(now, s);
+		else if (s.stream !== this.stream) {
+			if (moved || this.consumed > 0) this.claim(now, s);
+		} else if (used < 0 || used > this.pending.length) this.claim(now, s);
+		else {
+			this.consumed = s.consumed;
+			this.pending.splice(0, used);
+			this.sent = Math.max(this.sent - used, 0);
+			if (moved) this.resend();
+			else if (!s.stopped) this.pacer.observe(now, s.slack);
 		}
 	}
-	async locate(key, signal) {
-		const wanted = () => !signal.aborted && !this.client.connection.ended;
-		for (let attempt = 0; wanted(); attempt++) {
-			const sector = await this.client.locate(key, { signal }).catch(() => void 0);
-			if (!wanted()) return;
-			this.located = sector;
-			this.update();
-			await new Promise((resume) => setTimeout(resume, backoff({
-				...this.client.connection.timing,
-				maxBackoff: maxSearchPause
-			}, attempt)));
-		}
+	/** Starts a stream that replaces the entity's. */
+	claim(now, s) {
+		const last = this.stream - s.stream > maxStreamRise - streamSpread ? s.stream : Math.max(this.stream, s.stream);
+		this.status = "active";
+		this.stream = last + 1 + Math.floor(Math.random() * streamSpread);
+		this.consumed = 0;
+		this.dropPending();
+		this.pacer.restart(now);
+	}
+	dropPending() {
+		this.pending = [];
+		this.sent = 0;
 	}
 };
 // src/descriptor.ts
@@ -1758,6 +2131,14 @@ function request(name, fingerprint, answer) {
 		name,
 		fingerprint,
 		answer
+	};
+}
+function input(name, fingerprint, predictor) {
+	return {
+		kind: "input",
+		name,
+		fingerprint,
+		predictor
 	};
 }
 /** Ownership: "I die with it". */
@@ -2183,6 +2564,588 @@ var World = class {
 		return worldPose(this, entity, (at) => this.get(at, Local));
 	}
 };
+// src/control/prediction.ts
+/** Keeps a predictor in step with a pilot, from whenever it has loaded until it fails. Without one, every method does nothing. */
+var Prediction = class {
+	connection;
+	owner;
+	enabled = true;
+	/** The distance above which an error is not eased, or 0. */
+	teleport = 0;
+	corrections = 0;
+	lastCorrection;
+	phase = "none";
+	predictor;
+	/** What the module's steps hash to, once it has had a welcome. */
+	stepHash;
+	/** The sectors that the predictor has had a snapshot of. */
+	mirrored = /* @__PURE__ */ new Set();
+	/** What the predictor was last reconciled with. It is undefined while that is stopped. */
+	basis;
+	/** Is dropped by any call that may change the bodies. */
+	cached;
+	constructor(connection, owner) {
+		this.connection = connection;
+		this.owner = owner;
+	}
+	get status() {
+		return this.phase === "on" && !this.enabled ? "off" : this.phase;
+	}
+	/** Resolves when the predictor is ready for snapshots, or has failed. */
+	async load(loading) {
+		this.phase = "loading";
+		try {
+			const predictor = await loading;
+			if (this.status !== "loading") return;
+			this.predictor = predictor;
+			if (this.connection.state.status === "open") this.welcome();
+		} catch (error) {
+			if (this.status === "loading") this.end("failed", "the predictor could not be loaded, so the game runs without prediction:", error);
+		}
+	}
+	/** Lets go of the predictor for good. */
+	close() {
+		this.predictor = this.basis = this.cached = void 0;
+		this.phase = "none";
+	}
+	/** Gives the predictor the open connection's welcome. */
+	welcome() {
+		this.mirrored.clear();
+		this.basis = void 0;
+		const hash = this.change((predictor) => predictor.welcome(this.connection.welcome));
+		if (typeof hash === "string") this.mismatch(hash);
+		else this.stepHash = hash;
+	}
+	/** Passes on a message, and returns the positions of its frame's events that have been given as effects. */
+	receive(now, { mirror: { sector }, frame, state, bytes }) {
+		if (!this.predictor) return [];
+		if (state && state.stepHash !== this.stepHash) {
+			this.mismatch("its steps differ");
+			return [];
+		}
+		if (frame?.snapshot) this.mirrored.add(sector);
+		if (!this.mirrored.has(sector)) return [];
+		if (state) this.phase = "on";
+		return this.change((predictor) => predictor.receive(now, bytes)) ?? [];
+	}
+	/** Is told that a sector is watched no more. */
+	forget(sector) {
+		if (this.mirrored.delete(sector)) this.change((predictor) => {
+			predictor.forget(sector);
+		});
+	}
+	/** Reconciles if the pilot's state or stream has changed, and stops predicting if that steers nothing. */
+	follow(now, { status, home, stream, pending }) {
+		const { basis, enabled } = this;
+		if (status !== "active" || !home || !this.mirrored.has(home.sector) || !this.predictor) {
+			this.basis = void 0;
+			if (basis) this.change((predictor) => {
+				predictor.stop();
+			});
+			return;
+		}
+		if (basis?.home === home && basis.stream === stream && basis.enabled === enabled) return;
+		this.basis = {
+			home,
+			stream,
+			enabled
+		};
+		this.report(home.sector, this.change((predictor) => predictor.reconcile(now, home.sector, stream, enabled, this.teleport)));
+		if (!basis) for (const input of pending) this.step(input);
+	}
+	step(input) {
+		const sector = this.basis?.home.sector;
+		if (sector === void 0) return;
+		this.report(sector, this.change((predictor) => predictor.step(this.owner.inputType(), input, this.owner.seen(sector, input))));
+	}
+	/** Returns the controlled entity and its spawns. The list is the same until the next step or message. */
+	bodies() {
+		return this.current().bodies;
+	}
+	/** Returns the body that is drawn in place of an entity. */
+	find({ sector, entity }) {
+		return this.current().byId.get(entity)?.find((body) => body.sector === sector);
+	}
+	/** Returns an entity's component as it is predicted, or else as a world has it. */
+	get(world, place, type) {
+		const body = this.find(place);
+		if (body?.lacks.includes(type.name)) return void 0;
+		return body?.world.get(place.entity, type) ?? world.get(place.entity, type);
+	}
+	pose({ serial }, now) {
+		return this.use((predictor) => predictor.pose(serial, now));
+	}
+	current() {
+		if (this.cached) return this.cached;
+		const bodies = this.use((predictor) => predictor.bodies().map((body) => this.decode(body))) ?? [];
+		const byId = /* @__PURE__ */ new Map();
+		for (const body of bodies) ensure(byId, body.entity, () => []).push(body);
+		this.cached = {
+			bodies,
+			byId
+		};
+		return this.cached;
+	}
+	decode({ serial, sector, entity: known, gone, values, lacks }) {
+		const entity = known || -1 - serial;
+		const store = new Store();
+		const changes = new ChangeSet();
+		store.ids.set(indexOf(entity), entity);
+		for (const { type: position, value } of values) {
+			const type = this.connection.manifest[position];
+			if (type) store.set(type, entity, decodeValue(type.schema, value), changes);
+		}
+		return {
+			serial,
+			sector,
+			entity,
+			gone,
+			world: new World(store),
+			lacks: lacks.map((position) => this.connection.manifest[position]?.name ?? "")
+		};
+	}
+	report(sector, progress) {
+		if (!progress) return;
+		if (progress.corrections > this.corrections) this.lastCorrection = progress.last;
+		this.corrections = progress.corrections;
+		for (const { type: position, value } of progress.effects) {
+			const type = this.connection.manifest[position];
+			if (type) this.owner.effect(type.name, decodeValue(type.schema, value), sector);
+		}
+	}
+	/** Makes a call after which the bodies may differ. */
+	change(call) {
+		this.cached = void 0;
+		return this.use(call);
+	}
+	use(call) {
+		try {
+			return this.predictor && call(this.predictor);
+		} catch (error) {
+			this.end("failed", "the predictor has crashed, so the game goes on without prediction:", error);
+			return;
+		}
+	}
+	mismatch(reason) {
+		this.end("mismatched", `the predictor does not match the server, as ${reason}, so the game runs without prediction. Reload the page. If that does not help, build the module again with web.BuildPredictor, from the source that the server was built from.`);
+	}
+	end(phase, message, ...details) {
+		this.close();
+		this.phase = phase;
+		console.error(`orrery: ${message}`, ...details);
+	}
+};
+// src/control/controller.ts
+/** How many bytes an input may have. */
+var maxInputSize = 256;
+/** Steers the entity that has the player's `game.Controller`, through handoffs and reconnections. `Client.control` makes one. */
+var Controller = class {
+	client;
+	type;
+	sample;
+	/** @internal */
+	ahead;
+	pilot;
+	stopped = false;
+	/** The claims on the sectors that have the entity or are about to. */
+	held = /* @__PURE__ */ new Map();
+	stops;
+	effects = new Listeners();
+	/** The effects that wait until the control is at rest, as their listeners may call it. */
+	waiting = [];
+	changes = new Listeners();
+	/** What the listeners of `changes` last heard of. */
+	announced = "";
+	timer;
+	/** When the timer fires, or Infinity. */
+	wakeAt = 1e400;
+	/** Is set within `update`, which a sampler or a listener may lead back to. */
+	updating = false;
+	/** The last sample has failed, and that has been logged. */
+	failing = false;
+	/** @internal It watches the sector `start` until it has found the entity. */
+	constructor(client, type, sample, options, start) {
+		this.client = client;
+		this.type = type;
+		this.sample = sample;
+		const { connection, watches } = client;
+		this.ahead = new Prediction(connection, {
+			seen: (sector, input) => this.seen(sector, input),
+			inputType: () => this.inputType(),
+			effect: (name, payload, sector) => this.waiting.push({
+				name,
+				payload,
+				sector,
+				predicted: true
+			})
+		});
+		this.stops = [
+			watches.updates.add((update) => {
+				this.receive(update);
+			}),
+			watches.ended.add((sector) => {
+				this.forget(sector);
+			}),
+			connection.changes.add(() => {
+				this.connectionChanged();
+			})
+		];
+		watches.setControl(true);
+		if (start !== void 0) this.hold([start]);
+		this.connectionChanged();
+		if (this.status === "stopped") return;
+		const source = options.predictor ?? type.predictor;
+		const loading = options.load?.() ?? (source === void 0 ? void 0 : instantiate(source).then((exchange) => new ModulePredictor(exchange)));
+		if (loading) this.ahead.load(loading).then(() => {
+			this.loaded();
+		});
+	}
+	get status() {
+		return this.stopped ? "stopped" : this.pilot?.status ?? "searching";
+	}
+	/** Where the entity is or, between two sectors, where it was. `motion.pose` takes this. It is undefined while searching. */
+	get place() {
+		const home = this.pilot?.home;
+		return home && {
+			sector: home.sector,
+			entity: home.entity
+		};
+	}
+	get prediction() {
+		return this.ahead.status;
+	}
+	/** Turns prediction off and on, at any time. Without it inputs still flow, and the entity is interpolated like any other. */
+	setPrediction(on) {
+		this.ahead.enabled = on;
+		this.update();
+	}
+	/** How often the server's state has differed from what was predicted. It rises only when a step depends on what the client does not know. */
+	get corrections() {
+		return this.ahead.corrections;
+	}
+	get lastCorrection() {
+		return this.ahead.lastCorrection;
+	}
+	/** Returns one of the entity's components: as of the last input if it is predicted, or else as the mirror has it. */
+	predicted(type) {
+		const { place } = this;
+		return place && this.ahead.get(this.client.mirror(place.sector), place, type);
+	}
+	/**
+	* Calls a listener once for each event of a type: at once if this client's step emits it, and otherwise when it comes from
+	* a watched sector. Neither a replay nor the server's copy of a predicted one is heard, unless the module has failed in
+	* between. Use `client.onEvent` for what must be a fact.
+	*/
+	onEffect(type, listener) {
+		return this.effects.add(({ name, ...effect }) => {
+			if (name === type.name) listener(effect);
+		});
+	}
+	/** Calls a listener when `status`, `place`, `prediction` or `corrections` changes. */
+	subscribe(listener) {
+		return this.changes.add(listener);
+	}
+	/** Stops sampling and predicting, and gives up the claims on sectors. The server soon stops the entity. */
+	stop() {
+		if (this.stopped) return;
+		this.stopped = true;
+		this.pilot = void 0;
+		clearTimeout(this.timer);
+		this.ahead.close();
+		for (const stop of this.stops) stop();
+		this.client.watches.setControl(false);
+		this.hold([]);
+		this.announce();
+	}
+	/** @internal Samples the inputs that are due. A drawing loop calls it, so that what it draws never waits for a timer. */
+	poll() {
+		if (performance.now() >= this.wakeAt) this.update();
+	}
+	connectionChanged() {
+		const { connection, session } = this.client;
+		if (connection.ended) {
+			this.stop();
+			return;
+		}
+		if (connection.state.status !== "open" || !session) {
+			this.pilot?.interrupt();
+			this.update();
+			return;
+		}
+		const reason = mismatch(connection.manifest, this.type);
+		if (reason) {
+			connection.stop({
+				status: "outdated",
+				reason
+			});
+			return;
+		}
+		if (this.pilot?.tick !== session.tickInterval) this.pilot = new Pilot(session.tickInterval);
+		this.ahead.welcome();
+	}
+	loaded() {
+		if (this.prediction === "loading") this.client.watches.rewatch("all");
+		this.update();
+	}
+	receive(update) {
+		const now = performance.now();
+		const { mirror: { sector }, frame, state, fresh } = update;
+		const repeats = this.ahead.receive(now, update);
+		for (const [position, event] of frame?.events.entries() ?? []) if (fresh.has(event) && !repeats.includes(position)) this.waiting.push({
+			name: event.type.name,
+			payload: event.value,
+			sector,
+			predicted: false
+		});
+		const from = this.place;
+		const arrival = frame?.moves.find((move) => move.kind === "arrived" && move.entity === state?.entity);
+		if (arrival && arrival.other === from?.sector && arrival.there === from.entity) this.pilot?.departed(now, sector);
+		if (state) this.pilot?.observe(now, state);
+		const to = this.place;
+		if (frame?.snapshot && sector === to?.sector) this.pilot?.resend();
+		if (from && to && from.sector !== to.sector) this.client.crossings.emit({
+			from,
+			to
+		});
+		this.update();
+	}
+	forget(sector) {
+		this.pilot?.forget(performance.now(), sector);
+		this.ahead.forget(sector);
+		this.update();
+	}
+	/** Brings everything up to the pilot and the clock, and then tells the listeners. */
+	update() {
+		if (this.updating || this.stopped) return;
+		this.updating = true;
+		try {
+			if (this.pilot) this.drive(this.pilot, performance.now());
+		} finally {
+			this.updating = false;
+		}
+		for (const effect of this.waiting.splice(0)) this.effects.emit(effect);
+		this.announce();
+	}
+	drive(pilot, now) {
+		const hidden = typeof document !== "undefined" && document.hidden;
+		let due = pilot.due(now);
+		this.ahead.follow(now, pilot);
+		while (due && !hidden) {
+			const value = this.takeSample();
+			if (!value) break;
+			this.ahead.step(pilot.add(now, value));
+			due = pilot.due(now);
+		}
+		if (this.pilot !== pilot) return;
+		this.send(pilot);
+		this.wake(now, due ? now + pilot.tick : pilot.nextDue);
+		const needed = [pilot.home?.sector ?? "", pilot.bound].filter(Boolean);
+		if (needed.length > 0) this.hold(needed);
+	}
+	takeSample() {
+		try {
+			const schema = this.client.connection.manifest[this.inputType()]?.schema;
+			const value = schema && encodeValue(schema, this.sample(), this.type.name);
+			if (value && value.length > maxInputSize) throw new RangeError(`it has ${value.length} bytes, and the limit is ${maxInputSize}`);
+			this.failing = false;
+			return value;
+		} catch (error) {
+			if (!this.failing) console.error(`orrery: no input is sent while sampling ${this.type.name} fails:`, error);
+			this.failing = true;
+			return;
+		}
+	}
+	send(pilot) {
+		const unsent = pilot.take();
+		const [first] = unsent;
+		if (!first || !pilot.home) return;
+		const { sector } = pilot.home;
+		const inputs = unsent.map((input) => ({
+			viewTime: 1 + Math.round(this.seen(sector, input) * 1e3),
+			value: input.value
+		}));
+		this.client.connection.send({
+			kind: "inputs",
+			sector,
+			stream: pilot.stream,
+			type: this.inputType(),
+			first: first.number,
+			inputs
+		});
+	}
+	wake(now, at) {
+		if (at === this.wakeAt) return;
+		clearTimeout(this.timer);
+		this.wakeAt = at;
+		if (at === 1e400) return;
+		this.timer = setTimeout(() => {
+			this.wakeAt = 1e400;
+			this.update();
+		}, Math.ceil(at - now));
+	}
+	inputType() {
+		return this.client.connection.manifest.findIndex(({ kind, name }) => kind === "input" && name === this.type.name);
+	}
+	/** Returns the sector's time that was being drawn when an input was sampled. A page with no Motion draws the mirror. */
+	seen(sector, { added }) {
+		const ago = performance.now() - added;
+		return Math.max(0, this.client.motions.at(-1)?.timeDrawn(sector, ago) ?? this.client.mirror(sector).time - ago);
+	}
+	hold(sectors) {
+		for (const sector of sectors) if (!this.held.has(sector)) this.held.set(sector, this.client.watch(sector).stop);
+		for (const [sector, stop] of this.held) {
+			if (sectors.includes(sector)) continue;
+			this.held.delete(sector);
+			stop();
+		}
+	}
+	announce() {
+		const state = JSON.stringify([
+			this.status,
+			this.place,
+			this.prediction,
+			this.corrections
+		]);
+		if (state === this.announced) return;
+		this.announced = state;
+		this.changes.emit(void 0);
+	}
+};
+// src/follower.ts
+var maxSearchPause = 2e3;
+/**
+* Keeps track of one entity through handoffs. It goes by the moves in frames. If those are missed, as they are during
+* a disconnection, it finds the entity again by its key, so one without a key is then missing.
+*/
+var Follower = class {
+	client;
+	current;
+	key;
+	/** Where the entity is believed to be, which its mirror may not show yet. */
+	expected;
+	/** The handoff under way: the tree's root, the sector that it is bound for, and whether that has taken it. */
+	transit;
+	/** The sector that the server last gave for the key. */
+	located;
+	search;
+	held = /* @__PURE__ */ new Map();
+	listeners = new Listeners();
+	stops;
+	/** @internal */
+	constructor(client, subject) {
+		this.client = client;
+		if (typeof subject === "string") this.key = subject;
+		else this.expected = subject;
+		this.current = {
+			status: "missing",
+			place: this.expected
+		};
+		this.stops = [client.watches.moves.add(({ mirror, move }) => {
+			this.handleMove(mirror, move);
+		}), client.watches.frames.add(({ mirror, frame }) => {
+			if (frame.snapshot && mirror.sector === this.transit?.root.sector) this.transit = void 0;
+			else if (this.transit?.delivered && mirror.sector === this.transit.to) this.transit = void 0;
+			this.update();
+		})];
+		this.update();
+	}
+	get state() {
+		return this.current;
+	}
+	/** Calls a listener when the state changes. A new place holds the same entity as the old one did. */
+	subscribe(listener) {
+		return this.listeners.add(listener);
+	}
+	/** Stops following, and gives up its claims on sectors. */
+	stop() {
+		this.search?.abort();
+		for (const stop of [...this.stops.splice(0), ...this.held.values()]) stop();
+		this.held.clear();
+	}
+	handleMove(mirror, { kind, entity, other, there }) {
+		const { expected } = this;
+		const here = expected?.sector === mirror.sector;
+		if (kind === "left" && here && [expected.entity, ...mirror.ancestors(expected.entity)].includes(entity)) this.transit = {
+			root: {
+				sector: mirror.sector,
+				entity
+			},
+			to: other
+		};
+		else if (kind === "returned" && here && entity === this.transit?.root.entity) this.transit = void 0;
+		else if (kind === "delivered" && here && entity === expected.entity && there !== 0) this.expected = {
+			sector: other,
+			entity: there
+		};
+		else if (kind === "arrived" && other === expected?.sector && there === expected.entity) this.expected = {
+			sector: mirror.sector,
+			entity
+		};
+		if (kind !== "delivered" || mirror.sector !== this.transit?.root.sector || entity !== this.transit.root.entity) return;
+		if (there === 0) this.transit = void 0;
+		else this.transit.delivered = true;
+	}
+	update() {
+		const place = this.findInMirrors();
+		if (place) {
+			this.expected = place;
+			this.key = this.client.mirror(place.sector).key(place.entity) ?? this.key;
+			this.transit = this.located = void 0;
+			this.search?.abort();
+			this.search = void 0;
+		} else if (this.key !== void 0 && !this.search) {
+			this.search = new AbortController();
+			this.locate(this.key, this.search.signal);
+		}
+		const { expected, transit, current } = this;
+		const status = place ? "present" : transit ? "moving" : "missing";
+		const seen = place ?? current.place;
+		this.hold([
+			seen?.sector,
+			expected?.sector,
+			transit?.to,
+			this.located
+		]);
+		if (status === current.status && seen?.sector === current.place?.sector && seen?.entity === current.place?.entity) return;
+		this.current = {
+			status,
+			place: seen
+		};
+		this.listeners.emit(this.current);
+	}
+	/** Returns where a mirror shows the entity. */
+	findInMirrors() {
+		const { expected, key } = this;
+		if (expected) {
+			const mirror = this.client.mirror(expected.sector);
+			if (mirror.alive(expected.entity) && (key === void 0 || (mirror.key(expected.entity) ?? key) === key)) return expected;
+		}
+		const found = key === void 0 ? void 0 : this.client.lookup(key);
+		return expected?.sector !== this.current.place?.sector && found?.sector === this.current.place?.sector && found?.entity === this.current.place?.entity ? void 0 : found;
+	}
+	hold(sectors) {
+		if (this.stops.length === 0) return;
+		for (const sector of sectors) if (sector !== void 0 && !this.held.has(sector)) this.held.set(sector, this.client.watch(sector).stop);
+		for (const [sector, stop] of this.held) {
+			if (sectors.includes(sector)) continue;
+			this.held.delete(sector);
+			stop();
+		}
+	}
+	async locate(key, signal) {
+		const wanted = () => !signal.aborted && !this.client.connection.ended;
+		for (let attempt = 0; wanted(); attempt++) {
+			const sector = await this.client.locate(key, { signal }).catch(() => void 0);
+			if (!wanted()) return;
+			this.located = sector;
+			this.update();
+			await new Promise((resume) => setTimeout(resume, backoff({
+				...this.client.connection.timing,
+				maxBackoff: maxSearchPause
+			}, attempt)));
+		}
+	}
+};
 // src/mirror.ts
 /** What a player sees of one sector. Subscribers hear after a whole frame has been applied. */
 var Mirror = class extends World {
@@ -2294,11 +3257,17 @@ var Watches = class {
 	entries = new Listeners();
 	/** Hears before the frame's state is applied, so a tree that has left can still be read. */
 	moves = new Listeners();
-	/** Hears after it is applied, and before the mirror's subscribers do. */
+	/** Hears after it is applied, and before the mirror's subscribers do. A frame is `afterGap` if the mirror was not live. */
 	frames = new Listeners();
+	/** Hears next, and also of a state that has no frame. */
+	updates = new Listeners();
+	/** Hears of a sector whose frames have ceased, though the connection holds. */
+	ended = new Listeners();
 	handoffs = new Listeners();
 	sectors = /* @__PURE__ */ new Map();
 	reported = /* @__PURE__ */ new Set();
+	/** Each watch asks for the states of the player's entity. */
+	control = false;
 	constructor(connection) {
 		this.connection = connection;
 	}
@@ -2337,6 +3306,7 @@ var Watches = class {
 				sector
 			});
 			w.mirror.mark("unwatched");
+			this.ended.emit(sector);
 		};
 	}
 	sendWatch(w) {
@@ -2346,6 +3316,19 @@ var Watches = class {
 			sector: w.mirror.sector,
 			resume: w.resume,
 			edits: true
+		});
+		if (this.control) this.connection.send({
+			kind: "control",
+			sector: w.mirror.sector,
+			on: true
+		});
+	}
+	setControl(on) {
+		this.control = on;
+		for (const { sector } of this.mirrors()) this.connection.send({
+			kind: "control",
+			sector,
+			on
 		});
 	}
 	/** Asks for every sector on a new connection, or for the refused ones when the player's roles have changed. */
@@ -2366,12 +3349,25 @@ var Watches = class {
 			this.sendWatch(w);
 		}, backoff(this.connection.timing, w.failures++));
 		w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
+		this.ended.emit(sector);
 	}
-	apply(frame) {
-		const { sector, tick } = frame;
+	apply(message, bytes) {
+		const { sector, tick } = message;
+		const [frame, state] = message.kind === "frame" ? [message] : [message.frame, message];
 		const w = this.sectors.get(sector);
-		if (!w || w.holders === 0 || w.mirror.status !== "live" && !frame.snapshot) return;
+		if (!w || w.holders === 0 || w.mirror.status !== "live" && !frame?.snapshot) return;
 		const { mirror } = w;
+		if (!frame) {
+			this.updates.emit({
+				mirror,
+				frame,
+				state,
+				fresh: /* @__PURE__ */ new Set(),
+				bytes
+			});
+			return;
+		}
+		const afterGap = mirror.status !== "live";
 		const commit = mirror.store.prepare(frame);
 		clearTimeout(w.timer);
 		w.failures = 0;
@@ -2404,7 +3400,15 @@ var Watches = class {
 			this.frames.emit({
 				mirror,
 				frame,
-				changes
+				changes,
+				afterGap
+			});
+			if (this.updates.size > 0) this.updates.emit({
+				mirror,
+				frame,
+				state,
+				fresh: new Set(events),
+				bytes
 			});
 			mirror.publish(changes);
 		}
@@ -2445,13 +3449,19 @@ var Client = class {
 	watches;
 	/** @internal */
 	connection;
+	/** @internal The control that was made last, which may have stopped. */
+	steering;
+	/** @internal Hears when that goes by another sector. */
+	crossings = new Listeners();
+	/** @internal Those that have not stopped, oldest first. */
+	motions = [];
 	calls;
 	sessions = new Listeners();
 	current;
 	constructor(options) {
 		this.options = options;
-		this.connection = new Connection(options, (message) => {
-			this.receive(message);
+		this.connection = new Connection(options, (message, bytes) => {
+			this.receive(message, bytes);
 		});
 		this.watches = new Watches(this.connection);
 		this.calls = new Calls(this.connection);
@@ -2546,6 +3556,28 @@ var Client = class {
 		return new Follower(this, subject);
 	}
 	/**
+	* Steers the entity that has the player's `game.Controller`, and stops the client's earlier control. Watch the sector
+	* where the entity starts; from there on the control watches whichever has it.
+	*
+	* `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
+	* within a tick and a drawn frame: two frames at 60 ticks a second, and up to four at the default 20. A press can fall
+	* between two samples, so remember it until the next. If `sample` throws, or its value does not fit the type or 256
+	* bytes, that is logged and nothing is sent.
+	*
+	* With a predictor, a `Motion` draws the entity, what is attached to it and what it spawns ahead of the server. Until
+	* that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`
+	* was drawing, which is what `SpaceAsSeen` goes back to.
+	*/
+	control(type, sample, options = {}) {
+		const earlier = this.steering;
+		const sector = earlier?.place?.sector;
+		const claim = sector === void 0 ? void 0 : this.watch(sector);
+		earlier?.stop();
+		this.steering = new Controller(this, type, sample, options, sector);
+		claim?.stop();
+		return this.steering;
+	}
+	/**
 	* Sends a command, which is applied at most once however often it must be resent. The promise resolves, with the
 	* handler's result if there is one, once the watched mirrors show the effect. It rejects with a CallError, or with a
 	* TypeError if the value does not fit the type or the address. Do not change the value meanwhile.
@@ -2581,13 +3613,14 @@ var Client = class {
 			signal
 		})).value;
 	}
-	receive(message) {
+	receive(message, bytes) {
 		switch (message.kind) {
 			case "welcome":
 				this.welcome(message);
 				break;
 			case "frame":
-				this.watches.apply(message);
+			case "controlled":
+				this.watches.apply(message, bytes);
 				break;
 			case "result":
 			case "answer":
@@ -2625,6 +3658,47 @@ var Client = class {
 		this.calls.ids.setClock(welcome.clockMicros);
 		this.connection.opened();
 		this.sessions.emit(session);
+	}
+};
+// src/delay.ts
+/** The longest time between two frames, or two ticks if that is more, that counts towards their cadence. After a longer one the sector has been at rest. */
+var maxGap = 300;
+/** How late a frame may be and still count as jitter. A later one means a stall, which no delay would hide. */
+var maxLateness = 250;
+/** About how long the longest wait is remembered. */
+var memory = 4e3;
+/** Is added to the longest wait. */
+var margin = 10;
+/** By what share the drawn time may run faster or slower than the page's clock. */
+var maxSlew = .1;
+/**
+* How far to draw behind the frames, so that there is nearly always a later one to move towards. It covers their cadence and
+* their jitter, and changes smoothly. One serves all sectors, so that what lies on both sides of a border is drawn at one moment.
+*/
+var AdaptiveDelay = class {
+	tick;
+	/** The longest recent wait for a frame. */
+	longest;
+	/** The delay as of `since`, from which it moves towards the longest wait and the margin. */
+	delay;
+	since;
+	/** It starts at three ticks. */
+	constructor(tick) {
+		this.tick = tick;
+		this.delay = 3 * tick;
+		this.longest = this.delay - margin;
+	}
+	/** Takes a frame that comes `wait` after the one before it was due, and `gap` after that by its sector's clock. */
+	observe(now, wait, gap) {
+		if (!(gap > 0 && gap <= Math.max(maxGap, 2 * this.tick) && wait - gap <= maxLateness)) return;
+		const elapsed = Math.min(now - (this.since ?? now), gap);
+		this.delay = this.at(now);
+		this.since = now;
+		this.longest = Math.max(wait, this.longest + (wait - this.longest) * Math.min(elapsed / memory, 1));
+	}
+	at(now) {
+		const reach = Math.max(now - (this.since ?? now), 0) * maxSlew;
+		return this.delay + Math.min(Math.max(this.longest + margin - this.delay, -reach), reach);
 	}
 };
 // src/track.ts
@@ -2679,13 +3753,18 @@ var Track = class Track {
 		return copy;
 	}
 };
+/** How many milliseconds behind the playhead a clock can still tell the sector's time. An unconsumed input is seldom older. */
+var markMemory = 2e3;
 /** Places a sector's frames on the page's clock, evenly spaced however they were delayed on the way. */
 var FrameClock = class {
 	/** When the last frame counts as having come. */
 	at = -1e400;
 	/** When the last frame with an earlier time does. */
 	before = -1e400;
+	/** The sector's time in the last frame. */
 	time = NaN;
+	/** The recent frames' times, on the page's clock and the sector's. */
+	marks = [];
 	/** The page's time less the sector's. It drops to that of the promptest frame, and rises slowly. */
 	lead = 1e400;
 	/** No frame is placed more than `slack` before its arrival. */
@@ -2696,6 +3775,20 @@ var FrameClock = class {
 		this.time = time;
 		this.before = this.at;
 		this.at = Math.max(this.at, time + this.lead);
+		this.marks.push({
+			at: this.at,
+			time
+		});
+		while ((this.marks[1]?.at ?? 1e400) < this.at - slack - markMemory) this.marks.shift();
+	}
+	/** Returns the sector's time that a time of the page's clock shows, which is never past the last frame's. Before any frame it is undefined. */
+	timeAt(at) {
+		const next = this.marks.findIndex((mark) => mark.at > at);
+		const after = this.marks[next];
+		if (!after) return this.marks.at(-1)?.time;
+		const before = this.marks[next - 1];
+		if (!before) return after.time - (after.at - at);
+		return before.time + (after.time - before.time) * (at - before.at) / (after.at - before.at);
 	}
 };
 // src/motion.ts
@@ -2715,6 +3808,14 @@ var zero = {
 	Y: 0,
 	Z: 0
 };
+/** Returns the source of a predicted spawn that no mirror has. */
+function alone(world) {
+	return {
+		world,
+		tracks: /* @__PURE__ */ new Map(),
+		until: 1e400
+	};
+}
 /** Reports whether an entity's local pose is relative to another's. A parent whose pose is hidden counts as the world. */
 function isAttached(world, entity) {
 	const parent = world.target(entity, AttachedTo);
@@ -2755,23 +3856,42 @@ function carryParts(source, oldRoot, world, root, carried) {
 		}
 	}
 }
-/** Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout. */
+/**
+* Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout.
+*
+* While `client.control` predicts, its entity and that one's spawns are drawn ahead of the server, with errors eased out, and
+* what is attached to them follows. `pose` and `bodies` first sample an input that is due, so they may call the control's sampler and listeners.
+*/
 var Motion = class {
 	client;
 	options;
 	sectors = /* @__PURE__ */ new Map();
 	stops;
 	now;
+	adaptive = new AdaptiveDelay(0);
 	constructor(client, options = {}) {
 		this.client = client;
 		this.options = options;
 		this.now = options.now ?? (() => performance.now());
-		this.stops = [client.watches.moves.add(({ mirror, move }) => {
-			if (move.kind === "left") this.depart(mirror, move);
-			else if (move.kind === "delivered") this.deliver(mirror, move);
-		}), client.watches.frames.add(({ mirror, frame, changes }) => {
-			this.record(mirror, frame, changes);
-		})];
+		this.stops = [
+			client.watches.moves.add(({ mirror, move }) => {
+				if (move.kind === "left") this.depart(mirror, move);
+				else if (move.kind === "delivered") this.deliver(mirror, move);
+			}),
+			client.watches.frames.add(({ mirror, frame, changes, afterGap }) => {
+				this.record(mirror, frame, changes, afterGap);
+			}),
+			client.watches.updates.add(({ mirror, frame, state }) => {
+				if (state && !frame) this.advance(mirror.sector, state.time / 1e3, this.now());
+			}),
+			client.crossings.add(({ from }) => {
+				this.supersede(from);
+			}),
+			() => {
+				client.motions = client.motions.filter((motion) => motion !== this);
+			}
+		];
+		client.motions.push(this);
 	}
 	stop() {
 		for (const stop of this.stops.splice(0)) stop();
@@ -2779,34 +3899,93 @@ var Motion = class {
 	}
 	/** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
 	pose({ sector, entity }, now = this.now()) {
-		const source = this.sourceOf(sector, entity, now);
-		return source && this.poseIn(sector, source, entity, now);
+		this.poll();
+		const predicted = this.client.steering?.ahead.find({
+			sector,
+			entity
+		});
+		const source = predicted && entity < 0 ? alone(predicted.world) : this.sourceOf(sector, entity, now);
+		return source && !predicted?.gone ? this.poseIn(sector, source, entity, now) : void 0;
 	}
 	/** Returns every entity with a component and a `transform.Local`, in the watched sectors or between them, and the pose to draw it at. */
 	bodies(type, now = this.now()) {
+		this.poll();
+		const ahead = this.client.steering?.ahead;
 		const bodies = [];
 		for (const mirror of this.client.mirrors()) {
 			const { sector } = mirror;
 			const { tracks, inTransit, superseded } = this.stateOf(sector);
-			for (const source of [{
-				world: mirror,
-				tracks,
-				until: 1e400
-			}, ...inTransit.values()]) for (const [entity, value] of source.until > now ? source.world.query([type]) : []) {
-				const pose = superseded.has(entity) ? void 0 : this.poseIn(sector, source, entity, now);
-				if (pose) bodies.push({
-					sector,
-					entity,
-					value,
-					world: source.world,
-					pose
-				});
+			const predicted = ahead?.bodies().filter((body) => body.sector === sector && body.world.has(body.entity, type)) ?? [];
+			const spawns = predicted.filter((body) => body.entity < 0).map((body) => alone(body.world));
+			for (const source of [
+				{
+					world: mirror,
+					tracks,
+					until: 1e400
+				},
+				...inTransit.values(),
+				...spawns
+			]) {
+				if (!this.shows(sector, source, now)) continue;
+				const { world } = source;
+				const gained = predicted.map((body) => body.entity).filter((entity) => world.alive(entity) && !world.has(entity, type));
+				for (const entity of [...world.select({ with: [type] }), ...gained]) {
+					const place = {
+						sector,
+						entity
+					};
+					const value = ahead ? ahead.get(world, place, type) : world.get(entity, type);
+					const prediction = ahead?.find(place);
+					if (value === void 0 || superseded.has(entity) || prediction?.gone) continue;
+					const pose = this.poseIn(sector, source, entity, now);
+					if (pose) bodies.push({
+						sector,
+						entity,
+						value,
+						world,
+						pose,
+						predicted: prediction !== void 0
+					});
+				}
 			}
 		}
 		return bodies;
 	}
+	/** How many milliseconds the interpolated poses lag the frames by at present. */
 	get delay() {
-		return this.options.delay ?? 3 * (this.client.session?.tickInterval ?? 0);
+		return this.delayAt(this.now());
+	}
+	/** @internal Returns the sector's time that was drawn some milliseconds ago, or undefined if it has sent no frame. */
+	timeDrawn(sector, ago) {
+		const then = this.now() - ago;
+		return this.stateOf(sector).clock.timeAt(then - this.delayAt(then));
+	}
+	delayAt(now) {
+		const tick = this.client.session?.tickInterval ?? 0;
+		if (this.adaptive.tick !== tick) this.adaptive = new AdaptiveDelay(tick);
+		return this.options.delay ?? this.adaptive.at(now);
+	}
+	/** Has the control sample what is due, and tells it what counts as a jump. A step over the edge of a map that wraps does. */
+	poll() {
+		const control = this.client.steering;
+		if (!control) return;
+		const { teleport, period: { X, Y, Z } = zero } = this.options;
+		const least = Math.min(teleport ?? 1e400, X / 2 || 1e400, Y / 2 || 1e400, Z / 2 || 1e400);
+		control.ahead.teleport = least === 1e400 ? 0 : least;
+		control.poll();
+	}
+	/** Reports whether a source is drawn. The tree of the controlled entity is for as long as the control waits for that to arrive. */
+	shows(sector, { world, until }, now) {
+		if (until > now) return true;
+		const place = this.client.steering?.place;
+		return place?.sector === sector && world.alive(place.entity);
+	}
+	/** Stops drawing a tree where it was, as it shows in another sector. */
+	supersede({ sector, entity }) {
+		const { inTransit, superseded } = this.stateOf(sector);
+		for (const [root, { world }] of inTransit) if (world.alive(entity)) inTransit.delete(root);
+		const mirror = this.client.mirror(sector);
+		if (mirror.alive(entity)) for (const old of [entity, ...mirror.descendants(entity)]) superseded.add(old);
 	}
 	stateOf(sector) {
 		return ensure(this.sectors, sector, () => new SectorState());
@@ -2819,11 +3998,14 @@ var Motion = class {
 			tracks,
 			until: 1e400
 		};
-		return [...inTransit.values()].find((t) => t.until > now && t.world.alive(entity));
+		return [...inTransit.values()].find((t) => this.shows(sector, t, now) && t.world.alive(entity));
 	}
 	poseIn(sector, { world, tracks }, entity, now) {
-		const playhead = now - this.delay;
-		const pose = worldPose(world, entity, (at) => tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
+		const playhead = now - this.delayAt(now);
+		const pose = worldPose(world, entity, (at) => this.predictedPose({
+			sector,
+			entity: at
+		}, now) ?? tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
 		const origin = this.options.origin?.(sector);
 		return origin && pose ? multiply([
 			[
@@ -2845,6 +4027,11 @@ var Motion = class {
 				origin.Z
 			]
 		], pose) : pose;
+	}
+	predictedPose(place, now) {
+		const ahead = this.client.steering?.ahead;
+		const body = ahead?.find(place);
+		return body && ahead?.pose(body, this.options.now ? now - this.now() + performance.now() : now);
 	}
 	depart(mirror, { entity: root, other }) {
 		const state = this.stateOf(mirror.sector);
@@ -2870,15 +4057,19 @@ var Motion = class {
 			until: Math.min(tree.until, this.now() + this.delay)
 		});
 	}
-	record(mirror, frame, changes) {
+	advance(sector, time, now) {
+		const { clock } = this.stateOf(sector);
+		const delay = this.delayAt(now);
+		this.adaptive.observe(now, now - clock.at, time - clock.time);
+		clock.advance(time, now, delay);
+	}
+	record(mirror, frame, changes, afterGap) {
 		const now = this.now();
 		const playhead = now - this.delay;
 		const { clock, tracks, inTransit, superseded } = this.stateOf(mirror.sector);
-		clock.advance(mirror.time, now, this.delay);
-		if (frame.snapshot) {
-			tracks.clear();
-			superseded.clear();
-		}
+		this.advance(mirror.sector, mirror.time, now);
+		if (afterGap) tracks.clear();
+		if (frame.snapshot) superseded.clear();
 		for (const entity of changes.gone) superseded.delete(entity);
 		for (const parent of changes.members.get(Local) ?? []) for (const part of mirror.sources(parent, AttachedTo)) tracks.delete(part);
 		for (const type of [
@@ -2887,8 +4078,8 @@ var Motion = class {
 			Offset
 		]) for (const entity of changes.of(type)) tracks.delete(entity);
 		const carried = this.carry(mirror, frame.moves, now);
-		for (const [root, { until }] of inTransit) if (until <= now || mirror.alive(root)) inTransit.delete(root);
-		for (const entity of frame.snapshot ? mirror.select({ with: [Local] }) : changes.of(Local)) {
+		for (const [root, tree] of inTransit) if (!this.shows(mirror.sector, tree, now) || mirror.alive(root)) inTransit.delete(root);
+		for (const entity of afterGap ? mirror.select({ with: [Local] }) : changes.of(Local)) {
 			const pose = mirror.get(entity, Local);
 			let track = carried.get(entity) ?? tracks.get(entity);
 			if (pose && track && this.options.period && !isAttached(mirror, entity)) track = unwrap(track, pose.Position, this.options.period);
@@ -2909,9 +4100,10 @@ var Motion = class {
 		}));
 		for (const { move: { entity, other, there }, source } of arrivals) {
 			if (!source) continue;
-			const state = this.stateOf(other);
-			state.inTransit.delete(there);
-			if (source.until === 1e400) for (const old of [there, ...source.world.descendants(there)]) state.superseded.add(old);
+			this.supersede({
+				sector: other,
+				entity: there
+			});
 			const track = source.tracks.get(there);
 			const attached = isAttached(mirror, entity);
 			if (!track || attached !== isAttached(source.world, there)) continue;
@@ -2932,4 +4124,4 @@ var Motion = class {
 		return this.options.teleport !== void 0 && Math.hypot(a.X - b.X, a.Y - b.Y, a.Z - b.Z) > this.options.teleport;
 	}
 };
-export { CallError, Client, Motion, blend, command, component, compose, event, guestToken, heading, identity, isEvent, multiply, relation, request, resource, translation };
+export { CallError, Client, Motion, blend, command, component, compose, event, guestToken, heading, identity, input, isEvent, multiply, relation, request, resource, translation };

@@ -1,6 +1,6 @@
 import { CallError, Calls, mismatch } from "./calls.js";
 import { Connection, type ConnectionOptions, type ConnectionState } from "./connection.js";
-import { Control, type ControlOptions } from "./control/control.js";
+import { Controller, type ControlOptions } from "./control/controller.js";
 import type { CommandType, Descriptor, EventType, InputType, RequestType } from "./descriptor.js";
 import { Follower } from "./follower.js";
 import { Listeners, type Stop } from "./listeners.js";
@@ -53,7 +53,7 @@ export class Client {
   /** @internal */
   readonly connection: Connection;
   /** @internal The control that was made last, which may have stopped. */
-  steering: Control | undefined;
+  steering: Controller | undefined;
   /** @internal Hears when that goes by another sector. */
   readonly crossings = new Listeners<Handoff>();
   /** @internal Those that have not stopped, oldest first. */
@@ -174,13 +174,13 @@ export class Client {
    * that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`
    * was drawing, which is what `SpaceAsSeen` goes back to.
    */
-  control<T>(type: InputType<T>, sample: () => NoInfer<T>, options: ControlOptions = {}): Control {
+  control<T>(type: InputType<T>, sample: () => NoInfer<T>, options: ControlOptions = {}): Controller {
     const earlier = this.steering;
     // The earlier control may have the only claim on the entity's sector. The new one can take that over.
     const sector = earlier?.place?.sector;
     const claim = sector === undefined ? undefined : this.watch(sector);
     earlier?.stop();
-    this.steering = new Control(this, type, sample, options, sector);
+    this.steering = new Controller(this, type, sample, options, sector);
     claim?.stop();
     return this.steering;
   }

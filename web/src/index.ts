@@ -1,7 +1,7 @@
 export { CallError } from "./calls.js";
 export { Client, type Address, type CallOptions, type ClientOptions, type Session, type Watch } from "./client.js";
 export type { ConnectionState, ConnectionStatus, Timing } from "./connection.js";
-export type { Control, ControlOptions, ControlStatus, Effect } from "./control/control.js";
+export type { Controller, ControlOptions, ControlStatus, Effect } from "./control/controller.js";
 export type { PredictionStatus } from "./control/prediction.js";
 export type { Correction } from "./control/predictor.js";
 export { command, component, event, input, relation, request, resource } from "./descriptor.js";

@@ -36,6 +36,8 @@ export interface Body<T> extends Place {
   readonly pose: Affine;
   /** Has the entity's other components and its tree. For a tree between two sectors, it is a copy from when that left. It does not have predicted values, but for a spawn with a negative id. */
   readonly world: World;
+  /** It is the entity that the client controls or one of its spawns, and is being predicted. */
+  readonly predicted: boolean;
 }
 
 /** Where poses are read from: a mirror, or the copy of a tree that has left its sector and is drawn until it shows in the next. */
@@ -158,9 +160,10 @@ export class Motion {
         for (const entity of [...world.select({ with: [type] }), ...gained]) {
           const place = { sector, entity };
           const value = ahead ? ahead.get(world, place, type) : world.get(entity, type);
-          if (value === undefined || superseded.has(entity) || ahead?.find(place)?.gone) continue;
+          const prediction = ahead?.find(place);
+          if (value === undefined || superseded.has(entity) || prediction?.gone) continue;
           const pose = this.poseIn(sector, source, entity, now);
-          if (pose) bodies.push({ sector, entity, value, world, pose });
+          if (pose) bodies.push({ sector, entity, value, world, pose, predicted: prediction !== undefined });
         }
       }
     }

@@ -157,7 +157,7 @@ test("an input names the moment that was being drawn", async () => {
 
 /** Returns a predictor that shows the entity at X = 100, and says that each frame's first event has been predicted. */
 function stub(rest: Partial<Predictor> = {}): ControlOptions {
-  const progress = { effects: [], corrections: 0, last: { input: 0, type: "", field: "" } };
+  const progress = { effects: [], corrections: 0, last: { type: "", field: "" } };
   const predictor: Predictor = {
     welcome: () => 0, receive: () => [0], forget: () => undefined, stop: () => undefined, reconcile: () => progress, step: () => progress,
     bodies: () => [{ serial: 1, sector: "a", entity: hero, gone: false, values: [], lacks: [] }], pose: () => at(100), ...rest,

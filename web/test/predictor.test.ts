@@ -36,7 +36,7 @@ async function skate(options?: ControlOptions) {
   /** Resolves once the server has got as far as the client. */
   const settled = () => eventually(() => {
     const { sector = "", entity = 0 } = me.place ?? {};
-    expect([keys.next, client.mirror(sector).get(entity, Skater)]).toEqual([[], me.get(Skater)]);
+    expect([keys.next, client.mirror(sector).get(entity, Skater)]).toEqual([[], me.predicted(Skater)]);
   });
   return { client, me, motion, keys, xs, settled };
 }
@@ -48,22 +48,22 @@ test("a throw shows before the server has it, is heard once, and its puck is dra
   const pucks = () => motion.bodies(Puck).map(({ entity }) => Math.sign(entity));
   const early = new Promise((resolve) => me.onEffect(Thrown, (effect) => {
     effects.push(effect);
-    resolve([me.get(Skater)?.Throws, client.mirror("east").get(me.place?.entity ?? 0, Skater)?.Throws, pucks()]);
+    resolve([me.predicted(Skater)?.Throws, client.mirror("east").get(me.place?.entity ?? 0, Skater)?.Throws, pucks()]);
   }));
   const seen = new Set<string>();
   client.mirror("east").subscribe(() => seen.add(pucks().join()));
   keys.next = [{ ...still, Throw: true }];
   expect(await early).toEqual([1, 0, [-1]]);
   await settled();
-  await eventually(() => expect(client.mirror("east").query([Puck])).toEqual([]));
+  await eventually(() => expect(pucks()).toEqual([1]));
   expect(effects).toEqual([{ sector: "east", predicted: true, payload: { By: me.place?.entity, Number: 1 } }]);
   expect([...seen].filter((drawn) => drawn !== "" && drawn !== "-1")).toEqual(["1"]);
 
-  me.predict = false;
+  me.setPrediction(false);
   keys.next = [{ ...still, Throw: true }];
   await eventually(() => expect(effects.map((effect) => effect.predicted)).toEqual([true, false]));
   expect(me.prediction).toBe("off");
-  me.predict = true;
+  me.setPrediction(true);
   keys.next = [{ ...still, Throw: true }];
   await settled();
   expect(effects.map((effect) => effect.predicted)).toEqual([true, false, true]);

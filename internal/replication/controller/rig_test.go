@@ -338,7 +338,7 @@ func (c *tab) update() {
 		c.up.send(c.rig.now+c.delay(), func() { c.rig.step(to, &list) })
 	}
 	for _, effect := range c.Predictor.TakeEffects() {
-		shot, err := c.game.Payload(effect)
+		shot, err := c.game.Payload(effect.Value)
 		must(c.rig.t, err)
 		c.shots = append(c.shots, shot.(Shot).N)
 	}

@@ -19,7 +19,13 @@ type effects struct {
 	// given has the predicted effects whose events have not come, oldest first.
 	given []givenEffect
 	// fresh has those that the driver has not taken.
-	fresh []record.Value
+	fresh []Effect
+}
+
+// Effect is an event that a step has emitted, with the ids of the mirror that it has read.
+type Effect struct {
+	record.Value
+	Mirror *mirror.Mirror
 }
 
 type givenEffect struct {
@@ -28,8 +34,8 @@ type givenEffect struct {
 }
 
 // TakeEffects returns the events that steps have emitted since the last call, but for those that an earlier run of the
-// same input has emitted too. They have the ids of the hero's mirror.
-func (p *Predictor) TakeEffects() []record.Value {
+// same input has emitted too.
+func (p *Predictor) TakeEffects() []Effect {
 	fresh := p.fresh
 	p.fresh = nil
 	return fresh
@@ -51,7 +57,7 @@ func (p *Predictor) offerEffects(stream, input uint64, emitted []rules.Emitted) 
 		}
 		if ahead <= 0 {
 			p.given = append(p.given, givenEffect{stream, input, event.Value})
-			p.fresh = append(p.fresh, event.Value)
+			p.fresh = append(p.fresh, Effect{event.Value, p.home})
 		}
 	}
 	old := 0

@@ -14,7 +14,7 @@
 //	bodies                                              for each: serial, sector, entity, gone, values, types that it lacks
 //	pose       serial, now                              whether it has one, and its ten floats
 //
-// Progress is the new effects, the count of corrections, and the input, type and field of the last one.
+// Progress is the new effects, the count of corrections, and the type and field of the last one.
 // Values and effects are a position in the server's manifest and bytes, with the server's ids.
 package bridge
 

@@ -40,10 +40,10 @@ func (list *valueList) append(dst []byte) []byte {
 func (b *Bridge) appendProgress(dst []byte) []byte {
 	var effects valueList
 	for _, effect := range b.predictor.TakeEffects() {
-		b.add(&effects, b.home, typeName{protocol.KindEvent, effect.Type.Name}, effect.Data)
+		b.add(&effects, effect.Mirror, typeName{protocol.KindEvent, effect.Type.Name}, effect.Data)
 	}
 	count, last := b.predictor.Corrections()
-	dst = wire.AppendUvarint(wire.AppendCount(effects.append(dst), count), last.Input)
+	dst = wire.AppendCount(effects.append(dst), count)
 	return wire.AppendString(wire.AppendString(dst, last.Type), last.Field)
 }
 

@@ -82,7 +82,7 @@ func skate(s *game.Step, e ecs.Entity, in move) {
 	if in.Throw {
 		skater.Throws++
 		s.Emit(thrown{By: e, Number: skater.Throws})
-		s.Spawn(Puck{Velocity: ahead.Scale(speed), Ticks: 60}, transform.Local{Position: pose.Position})
+		s.Spawn(Puck{Velocity: ahead.Scale(speed), Ticks: 3600}, transform.Local{Position: pose.Position})
 	}
 	game.Set(s, e, pose)
 	game.Set(s, e, skater)

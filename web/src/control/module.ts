@@ -60,7 +60,7 @@ export async function instantiate(source: string | URL | Uint8Array): Promise<Ex
 const readEncoded = (r: Reader): Encoded => ({ type: r.uvarint(), value: r.bytes().slice() });
 
 function readProgress(r: Reader): Progress {
-  return { effects: r.list(() => readEncoded(r)), corrections: r.uvarint(), last: { input: r.uvarint(), type: r.string(), field: r.string() } };
+  return { effects: r.list(() => readEncoded(r)), corrections: r.uvarint(), last: { type: r.string(), field: r.string() } };
 }
 
 /** The predictor that runs the game's Go code. */

@@ -12,7 +12,7 @@ import type { Correction, PredictedBody, Predictor, Progress } from "./predictor
 
 /**
  * Whether the controlled entity is predicted, which it is only while this is `on`. It is `none` if there is no module, and
- * `off` by `Control.predict`. A module is `mismatched` if its steps or types are not the server's, and has `failed` if it
+ * `off` by `Controller.setPrediction`. A module is `mismatched` if its steps or types are not the server's, and has `failed` if it
  * could not be loaded or has crashed. Those two are final, and the console says what to do.
  */
 export type PredictionStatus = "none" | "loading" | "on" | "off" | "mismatched" | "failed";

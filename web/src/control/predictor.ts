@@ -25,8 +25,6 @@ export interface PredictedBody {
 
 /** Says that a prediction was wrong. */
 export interface Correction {
-  /** The number of the input after whose step the server had another value. */
-  readonly input: number;
   /** The name of the first component that differed, and the path of its first field that did, which may be empty. */
   readonly type: string;
   readonly field: string;

@@ -4,7 +4,6 @@ package prediction
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -145,8 +144,8 @@ func steer(ctx context.Context, c *client.Client, steps int) (corrections int) {
 		if sampled == 0 {
 			continue
 		}
-		if me.Status() != client.Predicting {
-			must.Do(errors.New("the client is " + string(me.Status())))
+		if me.Status() != client.Active || me.Prediction() != client.PredictionOn {
+			must.Do(fmt.Errorf("the client is %s, and its prediction %s", me.Status(), me.Prediction()))
 		}
 		mirror, hero := me.Entity()
 		if sector != "" && sector != mirror.Sector() {

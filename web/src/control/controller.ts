@@ -39,7 +39,7 @@ export interface Effect<T = unknown> {
 const maxInputSize = 256;
 
 /** Steers the entity that has the player's `game.Controller`, through handoffs and reconnections. `Client.control` makes one. */
-export class Control {
+export class Controller {
   /** @internal */
   readonly ahead: Prediction;
   private pilot: Pilot | undefined;
@@ -99,11 +99,7 @@ export class Control {
   }
 
   /** Turns prediction off and on, at any time. Without it inputs still flow, and the entity is interpolated like any other. */
-  get predict(): boolean {
-    return this.ahead.enabled;
-  }
-
-  set predict(on: boolean) {
+  setPrediction(on: boolean): void {
     this.ahead.enabled = on;
     this.update();
   }
@@ -118,7 +114,7 @@ export class Control {
   }
 
   /** Returns one of the entity's components: as of the last input if it is predicted, or else as the mirror has it. */
-  get<T>(type: ComponentType<T>): T | undefined {
+  predicted<T>(type: ComponentType<T>): T | undefined {
     const { place } = this;
     return place && this.ahead.get(this.client.mirror(place.sector), place, type);
   }
