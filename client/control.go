@@ -65,7 +65,7 @@ func Control[I any](c *Client, sample func() I) (*Controller, error) {
 	}
 	me := &Controller{client: c, handlers: map[reflect.Type][]func(Effect[any]){}, timer: time.AfterFunc(0, func() { signal(c.ready) })}
 	me.inner = controller.New(controller.Config{
-		Game: c.game, Input: input, Sample: encoded, Seen: c.seen, Crossed: c.crossed,
+		Game: c.game, Input: input, Sample: encoded, Seen: c.seen, Shown: c.shown, Crossed: c.crossed,
 		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
 	})
 	me.inner.Predictor.Report = func(err error) { c.config.Logger.Error("orrery: a predicted step has failed", "error", err) }
@@ -168,6 +168,14 @@ func (me *Controller) Entity() (*Mirror, ecs.Entity) {
 		return nil, 0
 	}
 	return me.client.mirrors[m.Sector()], e
+}
+
+// SampleNow has the next Update take an input at once, and wakes [Client.Ready] for it. Call it when a key goes down, so that
+// this shows without the wait for the next tick. It gains no speed, as the input after it comes that much later, and it does
+// nothing while the last input is ahead of its time.
+func (me *Controller) SampleNow() {
+	me.inner.Pilot.Hurry(time.Since(me.client.epoch))
+	signal(me.client.ready)
 }
 
 // SetPrediction switches prediction off, or on again. Without it inputs are sent all the same, the entity is drawn like any

@@ -241,3 +241,19 @@ func TestControlCanBeUnpredictedStoppedAndStartedAgain(t *testing.T) {
 		return r.facts > 1
 	})
 }
+
+func TestControlFindsALateRespawnInASectorThatOnlyItWatches(t *testing.T) {
+	c := newCourse(t)
+	r := c.join()
+	r.play(Pace{By: 1, Ring: true, To: "east"}, "east", 1)
+	_, runner := r.me.Entity()
+	must(t, c.Do(t.Context(), "east", func(w *ecs.World) error { return w.Destroy(runner) }))
+	r.until("the death", func() bool { return r.me.Status() == client.Searching })
+	time.Sleep(2100 * time.Millisecond) // longer than a watch lingers
+	must(t, r.Update())
+	must(t, c.Do(t.Context(), "east", func(w *ecs.World) error {
+		w.Spawn(game.Controller{Player: "ada"}, Walker{}, transform.At(5, 0, 0))
+		return nil
+	}))
+	r.play(Pace{}, "east", 5)
+}

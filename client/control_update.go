@@ -17,6 +17,9 @@ import (
 // events and spawns there are seen, and one that walks along a border does not cost a snapshot at each crossing.
 const lingerTime = 2 * time.Second
 
+// maxPictureAge is how long a program may go without drawing, and still count as showing what it last drew.
+const maxPictureAge = 500 * time.Millisecond
+
 // sortedMirrors returns the mirrors by name. It is for the goroutine that owns them.
 func (c *Client) sortedMirrors() []*Mirror {
 	return slices.SortedFunc(maps.Values(c.mirrors), func(a, b *Mirror) int { return strings.Compare(a.sector, b.sector) })
@@ -29,6 +32,14 @@ func (c *Client) seen(sector string, at time.Duration) time.Duration {
 		return m.time - (c.now - at)
 	}
 	return m.playhead.At(at)
+}
+
+// shown returns when the picture that the player has was drawn. For a program that draws nothing, that is now.
+func (c *Client) shown() time.Duration {
+	if c.motion == nil || c.now-c.motion.drawnAt > maxPictureAge {
+		return c.now
+	}
+	return c.motion.drawnAt
 }
 
 // crossed has the client's motion draw the player's entity as one through a handoff.
@@ -113,7 +124,8 @@ func (me *Controller) keepWatches() {
 		me.inner.Forget(c.now, c.mirrors[home].state)
 	}
 	for sector, m := range c.mirrors {
-		if pilot.Needs(sector) {
+		// While it searches, the entity is likeliest to show where it has lately been.
+		if pilot.Needs(sector) || me.Status() == Searching {
 			m.neededAt = c.now
 		} else if !m.wanted && c.now-m.neededAt > lingerTime {
 			c.unwatch(m)

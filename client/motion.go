@@ -28,17 +28,19 @@ type MotionConfig struct {
 // are drawn a little in the past, between two frames and never beyond the last. That delay adapts to how often frames come
 // and how much they jitter. A tree that moves between two watched sectors is drawn once throughout.
 //
-// While a client has a Motion, its inputs tell the server which moment was being drawn, for Step.SpaceAsSeen. Without one
+// While a client has a Motion, its inputs tell the server which moment was last drawn, for Step.SpaceAsSeen. Without one
 // they name the moment of the mirror's last frame, which suits a bot that aims by the mirror.
 type Motion struct {
 	client *Client
 	scene  motion.Scene
+	// drawnAt is the time of the last Update after which a pose has been asked for.
+	drawnAt time.Duration
 }
 
 // NewMotion starts to keep a client's recent poses, at about 150 bytes for each entity that has one and more while it moves.
 // A client has one Motion at a time: an earlier one draws nothing from here on.
 func NewMotion(c *Client, config MotionConfig) *Motion {
-	m := &Motion{client: c, scene: motion.Scene{Teleport: config.Teleport, Origin: config.Origin}}
+	m := &Motion{client: c, drawnAt: c.now, scene: motion.Scene{Teleport: config.Teleport, Origin: config.Origin}}
 	for _, mirror := range c.sortedMirrors() {
 		if c.motion != nil {
 			c.motion.scene.Remove(mirror.state)
@@ -64,11 +66,12 @@ func (c *Client) joinMotion() {
 }
 
 // Pose returns the world pose to draw an entity of a mirror at. It reports false if the entity has no transform.Local,
-// or is neither in that sector nor on its way from there.
+// is predicted to be destroyed, or is neither in that sector nor on its way from there.
 func (m *Motion) Pose(in *Mirror, e ecs.Entity) (geom.Affine, bool) {
 	if in == nil {
 		return geom.Affine{}, false
 	}
+	m.drawnAt = m.client.now
 	return m.scene.Pose(m.client.now, in.state, e)
 }
 
@@ -92,6 +95,7 @@ type Body[T any] struct {
 // It costs in proportion to the entities that have a pose. The loop must not call Update, Watch or Unwatch.
 func Bodies[T any](m *Motion) iter.Seq[Body[T]] {
 	return func(yield func(Body[T]) bool) {
+		m.drawnAt = m.client.now
 		for b := range m.scene.Bodies(m.client.now, reflect.TypeFor[T]()) {
 			if !yield(Body[T]{m.client.mirrors[b.Mirror.Sector()], b.Entity, *mem.As[T](b.Value), b.Pose, b.Predicted}) {
 				return

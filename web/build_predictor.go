@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"log/slog"
+	"net/http"
 	"net/url"
 	"path"
 	"reflect"
@@ -15,7 +17,8 @@ import (
 	"github.com/orrery/orrery/web/predictor"
 )
 
-// BuildPredictor compiles a game's steps to the WebAssembly module with which a page predicts. Give that to [Predictor].
+// BuildPredictor compiles a game's steps to the WebAssembly module with which a page predicts. Give that to [Predictor],
+// or let [PredictorFrom] do both.
 //
 // shared is the function that returns the shared plugin, plugins or game. It is not called here: the module imports its
 // package and calls it by name. So it must be an exported, top-level function, and not in package main. Every player
@@ -35,6 +38,37 @@ func BuildPredictor[F predictor.Shared](ctx context.Context, shared F) ([]byte, 
 		return nil, fmt.Errorf("web: building the predictor: %w", err)
 	}
 	return module, nil
+}
+
+// PredictorFrom is [Predictor] for a server that runs beside its source, as with "go run". It starts [BuildPredictor] in the
+// background, which ends early with ctx, and a request for the module waits for that. If it fails, the cause goes to
+// slog's default logger, and pages play without prediction.
+func PredictorFrom[F predictor.Shared](ctx context.Context, shared F) Option {
+	// served is set before built is closed.
+	var served http.Handler
+	built := make(chan struct{})
+	go func() {
+		defer close(built)
+		wasm, err := BuildPredictor(ctx, shared)
+		if err == nil {
+			served = compressedFile(wasmType, wasm)
+			return
+		}
+		if ctx.Err() == nil {
+			slog.Error("orrery: pages play without prediction", "error", err)
+		}
+		served = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "the predictor could not be built; the server's log says why", http.StatusInternalServerError)
+		})
+	}()
+	wait := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-built:
+			served.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
+	})
+	return Option{func(m *module) { m.predictor = wait }}
 }
 
 // nameOf returns the import path and the name by which another package can call a function.

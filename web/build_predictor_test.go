@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -91,6 +92,20 @@ func TestThePredictorIsServedCompressedAndFoundByTheInputs(t *testing.T) {
 	}
 	if without := web.Handler(g); !names(h) || names(without) || ask(without, http.MethodGet, "/predictor.wasm", "").Code != http.StatusNotFound {
 		t.Error("the module must be named and served only if there is one")
+	}
+}
+
+func TestAFailedBuildInTheBackgroundIsLoggedAndNotShownToPlayers(t *testing.T) {
+	g, err := game.New(rink.Plugin())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var logged bytes.Buffer
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	w := ask(web.Handler(g, web.PredictorFrom(t.Context(), unexported)), http.MethodGet, "/predictor.wasm", "")
+	if w.Code != http.StatusInternalServerError || strings.Contains(w.Body.String(), "unexported") || !strings.Contains(logged.String(), "unexported") {
+		t.Errorf("the answer is %d %q, and the log has %q", w.Code, w.Body, &logged)
 	}
 }
 

@@ -22,6 +22,7 @@ var bundle []byte
 
 const (
 	scriptType    = "text/javascript; charset=utf-8"
+	wasmType      = "application/wasm"
 	predictorFile = "predictor.wasm"
 )
 
@@ -32,26 +33,27 @@ func Predictor(wasm []byte) Option {
 	if !bytes.HasPrefix(wasm, []byte("\x00asm")) {
 		panic("web: Predictor needs a WebAssembly module; give it what BuildPredictor returns")
 	}
-	return Option{func(m *module) { m.predictor = wasm }}
+	served := compressedFile(wasmType, wasm)
+	return Option{func(m *module) { m.predictor = served }}
 }
 
 // Handler serves two JavaScript modules, under whatever prefix it is mounted at: "client.js" is the
 // main entry of @orrery/client, and "game.js" has the descriptors that [Generate] writes for g.
 // Browsers ask for them again at each load, so a page always has the server's own. With [ImportFrom],
-// "game.js" takes the client from elsewhere. [Predictor] adds a third file. It panics if g is nil.
+// "game.js" takes the client from elsewhere. [PredictorFrom] or [Predictor] adds a third file. It panics if g is nil.
 func Handler(g *game.Game, options ...Option) http.Handler {
 	var descriptors bytes.Buffer
 	if Generate(&descriptors, g, append([]Option{JavaScript(), ImportFrom("./client.js")}, options...)...) != nil {
 		panic("web: Handler needs a game; give it what game.New returns")
 	}
 	files := map[string]http.Handler{"client.js": file(scriptType, bundle), "game.js": file(scriptType, descriptors.Bytes())}
-	if wasm := newModule(options).predictor; wasm != nil {
-		files[predictorFile] = compressedFile("application/wasm", wasm)
+	if served := newModule(options).predictor; served != nil {
+		files[predictorFile] = served
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch found := files[path.Base(r.URL.Path)]; {
 		case found == nil:
-			http.Error(w, "only client.js, game.js and, with web.Predictor, predictor.wasm are here", http.StatusNotFound)
+			http.Error(w, "only client.js, game.js and, for a game that predicts, predictor.wasm are here", http.StatusNotFound)
 		case r.Method != http.MethodGet && r.Method != http.MethodHead:
 			w.Header().Set("Allow", "GET, HEAD")
 			http.Error(w, "these files can only be read", http.StatusMethodNotAllowed)

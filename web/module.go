@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -19,8 +20,8 @@ type module struct {
 	client string
 	// untyped makes it JavaScript. The types still reserve their names, so that the descriptors' are the same.
 	untyped bool
-	// predictor is the WebAssembly module that is served beside this one, or nil.
-	predictor []byte
+	// predictor serves the WebAssembly module beside this one, or is nil.
+	predictor http.Handler
 }
 
 func newModule(options []Option) *module {

@@ -1687,6 +1687,33 @@ function encode({ value, sector }, name, schema) {
 function inDoubt(call) {
 	return call.id !== 0 && call.sector !== "" && isCommand(call);
 }
+// src/table.ts
+/** Returns a map's value for a key, and adds one if there is none. */
+function ensure(map, key, make) {
+	let value = map.get(key);
+	if (value === void 0) map.set(key, value = make());
+	return value;
+}
+/** Holds something for each type. A resource and a component may share a name. */
+var TypeTable = class {
+	make;
+	kinds = /* @__PURE__ */ new Map();
+	constructor(make) {
+		this.make = make;
+	}
+	get(type) {
+		return this.kinds.get(type.kind)?.get(type.name);
+	}
+	ensure(type) {
+		return ensure(ensure(this.kinds, type.kind, () => /* @__PURE__ */ new Map()), type.name, this.make);
+	}
+	*[Symbol.iterator]() {
+		for (const [kind, names] of this.kinds) for (const [name, value] of names) yield [{
+			kind,
+			name
+		}, value];
+	}
+};
 // src/control/wasi.ts
 var success = 0;
 var badFile = 8;
@@ -1891,6 +1918,8 @@ var backlogStretch = .5;
 var maxBacklog = 200;
 /** About how long a wrong slack takes to mend. It is well over a round trip, or the pace would swing. */
 var settleTime = 1e3;
+/** How many times faster too little slack is mended than too much, as it makes the entity stutter. */
+var shortageGain = 3;
 /** About how long the two averages look back. */
 var slackMemory = 250;
 var jitterMemory = 2e3;
@@ -1907,6 +1936,10 @@ var Pacer = class {
 	next = 0;
 	/** By what share of a tick the one after that is put off. */
 	stretch = 0;
+	/** What `next` was for the last input. */
+	previous = 0;
+	/** The next input is to be taken early. */
+	hurried = false;
 	/** The last slack that was reported, and when. */
 	last;
 	/** The average of the slack, and that of its changes. */
@@ -1920,6 +1953,14 @@ var Pacer = class {
 		this.next = now;
 		this.stretch = 0;
 		this.last = void 0;
+	}
+	/** Has the next input taken early, but never more than one. */
+	hurry(now) {
+		this.hurried = now >= this.previous;
+	}
+	/** When the next input is to be taken. */
+	get dueAt() {
+		return this.hurried ? Math.min(this.previous, this.next) : this.next;
 	}
 	/** Takes the slack of a state. */
 	observe(now, reported) {
@@ -1938,14 +1979,17 @@ var Pacer = class {
 		};
 		const target = minSlack + slackPerJitter * this.jitter;
 		const excess = slack - target;
+		const stretch = (this.mean - target) * this.tick / settleTime;
 		const backlog = excess > 2 && excess * this.tick > maxBacklog;
-		this.stretch = backlog ? backlogStretch : clamp((this.mean - target) * this.tick / settleTime, -.1, maxStretch);
+		this.stretch = backlog ? backlogStretch : clamp(stretch < 0 ? stretch * shortageGain : stretch, -.1, maxStretch);
 	}
-	/** Counts an input as sampled, and returns when it was due. After a pause that is now. */
+	/** Counts an input as sampled, and returns when it was due. After a pause, or if it is early, that is now. */
 	advance(now) {
 		const due = now - this.next > Math.max(maxCatchUp, 2 * this.tick) ? now : this.next;
 		this.next = due + this.tick * (1 + this.stretch);
-		return due;
+		this.previous = due;
+		this.hurried = false;
+		return Math.min(due, now);
 	}
 };
 // src/control/pilot.ts
@@ -1992,7 +2036,7 @@ var Pilot = class {
 		if (s.status === "here") {
 			if (atHome || this.prefers(s)) this.adopt(now, s);
 		} else if (s.status === "left" && (!home || atHome || s.sector === this.bound && compare(s, home) >= 0)) {
-			this.bound = s.to;
+			this.bound = this.destination(s);
 			this.leftAt = now;
 			this.lookElsewhere(now);
 		} else if (atHome && this.bound === "") this.abandonHome(now);
@@ -2022,19 +2066,23 @@ var Pilot = class {
 	due(now) {
 		if (now >= this.transitDeadline) this.abandonHome(now);
 		if (this.home && now >= this.stuckDeadline) this.claim(now, this.home);
-		return this.hasRoom && now >= this.pacer.next;
+		return this.hasRoom && now >= this.pacer.dueAt;
 	}
 	/** When to ask `due` again, or Infinity if only a state can change its answer. */
 	get nextDue() {
-		return this.hasRoom ? this.pacer.next : Math.min(this.transitDeadline, this.stuckDeadline);
+		return this.hasRoom ? this.pacer.dueAt : Math.min(this.transitDeadline, this.stuckDeadline);
+	}
+	/** Has the next input due at once, unless the last has been taken early and its time has yet to come. */
+	hurry(now) {
+		this.pacer.hurry(now);
 	}
 	/** Takes the input that was due. */
-	add(now, value) {
+	add(now, shown, value) {
 		const at = this.pacer.advance(now);
 		const input = {
 			number: this.consumed + this.pending.length + 1,
 			value,
-			added: now,
+			shown,
 			at,
 			until: this.pacer.next
 		};
@@ -2055,6 +2103,16 @@ var Pilot = class {
 	}
 	get stuckDeadline() {
 		return this.status === "active" && !this.hasRoom && this.bound === "" && this.home?.stopped ? this.pacer.next + stuckPatience : 1e400;
+	}
+	/** Returns where an entity that has left is bound for, past the sectors that have said that it has left them too. */
+	destination(first) {
+		let left = first;
+		for (let hops = 0; hops < this.latest.size; hops++) {
+			const next = this.latest.get(left.to);
+			if (next?.status !== "left" || compare(next, left) < 0) break;
+			left = next;
+		}
+		return left.to;
 	}
 	/** Reports whether a state in which another sector has the entity is later than what home has said. */
 	prefers(s) {
@@ -2148,33 +2206,6 @@ var Key = {
 	kind: "key",
 	name: "",
 	fingerprint: ""
-};
-// src/table.ts
-/** Returns a map's value for a key, and adds one if there is none. */
-function ensure(map, key, make) {
-	let value = map.get(key);
-	if (value === void 0) map.set(key, value = make());
-	return value;
-}
-/** Holds something for each type. A resource and a component may share a name. */
-var TypeTable = class {
-	make;
-	kinds = /* @__PURE__ */ new Map();
-	constructor(make) {
-		this.make = make;
-	}
-	get(type) {
-		return this.kinds.get(type.kind)?.get(type.name);
-	}
-	ensure(type) {
-		return ensure(ensure(this.kinds, type.kind, () => /* @__PURE__ */ new Map()), type.name, this.make);
-	}
-	*[Symbol.iterator]() {
-		for (const [kind, names] of this.kinds) for (const [name, value] of names) yield [{
-			kind,
-			name
-		}, value];
-	}
 };
 // src/store.ts
 var noEntities = /* @__PURE__ */ new Set();
@@ -2738,6 +2769,11 @@ var Prediction = class {
 // src/control/controller.ts
 /** How many bytes an input may have. */
 var maxInputSize = 256;
+/**
+* For how many milliseconds a claim on a sector outlasts the need for it. So the entity's last events and spawns there are
+* seen, and one that walks along a border does not cost a snapshot at each crossing.
+*/
+var lingerTime = 2e3;
 /** Steers the entity that has the player's `game.Controller`, through handoffs and reconnections. `Client.control` makes one. */
 var Controller = class {
 	client;
@@ -2747,7 +2783,7 @@ var Controller = class {
 	ahead;
 	pilot;
 	stopped = false;
-	/** The claims on the sectors that have the entity or are about to. */
+	/** The claims on the sectors that have the entity, are about to or lately did. */
 	held = /* @__PURE__ */ new Map();
 	stops;
 	effects = new Listeners();
@@ -2791,7 +2827,7 @@ var Controller = class {
 			})
 		];
 		watches.setControl(true);
-		if (start !== void 0) this.hold([start]);
+		if (start !== void 0) this.hold(start, performance.now());
 		this.connectionChanged();
 		if (this.status === "stopped") return;
 		const source = options.predictor ?? type.predictor;
@@ -2845,6 +2881,14 @@ var Controller = class {
 	subscribe(listener) {
 		return this.changes.add(listener);
 	}
+	/**
+	* Takes the next input at once. Call it when a key goes down, so that this shows without the wait for the next tick. It gains
+	* no speed, as the input after it comes that much later, and it does nothing while the last input is ahead of its time.
+	*/
+	sampleNow() {
+		this.pilot?.hurry(performance.now());
+		this.update();
+	}
 	/** Stops sampling and predicting, and gives up the claims on sectors. The server soon stops the entity. */
 	stop() {
 		if (this.stopped) return;
@@ -2854,7 +2898,8 @@ var Controller = class {
 		this.ahead.close();
 		for (const stop of this.stops) stop();
 		this.client.watches.setControl(false);
-		this.hold([]);
+		for (const { stop } of this.held.values()) stop();
+		this.held.clear();
 		this.announce();
 	}
 	/** @internal Samples the inputs that are due. A drawing loop calls it, so that what it draws never waits for a timer. */
@@ -2900,10 +2945,13 @@ var Controller = class {
 		const from = this.place;
 		const arrival = frame?.moves.find((move) => move.kind === "arrived" && move.entity === state?.entity);
 		if (arrival && arrival.other === from?.sector && arrival.there === from.entity) this.pilot?.departed(now, sector);
+		const before = this.pilot?.home;
+		const left = Boolean(this.pilot?.bound);
 		if (state) this.pilot?.observe(now, state);
 		const to = this.place;
 		if (frame?.snapshot && sector === to?.sector) this.pilot?.resend();
-		if (from && to && from.sector !== to.sector) this.client.crossings.emit({
+		const handedOff = left || this.pilot?.home?.stream === before?.stream;
+		if (from && to && from.sector !== to.sector && handedOff) this.client.crossings.emit({
 			from,
 			to
 		});
@@ -2933,14 +2981,13 @@ var Controller = class {
 		while (due && !hidden) {
 			const value = this.takeSample();
 			if (!value) break;
-			this.ahead.step(pilot.add(now, value));
+			this.ahead.step(pilot.add(now, now - (this.client.motions.at(-1)?.pictureAge ?? 0), value));
 			due = pilot.due(now);
 		}
 		if (this.pilot !== pilot) return;
 		this.send(pilot);
 		this.wake(now, due ? now + pilot.tick : pilot.nextDue);
-		const needed = [pilot.home?.sector ?? "", pilot.bound].filter(Boolean);
-		if (needed.length > 0) this.hold(needed);
+		this.keepWatches(pilot, now);
 	}
 	takeSample() {
 		try {
@@ -2986,18 +3033,27 @@ var Controller = class {
 	inputType() {
 		return this.client.connection.manifest.findIndex(({ kind, name }) => kind === "input" && name === this.type.name);
 	}
-	/** Returns the sector's time that was being drawn when an input was sampled. A page with no Motion draws the mirror. */
-	seen(sector, { added }) {
-		const ago = performance.now() - added;
+	/** Returns the sector's time that was last drawn when an input was sampled. A page with no Motion draws the mirror. */
+	seen(sector, { shown }) {
+		const ago = performance.now() - shown;
 		return Math.max(0, this.client.motions.at(-1)?.timeDrawn(sector, ago) ?? this.client.mirror(sector).time - ago);
 	}
-	hold(sectors) {
-		for (const sector of sectors) if (!this.held.has(sector)) this.held.set(sector, this.client.watch(sector).stop);
-		for (const [sector, stop] of this.held) {
-			if (sectors.includes(sector)) continue;
+	/** Watches the sectors that the pilot needs, and gives up those that it has not needed for a while. */
+	keepWatches(pilot, now) {
+		const needed = pilot.home ? [pilot.home.sector] : [...this.held.keys()];
+		if (pilot.bound !== "") needed.push(pilot.bound);
+		for (const sector of needed) this.hold(sector, now);
+		for (const [sector, { stop, neededAt }] of this.held) {
+			if (now - neededAt <= lingerTime) continue;
 			this.held.delete(sector);
 			stop();
 		}
+	}
+	hold(sector, now) {
+		ensure(this.held, sector, () => ({
+			stop: this.client.watch(sector).stop,
+			neededAt: now
+		})).neededAt = now;
 	}
 	announce() {
 		const state = JSON.stringify([
@@ -3560,13 +3616,13 @@ var Client = class {
 	* where the entity starts; from there on the control watches whichever has it.
 	*
 	* `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
-	* within a tick and a drawn frame: two frames at 60 ticks a second, and up to four at the default 20. A press can fall
-	* between two samples, so remember it until the next. If `sample` throws, or its value does not fit the type or 256
+	* within a tick and a drawn frame, or sooner with `sampleNow`. A press can fall between two samples, so remember it until
+	* the next. If `sample` throws, or its value does not fit the type or 256
 	* bytes, that is logged and nothing is sent.
 	*
 	* With a predictor, a `Motion` draws the entity, what is attached to it and what it spawns ahead of the server. Until
 	* that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`
-	* was drawing, which is what `SpaceAsSeen` goes back to.
+	* last drew, which is what `SpaceAsSeen` goes back to.
 	*/
 	control(type, sample, options = {}) {
 		const earlier = this.steering;
@@ -3803,6 +3859,8 @@ var SectorState = class {
 };
 /** How many milliseconds a tree is drawn for while it is in no sector. */
 var maxTransitTime = 2e3;
+/** How many milliseconds a page may go without drawing, and still count as showing what it last drew. */
+var maxPictureAge = 500;
 var zero = {
 	X: 0,
 	Y: 0,
@@ -3869,6 +3927,8 @@ var Motion = class {
 	stops;
 	now;
 	adaptive = new AdaptiveDelay(0);
+	/** The time for which poses were last asked. */
+	drawnAt = -1e400;
 	constructor(client, options = {}) {
 		this.client = client;
 		this.options = options;
@@ -3883,6 +3943,9 @@ var Motion = class {
 			}),
 			client.watches.updates.add(({ mirror, frame, state }) => {
 				if (state && !frame) this.advance(mirror.sector, state.time / 1e3, this.now());
+			}),
+			client.watches.ended.add((sector) => {
+				if (client.mirror(sector).status === "unwatched") this.sectors.get(sector)?.tracks.clear();
 			}),
 			client.crossings.add(({ from }) => {
 				this.supersede(from);
@@ -3900,6 +3963,7 @@ var Motion = class {
 	/** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
 	pose({ sector, entity }, now = this.now()) {
 		this.poll();
+		this.drawnAt = now;
 		const predicted = this.client.steering?.ahead.find({
 			sector,
 			entity
@@ -3910,6 +3974,7 @@ var Motion = class {
 	/** Returns every entity with a component and a `transform.Local`, in the watched sectors or between them, and the pose to draw it at. */
 	bodies(type, now = this.now()) {
 		this.poll();
+		this.drawnAt = now;
 		const ahead = this.client.steering?.ahead;
 		const bodies = [];
 		for (const mirror of this.client.mirrors()) {
@@ -3954,6 +4019,11 @@ var Motion = class {
 	/** How many milliseconds the interpolated poses lag the frames by at present. */
 	get delay() {
 		return this.delayAt(this.now());
+	}
+	/** @internal How many milliseconds ago the picture that the player has was drawn. For a page that draws nothing it is 0. */
+	get pictureAge() {
+		const age = Math.max(this.now() - this.drawnAt, 0);
+		return age > maxPictureAge ? 0 : age;
 	}
 	/** @internal Returns the sector's time that was drawn some milliseconds ago, or undefined if it has sent no frame. */
 	timeDrawn(sector, ago) {

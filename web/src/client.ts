@@ -166,13 +166,13 @@ export class Client {
    * where the entity starts; from there on the control watches whichever has it.
    *
    * `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
-   * within a tick and a drawn frame: two frames at 60 ticks a second, and up to four at the default 20. A press can fall
-   * between two samples, so remember it until the next. If `sample` throws, or its value does not fit the type or 256
+   * within a tick and a drawn frame, or sooner with `sampleNow`. A press can fall between two samples, so remember it until
+   * the next. If `sample` throws, or its value does not fit the type or 256
    * bytes, that is logged and nothing is sent.
    *
    * With a predictor, a `Motion` draws the entity, what is attached to it and what it spawns ahead of the server. Until
    * that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`
-   * was drawing, which is what `SpaceAsSeen` goes back to.
+   * last drew, which is what `SpaceAsSeen` goes back to.
    */
   control<T>(type: InputType<T>, sample: () => NoInfer<T>, options: ControlOptions = {}): Controller {
     const earlier = this.steering;

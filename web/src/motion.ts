@@ -59,6 +59,8 @@ class SectorState {
 
 /** How many milliseconds a tree is drawn for while it is in no sector. */
 const maxTransitTime = 2000;
+/** How many milliseconds a page may go without drawing, and still count as showing what it last drew. */
+const maxPictureAge = 500;
 const zero: Vec3 = { X: 0, Y: 0, Z: 0 };
 
 /** Returns the source of a predicted spawn that no mirror has. */
@@ -113,6 +115,8 @@ export class Motion {
   private readonly stops: Stop[];
   private readonly now: () => number;
   private adaptive = new AdaptiveDelay(0);
+  /** The time for which poses were last asked. */
+  private drawnAt = -Infinity;
 
   constructor(private readonly client: Client, private readonly options: MotionOptions = {}) {
     this.now = options.now ?? (() => performance.now());
@@ -124,6 +128,7 @@ export class Motion {
       client.watches.frames.add(({ mirror, frame, changes, afterGap }) => { this.record(mirror, frame, changes, afterGap); }),
       // A sector in which nothing moves sends only states, and its time goes on.
       client.watches.updates.add(({ mirror, frame, state }) => { if (state && !frame) this.advance(mirror.sector, state.time / 1000, this.now()); }),
+      client.watches.ended.add((sector) => { if (client.mirror(sector).status === "unwatched") this.sectors.get(sector)?.tracks.clear(); }),
       client.crossings.add(({ from }) => { this.supersede(from); }),
       () => { client.motions = client.motions.filter((motion) => motion !== this); },
     ];
@@ -138,6 +143,7 @@ export class Motion {
   /** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
   pose({ sector, entity }: Place, now = this.now()): Affine | undefined {
     this.poll();
+    this.drawnAt = now;
     const predicted = this.client.steering?.ahead.find({ sector, entity });
     const source = predicted && entity < 0 ? alone(predicted.world) : this.sourceOf(sector, entity, now);
     return source && !predicted?.gone ? this.poseIn(sector, source, entity, now) : undefined;
@@ -146,6 +152,7 @@ export class Motion {
   /** Returns every entity with a component and a `transform.Local`, in the watched sectors or between them, and the pose to draw it at. */
   bodies<T>(type: ComponentType<T>, now = this.now()): Body<T>[] {
     this.poll();
+    this.drawnAt = now;
     const ahead = this.client.steering?.ahead;
     const bodies: Body<T>[] = [];
     for (const mirror of this.client.mirrors()) {
@@ -173,6 +180,12 @@ export class Motion {
   /** How many milliseconds the interpolated poses lag the frames by at present. */
   get delay(): number {
     return this.delayAt(this.now());
+  }
+
+  /** @internal How many milliseconds ago the picture that the player has was drawn. For a page that draws nothing it is 0. */
+  get pictureAge(): number {
+    const age = Math.max(this.now() - this.drawnAt, 0);
+    return age > maxPictureAge ? 0 : age;
   }
 
   /** @internal Returns the sector's time that was drawn some milliseconds ago, or undefined if it has sent no frame. */

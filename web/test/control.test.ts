@@ -93,7 +93,7 @@ test("inputs follow the entity into a sector that only the control watches, and 
   tell("b", { entity: id(7), stream, consumed: 4 }, world(id(7)));
   const again = sent();
   expect([again[0]?.sector, streamOf(again), numbers(again)]).toEqual(["b", stream, [5, 6, 7, 8, 9]]);
-  expect([me.place, drawnIn(), s.client.mirrors().length]).toEqual([{ sector: "b", entity: id(7) }, ["b"], 1]);
+  expect([me.place, drawnIn()]).toEqual([{ sector: "b", entity: id(7) }, ["b"]]);
 });
 
 test("an old sector's late state does not take the entity back", async () => {
@@ -153,6 +153,22 @@ test("an input names the moment that was being drawn", async () => {
   }
   const drawn = motion.bodies(Name).map(({ pose }) => translation(pose).X);
   expect([drawn[0], sent().at(-1)?.inputs[0]?.viewTime]).toEqual([expect.closeTo(380), 380_001]);
+
+  // A slow page shows that picture for longer than a tick.
+  await vi.advanceTimersByTimeAsync(100);
+  expect(sent().map(({ inputs }) => inputs[0]?.viewTime)).toEqual([380_001, 380_001]);
+});
+
+test("an input can be taken early, but only one, and the pace stays", async () => {
+  const { me, sent } = await steer();
+  await vi.advanceTimersByTimeAsync(10);
+  me.sampleNow();
+  me.sampleNow();
+  expect(numbers(sent())).toEqual([1, 2]);
+  await vi.advanceTimersByTimeAsync(85);
+  expect(sent()).toEqual([]);
+  await vi.advanceTimersByTimeAsync(10);
+  expect(numbers(sent())).toEqual([3]);
 });
 
 /** Returns a predictor that shows the entity at X = 100, and says that each frame's first event has been predicted. */
@@ -207,4 +223,39 @@ test.each([[50, 0, 55, 70], [50, 60, 95, 135], [150, 0, 155, 170]])("with frames
     before = x;
   }
   expect(motion.delay).toSatisfy((delay: number) => delay >= least && delay <= most);
+});
+
+test("an entity that has passed through a sector is awaited at the end, and the sectors behind it stay watched for a while", async () => {
+  const { s, me, watch, tell, sent } = await steer();
+  watch.stop();
+  const stream = streamOf(sent());
+  const left = (sector: string, to: string, frame?: Partial<Frame>) => tell(sector, { status: "left", entity: 0, to, stream }, frame);
+  const watched = () => s.client.mirrors().map(({ sector }) => sector);
+  left("a", "b");
+  left("b", "c", { snapshot: true });
+  left("a", "b");
+  tell("c", { stream, consumed: 1 }, world());
+  expect([me.place?.sector, watched()]).toEqual(["c", ["a", "b", "c"]]);
+  await vi.advanceTimersByTimeAsync(2100);
+  tell("c", { stream, consumed: 2 });
+  expect(watched()).toEqual(["c"]);
+});
+
+test("an entity that control has passed from is still drawn", async () => {
+  const { s, me, tell, sent } = await steer();
+  const motion = new Motion(s.client);
+  s.client.watch("b");
+  tell("a", { stream: streamOf(sent()), consumed: 1 });
+  tell("b", {}, world());
+  tell("a", { status: "none", entity: 0 });
+  expect([me.place?.sector, motion.bodies(Name).map(({ sector }) => sector)]).toEqual(["b", ["a", "b"]]);
+});
+
+test("a server that comes back with another tick gets inputs at that pace", async () => {
+  const { s, watch, tell, sent } = await steer();
+  watch.stop();
+  await s.reconnect({ tickNanos: 100e6 });
+  tell("a", {}, world());
+  await vi.advanceTimersByTimeAsync(250);
+  expect(numbers(sent())).toEqual([1, 2, 3]);
 });

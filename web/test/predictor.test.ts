@@ -115,7 +115,7 @@ test("native and WebAssembly steps give the same bits", async () => {
     predictor.reconcile(0, "east", stream, true, 0);
     for (let number = 1; number <= 200; number++) {
       const value = encodeValue(move.schema, { Way: { X: 3 * random(), Y: 3 * random(), Z: random() / 20 }, Turn: random(), Throw: random() > 0.95 });
-      predictor.step(manifest.indexOf(move), { number, value, added: 0, at: 0, until: 0 }, 0);
+      predictor.step(manifest.indexOf(move), { number, value, shown: 0, at: 0, until: 0 }, 0);
       const stats = predictor.bodies()[0]?.values.find(({ type }) => manifest[type] === skater);
       if (stats) sensed.add((decodeValue(skater.schema, stats.value) as Skater).Sensed);
     }

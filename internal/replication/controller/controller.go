@@ -19,14 +19,16 @@ import (
 	"github.com/orrery/orrery/internal/rules"
 )
 
-// Config is what a controller is made of. All but Crossed must be set.
+// Config is what a controller is made of. All but Shown and Crossed must be set.
 type Config struct {
 	Game *rules.Game
 	// Input is the type of the inputs, and Sample returns the next one, encoded, in memory of its own.
 	Input  *rules.Definition
 	Sample func() []byte
 	// Seen returns the time of a sector that the player was being shown at a time of the client's.
-	Seen   func(sector string, at time.Duration) time.Duration
+	Seen func(sector string, at time.Duration) time.Duration
+	// Shown returns when the picture that the player has was drawn. Without it that is when an input is sampled.
+	Shown  func() time.Duration
 	Random *rand.Rand
 	// Crossed is told of the entity's ids on both sides of a handoff, which a snapshot of the new sector does not show.
 	Crossed func(from *mirror.Mirror, old mirror.Entity, to *mirror.Mirror, e mirror.Entity)
@@ -159,12 +161,16 @@ func (c *Controller) Advance(now time.Duration) *protocol.InputsMessage {
 		}
 		c.catchUp(now)
 		home, _ := c.Pilot.Home()
-		number, at, until := c.Pilot.Add(now, value)
-		c.Predictor.Step(predict.Input{Number: number, Type: c.config.Input, Value: value, Seen: c.config.Seen(home, now), At: at, Until: until})
+		shown := now
+		if c.config.Shown != nil {
+			shown = c.config.Shown()
+		}
+		number, at, until := c.Pilot.Add(now, shown, value)
+		c.Predictor.Step(predict.Input{Number: number, Type: c.config.Input, Value: value, Seen: c.config.Seen(home, shown), At: at, Until: until})
 	}
 	c.catchUp(now)
 	home, _ := c.Pilot.Home()
-	message := c.Pilot.Take(func(added time.Duration) uint64 { return protocol.ViewTime(c.config.Seen(home, added)) })
+	message := c.Pilot.Take(func(shown time.Duration) uint64 { return protocol.ViewTime(c.config.Seen(home, shown)) })
 	if message != nil {
 		message.Type = c.position
 	}

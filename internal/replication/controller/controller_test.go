@@ -364,3 +364,25 @@ func TestAnotherEntityGlidesAcrossABorder(t *testing.T) {
 		})
 	}
 }
+
+func TestAHurriedInputShowsAtOnceAndGainsNothing(t *testing.T) {
+	r, c := play(t)
+	c.next.Way = 0
+	r.run(time.Second)
+	for before := c.next.N; c.next.N == before; {
+		r.run(grain)
+	}
+	rest, first := drawn[Trail](c)[0], c.next.N
+	c.next.Way = 1
+	c.Pilot.Hurry(c.now())
+	r.run(2 * grain)
+	if drawn[Trail](c)[0].X <= rest.X {
+		t.Error("the hero has not moved")
+	}
+	r.run(100*tick, c.glide(1.2), func() { c.Pilot.Hurry(c.now()) })
+	if got := c.next.N - first; got > 105 {
+		t.Errorf("%d inputs are sampled in 100 ticks", got)
+	}
+	c.expectEveryInput()
+	c.expectCorrections(0)
+}

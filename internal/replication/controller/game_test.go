@@ -18,17 +18,20 @@ type (
 		N           uint32
 		Way         float64
 		Fire, Throw bool
+		// Duck gives the hero Ducking for as long as it is set. Trip makes the step panic at its end.
+		Duck, Trip bool
 	}
 	// Trail has a digest of the inputs, which depends on their order.
 	Trail struct{ Count, Digest uint32 }
 	// Legs is read by the step, and is not predicted.
 	Legs struct{ Speed float64 }
 	// Jammed stops throws, and Loose causes one with each shot. Clients are sent neither.
-	Jammed struct{}
-	Loose  struct{}
-	Hat    struct{}
-	Bolt   struct{ Life int }
-	Shot   struct{ N uint32 }
+	Jammed  struct{}
+	Loose   struct{}
+	Hat     struct{}
+	Ducking struct{}
+	Bolt    struct{ Life int }
+	Shot    struct{ N uint32 }
 )
 
 func (Shot) Audience() game.Audience { return game.Everyone() }
@@ -50,6 +53,7 @@ func newGame(t *testing.T, stride float64) *rules.Game {
 	game.DefineComponent[Trail](p, "Trail", game.Checkpointed(), game.Replicated())
 	game.DefineComponent[Legs](p, "Legs", game.Replicated())
 	game.DefineComponent[Hat](p, "Hat", game.Replicated())
+	game.DefineComponent[Ducking](p, "Ducking", game.Checkpointed(), game.Replicated())
 	game.DefineComponent[Jammed](p, "Jammed")
 	game.DefineComponent[Loose](p, "Loose")
 	game.DefineComponent[Bolt](p, "Bolt", game.Checkpointed(), game.Replicated())
@@ -68,7 +72,15 @@ func newGame(t *testing.T, stride float64) *rules.Game {
 		if in.Throw && !game.Has[Jammed](s, e) || in.Fire && game.Has[Loose](s, e) {
 			s.Spawn(Bolt{Life: boltLife}, transform.Local{Position: pose.Position})
 		}
-	}, game.Predicts[transform.Local](), game.Predicts[Trail]())
+		if in.Duck {
+			game.Set(s, e, Ducking{})
+		} else {
+			game.Remove[Ducking](s, e)
+		}
+		if in.Trip {
+			panic("tripped")
+		}
+	}, game.Predicts[transform.Local](), game.Predicts[Trail](), game.Predicts[Ducking]())
 	game.Simulate[Bolt](p, func(s *game.Step, e ecs.Entity) {
 		bolt, _ := game.Get[Bolt](s, e)
 		pose, _ := game.Get[transform.Local](s, e)

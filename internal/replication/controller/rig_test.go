@@ -61,16 +61,23 @@ type rig struct {
 	sectors map[string]*sector.Machine
 	mail    wireLink
 	tabs    []*tab
+	// tripping means that steps are meant to fail.
+	tripping bool
 }
 
 func (*rig) CheckExists(string) error             { return nil }
 func (*rig) Locate(string, string) (string, bool) { return "", false }
-func (r *rig) Warn(what string, err error)        { r.t.Errorf("%s: %v", what, err) }
 func (*rig) Log(slog.Level, string, ...any)       {}
 func (*rig) CountCommand(game.Status)             {}
 func (*rig) CountHandoff(byte)                    {}
 func (*rig) CountPanic(string)                    {}
 func (*rig) ShowFaults(sector.Faults)             {}
+
+func (r *rig) Warn(what string, err error) {
+	if !r.tripping {
+		r.t.Errorf("%s: %v", what, err)
+	}
+}
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()

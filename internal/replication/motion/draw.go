@@ -62,6 +62,20 @@ func (s *Scene) predicted(sec *sector, e ecs.Entity) *predict.Body {
 
 func (s *Scene) isPredicted(sec *sector, e ecs.Entity) bool { return s.predicted(sec, e) != nil }
 
+// isHero reports whether an entity is the player's own, and is predicted.
+func (s *Scene) isHero(sec *sector, e ecs.Entity) bool {
+	b := s.predicted(sec, e)
+	return b != nil && b == s.Predictor.Hero()
+}
+
+// predictedBodies returns the hero and its spawns.
+func (s *Scene) predictedBodies() []*predict.Body {
+	if s.Predictor == nil || s.Predictor.Hero() == nil {
+		return nil
+	}
+	return append(s.Predictor.Spawns(), s.Predictor.Hero())
+}
+
 // localPose returns an entity's pose as it is predicted, or else as its track has it, which may be nil.
 func (s *Scene) localPose(now time.Duration, sec *sector, e ecs.Entity, t track) (transform.Local, bool) {
 	if b := s.predicted(sec, e); b != nil {
@@ -89,6 +103,9 @@ func (s *Scene) placed(sec *sector, pose geom.Affine) geom.Affine {
 func (s *Scene) Pose(now time.Duration, m *mirror.Mirror, e ecs.Entity) (geom.Affine, bool) {
 	sec := s.of(m)
 	if sec == nil {
+		return geom.Affine{}, false
+	}
+	if b := s.predicted(sec, e); b != nil && b.Gone {
 		return geom.Affine{}, false
 	}
 	if !sec.local.Get(e).IsNil() {
@@ -131,14 +148,14 @@ func (s *Scene) Bodies(now time.Duration, component reflect.Type) iter.Seq[Body]
 			// offer draws an entity with the value that it has, unless its prediction says otherwise.
 			offer := func(e ecs.Entity, value mem.Ptr, pose func() geom.Affine) bool {
 				b := s.predicted(sec, e)
-				if b != nil && !b.Value(component).IsNil() {
+				if b != nil && (b.Lacks(component) || !b.Value(component).IsNil()) {
 					value = b.Value(component)
 				}
 				hidden := value.IsNil() || sec.superseded[e] || b != nil && b.Gone
 				return hidden || yield(Body{sec.mirror, e, value, pose(), b != nil})
 			}
 			if c := sec.world.FindComponent(component); c != nil {
-				for _, e := range sec.having(c) {
+				for _, e := range append(sec.having(c), s.gaining(sec, c)...) {
 					if !offer(e, c.Get(e), func() geom.Affine { return s.livePose(now, sec, e) }) {
 						return
 					}
@@ -168,11 +185,18 @@ func (sec *sector) having(c *core.Component) (entities []ecs.Entity) {
 	return entities
 }
 
-func (s *Scene) unconfirmedSpawns(now time.Duration, component reflect.Type, yield func(Body) bool) {
-	if s.Predictor == nil {
-		return
+// gaining returns the entities with a pose that have a component only by prediction.
+func (s *Scene) gaining(sec *sector, c *core.Component) (entities []ecs.Entity) {
+	for _, b := range s.predictedBodies() {
+		if b.Mirror == sec.mirror && !sec.local.Get(b.Entity).IsNil() && c.Get(b.Entity).IsNil() && !b.Value(c.Type().Go).IsNil() {
+			entities = append(entities, b.Entity)
+		}
 	}
-	for _, b := range s.Predictor.Spawns() {
+	return entities
+}
+
+func (s *Scene) unconfirmedSpawns(now time.Duration, component reflect.Type, yield func(Body) bool) {
+	for _, b := range s.predictedBodies() {
 		sec, value := s.of(b.Mirror), b.Value(component)
 		pose, ok := b.Pose(now)
 		if ok && sec != nil && b.Entity == 0 && !b.Gone && !value.IsNil() && !yield(Body{b.Mirror, 0, value, s.placed(sec, pose.Matrix()), true}) {

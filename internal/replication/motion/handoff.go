@@ -102,7 +102,7 @@ func (s *Scene) followMoves(now time.Duration, sec *sector, moves []protocol.Mov
 		switch t := sec.traveller(root); {
 		case move.Kind == protocol.Arrived && move.There != 0 && other != nil:
 			s.Carry(now, other.mirror, other.mirror.ID(move.There), sec.mirror, root)
-		case move.Kind == protocol.Completed && t != nil && !s.isPredicted(sec, root):
+		case move.Kind == protocol.Completed && t != nil && !s.isHero(sec, root):
 			// If it does not show soon it is hidden, or has passed through within one frame.
 			t.there, t.until = move.There, min(t.until, now+sec.playhead.Delay(now))
 		case move.Kind == protocol.Returned && t != nil && sec.tracks[root] != nil:

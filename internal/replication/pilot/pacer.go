@@ -31,6 +31,9 @@ type pacer struct {
 	// next is when the next input is due, and stretch by what share of a tick the one after it is put off.
 	next    time.Duration
 	stretch float64
+	// previous is what next was for the last input. hurried means that the next is to be taken early.
+	previous time.Duration
+	hurried  bool
 
 	// last is the slack that was reported at observedAt, if any has been. mean is its average, and jitter that of its changes.
 	observed           bool
@@ -40,6 +43,17 @@ type pacer struct {
 
 // restart has an input due at once, for a buffer that is empty.
 func (p *pacer) restart(now time.Duration) { p.next, p.stretch, p.observed = now, 0, false }
+
+// hurry has the next input taken early, but never more than one.
+func (p *pacer) hurry(now time.Duration) { p.hurried = now >= p.previous }
+
+// dueAt returns when the next input is to be taken.
+func (p *pacer) dueAt() time.Duration {
+	if p.hurried {
+		return min(p.previous, p.next)
+	}
+	return p.next
+}
 
 // weight returns how far an average with that memory moves towards a value that has held for some time.
 func weight(elapsed, memory time.Duration) float64 {
@@ -68,12 +82,13 @@ func (p *pacer) observe(now time.Duration, reported int64) {
 	}
 }
 
-// advance counts an input as sampled, and returns when it was due. After a pause that is now.
+// advance counts an input as sampled, and returns when it was due. After a pause, or if it is early, that is now.
 func (p *pacer) advance(now time.Duration) time.Duration {
 	due := p.next
 	if now-due > max(maxCatchUp, 2*p.tick) {
 		due = now
 	}
 	p.next = due + p.tick + time.Duration(p.stretch*float64(p.tick))
-	return due
+	p.previous, p.hurried = due, false
+	return min(due, now)
 }

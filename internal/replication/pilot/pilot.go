@@ -60,7 +60,7 @@ type Pilot struct {
 
 type input struct {
 	value []byte
-	at    time.Duration
+	shown time.Duration
 }
 
 // New returns a pilot for a server with that length of tick. It claims the player's entity as soon as it finds it.
@@ -107,7 +107,7 @@ func (p *Pilot) Observe(now time.Duration, sector string, s *protocol.ControlSta
 			p.adopt(now, sector, s)
 		}
 	case s.Status == protocol.ControlLeft && (sector == p.home || sector == p.bound && p.isPassingOn(s) || p.home == ""):
-		p.bound, p.leftAt = s.To, now
+		p.bound, p.leftAt = p.destination(s), now
 		p.lookElsewhere(now)
 	case sector == p.home && p.bound == "":
 		p.abandonHome(now)
@@ -125,6 +125,18 @@ func (p *Pilot) Departed(now time.Duration, to string) {
 // and not of an earlier visit.
 func (p *Pilot) isPassingOn(s *protocol.ControlState) bool {
 	return p.state == nil || compare(s, p.state) >= 0
+}
+
+// destination returns where an entity that has left is bound for, past the sectors that have said that it has left them too.
+func (p *Pilot) destination(left *protocol.ControlState) string {
+	for range len(p.latest) { // the way may lead round in a circle
+		next := p.latest[left.To]
+		if next == nil || next.Status != protocol.ControlLeft || compare(next, left) < 0 {
+			break
+		}
+		left = next
+	}
+	return left.To
 }
 
 // compare orders two states by how far they have got.
@@ -237,13 +249,13 @@ func (p *Pilot) Due(now time.Duration) bool {
 	if deadline, ok := p.stuckDeadline(); ok && now >= deadline {
 		p.claim(now)
 	}
-	return p.hasRoom() && now >= p.pacer.next
+	return p.hasRoom() && now >= p.pacer.dueAt()
 }
 
 // NextDue returns when to ask [Pilot.Due] again, or false if only a state can change its answer.
 func (p *Pilot) NextDue() (time.Duration, bool) {
 	if p.hasRoom() {
-		return p.pacer.next, true
+		return p.pacer.dueAt(), true
 	}
 	if deadline, ok := p.transitDeadline(); ok {
 		return deadline, true
@@ -262,24 +274,28 @@ func (p *Pilot) stuckDeadline() (time.Duration, bool) {
 	return p.pacer.next + stuckPatience, p.status == Active && !p.hasRoom() && p.bound == "" && p.state.Stopped
 }
 
-// Add takes the input that was due, and keeps its bytes. It returns its number, and the span of time that it
-// stands for: from when it was due until the next is.
-func (p *Pilot) Add(now time.Duration, value []byte) (number uint64, at, until time.Duration) {
-	p.pending = append(p.pending, input{value, now})
+// Hurry has the next input due at once, unless the last has been taken early and its time has yet to come. The later ones
+// are due when they would have been.
+func (p *Pilot) Hurry(now time.Duration) { p.pacer.hurry(now) }
+
+// Add takes the input that was due, and keeps its bytes. shown is when the picture that the player had was drawn. It returns
+// the input's number, and the span of time that it stands for: from when it was due until the next is.
+func (p *Pilot) Add(now, shown time.Duration, value []byte) (number uint64, at, until time.Duration) {
+	p.pending = append(p.pending, input{value, shown})
 	at = p.pacer.advance(now)
 	return p.consumed + uint64(len(p.pending)), at, p.pacer.next
 }
 
 // Take returns the inputs that have not been sent to home, or nil. The caller sets the message's Type, and is done with
-// it by the next call. viewTime gives what an input that was added at a time is sent with, by home's clock.
-func (p *Pilot) Take(viewTime func(added time.Duration) uint64) *protocol.InputsMessage {
+// it by the next call. viewTime gives what an input is sent with, by home's clock, from the time shown that it was added with.
+func (p *Pilot) Take(viewTime func(shown time.Duration) uint64) *protocol.InputsMessage {
 	if p.sent == len(p.pending) {
 		return nil
 	}
 	m := &p.message
 	m.Sector, m.Stream, m.First, m.Inputs = p.home, p.stream, p.consumed+uint64(p.sent)+1, m.Inputs[:0]
 	for _, in := range p.pending[p.sent:] {
-		m.Inputs = append(m.Inputs, protocol.Input{ViewTime: viewTime(in.at), Value: in.value})
+		m.Inputs = append(m.Inputs, protocol.Input{ViewTime: viewTime(in.shown), Value: in.value})
 	}
 	p.sent = len(p.pending)
 	return m

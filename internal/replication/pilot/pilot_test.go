@@ -18,7 +18,7 @@ func started() (*pilot.Pilot, time.Duration) {
 	p := pilot.New(tick, rand.New(rand.NewPCG(1, 2)))
 	p.Observe(0, "west", here(0, 0))
 	for n := range time.Duration(10) {
-		p.Add(n*tick, nil)
+		p.Add(n*tick, n*tick, nil)
 	}
 	p.Take(protocol.ViewTime)
 	p.Observe(10*tick, "west", here(p.Stream(), 5))
@@ -61,7 +61,7 @@ func TestAWindowOfLostInputsIsGivenUp(t *testing.T) {
 			t.Fatalf("with %d inputs the next is due at %v, %v", p.Unconsumed(), next, ok)
 		}
 		if p.Due(next) {
-			p.Add(next, nil)
+			p.Add(next, next, nil)
 		}
 	}
 }
@@ -87,5 +87,19 @@ func TestAnEntityThatNeverArrivesIsGivenUp(t *testing.T) {
 	p.Observe(now, "west", &protocol.ControlState{})
 	if p.Due(now+time.Minute) || p.Status() != pilot.Searching || !p.Needs("east") {
 		t.Errorf("the status is %d, and it is bound for %q", p.Status(), p.Bound())
+	}
+}
+
+func TestAnEntityThatHasPassedThroughASectorIsAwaitedAtTheEnd(t *testing.T) {
+	// A sector says again that the entity has left, with each frame.
+	for _, order := range [][]string{{"west", "east", "west"}, {"east", "west"}} {
+		p, now := started()
+		for _, sector := range order {
+			to := map[string]string{"west": "east", "east": "north"}[sector]
+			p.Observe(now, sector, &protocol.ControlState{Status: protocol.ControlLeft, To: to, Stream: p.Stream(), Consumed: 5})
+		}
+		if p.Bound() != "north" {
+			t.Errorf("after the states of %v it is bound for %q", order, p.Bound())
+		}
 	}
 }

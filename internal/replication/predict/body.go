@@ -50,6 +50,12 @@ func (b *Body) Value(t reflect.Type) mem.Ptr {
 	return mem.Ptr{}
 }
 
+// Lacks reports whether the entity is known or predicted not to have a component.
+func (b *Body) Lacks(t reflect.Type) bool {
+	value, known := b.values.Get(t)
+	return known && value.IsNil()
+}
+
 // Encoded returns a component's whole value as the wire has it, with the mirror's ids, or false if the entity has none.
 func (b *Body) Encoded(r *rules.ReplicatedType) ([]byte, bool) {
 	data := b.appendEncoded(nil, r)
@@ -105,19 +111,26 @@ func (b *Body) Pose(now time.Duration) (transform.Local, bool) {
 	if !b.posed {
 		return transform.Local{}, false
 	}
-	pose := b.current
-	if now < b.until {
-		share := float64(max(now-b.at, 0)) / float64(max(b.until-b.at, 1))
-		pose.Position = b.previous.Position.Lerp(pose.Position, share)
-		pose.Rotation = b.previous.Rotation.Slerp(pose.Rotation, share)
-		pose.Scale = b.previous.Scale.Lerp(pose.Scale, share)
-	}
+	pose := b.between(now)
 	offset, turn := b.errorAt(now)
 	pose.Position = pose.Position.Add(offset)
 	if turn != (geom.Quat{}) {
 		pose.Rotation = turn.Mul(pose.Rotation)
 	}
 	return pose, true
+}
+
+// between returns the pose on the way from the last step but one to the last.
+func (b *Body) between(now time.Duration) transform.Local {
+	if now >= b.until {
+		return b.current
+	}
+	share := float64(max(now-b.at, 0)) / float64(max(b.until-b.at, 1))
+	return transform.Local{
+		Position: b.previous.Position.Lerp(b.current.Position, share),
+		Rotation: b.previous.Rotation.Slerp(b.current.Rotation, share),
+		Scale:    b.previous.Scale.Lerp(b.current.Scale, share),
+	}
 }
 
 // errorAt returns what is left of the corrections. The turn is zero if there is none.
@@ -152,7 +165,7 @@ func (b *Body) stepped(in *Input, teleport float64) {
 		b.jump()
 		return
 	}
-	b.previous, b.current, b.at, b.until = b.current, pose, in.At, in.Until
+	b.previous, b.current, b.at, b.until = b.between(in.At), pose, in.At, in.Until
 }
 
 // revised takes the latest pose in place of the one that was predicted for the same step. What is drawn at this

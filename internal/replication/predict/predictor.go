@@ -62,7 +62,9 @@ type Predictor struct {
 	// hero is nil while nothing is predicted. parent is what it was attached to at the last Reconcile.
 	hero   *Body
 	parent ecs.Entity
-	spawns []*spawn
+	// travelled means that the hero has left its mirror since then, so that it may be back under another id.
+	travelled bool
+	spawns    []*spawn
 	effects
 
 	corrections    int
@@ -148,10 +150,22 @@ func (p *Predictor) Receive(now time.Duration, m *mirror.Mirror, frame *protocol
 	if state != nil && state.Stream == p.stream && p.hero != nil {
 		p.confirmSpawns(m, state.Spawned)
 	}
+	if frame != nil {
+		p.followSpawns(now, m, frame.Moves)
+	}
+	if m == p.home && state != nil && showsTravel(frame, state) {
+		p.travelled = true
+	}
 	if m != p.home || !p.here[m] { // or else Reconcile follows
 		p.reloadSpawns(now, m)
 	}
 	return repeats
+}
+
+// showsTravel reports whether a message has the player's entity leave or arrive.
+func showsTravel(frame *protocol.FrameMessage, state *protocol.ControlState) bool {
+	arrives := func(move protocol.Move) bool { return move.Kind == protocol.Arrived && move.Root == state.Entity }
+	return state.Status == protocol.ControlLeft || frame != nil && slices.ContainsFunc(frame.Moves, arrives)
 }
 
 // recordSpace brings a mirror's spatial index, if the game has one, to a frame.
@@ -184,8 +198,10 @@ func (p *Predictor) Reconcile(now time.Duration, m *mirror.Mirror, manifest []*p
 		return nil
 	}
 	e := m.ID(state.Entity)
-	if p.hero == nil || !moved && e != p.hero.Entity && state.Stream != stream { // it is another entity
-		p.hero = &Body{Serial: p.nextSerial()}
+	handedOff := (moved || p.travelled) && state.Stream == stream
+	p.travelled = false
+	if p.hero == nil || (moved || e != p.hero.Entity) && !handedOff { // it is another entity
+		p.hero, trusted = &Body{Serial: p.nextSerial()}, false
 	}
 	hero := p.hero
 	hero.Mirror, hero.Entity, hero.Gone = m, e, false
@@ -263,6 +279,7 @@ func (p *Predictor) Step(in Input) {
 	}
 	p.run(&p.pending[len(p.pending)-1], 0)
 	p.hero.stepped(&in, p.Teleport)
+	p.spawns = slices.DeleteFunc(p.spawns, func(s *spawn) bool { return s.away && in.At > s.awaitedUntil })
 	for _, s := range p.spawns {
 		p.simulate(&s.Body, 1)
 		s.stepped(&in, p.Teleport)

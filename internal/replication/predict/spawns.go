@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -14,6 +16,13 @@ const (
 	maxSpawns = 256
 	// spawnPatience is how long a spawn waits for the sector that the hero has left to say whether it has made it.
 	spawnPatience = time.Second
+	// transitPatience is how long a spawn that has left its sector waits to show in another, and deliveredPatience how long
+	// once that has taken it.
+	transitPatience   = 2 * time.Second
+	deliveredPatience = 250 * time.Millisecond
+	// maxSetback is how much of its flight a spawn may lose at a border and still be eased back. A greater difference
+	// means that the new sector has coordinates of its own.
+	maxSetback = 500 * time.Millisecond
 )
 
 // A spawn is an entity that a step of the hero's has asked for, as the nth of that input's.
@@ -23,10 +32,14 @@ type spawn struct {
 	ordinal int
 	// stale is set during a replay, until that has spawned it again.
 	stale bool
+	// away is set while it is between two sectors, where it is kept until awaitedUntil. arrived is set from when it has
+	// come into another mirror until it has been loaded from that.
+	away, arrived bool
+	awaitedUntil  time.Duration
 }
 
 // Spawns returns what the hero's steps have spawned, oldest first. One that the server has made stays among them for as
-// long as a Simulate applies to it, and its mirror has it.
+// long as a Simulate applies to it, and a mirror has it or it is on its way from one.
 func (p *Predictor) Spawns() []*Body {
 	bodies := make([]*Body, len(p.spawns))
 	for i, s := range p.spawns {
@@ -97,6 +110,35 @@ func (p *Predictor) confirmSpawns(m *mirror.Mirror, spawned []protocol.Spawned) 
 	}
 }
 
+// followSpawns has spawns go along with their entities' handoffs, of which either sector may tell first. reloadSpawns must follow.
+func (p *Predictor) followSpawns(now time.Duration, m *mirror.Mirror, moves []protocol.Move) {
+	for _, move := range moves {
+		for _, s := range p.spawns {
+			isRoot := s.Mirror == m && s.Entity == m.ID(move.Root)
+			switch {
+			case s.Entity == 0:
+			case move.Kind == protocol.Departed && isRoot:
+				s.away, s.awaitedUntil = true, now+transitPatience
+			case move.Kind == protocol.Completed && isRoot:
+				s.awaitedUntil = min(s.awaitedUntil, now+deliveredPatience)
+			case move.Kind == protocol.Returned && isRoot:
+				s.away = false
+			case move.Kind == protocol.Arrived && s.Mirror.Sector() == move.Sector && s.Entity == s.Mirror.ID(move.There):
+				s.Mirror, s.Entity, s.away, s.arrived = m, m.ID(move.Root), false, true
+			}
+		}
+	}
+}
+
+// easingLimit returns how far a spawn may be from where it was predicted, and still be drawn gradually. Zero is any distance.
+func (p *Predictor) easingLimit(s *spawn) float64 {
+	if !s.arrived {
+		return p.Teleport
+	}
+	flight := s.current.Position.Sub(s.previous.Position).Length() * float64(maxSetback) / float64(p.Tick)
+	return min(max(flight, math.SmallestNonzeroFloat64), cmp.Or(p.Teleport, math.MaxFloat64))
+}
+
 // reloadSpawns predicts the spawns that a mirror has afresh, from its values. They are as far ahead of it as the hero is.
 func (p *Predictor) reloadSpawns(now time.Duration, m *mirror.Mirror) {
 	p.spawns = slices.DeleteFunc(p.spawns, func(s *spawn) bool {
@@ -104,7 +146,7 @@ func (p *Predictor) reloadSpawns(now time.Duration, m *mirror.Mirror) {
 			return false
 		}
 		if !m.Has(s.Entity) {
-			return true
+			return !s.away
 		}
 		s.load()
 		subject := rules.Subject{Entity: s.Entity, Body: &s.values}
@@ -112,7 +154,8 @@ func (p *Predictor) reloadSpawns(now time.Duration, m *mirror.Mirror) {
 			return true
 		}
 		p.simulate(&s.Body, p.lead)
-		s.revised(now, p.Teleport)
+		s.revised(now, p.easingLimit(s))
+		s.away, s.arrived = false, false
 		return false
 	})
 }

@@ -35,7 +35,7 @@ func main() {
 }
 
 func serve(ctx context.Context) error {
-	module, err := predictor(ctx)
+	predictor, err := predictorOption(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func serve(ctx context.Context) error {
 		byName := func(_ *http.Request, token string) (game.Player, error) { return game.Player{ID: token}, nil }
 		mux := http.NewServeMux()
 		mux.Handle("/", h.Handler(host.HandlerConfig{Authenticate: byName}))
-		mux.Handle("GET /orrery/", web.Handler(g, web.Predictor(module)))
+		mux.Handle("GET /orrery/", web.Handler(g, predictor))
 		server := httptest.NewServer(mux)
 		defer server.Close()
 		fmt.Println(server.URL)
@@ -63,11 +63,15 @@ func serve(ctx context.Context) error {
 	return errors.Join(err, h.Close(ctx))
 }
 
-func predictor(ctx context.Context) ([]byte, error) {
-	if len(os.Args) > 1 {
-		return os.ReadFile(os.Args[1])
+func predictorOption(ctx context.Context) (web.Option, error) {
+	if len(os.Args) == 1 {
+		return web.PredictorFrom(ctx, rink.Plugin), nil
 	}
-	return web.BuildPredictor(ctx, rink.Plugin)
+	module, err := os.ReadFile(os.Args[1])
+	if err != nil {
+		return web.Option{}, err
+	}
+	return web.Predictor(module), nil
 }
 
 // seed puts Bob's skater in a field of posts, and Ada's near the border, far from any.

@@ -2,6 +2,7 @@ import { mismatch } from "../calls.js";
 import type { Client } from "../client.js";
 import type { ComponentType, EventType, InputType } from "../descriptor.js";
 import { Listeners, type Stop } from "../listeners.js";
+import { ensure } from "../table.js";
 import type { Place, Update } from "../watches.js";
 import { encodeValue } from "../wire/value.js";
 import { ModulePredictor, instantiate } from "./module.js";
@@ -37,6 +38,11 @@ export interface Effect<T = unknown> {
 
 /** How many bytes an input may have. */
 const maxInputSize = 256;
+/**
+ * For how many milliseconds a claim on a sector outlasts the need for it. So the entity's last events and spawns there are
+ * seen, and one that walks along a border does not cost a snapshot at each crossing.
+ */
+const lingerTime = 2000;
 
 /** Steers the entity that has the player's `game.Controller`, through handoffs and reconnections. `Client.control` makes one. */
 export class Controller {
@@ -44,8 +50,8 @@ export class Controller {
   readonly ahead: Prediction;
   private pilot: Pilot | undefined;
   private stopped = false;
-  /** The claims on the sectors that have the entity or are about to. */
-  private readonly held = new Map<string, Stop>();
+  /** The claims on the sectors that have the entity, are about to or lately did. */
+  private readonly held = new Map<string, { readonly stop: Stop; neededAt: number }>();
   private readonly stops: Stop[];
   private readonly effects = new Listeners<Effect & { name: string }>();
   /** The effects that wait until the control is at rest, as their listeners may call it. */
@@ -75,7 +81,7 @@ export class Controller {
       connection.changes.add(() => { this.connectionChanged(); }),
     ];
     watches.setControl(true);
-    if (start !== undefined) this.hold([start]);
+    if (start !== undefined) this.hold(start, performance.now());
     this.connectionChanged();
 
     if (this.status === "stopped") return;
@@ -133,6 +139,15 @@ export class Controller {
     return this.changes.add(listener);
   }
 
+  /**
+   * Takes the next input at once. Call it when a key goes down, so that this shows without the wait for the next tick. It gains
+   * no speed, as the input after it comes that much later, and it does nothing while the last input is ahead of its time.
+   */
+  sampleNow(): void {
+    this.pilot?.hurry(performance.now());
+    this.update();
+  }
+
   /** Stops sampling and predicting, and gives up the claims on sectors. The server soon stops the entity. */
   stop(): void {
     if (this.stopped) return;
@@ -142,7 +157,8 @@ export class Controller {
     this.ahead.close();
     for (const stop of this.stops) stop();
     this.client.watches.setControl(false);
-    this.hold([]);
+    for (const { stop } of this.held.values()) stop();
+    this.held.clear();
     this.announce();
   }
 
@@ -187,10 +203,14 @@ export class Controller {
     const from = this.place;
     const arrival = frame?.moves.find((move) => move.kind === "arrived" && move.entity === state?.entity);
     if (arrival && arrival.other === from?.sector && arrival.there === from.entity) this.pilot?.departed(now, sector);
+    const before = this.pilot?.home;
+    const left = Boolean(this.pilot?.bound);
     if (state) this.pilot?.observe(now, state);
     const to = this.place;
     if (frame?.snapshot && sector === to?.sector) this.pilot?.resend();
-    if (from && to && from.sector !== to.sector) this.client.crossings.emit({ from, to });
+    // Otherwise control has passed to another entity, and the first may well stay.
+    const handedOff = left || this.pilot?.home?.stream === before?.stream;
+    if (from && to && from.sector !== to.sector && handedOff) this.client.crossings.emit({ from, to });
     this.update();
   }
 
@@ -220,15 +240,13 @@ export class Controller {
     while (due && !hidden) {
       const value = this.takeSample();
       if (!value) break;
-      this.ahead.step(pilot.add(now, value));
+      this.ahead.step(pilot.add(now, now - (this.client.motions.at(-1)?.pictureAge ?? 0), value));
       due = pilot.due(now);
     }
     if (this.pilot !== pilot) return; // The sampler has stopped the control.
     this.send(pilot);
     this.wake(now, due ? now + pilot.tick : pilot.nextDue);
-    // While it searches, the entity is likeliest to show where it last was.
-    const needed = [pilot.home?.sector ?? "", pilot.bound].filter(Boolean);
-    if (needed.length > 0) this.hold(needed);
+    this.keepWatches(pilot, now);
   }
 
   private takeSample(): Uint8Array | undefined {
@@ -269,19 +287,27 @@ export class Controller {
     return this.client.connection.manifest.findIndex(({ kind, name }) => kind === "input" && name === this.type.name);
   }
 
-  /** Returns the sector's time that was being drawn when an input was sampled. A page with no Motion draws the mirror. */
-  private seen(sector: string, { added }: Input): number {
-    const ago = performance.now() - added;
+  /** Returns the sector's time that was last drawn when an input was sampled. A page with no Motion draws the mirror. */
+  private seen(sector: string, { shown }: Input): number {
+    const ago = performance.now() - shown;
     return Math.max(0, this.client.motions.at(-1)?.timeDrawn(sector, ago) ?? this.client.mirror(sector).time - ago);
   }
 
-  private hold(sectors: readonly string[]): void {
-    for (const sector of sectors) if (!this.held.has(sector)) this.held.set(sector, this.client.watch(sector).stop);
-    for (const [sector, stop] of this.held) {
-      if (sectors.includes(sector)) continue;
+  /** Watches the sectors that the pilot needs, and gives up those that it has not needed for a while. */
+  private keepWatches(pilot: Pilot, now: number): void {
+    // While it searches, the entity is likeliest to show where it has lately been.
+    const needed = pilot.home ? [pilot.home.sector] : [...this.held.keys()];
+    if (pilot.bound !== "") needed.push(pilot.bound);
+    for (const sector of needed) this.hold(sector, now);
+    for (const [sector, { stop, neededAt }] of this.held) {
+      if (now - neededAt <= lingerTime) continue;
       this.held.delete(sector);
       stop();
     }
+  }
+
+  private hold(sector: string, now: number): void {
+    ensure(this.held, sector, () => ({ stop: this.client.watch(sector).stop, neededAt: now })).neededAt = now;
   }
 
   private announce(): void {

@@ -7,6 +7,8 @@ const backlogStretch = 0.5;
 const maxBacklog = 200;
 /** About how long a wrong slack takes to mend. It is well over a round trip, or the pace would swing. */
 const settleTime = 1000;
+/** How many times faster too little slack is mended than too much, as it makes the entity stutter. */
+const shortageGain = 3;
 /** About how long the two averages look back. */
 const slackMemory = 250;
 const jitterMemory = 2000;
@@ -24,6 +26,10 @@ export class Pacer {
   next = 0;
   /** By what share of a tick the one after that is put off. */
   private stretch = 0;
+  /** What `next` was for the last input. */
+  private previous = 0;
+  /** The next input is to be taken early. */
+  private hurried = false;
   /** The last slack that was reported, and when. */
   private last: { slack: number; at: number } | undefined;
   /** The average of the slack, and that of its changes. */
@@ -39,6 +45,16 @@ export class Pacer {
     this.last = undefined;
   }
 
+  /** Has the next input taken early, but never more than one. */
+  hurry(now: number): void {
+    this.hurried = now >= this.previous;
+  }
+
+  /** When the next input is to be taken. */
+  get dueAt(): number {
+    return this.hurried ? Math.min(this.previous, this.next) : this.next;
+  }
+
   /** Takes the slack of a state. */
   observe(now: number, reported: number): void {
     const slack = Math.max(reported, -1); // A long wait is a stall, which no pace mends.
@@ -51,14 +67,17 @@ export class Pacer {
 
     const target = minSlack + slackPerJitter * this.jitter;
     const excess = slack - target;
+    const stretch = ((this.mean - target) * this.tick) / settleTime;
     const backlog = excess > 2 && excess * this.tick > maxBacklog;
-    this.stretch = backlog ? backlogStretch : clamp(((this.mean - target) * this.tick) / settleTime, -maxStretch, maxStretch);
+    this.stretch = backlog ? backlogStretch : clamp(stretch < 0 ? stretch * shortageGain : stretch, -maxStretch, maxStretch);
   }
 
-  /** Counts an input as sampled, and returns when it was due. After a pause that is now. */
+  /** Counts an input as sampled, and returns when it was due. After a pause, or if it is early, that is now. */
   advance(now: number): number {
     const due = now - this.next > Math.max(maxCatchUp, 2 * this.tick) ? now : this.next;
     this.next = due + this.tick * (1 + this.stretch);
-    return due;
+    this.previous = due;
+    this.hurried = false;
+    return Math.min(due, now);
   }
 }

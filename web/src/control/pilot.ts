@@ -1,4 +1,4 @@
-// This follows pilot.go in the Go package internal/replication/pilot. Times are in milliseconds.
+// This follows pilot.go in the Go package internal/replication/pilot, and test/pilot.test.ts holds it to that. Times are in milliseconds.
 import type { Controlled } from "../wire/controlled.js";
 import { Pacer } from "./pacer.js";
 
@@ -15,9 +15,9 @@ const stuckPatience = 1000;
 export interface Input {
   readonly number: number;
   readonly value: Uint8Array;
-  /** When it was sampled. */
-  readonly added: number;
-  /** The time that it stands for, which is evenly spaced and no later than `added`, and when the next is due. */
+  /** When the picture that the player had was drawn. */
+  readonly shown: number;
+  /** The time that it stands for, which is evenly spaced unless it is taken early, and when the next is due. */
   readonly at: number;
   readonly until: number;
 }
@@ -60,7 +60,7 @@ export class Pilot {
     if (s.status === "here") {
       if (atHome || this.prefers(s)) this.adopt(now, s);
     } else if (s.status === "left" && (!home || atHome || (s.sector === this.bound && compare(s, home) >= 0))) {
-      this.bound = s.to;
+      this.bound = this.destination(s);
       this.leftAt = now;
       this.lookElsewhere(now);
     } else if (atHome && this.bound === "") {
@@ -97,18 +97,23 @@ export class Pilot {
   due(now: number): boolean {
     if (now >= this.transitDeadline) this.abandonHome(now);
     if (this.home && now >= this.stuckDeadline) this.claim(now, this.home);
-    return this.hasRoom && now >= this.pacer.next;
+    return this.hasRoom && now >= this.pacer.dueAt;
   }
 
   /** When to ask `due` again, or Infinity if only a state can change its answer. */
   get nextDue(): number {
-    return this.hasRoom ? this.pacer.next : Math.min(this.transitDeadline, this.stuckDeadline);
+    return this.hasRoom ? this.pacer.dueAt : Math.min(this.transitDeadline, this.stuckDeadline);
+  }
+
+  /** Has the next input due at once, unless the last has been taken early and its time has yet to come. */
+  hurry(now: number): void {
+    this.pacer.hurry(now);
   }
 
   /** Takes the input that was due. */
-  add(now: number, value: Uint8Array): Input {
+  add(now: number, shown: number, value: Uint8Array): Input {
     const at = this.pacer.advance(now);
-    const input = { number: this.consumed + this.pending.length + 1, value, added: now, at, until: this.pacer.next };
+    const input = { number: this.consumed + this.pending.length + 1, value, shown, at, until: this.pacer.next };
     this.pending.push(input);
     return input;
   }
@@ -132,6 +137,18 @@ export class Pilot {
   private get stuckDeadline(): number {
     const stuck = this.status === "active" && !this.hasRoom && this.bound === "" && this.home?.stopped;
     return stuck ? this.pacer.next + stuckPatience : Infinity;
+  }
+
+  /** Returns where an entity that has left is bound for, past the sectors that have said that it has left them too. */
+  private destination(first: Controlled): string {
+    let left = first;
+    // The way may lead round in a circle.
+    for (let hops = 0; hops < this.latest.size; hops++) {
+      const next = this.latest.get(left.to);
+      if (next?.status !== "left" || compare(next, left) < 0) break;
+      left = next;
+    }
+    return left.to;
   }
 
   /** Reports whether a state in which another sector has the entity is later than what home has said. */
