@@ -58,8 +58,12 @@ func (Seal) run(m *Machine) { m.seal() }
 // seal is also called in the midst of some inputs, at points where the world is at rest.
 func (m *Machine) seal() {
 	framesAreDue := m.framesAreDue()
-	if framesAreDue && m.started {
+	switch {
+	case !m.started:
+	case framesAreDue:
 		m.reviewPilots()
+	default:
+		m.rebindIfChanged() // so that a Controller is logged with its entity's place in the inputs
 	}
 	m.finishRecord()
 	if m.failure != nil {

@@ -229,7 +229,12 @@ func (m *Machine) bind(p *pilot, e ecs.Entity, arrived bool) {
 	} else {
 		p.buffer.Attach(p.progress)
 	}
-	m.storeProgress(p)
+	if p.buffer.Consumed() != p.progress {
+		// It goes on from another entity's place. A crash must not take it back to inputs that have made facts there.
+		m.beginDirectChange()
+		m.storeProgress(p)
+		m.log.journal.Touch(e)
+	}
 	m.stopForwarding(p)
 	p.noteSlack(m.watchers.frame)
 }
