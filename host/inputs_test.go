@@ -305,3 +305,19 @@ func TestInputsThatNoClientSendsCloseTheConnection(t *testing.T) {
 		same(t, "the close code for "+name, websocket.CloseStatus(err), protocol.CloseMalformed)
 	}
 }
+
+func TestAFullMessageOfInputsCountsAsMany(t *testing.T) {
+	t.Parallel()
+	s := startHost(t, host.Config{Game: laps(t), Manual: true})
+	s.addLaps()
+	j := s.joystick()
+	began := time.Now()
+	// These count as 255 messages, which is 55 past the burst. No machine can be so slow as to fail this.
+	for range 15 {
+		j.send("west", 1, protocol.MaxInputs)
+	}
+	j.catchUp()
+	if took := time.Since(began); took < 200*time.Millisecond {
+		t.Errorf("they are all taken in %v", took)
+	}
+}

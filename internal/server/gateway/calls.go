@@ -36,7 +36,7 @@ func (c *connection) listen() {
 			return
 		}
 		if isInputs(data) {
-			if !c.pause(allowance.Inputs()) || !c.isWellFormed(c.takeInputs(data)) {
+			if !c.isWellFormed(c.takeInputs(data)) || !c.chargeInputs(allowance) {
 				return
 			}
 			continue

@@ -39,6 +39,8 @@ type connection struct {
 	limited  io.LimitedReader
 	inputs   protocol.InputsMessage
 	reader   wire.Reader
+	// uncharged counts the messages of inputs that the allowance has yet to be told of.
+	uncharged int
 
 	wake chan struct{}
 	// ending is closed once it is to be closed, with code and reason.

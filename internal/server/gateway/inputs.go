@@ -7,6 +7,7 @@ import (
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/server/cluster"
+	"github.com/orrery/orrery/internal/server/limit"
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
@@ -14,6 +15,10 @@ import (
 
 // maxUnrelayed is how many bytes may wait on a relay before it takes no more of what needs no answer.
 const maxUnrelayed = 1 << 20
+
+// A message counts as one more for each inputsPerCharge inputs that it has, as each is work for a sector. The allowance costs
+// too much to ask for every message, so chargeInputsEvery of them gather.
+const inputsPerCharge, chargeInputsEvery = 16, 8
 
 func isInputs(message []byte) bool { return len(message) > 0 && message[0] == protocol.Inputs }
 
@@ -29,6 +34,18 @@ func (c *connection) takeInputs(data []byte) error {
 		return fmt.Errorf("type %d is no input", m.Type)
 	}
 	return c.routeInputs(d, data)
+}
+
+// chargeInputs counts the message that has just been taken against an allowance, and waits if that is used up. It reports
+// false if the connection is ending.
+func (c *connection) chargeInputs(allowance *limit.Allowance) bool {
+	c.uncharged += 1 + len(c.inputs.Inputs)/inputsPerCharge
+	if c.uncharged < chargeInputsEvery {
+		return true
+	}
+	messages := c.uncharged
+	c.uncharged = 0
+	return c.pause(allowance.Inputs(messages))
 }
 
 // takeRelayedInputs is takeInputs for a relay, which says how the other host's release encodes the type. Inputs of

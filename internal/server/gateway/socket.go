@@ -13,6 +13,9 @@ import (
 // writeChunk the most that is written before it counts as progress.
 const readChunk, writeChunk = 16 << 10, 64 << 10
 
+// chargeEvery is how many bytes gather before they count against the allowance, which costs too much to ask at each input.
+const chargeEvery = 256
+
 // rawSocket lies under a player's WebSocket. The WebSocket library reads control frames and empty fragments
 // without returning, and waits without a deadline as it closes. So the limits on bytes and time are kept here.
 type rawSocket struct {
@@ -29,6 +32,8 @@ type rawSocket struct {
 	writeTimeout atomic.Int64
 	// unmetered counts the bytes that came before the player was known.
 	unmetered int
+	// uncharged counts those since that the allowance has yet to be told of.
+	uncharged int
 }
 
 // hijacker is a ResponseWriter that puts a rawSocket under whoever hijacks it, and notes its status.
@@ -94,7 +99,12 @@ func (s *rawSocket) Read(p []byte) (int, error) {
 	}
 	c := s.connection
 	if allowance := c.allowance.Load(); allowance != nil {
-		c.pause(allowance.Bytes(n))
+		s.uncharged += n
+		if s.uncharged >= chargeEvery {
+			charged := min(s.uncharged, readChunk)
+			s.uncharged -= charged
+			c.pause(allowance.Bytes(charged))
+		}
 		return n, err
 	}
 	s.unmetered += n

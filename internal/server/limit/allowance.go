@@ -114,16 +114,12 @@ func (a *Allowance) Message() time.Duration {
 	return max(wait, minWait)
 }
 
-// Inputs counts a message that has inputs, and returns how long it must wait. Those leave the others their whole rate.
-func (a *Allowance) Inputs() time.Duration { return a.inputs.take(1) }
+// Inputs counts some messages that have inputs, and returns how long the next must wait. Those leave the others their whole rate.
+func (a *Allowance) Inputs(messages int) time.Duration { return a.inputs.takeAny(messages) }
 
 // Login counts a login and the bytes that it has taken, and returns how long it must wait.
 func (a *Allowance) Login(bytes int) time.Duration {
-	wait := a.logins.take(1)
-	for ; bytes > 0; bytes -= a.bytes.own.Burst() {
-		wait = max(wait, a.bytes.take(min(bytes, a.bytes.own.Burst())))
-	}
-	return wait
+	return max(a.logins.take(1), a.bytes.takeAny(bytes))
 }
 
 // Bytes counts some bytes, which must be no more than a burst, and returns how long they must wait.
@@ -133,6 +129,14 @@ func (b *bucket) start(r Rate, pool *rate.Limiter) {
 	b.own, b.pool = r.times(1), pool
 	b.own.AllowN(time.Now(), b.own.Burst())
 	b.credit.Store(int64(b.own.Burst()))
+}
+
+// takeAny is take for a number that may be more than a burst.
+func (b *bucket) takeAny(n int) (wait time.Duration) {
+	for burst := b.own.Burst(); n > 0; n -= burst {
+		wait = max(wait, b.take(min(n, burst)))
+	}
+	return wait
 }
 
 // take removes n tokens, borrowing them if it may, and returns how long the caller must wait for them.
