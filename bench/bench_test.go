@@ -102,7 +102,7 @@ func TestSidesTakeTurnsAndKeepTheirBest(t *testing.T) {
 
 func TestLessWorkIsADisagreement(t *testing.T) {
 	for _, w := range workloads() {
-		if w.against == againstBare || w.against == againstEcho { // these take long, and round the size
+		if w.against == againstBare || w.against == againstEcho || w.against == againstRead { // these take long, and round the size
 			continue
 		}
 		for _, c := range w.cases {

@@ -40,6 +40,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"commands/bank": {"ecs", "game"},
 		"entities":      {"ecs"},
 		"hosted":        {"ecs", "examples/fleet", "examples/fleet/shared", "geom", "schedule", "snapshot", "store", "store/sqlite", "transform"},
+		"inputs/field":  {"ecs", "game"},
 		"logged":        {"ecs", "game", "host", "schedule", "store", "transform"},
 		"poses":         {"ecs", "geom", "transform"},
 		"restart":       {"ecs", "game", "geom", "host", "schedule", "store", "store/sqlite", "transform"},
@@ -50,7 +51,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"vector":        {"column", "ecs"},
 		"watch/ships":   {"ecs", "game", "geom", "schedule", "transform"},
 	}
-	apart := []string{"commands", "prediction", "replicate", "watch"} // their package comments say why they need internal packages
+	apart := []string{"commands", "inputs", "prediction", "replicate", "watch"} // their package comments say why they need internal packages
 
 	for _, name := range slices.Sorted(maps.Keys(public)) {
 		if got := orreryImports(t, "internal/rows/"+name); !slices.Equal(got, public[name]) {

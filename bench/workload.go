@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orrery/orrery/bench/internal/cputime"
 	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/bench/internal/rows/ark"
 	"github.com/orrery/orrery/bench/internal/rows/commands"
 	"github.com/orrery/orrery/bench/internal/rows/entities"
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
+	"github.com/orrery/orrery/bench/internal/rows/inputs"
 	"github.com/orrery/orrery/bench/internal/rows/logged"
 	"github.com/orrery/orrery/bench/internal/rows/poses"
 	"github.com/orrery/orrery/bench/internal/rows/prediction"
@@ -53,6 +55,7 @@ const (
 	againstGob       = "gob"
 	againstColyseus  = "Colyseus"
 	againstEcho      = "bare echo"
+	againstRead      = "bare read"
 	againstBare      = "bare worlds"
 	againstArk       = "Ark"
 	againstSpawners  = "spawners"
@@ -95,6 +98,8 @@ var (
 	bytesPerShip     = unit{"bytes/ship", logged.Ships}
 	usPerFrame       = unit{"us/tick", usPerPass.divisor}
 	nsPerCommand     = unit{"ns/command", commands.Count}
+	nsPerInput       = unit{"ns/input", inputs.Count}
+	bytesPerMinute   = unit{"bytes/minute", func(int) int { return 1 }}
 	nsPerSearch      = unit{"ns/search", space.Searches}
 	nsPerGet         = unit{"ns/get", input.CachedGets}
 	nsPerToggle      = unit{"ns/toggle", entities.ToggleCount}
@@ -107,9 +112,9 @@ var (
 	bytesPerNode     = unit{"bytes/node", wholeSize}
 )
 
-// workloads returns every row. docs/performance.md says what each measures.
+// workloads returns every row that this system can measure. docs/performance.md says what each measures.
 func workloads() []workload {
-	return []workload{
+	all := []workload{
 		{"iterate", nsPerEntity, 1.10, manyRounds, againstSlices, sides(entities.Iterate, entities.IterateSlices)},
 		{"iterate-chunks", nsPerEntity, 1.05, manyRounds, againstSlices, sides(entities.IterateChunks, entities.IterateSlices)},
 		{"iterate-32", nsPerEntity, 1.15, manyRounds, againstSlices, sides(entities.Iterate32, entities.IterateSlices)},
@@ -180,8 +185,11 @@ func workloads() []workload {
 			{"20 a tick", logged.Handoffs(20), logged.RawShips},
 		}},
 
+		{"input-log", bytesPerMinute, 1000, minRounds, "", sides(inputs.Logged, nil)},
+		{"input-cost", nsPerInput, 1.5, minRounds, againstRead, sides(inputs.ToHost, inputs.ToReader)},
 		{"predict-error", perThousandSteps, 1, minRounds, "", sides(prediction.Corrections, nil)},
 	}
+	return slices.DeleteFunc(all, func(w workload) bool { return w.against == againstRead && !cputime.Available })
 }
 
 // arkSides has what --ark runs as a third side, by row.
