@@ -25,6 +25,8 @@ type checker struct {
 	drones   map[string]*droneModel
 	// floors has, by key, the position behind which an entity must not be rewound.
 	floors map[string]int
+	// shots has, by ship, the serials of the inputs that have fired.
+	shots map[string][]int
 }
 
 // sectorLog is what a sector has committed.
@@ -63,7 +65,7 @@ type event struct {
 func newChecker(s *sim) *checker {
 	c := &checker{
 		sim: s, logs: map[string]*sectorLog{}, trees: newTreeModel(), payments: map[string]*paymentModel{}, commands: newCommandModel(),
-		timers: newTimerModel(), drones: map[string]*droneModel{}, floors: map[string]int{},
+		timers: newTimerModel(), drones: map[string]*droneModel{}, floors: map[string]int{}, shots: map[string][]int{},
 	}
 	for _, name := range sectorNames {
 		c.logs[name] = &sectorLog{
@@ -138,6 +140,7 @@ func (c *checker) follow(e event) {
 	c.followTimers(e)
 	c.followDrones(e)
 	c.followPresence(e)
+	c.followShots(e)
 }
 
 // checkDump compares the world after a sector's last record with the model.
@@ -146,6 +149,7 @@ func (c *checker) checkDump(l *sectorLog, d *dump) {
 	c.checkCoins(l, d)
 	c.checkCounts(l, d)
 	c.checkDeltas(l, d)
+	c.checkShots(l, d)
 }
 
 // unsettled returns something that has yet to come to an end, or nil.
@@ -153,7 +157,11 @@ func (c *checker) unsettled() *Failure {
 	if waiting := c.unsettledSectors(); waiting != nil {
 		return waiting
 	}
-	return cmp.Or(c.unsettledTrees(), c.unsettledPayments(), c.unsettledCommands(), c.unsettledAlarms(), c.unsettledDrones())
+	waiting := cmp.Or(c.unsettledTrees(), c.unsettledPayments(), c.unsettledCommands(), c.unsettledAlarms(), c.unsettledDrones())
+	if waiting != nil {
+		return waiting
+	}
+	return c.unsettledVoyages()
 }
 
 func waitingFor(promise Promise, format string, args ...any) *Failure {

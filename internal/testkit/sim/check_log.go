@@ -98,6 +98,7 @@ func (c *checker) loaded(r *runner, got *dump) {
 			c.fail(Recovery, "%s has loaded another world than that of record %d: %s", r.label, l.head.Sequence, differs)
 		}
 	}
+	c.checkShots(l, got)
 	for _, e := range got.entities {
 		if e.Glow.On {
 			c.fail(Recovery, "%s has loaded a transient component of %s", r.label, e.Key)

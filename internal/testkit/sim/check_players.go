@@ -116,7 +116,7 @@ func isFor(value any, player *game.Player) bool {
 		return !e.Cloaked || e.Owner == player.ID || player.Is(admin)
 	case paid:
 		return player.Is(admin)
-	case launched:
+	case launched, fired:
 		return true
 	}
 	return false

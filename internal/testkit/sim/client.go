@@ -23,6 +23,8 @@ type client struct {
 	watched []string
 	mirrors map[string]*clientMirror
 	session
+	// steering is nil unless it sends inputs.
+	steering *steering
 }
 
 // clientMirror outlives connections, for as long as the hosts have the release that it was made for.
@@ -44,18 +46,45 @@ func (s *sim) startClients() {
 		s.clients = append(s.clients, c)
 		s.every(300*time.Millisecond, c.turn)
 	}
+	s.isSteered = s.oneIn(2)
+	if s.isSteered {
+		for _, ship := range steeredShips {
+			s.clientOf(steeredBy[ship]).startSteering(ship)
+		}
+		s.clientOf(ada).steering.voyage.over = !s.oneIn(3)
+	}
 }
 
 func (s *sim) clientOf(player string) *client { return s.clients[slices.Index(playerNames, player)] }
 
 func (c *client) turn() {
 	for _, name := range c.watched {
-		if open := c.connect(name); open != nil && open.watch == nil {
-			open.startWatch(c.mirrorFor(open.runner).resume)
+		c.keepWatching(name)
+	}
+	if st := c.steering; st != nil {
+		for _, name := range sectorNames {
+			if open := c.connections[name]; (open == nil || open.watch == nil) && !st.Pilot.Needs(name) {
+				c.forget(name)
+			}
 		}
+		st.search()
+		st.advance()
 	}
 	c.giveCommands()
 	c.sendCommands()
+}
+
+func (c *client) keepWatching(name string) {
+	if open := c.connect(name); open != nil && open.watch == nil {
+		open.startWatch(c.mirrorFor(open.runner).resume)
+	}
+}
+
+// forget tells the controller, if there is one, that a sector's mirror follows that no more.
+func (c *client) forget(name string) {
+	if m := c.mirrors[name]; m != nil && c.steering != nil {
+		c.steering.Forget(c.now, m.Mirror)
+	}
 }
 
 // connect returns a connection to a sector, or nil if no host has that. One that exists may lead to a deposed host.
@@ -81,6 +110,7 @@ func (c *client) toggleRole() {
 func (c *client) mirrorFor(r *runner) *clientMirror {
 	m, p := c.mirrors[r.name], r.host.program
 	if m == nil || m.program != p {
+		c.forget(r.name)
 		c.must(MirrorView, mirror.Fits(p.client, p.server.Manifest))
 		report := func(err error) { c.must(MirrorView, err) }
 		m = &clientMirror{Mirror: mirror.New(p.client, r.name, core.Config{OnError: report}), program: p}
@@ -96,8 +126,24 @@ func (c *client) mirrorFor(r *runner) *clientMirror {
 func (c *client) receiveFrame(w *watch, data []byte) {
 	r := w.connection.runner
 	m, reader := c.mirrors[r.name], wire.NewReader(data[1:])
-	frame := protocol.ReadFrame(reader, r.host.program.server.Manifest)
+	var frame *protocol.FrameMessage
+	var state *protocol.ControlState
+	if manifest := r.host.program.server.Manifest; data[0] == protocol.Controlled {
+		message := protocol.ReadControlled(reader, manifest)
+		frame, state = message.Frame, &message.State
+	} else {
+		frame = protocol.ReadFrame(reader, manifest)
+	}
 	c.must(MirrorView, reader.End())
+	if frame != nil {
+		c.applyFrame(w, m, frame)
+	}
+	if c.steering != nil {
+		c.steering.receive(m, frame, state)
+	}
+}
+
+func (c *client) applyFrame(w *watch, m *clientMirror, frame *protocol.FrameMessage) {
 	step, err := m.Prepare(frame)
 	c.must(MirrorView, err)
 	step.Apply()

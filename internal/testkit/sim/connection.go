@@ -117,6 +117,9 @@ func (c *connection) startWatch(resume uint64) {
 	c.watch = w
 	input := &sector.Watch{Watcher: w}
 	input.Viewer.Resume, input.Viewer.Backlog = resume, pick(c.random, []int{40, 1 << 20})
+	if st := c.client.steering; st != nil {
+		input.Control = func() uint64 { return st.asked }
+	}
 	input.Viewer.Edits = resume%3 != 2 // most clients ask
 	c.toHost(func() {
 		c.trace("%s is watched by %s, from event %d", c.runner.label, c.client.name, resume)
@@ -149,6 +152,7 @@ func (w *watch) Left() (game.Left, bool) { return game.Left{Cause: game.LeftDisc
 func (w *watch) Refuse(*game.Player, string) {
 	w.connection.reach("a refused watch")
 	w.end()
+	w.connection.toClient(func() { w.connection.client.forget(w.connection.runner.name) })
 }
 
 func (w *watch) plan(planned *sector.Watch) plan {

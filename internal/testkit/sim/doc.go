@@ -10,7 +10,7 @@
 // # What is real
 //
 // The sectors are sector.Machines. Their logs are claimed, read, pruned and verified by the packages claim and
-// history, in a store.Memory. Mail, frames and answers travel as bytes, and the clients have real mirrors.
+// history, in a store.Memory. Mail, frames and answers travel as bytes, and the clients have real mirrors and controllers.
 //
 // What waits on goroutines, sockets and timers in the product is played by stand-ins, which keep to the contract of
 // package sector and to docs/protocol.md: the runner, the placing of sectors, the gateway and a client's calls.
@@ -19,7 +19,7 @@
 // # Files
 //
 //   - game_*.go is the game, which knows nothing of the simulator.
-//   - host.go, runner.go, driver*.go, store.go, mail.go, connection.go and client*.go are what it runs on.
+//   - host.go, runner.go, driver*.go, store.go, mail.go, inputs.go, connection.go and client*.go are what it runs on.
 //   - faults.go has all that can go wrong. Each seed enables only some of it, so that no fault hides another.
 //   - check_*.go is the checks. Most follow the records as the store commits them, and compare what those say with
 //     a dump of the live world from when each was sealed. promises.go names what they can find broken.

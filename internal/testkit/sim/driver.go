@@ -18,8 +18,13 @@ type driver struct {
 	failure error
 	// closing means that it takes no more calls, and closed that it has given its last input.
 	closing, closed bool
+	// started is set once the machine has had Start.
+	started bool
 	// ticks counts those that have gone well.
 	ticks int
+	// inbox has the inputs and the motion mail that have come, and steps is for the checks.
+	inbox []sector.Input
+	steps [len(steeredShips)]stepModel
 
 	// queue has the batches that have yet to be delivered. The first is being written, unless writeFailure is set.
 	queue        []*batch
@@ -82,8 +87,10 @@ func (r *runner) load(state *record.State) error {
 
 func (d *driver) start() {
 	d.driver = d
+	d.cluster.loads++
 	d.host.Stamp(d.machine.Ledger())
 	d.step(sector.Start{})
+	d.started = true
 	d.soon(d.upTo(interval), d.tick)
 	if d.leaving {
 		d.close()
@@ -120,6 +127,12 @@ func (d *driver) give(input sector.Input) []sector.Batch {
 		d.trace("%s fails in %T: %v", d.label, input, firstLine{err})
 		d.checker.machineFailed(d.runner, err)
 		d.failure = err
+	} else if d.isSteered {
+		_, ticked := input.(*sector.Tick)
+		d.checker.checkSteps(d, ticked)
+	}
+	for _, mail := range d.machine.TakeMotion() {
+		d.sendMotion(mail)
 	}
 	return d.machine.TakeBatches()
 }
@@ -130,6 +143,7 @@ func (d *driver) serve(input sector.Input) bool {
 		return false
 	}
 	d.runTimed()
+	d.emptyInbox()
 	served := d.failure == nil
 	d.step(input)
 	d.soon(d.upTo(5*time.Millisecond), d.turn) // so that other inputs may share its record

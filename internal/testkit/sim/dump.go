@@ -31,6 +31,7 @@ type entity struct {
 	Cloaked    bool
 	// These are not logged.
 	Position position
+	Course   course
 	Glow     glow
 }
 
@@ -54,6 +55,7 @@ func dumpOf(w *ecs.World, p *program) *dump {
 			ID: id, Label: componentOf[label](w, id).Key, Owner: componentOf[game.Owner](w, id).Player, Hull: componentOf[hull](w, id),
 			Logbook: componentOf[logbook](w, id), Cargo: p.cargoOf(w, id), Secret: componentOf[secret](w, id), Drone: componentOf[drone](w, id),
 			Cloaked: ecs.Of[cloak](w).Has(id), Position: componentOf[position](w, id), Glow: componentOf[glow](w, id),
+			Course: componentOf[course](w, id),
 		}
 		e.Parent, _ = w.Parent(id)
 		e.Key, _ = w.Key(id)
@@ -80,7 +82,7 @@ func (d *dump) find(id ecs.Entity) *entity {
 
 // logged returns the entity without what a crash may take.
 func (e entity) logged() entity {
-	e.Position, e.Glow = position{}, glow{}
+	e.Position, e.Course, e.Glow = position{}, course{}, glow{}
 	return e
 }
 

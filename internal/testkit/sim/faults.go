@@ -21,6 +21,8 @@ const (
 	crashAtCommit fault = "a crash at a commit"
 	// refusedCall is a command that finds its sector's queue full.
 	refusedCall fault = "a refused call"
+	// lostInputs is a message of them that finds its inbox or its relay full.
+	lostInputs fault = "lost inputs"
 	// skewedClock starts a host whose clock is some seconds off.
 	skewedClock fault = "a skewed clock"
 	// cursedCommand is a command that makes its sector fail each time, or sets a timer or spawns an entity that does.
@@ -29,7 +31,7 @@ const (
 
 var ambientFaults = []fault{
 	lostMail, repeatedMail, lateMail, failedAppend, unknownAppend, lateAppend, failedCheckpoint, failedPruning,
-	crashAtCommit, refusedCall, skewedClock, cursedCommand,
+	crashAtCommit, refusedCall, lostInputs, skewedClock, cursedCommand,
 }
 
 // incident is a fault that comes by itself.
@@ -48,7 +50,7 @@ var incidents = []incident{
 	{"a handover", 2, onRunner((*runner).handOver)},
 	{"an unload", 2, onRunner((*runner).unload)},
 	{"a takeover", 3, onRunner(takeOver)},
-	{"a slow store", 2, onRunner(func(r *runner) { r.frozenUntil = r.now + r.upTo(2*time.Second) })},
+	{"a slow store", 2, onRunner(func(r *runner) { r.frozenUntil = r.now + r.upTo(longestPause) })},
 	{"a full store", 1, func(s *sim) { s.store.fullUntil = s.now + s.upTo(2*time.Second) }},
 	{"an upgrade", 1, onRunner(upgrade)},
 	{wrongClock, 1, blackOut},
@@ -56,10 +58,14 @@ var incidents = []incident{
 	{"a trap", 5, onRunner(setTrap)},
 	{"a poisoned drone", 1, onRunner(poison)},
 	{"a panic in Do", 1, onRunner(panicInDo)},
-	{"a broken connection", 4, onConnection((*connection).close)},
-	{"a slow player", 3, onConnection(func(c *connection) { c.slowUntil = c.now + c.upTo(2*time.Second) })},
+	{"a broken connection", 4, onConnection(breakConnection)},
+	{"a hidden tab", 2, hideTab},
+	{"a slow player", 3, onConnection(func(c *connection) { c.slowUntil = c.now + c.upTo(longestPause) })},
 	{"a change of roles", 3, func(s *sim) { pick(s.random, s.clients).toggleRole() }},
 }
+
+// longestPause is the longest that a store, a player or a tab stays slow after the fault.
+const longestPause = 2 * time.Second
 
 const year = 365 * 24 * time.Hour
 
@@ -151,10 +157,17 @@ func onConnection(inject func(*connection)) func(*sim) {
 	}
 }
 
+func breakConnection(c *connection) {
+	c.close()
+	if st := c.client.steering; st != nil && c.oneIn(2) {
+		st.reconnect()
+	}
+}
+
 // takeOver has another host claim a sector whose lease has lapsed, while its own host runs on.
 func takeOver(r *runner) {
 	if r.oneIn(2) {
-		r.frozenUntil = r.now + r.upTo(2*time.Second)
+		r.frozenUntil = r.now + r.upTo(longestPause)
 	}
 	for range 1 + r.random.IntN(2) {
 		pick(r.random, r.cluster.hosts).take(r.name)

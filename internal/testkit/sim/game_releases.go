@@ -116,6 +116,7 @@ func newProgram[C form[C, cargo], P eventForm[P, payment], A eventForm[A, alarm]
 	build := func(parts ...func(*game.Plugin)) (*game.Game, *rules.Game) {
 		p := game.NewPlugin("sea", "1.0.0")
 		defineTypes(p)
+		defineInputs(p)
 		game.DefineTrait[C](p, "Cargo", game.Replicated())
 		game.DefineEvent[P](p, "Payment")
 		game.DefineEvent[A](p, "Alarm")
@@ -129,7 +130,7 @@ func newProgram[C form[C, cargo], P eventForm[P, payment], A eventForm[A, alarm]
 		return g, rules.Open(g)
 	}
 	p := &program{seed: seedSector[C]}
-	p.game, p.server = build(addCommands[C], addActions[P, A], addPayments[P], addTimers[A], addAdmission, addSystems)
+	p.game, p.server = build(addCommands[C], addActions[P, A], addPayments[P], addTimers[A], addAdmission, addSteering, addSystems)
 	_, p.client = build()
 	p.release = release.New(p.server.Stored, nil)
 	p.release.Number = number

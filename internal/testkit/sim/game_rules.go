@@ -26,6 +26,10 @@ func seedSector[C form[C, cargo]](w *ecs.World) (err error) {
 		owner := game.Owner{Player: playerNames[n%2]}
 		ship := spawn(key, hull{Gun: gun}, logbook{}, secret{key}, position{1}, owner, convert[C](cargo{Flag: key}))
 		w.Report(w.SetParent(gun, ship))
+		if player := steeredBy[key]; player != "" {
+			w.Report(ecs.Of[game.Controller](w).Set(ship, game.Controller{Player: player}))
+			w.Report(ecs.Of[course](w).Set(ship, course{}))
+		}
 		sector.EmitAt(sector.Now().Add(period), tick{ship, key})
 		sector.EmitEvery(period, tock{gun, key})
 	}

@@ -19,6 +19,8 @@ type cluster struct {
 	hosts []*host
 	// started counts the processes, and blackouts the times that all have been killed at once.
 	started, blackouts int
+	// loads counts the machines that have been started.
+	loads int
 	// holders has the runner that has last been heard to claim each sector.
 	holders map[string]*runner
 	limits  sector.Limits

@@ -12,7 +12,7 @@ import (
 func (s *sim) sendMail(mail handoff.Message) {
 	data, blackouts := mail.Append(nil), s.cluster.blackouts
 	s.digest.Write(data)
-	deliver := func() {
+	s.carry(func() {
 		r := s.cluster.holder(mail.To)
 		if r == nil || s.cluster.blackouts != blackouts {
 			return
@@ -29,7 +29,11 @@ func (s *sim) sendMail(mail handoff.Message) {
 			s.trace("%s is offered number %d by %s, with floor %d and refuse %v", r.label, read.Number, read.From, read.Floor, read.Refuse)
 		}
 		r.post((*sector.Mail)(&read))
-	}
+	})
+}
+
+// carry has a message between sectors arrive soon, late, twice or never.
+func (s *sim) carry(deliver func()) {
 	switch {
 	case s.strikes(lostMail, 4):
 	case s.strikes(lateMail, 4):

@@ -50,6 +50,15 @@ var mutations = []mutation{
 	{"a message keeps its ids", MessageOnce, "sector/handoff_arrive.go", "func(ecs.Entity) ecs.Entity { return 0 }", "func(e ecs.Entity) ecs.Entity { return e }"},
 	{"a refund is tried only once", MessageOnce, "sector/announce.go", "m.setRetry(timer.Timer{ID: m.engine.Timers, Event: event.Value}, about)", ""},
 
+	{"an input is forgotten in a handoff", InputOrder, "sector/pilots.go", "inputs.Position{Stream: stored.Stream, Number: stored.Consumed}", "inputs.Position{Stream: stored.Stream}"},
+	{"an input is not waited for", InputOrder, "sector/inputs/buffer.go", "if !b.hasNext() && !b.stopped {", "if len(b.waiting) == 0 && !b.stopped {"},
+	{"an input is lost at a border", InputOrder, "sector/pilots.go", "p.buffer.Arrive(p.progress)", "p.buffer.Attach(p.progress)"},
+	{"an input too many is applied", InputPace, "sector/steps.go", "changed = m.stepPilot(p) || changed", "changed = m.stepPilot(p) && p.buffer.Slack() > 0 && m.stepPilot(p)"},
+	{"an input gains time at a border", InputPace, "sector/inputs/buffer.go", "b.justArrived = true", ""},
+	{"an input is waited for without end", InputGap, "sector/inputs/buffer.go", "b.waited++", ""},
+	{"an input that has fired is rewound", StepOnce, "sector/steps.go", "m.log.journal.Touch(e)", ""},
+	{"an input's state is one behind", Prediction, "replication/predict/predictor.go", "p.pending[used].Number <= state.Consumed", "p.pending[used].Number < state.Consumed"},
+
 	{"a call that panics is kept", Atomicity, "sector/edit.go", `m.fail(m.callEdit("Do", e))`, `_ = m.callEdit("Do", e)`},
 	{"no entity is set aside", RunsOn, "sector/quarantine.go", "maxPanics = 3", "maxPanics = 1 << 20"},
 	{"waiting work is lost in a crash", WorkOnce, "sector/load.go", "return m.backlog.Restore()", "return nil"},

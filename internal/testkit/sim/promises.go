@@ -34,6 +34,17 @@ const (
 	// MessageOnce means that a message arrives once with its ids cleared, or bounces and is refunded once.
 	MessageOnce Promise = "message-once"
 
+	// InputOrder means that no input is repeated or reordered, and that none is lost unless its entity has waited for it in vain.
+	InputOrder Promise = "input-order"
+	// InputPace means that an entity gets at most one input a tick, also across a border.
+	InputPace Promise = "input-pace"
+	// InputGap means that an entity whose inputs stop coming is soon stopped.
+	InputGap Promise = "input-gap"
+	// StepOnce means that what a step emits is a fact exactly once.
+	StepOnce Promise = "step-once"
+	// Prediction means that a right one is not corrected, and that its effects are given once.
+	Prediction Promise = "prediction"
+
 	// Atomicity means that a transaction leaves all its changes and events, or none.
 	Atomicity Promise = "atomicity"
 	// RunsOn means that a sector fails only of a panic or of its store, and then runs again.

@@ -60,6 +60,8 @@ type sim struct {
 	cluster cluster
 	clients []*client
 	checker *checker
+	// isSteered means that players send inputs in this run.
+	isSteered bool
 
 	outcome Outcome
 	digest  hash.Hash

@@ -34,6 +34,7 @@ var situations = []string{
 	"a load with changed types", "a claim by an older release", "a program that is refused",
 	"a frame that is held back", "a gap in a player's events", "missed events that come", "a refused watch",
 	"a player who is removed", "an entity of a client's own", "a player who is told a tree's id in another sector",
+	"inputs that are forwarded", "an entity that is stopped", "a correction", "a voyage",
 }
 
 // rareSituations are those that many seeds must reach.
