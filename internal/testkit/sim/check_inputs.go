@@ -98,7 +98,7 @@ func (c *checker) checkShots(l *sectorLog, d *dump) {
 
 func (c *checker) checkEffects(st *steering) {
 	for _, effect := range st.Predictor.TakeEffects() {
-		value, err := secondRelease().server.Payload(effect)
+		value, err := secondRelease().server.Payload(effect.Value)
 		c.must(Prediction, err)
 		serial := value.(fired).Stroke.Serial
 		if st.effects[serial] {
