@@ -1,0 +1,81 @@
+//go:build !js
+
+package action_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/store/sqlite"
+	"github.com/orrery/orrery/transform"
+	"github.com/orrery/orrery/web"
+
+	"github.com/orrery/orrery/cmd/orrery/internal/starter/action"
+	"github.com/orrery/orrery/cmd/orrery/internal/starter/mygame/walkers"
+)
+
+// A test in package starter runs these lines, in the game's main.go.
+func ExamplePlugins() {
+	_ = func(ctx context.Context, g *game.Game, mux *http.ServeMux) error {
+		predictor, err := web.BuildPredictor(ctx, action.Plugins)
+		if err != nil {
+			return err
+		}
+		mux.Handle("GET /orrery/", web.Handler(g, web.Predictor(predictor)))
+		return nil
+	}
+}
+
+func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	g, err := game.New(action.Plugins()...)
+	must(t, err)
+	data, err := sqlite.Open(ctx, t.TempDir())
+	must(t, err)
+	defer func() { must(t, data.Close()) }()
+	h, err := host.Start(ctx, host.Config{Game: g, Store: data, Interval: time.Second / 60, FrameInterval: time.Second / 20})
+	must(t, err)
+	sectors := []string{walkers.West, walkers.East}
+	for _, sector := range sectors {
+		must(t, h.Add(ctx, sector, action.Build))
+	}
+	server := httptest.NewServer(h.Handler(host.HandlerConfig{
+		Authenticate: func(*http.Request, string) (game.Player, error) { return ada, nil },
+	}))
+	defer server.Close()
+	c, err := client.Dial(ctx, client.Config{URL: server.URL, Game: g})
+	must(t, err)
+
+	c.Watch(walkers.West)
+	me, err := client.Control(c, func() action.Keys { return action.Keys{X: 1, Throw: true} })
+	must(t, err)
+	shots := 0
+	client.OnEffect(me, func(action.Fired) { shots++ })
+	for m, _ := me.Entity(); m == nil || m.Sector() != walkers.East; m, _ = me.Entity() {
+		select {
+		case <-c.Ready():
+			must(t, c.Update())
+		case <-ctx.Done():
+			t.Fatal("the walker has not reached the east")
+		}
+	}
+	pose, _ := client.Predicted[transform.Local](me)
+	if pose.Position.X < 0 || shots < 2 {
+		t.Errorf("the walker is at %v, after %d shots", pose.Position, shots)
+	}
+	c.Close()
+	must(t, h.Close(ctx))
+	for _, sector := range sectors {
+		events, err := host.Replay(ctx, g, data, sector)
+		if err != nil || events == 0 {
+			t.Errorf("the replay of %s has gone through %d events: %v", sector, events, err)
+		}
+	}
+}
