@@ -6,19 +6,12 @@ import (
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-const (
-	// fewCells is how many cells are sooner looked up one by one than through their blocks.
-	fewCells = 36
-	// batchSize is a power of two.
-	batchSize = 64
-)
+// fewCells is how many cells are sooner looked up one by one than through their blocks.
+const fewCells = 36
 
 // Batch is some points that a search has found, as their positions in a slice of entries. It is passed by value, as
 // the compiler would move whatever a callback gets a pointer to onto the heap.
-type Batch struct {
-	Positions [batchSize]uint32
-	Len       int
-}
+type Batch = kernel.Kept
 
 // WalkPoints calls visit with the points that touch a sphere, a batch at a time. The centre must be finite.
 func (x *Index) WalkPoints(center geom.Vec3, radius float64, visit func([]Entry, Batch)) {
@@ -36,15 +29,15 @@ func (l *layer) walkPoints(center geom.Vec3, radius float64, visit func([]Entry,
 		return
 	}
 	// The addend covers squares that underflow.
-	s := sieve{center: center, square: float64(radius*radius) + 0x1p-1000}
+	s := kernel.Sieve{Center: center, Square: float64(radius*radius) + 0x1p-1000}
 	var cells [fewCells]run
 	if count, few := w.gather(&cells); few {
-		s.sift(l.entries, cells[:count], visit)
+		sift(&s, l.entries, cells[:count], visit)
 	} else {
-		w.run(nil, func(cell run) { s.sift(l.entries, []run{cell}, visit) })
+		w.run(nil, func(cell run) { sift(&s, l.entries, []run{cell}, visit) })
 	}
-	if s.batch.Len > 0 {
-		visit(l.entries, s.batch)
+	if s.Kept.Len > 0 {
+		visit(l.entries, s.Kept)
 	}
 }
 
@@ -70,40 +63,17 @@ func (w *walk) gather(cells *[fewCells]run) (count int, few bool) {
 	return count, true
 }
 
-// sieve keeps the points whose squared distance from a centre is at most square.
-type sieve struct {
-	center geom.Vec3
-	square float64
-	batch  Batch // never full between calls
-}
-
-func (s *sieve) sift(entries []Entry, cells []run, visit func([]Entry, Batch)) {
+// sift puts some cells through a sieve, which is never full between calls.
+func sift(s *kernel.Sieve, entries []Entry, cells []run, visit func([]Entry, Batch)) {
 	for _, cell := range cells {
 		for next, end := cell.start, cell.start+cell.length; next < end; {
-			stop := min(end, next+uint32(batchSize-s.batch.Len))
-			s.keep(entries[:stop], int(next))
+			stop := min(end, next+uint32(kernel.SieveSize-s.Kept.Len))
+			s.Keep(entries[:stop], int(next))
 			next = stop
-			if s.batch.Len > batchSize*3/4 {
-				visit(entries, s.batch)
-				s.batch.Len = 0
+			if s.Kept.Len > kernel.SieveSize*3/4 {
+				visit(entries, s.Kept)
+				s.Kept.Len = 0
 			}
 		}
 	}
-}
-
-// keep tests the entries from first on, for all of which the batch has room. The processor cannot guess which
-// are within, so each is written, and kept without a branch.
-func (s *sieve) keep(entries []Entry, first int) {
-	center, square, length := s.center, s.square, s.batch.Len
-	for n := first; n < len(entries); n++ {
-		at := &entries[n].Center
-		x, y, z := at.X-center.X, at.Y-center.Y, at.Z-center.Z
-		s.batch.Positions[length&(batchSize-1)] = uint32(n)
-		kept := 0
-		if float64(x*x)+float64(y*y)+float64(z*z) <= square {
-			kept = 1
-		}
-		length += kept
-	}
-	s.batch.Len = length
 }

@@ -1,12 +1,9 @@
 package grid
 
-import "github.com/orrery/orrery/geom"
+import "github.com/orrery/orrery/internal/world/kernel"
 
 // Entry is the centre of a slot's sphere, with the tag that [Index.SetTagged] gave it.
-type Entry struct {
-	Center    geom.Vec3
-	Slot, Tag uint32
-}
+type Entry = kernel.Point
 
 // run is the part of a layer's entries that belongs to one cell.
 type run struct {

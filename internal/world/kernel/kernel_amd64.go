@@ -86,3 +86,18 @@ func (b *Block) Run() {
 
 //go:noescape
 func blockAVX2(b *Block)
+
+// Keep tests the points from first on, of which there must be at least one, and no more than Kept has room for.
+func (s *Sieve) Keep(points []Point, first int) {
+	if count := len(points) - first; first < 0 || count < 1 || count > SieveSize-s.Kept.Len {
+		panic("kernel: a sieve is given no points, or too many")
+	}
+	if cpu.X86.HasAVX2 && cap(points)-len(points) >= 3 { // it reads four at a time
+		keepAVX2(s, points, first)
+	} else {
+		s.keepGo(points, first)
+	}
+}
+
+//go:noescape
+func keepAVX2(s *Sieve, points []Point, first int)

@@ -34,3 +34,6 @@ func (s *Sweep) Run(steps []Step) (stop, done int) {
 
 // Run computes the block's poses.
 func (b *Block) Run() { blockGo(b) }
+
+// Keep tests the points from first on, of which there must be at least one, and no more than Kept has room for.
+func (s *Sieve) Keep(points []Point, first int) { s.keepGo(points, first) }

@@ -7,7 +7,6 @@ import (
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/grid"
-	"github.com/orrery/orrery/internal/world/kernel"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
@@ -60,9 +59,6 @@ func (x *Index) take(changes []change, start, end time.Duration) {
 // takePoints is a short way for those of some entities that were and are plain points, if the history does not need their
 // moves. It returns the others.
 func (x *Index) takePoints(changes []change) []change {
-	for _, c := range changes {
-		kernel.Fetch(c.pose.Add(3*mem.SizeOf[float64]()), 9*mem.SizeOf[float64]()) // from X to Z of the translation
-	}
 	var points [grid.MaxPoints]grid.Entry
 	count := 0
 	x.others = x.others[:0]
