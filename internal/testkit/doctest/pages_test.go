@@ -14,8 +14,8 @@ import (
 
 const (
 	readme = "README.md"
-	// tutorial has its scripts run in a browser by a test of package starter, which takes them from the page.
-	tutorial = "docs/tutorial.md"
+	// These have their scripts run in a browser by tests of package starter, which take them from the pages.
+	tutorial, realTime = "docs/tutorial.md", "docs/realtime.md"
 )
 
 // faults returns what is wrong with the pages of a repository.
@@ -43,7 +43,7 @@ func faults(t *testing.T, root fs.FS) (found []string) {
 			add(p.unclosed, "the code block is not closed")
 		}
 		for _, b := range p.blocks {
-			if name != tutorial || !b.script {
+			if name != tutorial && name != realTime || !b.script {
 				add(b.line, blockFault(b, sources))
 			}
 		}

@@ -18,7 +18,7 @@ import (
 	"github.com/orrery/orrery/internal/testkit/browsertest"
 )
 
-// reader does to a new game what docs/tutorial.md says.
+// reader does to a new game what a page of the manual says.
 type reader struct {
 	t   *testing.T
 	dir string
@@ -36,10 +36,10 @@ func (r *reader) must(err error) {
 	}
 }
 
-func newReader(t *testing.T) *reader {
+func newReader(t *testing.T, name string) *reader {
 	r := &reader{t: t, dir: t.TempDir(), blocks: map[string][]string{}, address: "127.0.0.1:0", stop: func() {}}
 	t.Cleanup(func() { r.stop() })
-	page, err := os.ReadFile("../../../../docs/tutorial.md")
+	page, err := os.ReadFile("../../../../docs/" + name)
 	r.must(err)
 	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		r.blocks[block[1]] = append(r.blocks[block[1]], block[2])
@@ -55,7 +55,7 @@ func newReader(t *testing.T) *reader {
 func (r *reader) next(language string) (block string) {
 	r.t.Helper()
 	if len(r.blocks[language]) == 0 {
-		r.t.Fatalf("the tutorial has too few blocks of %s", language)
+		r.t.Fatalf("the page has too few blocks of %s", language)
 	}
 	block, r.blocks[language] = r.blocks[language][0], r.blocks[language][1:]
 	return block
@@ -122,7 +122,8 @@ func walk(tab *browsertest.Tab, x float64) {
 }
 
 func TestFollowingTheTutorial(t *testing.T) {
-	browser, r := browsertest.Start(t), newReader(t)
+	t.Parallel()
+	browser, r := browsertest.Start(t), newReader(t, "tutorial.md")
 	r.restart()
 	tab, other := browser.Open("http://"+r.address), browser.Open("http://"+r.address)
 	tab.WaitText("#status", "You are in the west. Walkers: 2.")

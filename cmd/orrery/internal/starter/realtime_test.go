@@ -1,0 +1,99 @@
+//go:build !js && !windows
+
+package starter_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/orrery/orrery/cmd/orrery/internal/starter"
+	"github.com/orrery/orrery/internal/testkit/browsertest"
+)
+
+// followRealTimeGuide makes the edits of docs/realtime.md, with its blocks in their order.
+func followRealTimeGuide(r *reader) {
+	const plugin, page, imported = "action/action.go", "page/main.js", `"example.com/mygame/walkers"`
+	// A comment at the end of each file is where blocks are appended.
+	const end = "// The end.\n"
+	above := func(file, line, language string) { r.replace(file, line, r.next(language)+line) }
+	define := func() { above(plugin, "return []*game.Plugin{", "go") }
+
+	imports := `"time"` + "\n" + imported + "\n"
+	for _, name := range strings.Fields("ecs game geom spatial transform") {
+		imports += fmt.Sprintf("%q\n", starter.EngineModule+"/"+name)
+	}
+	r.write(plugin, "package action\nimport (\n"+imports+")\n"+r.next("go")+end)
+	r.replace("main.go", imported, `"example.com/mygame/action"`+"\n"+imported)
+	r.replace("main.go", "g, err := game.New(walkers.Plugin())", r.next("go"))
+	r.replace("main.go", "h, err := host.Start(ctx, host.Config{Game: g, Store: data})", r.next("go"))
+	r.replace(page, "\ndraw();\n", "\ndraw();\n"+r.next("js")+end)
+	r.next("go") // the Go client
+	r.replace("main.go", `mux.Handle("GET /orrery/", web.Handler(g))`, r.next("go"))
+
+	// Walls
+	define()
+	above(plugin, end, "go")
+	above(plugin, "pose.Position = pose.Position.Add(stride)", "go")
+	r.replace("main.go", "h.Add(ctx, sector, nil)", "h.Add(ctx, sector, action.Build)")
+	above(page, "  const walkers =", "js")
+
+	// The effect
+	above(plugin, "game.Predicts[transform.Local](),", "go")
+	define()
+	r.replace(plugin, "\t// ...\n}", r.next("go")+"}")
+	above(plugin, end, "go")
+	above(page, end, "js")
+
+	// The instant hit, and the projectile
+	const fired = "s.Emit(Fired{Walker: walker})\n\t\t// ..."
+	above(plugin, end, "go")
+	define()
+	zap := r.next("go")
+	define()
+	r.replace(plugin, fired, fired+"\n"+zap+r.next("go"))
+	above(plugin, end, "go")
+	above(page, "  const walkers =", "js")
+
+	above(page, end, "js")
+	r.replace(page, end, "globalThis.me = me;\n")
+	if left := r.blocks["js"]; len(left) > 0 {
+		r.t.Errorf("nothing runs the guide's scripts %q", left)
+	}
+}
+
+// hold keeps a key down until a condition is true.
+func hold(tab *browsertest.Tab, code, until string) {
+	browsertest.Eval[bool](tab, "dispatchEvent(new KeyboardEvent('keydown', { code: '"+code+"' }))")
+	tab.Wait(until)
+	browsertest.Eval[bool](tab, "dispatchEvent(new KeyboardEvent('keyup', { code: '"+code+"' }))")
+}
+
+func TestFollowingTheRealTimeGuide(t *testing.T) {
+	t.Parallel()
+	browser, r := browsertest.Start(t), newReader(t, "realtime.md")
+	followRealTimeGuide(r)
+	r.restart()
+	tab := browser.Open("http://" + r.address)
+	tab.Wait("me.status === 'active' && me.prediction === 'on' && " + painted("0", "3", "a > 250 && r === 128"))
+
+	// Only the server moves a walker that has been sent somewhere.
+	walk(tab, -7)
+	tab.Wait(painted("-7.3", "0", white) + " && me.lastCorrection.type.endsWith('Local')")
+	walk(tab, -6)
+	tab.Wait(painted("-5.65", "0", white))
+
+	// A second player starts at (-5, 0), which is straight ahead.
+	other := browser.Open("http://" + r.address)
+	other.WaitText("#status", "Walkers: 2.")
+	tab.Wait(painted("-5", "0", blue))
+	hold(tab, "KeyK", painted("-8", "-4", blue))
+	other.Wait(painted("-8", "-4", white))
+	other.Close()
+
+	const darts = "document.querySelector('canvas').getContext('2d').getImageData(250, 250, 750, 1).data.includes(165)" // the green of orange
+	hold(tab, "KeyJ", darts)
+	tab.Screenshot("realtime")
+	hold(tab, "KeyD", "me.place.sector === 'east'")
+	tab.WaitText("#status", "You are in the east.")
+}
