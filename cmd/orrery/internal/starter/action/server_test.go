@@ -57,7 +57,7 @@ func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
 	me, err := client.Control(c, func() action.Keys { return action.Keys{X: 1, Throw: true} })
 	must(t, err)
 	shots := 0
-	client.OnEffect(me, func(action.Fired) { shots++ })
+	client.OnEffect(me, func(client.Effect[action.Fired]) { shots++ })
 	for m, _ := me.Entity(); m == nil || m.Sector() != walkers.East; m, _ = me.Entity() {
 		select {
 		case <-c.Ready():
