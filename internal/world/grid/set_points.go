@@ -48,7 +48,7 @@ func (x *Index) SetPoints(points []Entry) {
 
 // together is true only for two coordinates in one cell.
 func (l *layer) together(a, b float64) bool {
-	return math.Floor(a*l.perSide) == math.Floor(b*l.perSide)
+	return a == b || math.Floor(a*l.perSide) == math.Floor(b*l.perSide)
 }
 
 // fetchEnds starts to load the ends of some cells, where entries are added and removed.

@@ -60,17 +60,23 @@ func (x *Index) take(changes []change, start, end time.Duration) {
 // moves. It returns the others.
 func (x *Index) takePoints(changes []change) []change {
 	var points [grid.MaxPoints]grid.Entry
+	// The loop does nothing but load, so that the processor waits for many poses at once.
+	for n := range changes {
+		pose, at := mem.As[geom.Affine](changes[n].pose), &points[n].Center
+		at.X, at.Y, at.Z = pose[0][3], pose[1][3], pose[2][3]
+	}
 	count := 0
 	x.others = x.others[:0]
-	for _, c := range changes {
-		slot, pose := c.entity.Index(), mem.As[geom.Affine](c.pose)
-		at := geom.Vec3{X: pose[0][3], Y: pose[1][3], Z: pose[2][3]}
-		if c.extended || !finite(at) || x.extents.get(slot) != nil {
-			x.others = append(x.others, c)
+	for n := range changes {
+		c, p := &changes[n], &points[n]
+		p.Slot, p.Tag = c.entity.Index(), c.entity.Generation()
+		if c.extended || !finite(p.Center) || x.extents.get(p.Slot) != nil {
+			x.others = append(x.others, *c)
 			continue
 		}
-		p := &points[count]
-		p.Center, p.Slot, p.Tag = at, slot, c.entity.Generation()
+		if count < n {
+			points[count] = *p
+		}
 		count++
 	}
 	x.grid.SetPoints(points[:count])
