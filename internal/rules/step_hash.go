@@ -19,7 +19,8 @@ import (
 
 // This file works out Game.StepHash. Code cannot be compared between a server and a WebAssembly module, so it
 // compares behaviour: each Control is run on made-up inputs and values in an empty world, and each Simulate on what
-// those steps spawn. A client runs no other Simulate, so one that only the server has does not count.
+// those steps spawn. A client runs no other Simulate, so one that only the server has does not count, unless it
+// changes those spawns.
 
 const (
 	hashTrials = 128
@@ -107,19 +108,20 @@ func (h *stepHasher) try(input *Definition) {
 	}
 }
 
-// follow simulates a spawn for a few ticks.
+// follow simulates a spawn for a few ticks. It writes only what a client predicts: the values after each, and the end.
 func (h *stepHasher) follow(subject Subject) {
 	for range hashTicks {
 		for _, step := range h.game.Simulations {
 			if h.game.FindReplicated(step.Go) == nil || !h.stepper.Applies(subject, step) {
 				continue
 			}
-			outcome, err := h.stepper.Simulate(subject, step)
-			h.writeStep(subject.Body, outcome, err)
+			outcome, _ := h.stepper.Simulate(subject, step) // one that fails changes nothing
 			if outcome.Destroyed {
+				h.write("destroyed")
 				return
 			}
 		}
+		h.writeBody(subject.Body)
 	}
 }
 

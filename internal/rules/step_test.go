@@ -344,6 +344,10 @@ func TestAStepAndItsViewsAreDeadOnceItHasReturned(t *testing.T) {
 	}
 }
 
+type grazed struct{}
+
+func (grazed) Audience() game.Audience { return game.Everyone() }
+
 func TestTheStepHashTellsRulesApartAndIgnoresWhatOnlyTheServerHas(t *testing.T) {
 	hash := func(plugins ...*game.Plugin) uint32 { return rules.Open(newGame(t, plugins...)).StepHash }
 	shared := hash(shooting(fly))
@@ -352,6 +356,8 @@ func TestTheStepHashTellsRulesApartAndIgnoresWhatOnlyTheServerHas(t *testing.T) 
 	server, other := shooting(fly), game.NewPlugin("aaa", "1.0.0")
 	game.DefineComponent[monster](server, "Monster", game.Replicated(), game.Checkpointed())
 	game.Simulate[monster](server, func(s *game.Step, e ecs.Entity) { game.Set(s, e, monster{1}) }, game.Predicts[monster]())
+	game.DefineEvent[grazed](server, "Grazed")
+	game.Simulate[bolt](server, func(s *game.Step, _ ecs.Entity) { s.Emit(grazed{}) }) // which changes nothing that a client predicts
 	game.Load(other, schedule.Module{Name: "preset", Setup: func(s *schedule.Schedule) { ecs.ResourceOf[gravity](s.World()).Set(gravity{1}) }})
 	if got := hash(other, server); got != shared {
 		t.Errorf("the server has %x, and the client %x", got, shared)

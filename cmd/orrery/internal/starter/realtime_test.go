@@ -3,13 +3,17 @@
 package starter_test
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/orrery/orrery/cmd/orrery/internal/starter"
 	"github.com/orrery/orrery/internal/testkit/browsertest"
 )
+
+var long = flag.Bool("long", false, "also follow docs/realtime.md, which compiles the engine for WebAssembly")
 
 // followRealTimeGuide makes the edits of docs/realtime.md, with its blocks in their order.
 func followRealTimeGuide(r *reader) {
@@ -70,8 +74,11 @@ func hold(tab *browsertest.Tab, code, until string) {
 }
 
 func TestFollowingTheRealTimeGuide(t *testing.T) {
-	t.Parallel()
+	if !*long {
+		t.Skip("it needs -long")
+	}
 	browser, r := browsertest.Start(t), newReader(t, "realtime.md")
+	browser.Patience = 5 * time.Minute // for the predictor
 	followRealTimeGuide(r)
 	r.restart()
 	tab := browser.Open("http://" + r.address)

@@ -122,7 +122,6 @@ func walk(tab *browsertest.Tab, x float64) {
 }
 
 func TestFollowingTheTutorial(t *testing.T) {
-	t.Parallel()
 	browser, r := browsertest.Start(t), newReader(t, "tutorial.md")
 	r.restart()
 	tab, other := browser.Open("http://"+r.address), browser.Open("http://"+r.address)

@@ -4,6 +4,7 @@ package action_test
 
 import (
 	"context"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -20,16 +21,14 @@ import (
 	"github.com/orrery/orrery/cmd/orrery/internal/starter/mygame/walkers"
 )
 
-// A test in package starter runs these lines, in the game's main.go.
+// A test in package starter runs this route, in the game's main.go.
 func ExamplePlugins() {
-	_ = func(ctx context.Context, g *game.Game, mux *http.ServeMux) error {
-		predictor, err := web.BuildPredictor(ctx, action.Plugins)
-		if err != nil {
-			return err
-		}
-		mux.Handle("GET /orrery/", web.Handler(g, web.Predictor(predictor)))
-		return nil
+	ctx, mux := context.Background(), http.NewServeMux()
+	g, err := game.New(action.Plugins()...)
+	if err != nil {
+		log.Fatal(err)
 	}
+	mux.Handle("GET /orrery/", web.Handler(g, web.PredictorFrom(ctx, action.Plugins)))
 }
 
 func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
