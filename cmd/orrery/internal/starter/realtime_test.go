@@ -86,7 +86,7 @@ func TestFollowingTheRealTimeGuide(t *testing.T) {
 
 	// Only the server moves a walker that has been sent somewhere.
 	walk(tab, -7)
-	tab.Wait(painted("-7.3", "0", white) + " && me.lastCorrection.type.endsWith('Local')")
+	tab.Wait(painted("-7.3", "0", white) + " && me.lastCorrection.type.endsWith('Local') && me.lastCorrection.field === 'Position.X'")
 	walk(tab, -6)
 	tab.Wait(painted("-5.65", "0", white))
 
@@ -101,6 +101,10 @@ func TestFollowingTheRealTimeGuide(t *testing.T) {
 	const darts = "document.querySelector('canvas').getContext('2d').getImageData(250, 250, 750, 1).data.includes(165)" // the green of orange
 	hold(tab, "KeyJ", darts)
 	tab.Screenshot("realtime")
+	before := browsertest.Eval[int](tab, "me.corrections")
 	hold(tab, "KeyD", "me.place.sector === 'east'")
 	tab.WaitText("#status", "You are in the east.")
+	if after := browsertest.Eval[int](tab, "me.corrections"); after != before {
+		t.Errorf("a walk over the border has cost %d corrections", after-before)
+	}
 }
