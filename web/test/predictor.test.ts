@@ -25,10 +25,11 @@ beforeAll(async () => {
 }, 600_000);
 const start = useServer("./internal/rinkserver", types);
 
-/** Has Ada control her skater, through a link with a round trip of 100 ms and 20 ms of jitter. */
-async function skate(options?: ControlOptions) {
-  const server = await start(moduleFile());
-  const { client } = await server.connect("ada", "east", (Socket) => lagging(Socket, () => 45 + 10 * Math.random()));
+/** Has a player control their skater, through a link with a round trip of 100 ms and 20 ms of jitter. */
+async function skate(options?: ControlOptions, player = "ada") {
+  // For Bob, the server builds the module itself.
+  const server = await (player === "bob" ? start() : start(moduleFile()));
+  const { client } = await server.connect(player, "east", (Socket) => lagging(Socket, () => 45 + 10 * Math.random()));
   const keys = { next: [] as Move[] };
   const me = client.control(Move, () => keys.next.shift() ?? still, options ?? { predictor: `${server.url}/orrery/predictor.wasm` });
   const motion = new Motion(client);
@@ -85,49 +86,84 @@ test("a skater and its hat cross a border with no correction, and are drawn once
   expect([me.corrections, me.lastCorrection]).toEqual([0, undefined]);
 });
 
-test("native and WebAssembly steps give the same bits", async () => {
+test("steps that search among posts, and one that panics, are predicted rightly", { timeout: 600_000 }, async () => {
+  const warned = vi.spyOn(console, "warn").mockImplementation(() => undefined);
+  onTestFinished(() => warned.mockRestore());
+  const { me, keys, settled } = await skate(undefined, "bob");
+  await vi.waitFor(() => expect(me.prediction).toBe("on"), { timeout: 500_000 });
+  const glide = Array<Move>(20).fill({ ...still, Way: { X: 1, Y: 0.3, Z: 0 }, Turn: 0.3 });
+  keys.next = [...glide, { ...still, Turn: 2000, Throw: true }, ...glide];
+  await settled();
+  expect([me.prediction, me.corrections, me.predicted(Skater)?.Throws]).toEqual(["on", 0, 0]);
+  expect(me.predicted(Skater)?.Sensed).toBeGreaterThan(0);
+  expect(warned.mock.calls).toEqual([[expect.stringContaining("the skater is dizzy")]]);
+});
+
+/** Returns a module that has Bob's sector, and that no client drives. `listen` hears each call and its reply. */
+async function alone(listen?: (call: Uint8Array, reply: Uint8Array) => void) {
   const server = await start(moduleFile());
   const { client } = await server.connect("bob", "east");
-  const snapshot = new Promise<Uint8Array>((resolve) => client.watches.updates.add(({ frame, state, bytes }) => { if (frame?.snapshot && state) resolve(bytes); }));
+  const received = new Promise<Uint8Array>((resolve) => client.watches.updates.add(({ frame, state, bytes }) => { if (frame?.snapshot && state) resolve(bytes); }));
   client.control(Move, () => still);
   client.watches.rewatch("all");
-  const message = await snapshot;
+  const snapshot = await received;
   const { manifest, welcome } = client.connection;
   client.close();
 
   const exchange = await instantiate(await readFile(moduleFile()));
-  const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
-  const calls: string[] = [], replies: string[] = [];
   const predictor = new ModulePredictor((call) => {
     const reply = exchange(call);
-    calls.push(hex(call));
-    replies.push(hex(reply));
+    listen?.(call, reply);
     return reply;
   });
   const [move, skater] = [Move, Skater].map(({ name }) => manifest.find((type) => type.name === name));
   if (!move || !skater) throw new Error("the manifest lacks the game's types");
+  predictor.welcome(welcome);
   let seed = 1;
   const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2 ** 30 - 1;
-  const sensed = new Set<number>();
-  predictor.welcome(welcome);
-  predictor.receive(0, message);
-  for (let stream = 1; stream <= 25; stream++) {
+  /** Starts a stream from the snapshot, and returns what the skater has sensed after each of some random steps. */
+  const wander = (stream: number, steps: number) => {
+    predictor.receive(0, snapshot);
     predictor.reconcile(0, "east", stream, true, 0);
-    for (let number = 1; number <= 200; number++) {
+    return Array.from({ length: steps }, (_, n) => {
       const value = encodeValue(move.schema, { Way: { X: 3 * random(), Y: 3 * random(), Z: random() / 20 }, Turn: random(), Throw: random() > 0.95 });
-      predictor.step(manifest.indexOf(move), { number, value, shown: 0, at: 0, until: 0 }, 0);
+      predictor.step(manifest.indexOf(move), { number: n + 1, value, shown: 0, at: 0, until: 0 }, 0);
       const stats = predictor.bodies()[0]?.values.find(({ type }) => manifest[type] === skater);
-      if (stats) sensed.add((decodeValue(skater.schema, stats.value) as Skater).Sensed);
-    }
-  }
+      return stats && (decodeValue(skater.schema, stats.value) as Skater).Sensed;
+    });
+  };
+  return { server, predictor, wander };
+}
+
+test("native and WebAssembly steps give the same bits", async () => {
+  const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
+  const calls: string[] = [], replies: string[] = [];
+  const { server, wander } = await alone((call, reply) => {
+    calls.push(hex(call));
+    replies.push(hex(reply));
+  });
+  const sensed = new Set(Array.from({ length: 25 }, (_, n) => wander(n + 1, 200)).flat());
   expect(sensed.size).toBe(5000);
   const native = (await server.order(calls.join(" "))).split(" ");
   expect([native.length, replies.findIndex((reply, n) => reply !== native[n])]).toEqual([replies.length, -1]);
 });
 
+test("the module's memory stops growing", async () => {
+  let size = 0;
+  // A reply lies in that memory.
+  const { predictor, wander } = await alone((_, reply) => { size = reply.buffer.byteLength; });
+  const sizes = Array.from({ length: 600 }, (_, n) => {
+    wander(n + 1, 20);
+    if (n % 2 === 0) predictor.forget("east");
+    return size;
+  });
+  console.log(sizes.filter((_, n) => n % 50 === 0).map((s) => s >> 20).join());
+  expect(size).toBeLessThan(1.5 * (sizes[150] ?? 0));
+});
+
 /** Writes a user's module, with the rink in an internal package, and a main that builds the predictor of one of its functions. */
 async function userModule(edit: (rink: string) => string) {
-  const home = await mkdtemp(join(folder, "user-"));
+  const home = await mkdtemp(join(folder, "my game "));
   const requirements = (await readFile(join(root, "go.mod"), "utf8")).replace(/^module .*/, "module example.com/my.game");
   await writeFile(join(home, "go.mod"), `${requirements}\nrequire github.com/orrery/orrery v0.0.0\nreplace github.com/orrery/orrery => ${JSON.stringify(root)}\n`);
   await copyFile(join(root, "go.sum"), join(home, "go.sum"));
@@ -157,7 +193,7 @@ func main() {
 }
 `);
   await go(home, "build", "-o", "game.exe");
-  const build = async (which: string) => (await promisify(execFile)(join(home, "game.exe"), [which], { cwd: home, encoding: "buffer", maxBuffer: 2 ** 26 })).stdout;
+  const build = async (which: string, cwd = home) => (await promisify(execFile)(join(home, "game.exe"), [which], { cwd, encoding: "buffer", maxBuffer: 2 ** 26 })).stdout;
   return { home, write, build };
 }
 
@@ -174,6 +210,10 @@ test("a user's module builds its predictor, and one with other steps is noticed"
   keys.next = Array<Move>(6).fill({ ...still, Way: { X: 1, Y: 0, Z: 0 } });
   await eventually(() => expect(xs(Skater)[0]).toBeGreaterThan(-92));
   expect(logged.mock.calls).toEqual([[expect.stringContaining("its steps differ")]]);
+
+  // The root of a workspace is in no module.
+  await go(folder, "work", "init", user.home);
+  expect((await user.build("shared", folder)).subarray(1, 4).toString()).toBe("asm");
 
   await user.write((rink) => rink.replace("speed = 10", "speed = fast"));
   await expect(user.build("shared")).rejects.toThrow(/rink\.go:\d+:\d+: undefined: fast/);

@@ -42,6 +42,9 @@ func (thrown) Audience() game.Audience { return game.Everyone() }
 // speed is in units a second.
 const speed = 10
 
+// maxTurn is the most that a step takes without a panic.
+const maxTurn = 1000
+
 // Plugin returns what the clients share with the server.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("rink", "1.0.0")
@@ -86,6 +89,9 @@ func skate(s *game.Step, e ecs.Entity, in move) {
 	}
 	game.Set(s, e, pose)
 	game.Set(s, e, skater)
+	if in.Turn > maxTurn {
+		panic("the skater is dizzy")
+	}
 }
 
 func slide(s *game.Step, e ecs.Entity) {
