@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/internal/lag"
+	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -44,6 +46,9 @@ type course struct {
 	t    *testing.T
 	game *game.Game
 	link *lag.Link
+	data store.Store
+	// handler is that of the present host.
+	handler atomic.Pointer[http.Handler]
 }
 
 func newCourse(t *testing.T) *course {
@@ -70,21 +75,29 @@ func newCourse(t *testing.T) *course {
 	})
 	g, err := game.New(p)
 	must(t, err)
-	h, err := host.Start(t.Context(), host.Config{Game: g, Interval: 10 * time.Millisecond})
+	c := &course{t: t, game: g, data: store.NewMemory()}
+	c.start(10 * time.Millisecond)
+	t.Cleanup(func() { must(t, c.Close(context.Background())) })
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*c.handler.Load()).ServeHTTP(w, r) }))
+	t.Cleanup(server.Close)
+	c.link, err = lag.Listen(server.Listener.Addr().String(), lag.Delay{RoundTrip: 20 * time.Millisecond, Jitter: 10 * time.Millisecond}, 1)
 	must(t, err)
-	t.Cleanup(func() { must(t, h.Close(context.Background())) })
-	must(t, h.Add(t.Context(), "east", nil))
-	must(t, h.Add(t.Context(), "west", func(w *ecs.World) error {
+	t.Cleanup(c.link.Close)
+	return c
+}
+
+func (c *course) start(tick time.Duration) {
+	var err error
+	c.Host, err = host.Start(c.t.Context(), host.Config{Game: c.game, Store: c.data, Interval: tick})
+	must(c.t, err)
+	must(c.t, c.Add(c.t.Context(), "east", nil))
+	must(c.t, c.Add(c.t.Context(), "west", func(w *ecs.World) error {
 		w.Spawn(game.Controller{Player: "ada"}, Walker{}, transform.At(0, 0, 0))
 		return nil
 	}))
 	ada := func(*http.Request, string) (game.Player, error) { return game.Player{ID: "ada"}, nil }
-	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: ada}))
-	t.Cleanup(server.Close)
-	link, err := lag.Listen(server.Listener.Addr().String(), lag.Delay{RoundTrip: 20 * time.Millisecond, Jitter: 10 * time.Millisecond}, 1)
-	must(t, err)
-	t.Cleanup(link.Close)
-	return &course{h, t, g, link}
+	handler := c.Handler(host.HandlerConfig{Authenticate: ada})
+	c.handler.Store(&handler)
 }
 
 // A runner is a client that samples its script, and then the zero input.
@@ -256,4 +269,17 @@ func TestControlFindsALateRespawnInASectorThatOnlyItWatches(t *testing.T) {
 		return nil
 	}))
 	r.play(Pace{}, "east", 5)
+}
+
+func TestControlGoesOnAfterARestartWithAnotherTick(t *testing.T) {
+	c := newCourse(t)
+	r := c.join()
+	r.play(Pace{By: 1, Ring: true, To: "east"}, "east", 1)
+	must(t, c.Close(t.Context()))
+	r.until("the break", func() bool { return r.me.Status() == client.Searching })
+	c.start(25 * time.Millisecond)
+	r.play(Pace{By: 1, Ring: true}, "east", 2)
+	if pose, _ := client.Predicted[transform.Local](r.me); pose.Position.X != 2 || r.effects != 2 || r.facts != 2 {
+		t.Errorf("the runner is at %v, with %d effects and %d facts", pose.Position.X, r.effects, r.facts)
+	}
 }

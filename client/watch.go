@@ -77,10 +77,10 @@ func (m *Mirror) stopStreaming() {
 // sendWatch asks the server for a snapshot, and the frames after it.
 func (c *Client) sendWatch(m *Mirror) {
 	m.stopStreaming()
-	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume, Edits: true})
-	if c.controller != nil {
+	if c.controller != nil { // first, so that no snapshot shows the player's entity without saying so
 		c.send(protocol.Call{Kind: protocol.Control, Sector: m.sector, On: true})
 	}
+	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume, Edits: true})
 }
 
 // queueFrame keeps a frame, a state or both for Update, unless they belong to an earlier watch.

@@ -131,10 +131,15 @@ func (j *joystick) state() *protocol.ControlledMessage {
 }
 
 func (j *joystick) control(sector string) {
-	j.write(protocol.Call{Kind: protocol.Watch, Sector: sector}.Append(nil))
+	j.t.Helper()
 	j.write(protocol.Call{Kind: protocol.Control, Sector: sector, On: true}.Append(nil))
-	for j.state().Sector != sector {
-		continue
+	j.write(protocol.Call{Kind: protocol.Watch, Sector: sector}.Append(nil))
+	m := j.state()
+	for m.Sector != sector {
+		m = j.state()
+	}
+	if m.Frame == nil || !m.Frame.Snapshot {
+		j.t.Fatalf("the first state of %s has no snapshot", sector)
 	}
 }
 

@@ -3367,16 +3367,16 @@ var Watches = class {
 	}
 	sendWatch(w) {
 		clearTimeout(w.timer);
+		if (this.control) this.connection.send({
+			kind: "control",
+			sector: w.mirror.sector,
+			on: true
+		});
 		this.connection.send({
 			kind: "watch",
 			sector: w.mirror.sector,
 			resume: w.resume,
 			edits: true
-		});
-		if (this.control) this.connection.send({
-			kind: "control",
-			sector: w.mirror.sector,
-			on: true
 		});
 	}
 	setControl(on) {

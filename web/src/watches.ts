@@ -123,8 +123,9 @@ export class Watches {
 
   private sendWatch(w: Watched): void {
     clearTimeout(w.timer);
-    this.connection.send({ kind: "watch", sector: w.mirror.sector, resume: w.resume, edits: true });
+    // This goes first, so that no snapshot shows the player's entity without saying so.
     if (this.control) this.connection.send({ kind: "control", sector: w.mirror.sector, on: true });
+    this.connection.send({ kind: "watch", sector: w.mirror.sector, resume: w.resume, edits: true });
   }
 
   setControl(on: boolean): void {

@@ -35,7 +35,7 @@ test("each watch asks for states, until the control stops", async () => {
   const { s, me } = await steer();
   s.client.watch("b");
   expect(s.take().filter((call) => call.kind === "control")).toEqual([{ kind: "control", sector: "a", on: true }, { kind: "control", sector: "b", on: true }]);
-  expect((await s.reconnect()).map((call) => call.kind)).toEqual(["watch", "control", "watch", "control"]);
+  expect((await s.reconnect()).map((call) => call.kind)).toEqual(["control", "watch", "control", "watch"]);
   me.stop();
   await vi.advanceTimersByTimeAsync(500);
   expect([me.status, s.take()]).toEqual(["stopped", [{ kind: "control", sector: "a", on: false }, { kind: "control", sector: "b", on: false }]]);

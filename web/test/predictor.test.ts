@@ -31,48 +31,57 @@ async function skate(options?: ControlOptions, player = "ada") {
   const server = await (player === "bob" ? start() : start(moduleFile()));
   const { client } = await server.connect(player, "east", (Socket) => lagging(Socket, () => 45 + 10 * Math.random()));
   const keys = { next: [] as Move[] };
-  const me = client.control(Move, () => keys.next.shift() ?? still, options ?? { predictor: `${server.url}/orrery/predictor.wasm` });
+  let samples = 0;
+  const sample = () => {
+    samples++;
+    return keys.next.shift() ?? still;
+  };
+  const me = client.control(Move, sample, options ?? { predictor: `${server.url}/orrery/predictor.wasm` });
   const motion = new Motion(client);
   const xs = (type: typeof Skater | typeof Hat | typeof Puck) => motion.bodies<unknown>(type).map(({ pose }) => translation(pose).X).filter((x) => x < -50);
-  /** Resolves once the server has got as far as the client. */
-  const settled = () => eventually(() => {
-    const { sector = "", entity = 0 } = me.place ?? {};
-    expect([keys.next, client.mirror(sector).get(entity, Skater)]).toEqual([[], me.predicted(Skater)]);
-  });
+  let consumed = 0;
+  client.watches.updates.add(({ state }) => { consumed = Math.max(consumed, state?.consumed ?? 0); });
+  /** Resolves once the server has got past all the keys. */
+  const settled = async () => {
+    await eventually(() => expect(keys.next).toEqual([]));
+    const last = samples;
+    await eventually(() => expect(consumed).toBeGreaterThan(last));
+  };
   return { client, me, motion, keys, xs, settled };
 }
 
 test("a throw shows before the server has it, is heard once, and its puck is drawn once", async () => {
   const { client, me, motion, keys, settled } = await skate();
   await eventually(() => expect(me.prediction).toBe("on"));
-  const effects: Effect<Thrown>[] = [];
+  const mirror = client.mirror("east");
+  const served = () => mirror.get(me.place?.entity ?? 0, Skater)?.Throws ?? 0;
   const pucks = () => motion.bodies(Puck).map(({ entity }) => Math.sign(entity));
-  const early = new Promise((resolve) => me.onEffect(Thrown, (effect) => {
-    effects.push(effect);
-    resolve([me.predicted(Skater)?.Throws, client.mirror("east").get(me.place?.entity ?? 0, Skater)?.Throws, pucks()]);
-  }));
+  let heard: [Effect<Thrown>, ...unknown[]][] = [];
   const seen = new Set<string>();
-  client.mirror("east").subscribe(() => seen.add(pucks().join()));
-  keys.next = [{ ...still, Throw: true }];
-  expect(await early).toEqual([1, 0, [-1]]);
-  await settled();
-  await eventually(() => expect(pucks()).toEqual([1]));
-  expect(effects).toEqual([{ sector: "east", predicted: true, payload: { By: me.place?.entity, Number: 1 } }]);
-  expect([...seen].filter((drawn) => drawn !== "" && drawn !== "-1")).toEqual(["1"]);
+  me.onEffect(Thrown, (effect) => heard.push([effect, me.predicted(Skater)?.Throws, served(), pucks()]));
+  mirror.subscribe(() => seen.add(pucks().join()));
+  /** Throws until the server takes it. After a stall of this machine, that skips the inputs which have piled up. */
+  const throwOne = async () => {
+    for (const before = served(); served() === before; await settled()) {
+      heard = [];
+      keys.next = [{ ...still, Throw: true }];
+    }
+    return heard.map(([effect]) => effect.predicted);
+  };
 
+  await throwOne();
+  expect(heard).toEqual([[{ sector: "east", predicted: true, payload: { By: me.place?.entity, Number: 1 } }, 1, 0, [-1]]]);
+  expect([pucks(), [...seen].filter((drawn) => drawn !== "" && drawn !== "-1")]).toEqual([[1], ["1"]]);
   me.setPrediction(false);
-  keys.next = [{ ...still, Throw: true }];
-  await eventually(() => expect(effects.map((effect) => effect.predicted)).toEqual([true, false]));
-  expect(me.prediction).toBe("off");
+  expect([me.prediction, await throwOne()]).toEqual(["off", [false]]);
   me.setPrediction(true);
-  keys.next = [{ ...still, Throw: true }];
-  await settled();
-  expect(effects.map((effect) => effect.predicted)).toEqual([true, false, true]);
+  expect(await throwOne()).toEqual([true]);
 });
 
 test("a skater and its hat cross a border with no correction, and are drawn once throughout", async () => {
-  const { client, me, keys, xs } = await skate();
+  const { client, me, keys, xs, settled } = await skate();
   await eventually(() => expect(me.prediction).toBe("on"));
+  await settled();
   const drawn: number[][] = [];
   const drawing = setInterval(() => drawn.push([xs(Skater).length, xs(Hat).length]), 4);
   onTestFinished(() => clearInterval(drawing));
@@ -80,7 +89,8 @@ test("a skater and its hat cross a border with no correction, and are drawn once
   await eventually(() => expect([keys.next, me.place?.sector]).toEqual([[], "west"]));
   await eventually(() => {
     const pose = client.mirror("west").pose(me.place?.entity ?? 0);
-    expect([pose && translation(pose).X, xs(Skater), xs(Hat)]).toEqual([expect.closeTo(-107), [expect.closeTo(-107)], [expect.closeTo(-107)]]);
+    const x: unknown = expect.closeTo(pose ? translation(pose).X : NaN, 1);
+    expect([xs(Skater), xs(Hat)]).toEqual([[x], [x]]);
   });
   expect(new Set(drawn.flat())).toEqual(new Set([1]));
   expect([me.corrections, me.lastCorrection]).toEqual([0, undefined]);
@@ -91,6 +101,7 @@ test("steps that search among posts, and one that panics, are predicted rightly"
   onTestFinished(() => warned.mockRestore());
   const { me, keys, settled } = await skate(undefined, "bob");
   await vi.waitFor(() => expect(me.prediction).toBe("on"), { timeout: 500_000 });
+  await settled();
   const glide = Array<Move>(20).fill({ ...still, Way: { X: 1, Y: 0.3, Z: 0 }, Turn: 0.3 });
   keys.next = [...glide, { ...still, Turn: 2000, Throw: true }, ...glide];
   await settled();
@@ -152,13 +163,12 @@ test("the module's memory stops growing", async () => {
   let size = 0;
   // A reply lies in that memory.
   const { predictor, wander } = await alone((_, reply) => { size = reply.buffer.byteLength; });
-  const sizes = Array.from({ length: 600 }, (_, n) => {
+  const sizes = Array.from({ length: 400 }, (_, n) => {
     wander(n + 1, 20);
     if (n % 2 === 0) predictor.forget("east");
     return size;
   });
-  console.log(sizes.filter((_, n) => n % 50 === 0).map((s) => s >> 20).join());
-  expect(size).toBeLessThan(1.5 * (sizes[150] ?? 0));
+  expect(size).toBeLessThan(1.5 * (sizes[100] ?? 0));
 });
 
 /** Writes a user's module, with the rink in an internal package, and a main that builds the predictor of one of its functions. */

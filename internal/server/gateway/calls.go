@@ -106,6 +106,7 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 		c.watch(call, c.controlOf(call.Sector), done)
 	case protocol.Unwatch:
 		c.mu.Lock()
+		c.controlNext = ""
 		c.unwatchLocked(call.Sector)
 		c.mu.Unlock()
 		done()

@@ -62,8 +62,10 @@ type connection struct {
 	relays  map[string]*relay // by the id of the other host
 	// controls counts the times that states have been asked for.
 	controls uint64
-	code     websocket.StatusCode
-	reason   string
+	// controlNext is the sector whose next watch starts with states, as the last Control has asked for them, or "".
+	controlNext string
+	code        websocket.StatusCode
+	reason      string
 }
 
 func newConnection(g *Gateway, config *Config) *connection {

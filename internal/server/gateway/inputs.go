@@ -96,10 +96,14 @@ func (c *connection) relayInputs(there *cluster.Elsewhere, d *rules.Definition, 
 	return true
 }
 
-// control turns the states of a watch on or off. With no watch of that sector it does nothing.
+// control turns the states of a sector on or off, for its present watch and for one that follows at once.
 func (c *connection) control(call protocol.Call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.controlNext = ""
+	if call.On {
+		c.controlNext = call.Sector
+	}
 	switch w := c.watches[call.Sector]; {
 	case w == nil:
 	case w.relay != nil && w.relay.link.Waiting() > maxUnrelayed:
@@ -120,6 +124,12 @@ func (c *connection) control(call protocol.Call) {
 func (c *connection) controlOf(sector string) uint64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	asked := sector != "" && sector == c.controlNext
+	c.controlNext = ""
+	if asked {
+		c.controls++
+		return c.controls
+	}
 	if w := c.watches[sector]; w != nil {
 		return w.control.Load()
 	}

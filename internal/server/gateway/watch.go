@@ -57,6 +57,9 @@ func (c *connection) watch(call protocol.Call, control uint64, done func()) {
 		c.watches[name], err = w, nil
 		w.relay, w.asked = c.relayTo(there), c.player.Load()
 		w.relay.asked = append(w.relay.asked, w)
+		if w.control.Swap(0) != 0 {
+			w.relay.send(nil, protocol.Call{Kind: protocol.Control, Sector: name, On: true})
+		}
 		w.relay.send(nil, call)
 	default:
 		c.watches[name] = w
