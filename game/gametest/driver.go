@@ -20,7 +20,7 @@ func (s *Scenario) start(name string, g *rules.Game) {
 	s.t.Helper()
 	config := &sector.Config{
 		Name: name, Game: g, Memory: &sector.Memory{}, Monitor: monitor{s}, ListEvents: true, Intercept: s.intercept,
-		Entropy: rand.NewChaCha8([32]byte{}), Limits: sector.Limits{Interval: time.Second, KeepResults: 1},
+		Entropy: rand.NewChaCha8([32]byte{}), Limits: sector.Limits{Interval: time.Second, KeepResults: 1}, TrustViewTimes: true,
 	}
 	var err error
 	s.stepping = true

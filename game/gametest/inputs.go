@@ -63,7 +63,7 @@ func (s *Scenario) Lag(player game.Player, lag time.Duration) *Scenario {
 func (s *Scenario) sendInputs() {
 	s.t.Helper()
 	var all sector.Inputs
-	// Each is the first of a stream, so that none waits for another, and a lag may grow.
+	// Each is the first of a stream, so that none waits for another.
 	s.streams++
 	for _, from := range s.senders {
 		in := inputs.Input{Position: inputs.Position{Stream: s.streams, Number: 1}}

@@ -37,6 +37,8 @@ type Config struct {
 	CheckpointAtLoad bool
 	// ListEvents has each batch list its events.
 	ListEvents bool
+	// TrustViewTimes lets the view times of inputs go back, for a driver that makes those up itself.
+	TrustViewTimes bool
 	// DriverKeys are the keys of the ledger under which the driver keeps its own books. A record that has
 	// only those has no [Batch.HasChange].
 	DriverKeys []string

@@ -38,11 +38,13 @@ type pilot struct {
 	// arrived is when a handoff last brought the entity.
 	arrived time.Time
 
-	// The rest is about the stream of the last step. input is the type of the entity's last input, or nil.
-	stream   uint64
-	input    *rules.Definition
+	// viewTime is the time that the player has last counted as drawing.
 	viewTime time.Duration
-	spawns   spawnLog
+
+	// The rest is about the stream of the last step. input is the type of the entity's last input, or nil.
+	stream uint64
+	input  *rules.Definition
+	spawns spawnLog
 	// slack is the least that the buffer has had after a tick that belongs to the frame with the number slackFrame.
 	slack      int
 	slackFrame uint64

@@ -78,7 +78,10 @@ func (m *Machine) stepPilot(p *pilot) (changed bool) {
 			p.input = m.engine.Game.DefinitionAt(in.Type)
 		}
 		if in.Stream != p.stream {
-			p.stream, p.viewTime, p.spawns = in.Stream, 0, spawnLog{}
+			p.stream, p.spawns = in.Stream, spawnLog{}
+		}
+		if m.config.TrustViewTimes {
+			p.viewTime = 0
 		}
 		subject.Seen = p.advanceView(in.ViewTime, m.world.Clock().Time)
 	case inputs.Coast:
@@ -101,8 +104,8 @@ func (m *Machine) stepPilot(p *pilot) (changed bool) {
 	return outcome.Changed
 }
 
-// advanceView returns the time that a player counts as drawing, given what their client has said. That never goes back
-// within a stream, nor past the present, so that a client cannot pick the best moment for each shot.
+// advanceView returns the time that a player counts as drawing, given what their client has said. That never goes back,
+// even with a new stream, nor past the present, so that a client cannot pick the best moment for each shot.
 func (p *pilot) advanceView(sent uint64, now time.Duration) time.Duration {
 	if sent == 0 || sent > protocol.ViewTime(now) {
 		p.viewTime = now

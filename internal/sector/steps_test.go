@@ -449,21 +449,24 @@ func TestAViewTimeNeverGoesBackAndCrossesAsAnAge(t *testing.T) {
 	b.watch()
 	a.run(20)
 	b.run(100)
-	peep := func(number uint64, ticks time.Duration) {
-		in := inputs.Input{Position: inputs.Position{Stream: 1, Number: number}, Type: g.Defined("walk.Peep").Position, Value: []byte{1}}
+	peep := func(stream, number uint64, ticks time.Duration) {
+		in := inputs.Input{Position: inputs.Position{Stream: stream, Number: number}, Type: g.Defined("walk.Peep").Position, Value: []byte{1}}
 		in.ViewTime = protocol.ViewTime(ticks * tickLength)
 		a.step(&sector.Inputs{List: []sector.PlayerInput{{Player: "ada", Input: in}}})
 	}
-	for n, ticks := range []time.Duration{1, 17, 15, 1000} {
-		peep(uint64(n+1), ticks)
+	for n, ticks := range []time.Duration{1, 17, 15} {
+		peep(1, uint64(n+1), ticks)
 	}
-	a.run(4)
+	a.run(3)
+	peep(2, 1, 15) // nor does a new stream take it back
+	peep(2, 2, 1000)
+	a.run(2)
 	a.handOff(b)
-	peep(5, 24-3)
+	peep(2, 3, 25-3)
 	a.motionTo(b)
 	a.mailTo(b)
 	b.run(2)
-	if want := []float64{10, 17, 17, 23, 100 - 3}; !slices.Equal(found, want) {
+	if want := []float64{10, 17, 17, 17, 24, 100 - 3}; !slices.Equal(found, want) {
 		t.Errorf("the player has seen the ticks %v, want %v", found, want)
 	}
 }
