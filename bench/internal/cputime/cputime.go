@@ -13,7 +13,8 @@ import (
 func OfOthers(load func()) time.Duration {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	before := must.Get(process()) - must.Get(thread())
+	others := func() time.Duration { return must.Get(process()) - must.Get(thread()) }
+	before := others()
 	load()
-	return -must.Get(thread()) + must.Get(process()) - before
+	return others() - before
 }
