@@ -55,6 +55,12 @@ func TestPlayThroughASlowLink(t *testing.T) {
 		return
 	}
 
+	m.tab.Click("#lag")
+	const roundTrip = `(async (start) => { await arena.client.locate("nobody").catch(() => {}); return performance.now() - start })(performance.now())`
+	if took := browsertest.Eval[float64](m.tab, roundTrip); took < 270 {
+		t.Errorf("with the page's lag added to the link's, a round trip takes only %g ms", took)
+	}
+	m.tab.Click("#lag")
 	m.tab.Click("#predict")
 	m.tab.WaitText("#status", "Waiting for the server")
 	if frames := m.framesUntilKeysShow(3); slices.Min(frames) <= 2 {
@@ -100,6 +106,7 @@ func circling() schedule.Module {
 func startMatch(t *testing.T, browser *browsertest.Browser, p *game.Plugin) *match {
 	m := &match{t: t, beams: make(chan shared.Beamed, 1000)}
 	game.Load(p, circling())
+	game.Locatable(p, func(game.Player, string) bool { return false }) // a refusal serves to time a round trip
 	g, err := server.Game(p)
 	check(t, err)
 	onEvent := func(e host.Event) {

@@ -33,7 +33,7 @@ func watchScores(t *testing.T, folder string, bots uint, enough func(kills int32
 	ended := make(chan error, 1)
 	go func() {
 		err := run(ctx, folder, "127.0.0.1:0", bots, out)
-		out.CloseWithError(err)
+		_ = out.CloseWithError(err) // it cannot fail
 		ended <- err
 	}()
 	defer func() {

@@ -61,12 +61,12 @@ func (b *bot) decide() shared.Keys {
 	}
 	b.ticks--
 	if b.ticks < 0 {
-		b.ticks = 30 + rand.IntN(60)
-		somewhere := geom.XY(14*rand.NormFloat64(), 8*rand.NormFloat64())
+		b.ticks = 60 + rand.IntN(120)
+		somewhere := geom.XY(20*rand.NormFloat64(), 10*rand.NormFloat64())
 		b.way = somewhere.Sub(pose.Translation()).Normalize().Scale(0.6)
 		b.trigger = []shared.Keys{{}, {Bolt: true}, {Bolt: true}, {Beam: true}}[rand.IntN(4)]
 	}
-	aim, found := b.target(spatial.Of(mirror.World()).Now(), pose.Translation())
+	aim, found := b.target(spatial.Of(mirror.World()).Now(), hero, pose.Translation())
 	if !found {
 		return shared.Keys{Way: b.way, Aim: b.way}
 	}
@@ -79,15 +79,15 @@ func (b *bot) decide() shared.Keys {
 	return keys
 }
 
-// target returns the way to the nearest monster that no wall hides.
-func (b *bot) target(space spatial.View, from geom.Vec3) (aim geom.Vec3, found bool) {
+// target returns the way to the nearest monster with no wall or hero in front of it.
+func (b *bot) target(space spatial.View, hero ecs.Entity, from geom.Vec3) (aim geom.Vec3, found bool) {
 	nearest := float64(sight)
 	for monster := range client.Bodies[shared.Monster](b.motion) {
 		way := monster.Pose.Translation().Sub(from)
 		if way.Length() > nearest || ecs.Of[shared.Down](monster.Mirror.World()).Has(monster.Entity) {
 			continue
 		}
-		if _, hidden := space.Ray(from, way, way.Length(), spatial.With[shared.Wall]()); !hidden {
+		if _, hidden := space.Ray(from, way, way.Length(), spatial.Without[shared.Monster](), spatial.Except(hero)); !hidden {
 			aim, nearest, found = way, way.Length(), true
 		}
 	}

@@ -5,10 +5,12 @@ import type { Point } from "./scene.js";
 const area = 760;
 /** About how many milliseconds the view trails the hero by. */
 const trail = 120;
+/** How many pixels the view goes past the arena, so that no panel need cover the hero. */
+const margin = { x: 60, y: 160 };
 
-/** Returns the nearest centre from which a view shows little that is outside the arena. */
+/** Returns the nearest centre from which a view shows only the arena. */
 function confine(centre: number, halfArena: number, halfView: number): number {
-  const limit = Math.max(0, halfArena + 5 - halfView);
+  const limit = Math.max(0, halfArena - halfView);
   return Math.min(Math.max(centre, -limit), limit);
 }
 
@@ -28,8 +30,8 @@ export class Camera {
       const share = 1 - Math.exp((this.last - now) / trail);
       const { x, y } = this.centre;
       this.centre = {
-        x: confine(x + (hero.x - x) * share, HalfWidth, innerWidth / this.scale / 2),
-        y: confine(y + (hero.y - y) * share, HalfHeight, innerHeight / this.scale / 2),
+        x: confine(x + (hero.x - x) * share, HalfWidth, (innerWidth / 2 - margin.x) / this.scale),
+        y: confine(y + (hero.y - y) * share, HalfHeight, (innerHeight / 2 - margin.y) / this.scale),
       };
       this.heroOnScreen = this.project(hero);
     }

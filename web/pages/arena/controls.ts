@@ -26,13 +26,15 @@ export class Controls {
   private readonly sticks = new Map<number, Stick>();
   private mouse: Point | undefined;
 
-  constructor(canvas: HTMLCanvasElement, private readonly beamSwitch: HTMLInputElement) {
+  /** `onPress` is called when a key or a button goes down. */
+  constructor(canvas: HTMLCanvasElement, private readonly beamSwitch: HTMLInputElement, private readonly onPress: () => void) {
     addEventListener("keydown", (event) => {
       // Space works a switch only for one who has come to it with the Tab key.
       if (event.code === "Space" && document.activeElement instanceof HTMLInputElement) return;
       if (!event.ctrlKey && !event.metaKey) this.set(event.code, true);
     });
     addEventListener("keyup", (event) => this.set(event.code, false));
+    // So a switch that is clicked gives the focus back.
     addEventListener("click", (event) => {
       if (event.detail > 0) setTimeout(() => document.querySelector<HTMLElement>("input:focus")?.blur());
     });
@@ -82,9 +84,13 @@ export class Controls {
   }
 
   private set(code: string, down: boolean): void {
-    if (down && !this.held.has(code)) this.tapped.add(code);
-    if (down) this.held.add(code);
-    else this.held.delete(code);
+    if (!down) {
+      this.held.delete(code);
+    } else if (!this.held.has(code)) {
+      this.held.add(code);
+      this.tapped.add(code);
+      this.onPress();
+    }
   }
 
   private moveMouse({ x, y, buttons }: PointerEvent, onCanvas: boolean): void {

@@ -21,7 +21,7 @@ client.onSession(({ sectors }) => {
 });
 
 const camera = new Camera(context);
-const controls = new Controls(canvas, element("#beam", HTMLInputElement));
+const controls: Controls = new Controls(canvas, element("#beam", HTMLInputElement), () => me.sampleNow());
 const motion = new Motion(client, { teleport: 4 });
 const me = client.control(Keys, () => controls.sample(camera.heroOnScreen), { predictor: "/orrery/predictor.wasm" });
 const effects = new Effects(client, me, motion);
