@@ -34,6 +34,7 @@ var whole = flag.Bool("whole", false, "press, cross and shoot more often, and sh
 
 // TestPlayThroughASlowLink plays in Chromium with a round trip of 100 ms, give or take 20.
 func TestPlayThroughASlowLink(t *testing.T) {
+	t.Parallel()
 	browser := browsertest.Start(t)
 	presses, crossings, shots := 3, 2, 5
 	if *whole {

@@ -70,6 +70,7 @@ func watchScores(t *testing.T, folder string, bots uint, enough func(kills int32
 }
 
 func TestBotsScoreAndTheFolderKeepsIt(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	before := watchScores(t, folder, 3, func(kills int32) bool { return kills > 0 })
 	after := watchScores(t, folder, 0, func(int32) bool { return true })
