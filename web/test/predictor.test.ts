@@ -62,9 +62,11 @@ test("a throw shows before the server has it, is heard once, and its puck is dra
   mirror.subscribe(() => seen.add(pucks().join()));
   /** Throws until the server takes it. After a stall of this machine, that skips the inputs which have piled up. */
   const throwOne = async () => {
-    for (const before = served(); served() === before; await settled()) {
+    const before = served();
+    while (served() === before) {
       heard = [];
       keys.next = [{ ...still, Throw: true }];
+      await settled();
     }
     return heard.map(([effect]) => effect.predicted);
   };
