@@ -58,6 +58,7 @@ var mutations = []mutation{
 	{"an input is waited for without end", InputGap, "sector/inputs/buffer.go", "b.waited++", ""},
 	{"an input that has fired is rewound", StepOnce, "sector/steps.go", "m.log.journal.Touch(e)", ""},
 	{"an input's state is one behind", Prediction, "replication/predict/predictor.go", "p.pending[used].Number <= state.Consumed", "p.pending[used].Number < state.Consumed"},
+	{"a state is compared with the wrong prediction", Prediction, "replication/predict/predictor.go", "expected = p.pending[used].expected", "expected = p.pending[0].expected"},
 
 	{"a call that panics is kept", Atomicity, "sector/edit.go", `m.fail(m.callEdit("Do", e))`, `_ = m.callEdit("Do", e)`},
 	{"no entity is set aside", RunsOn, "sector/quarantine.go", "maxPanics = 3", "maxPanics = 1 << 20"},
