@@ -36,6 +36,9 @@ type Command struct {
 // it again, with the same id. It also fails with [ErrNoSector], [ErrClosed], [ErrInvalid],
 // game.ErrUndeclared, or ecs.ErrValue for a payload that is too large.
 func (h *Host) Submit(ctx context.Context, sector string, command Command) (game.Result, error) {
+	if err := h.cluster.Make(ctx, sector, false); err != nil {
+		return game.Result{}, err
+	}
 	s, err := h.cluster.Reach(ctx, sector)
 	if err != nil {
 		return game.Result{}, err

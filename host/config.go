@@ -34,6 +34,10 @@ type Config struct {
 	RandomSeed uint64
 	// EntityLimit is that of each sector's world. Zero means the default of package ecs.
 	EntityLimit int
+	// UnloadAfter is how long a sector stays loaded while nobody watches or calls it and its systems are idle. It then
+	// unloads, which drops its transient values, and is loaded again when it is needed. Negative means never. Zero means
+	// a minute, except that a manual host then keeps the sectors that [Host.Add] has made.
+	UnloadAfter time.Duration
 
 	// CheckpointEvery is the longest that a sector which has changed goes without a
 	// checkpoint, and so how far a crash may rewind checkpointed values. Zero means 10s.
@@ -87,6 +91,7 @@ func (c Config) complete() (Config, error) {
 	c.RunAhead = cmp.Or(c.RunAhead, 100)
 	c.HandoffTimeout = cmp.Or(c.HandoffTimeout, 30*time.Second)
 	c.HangTimeout = cmp.Or(c.HangTimeout, 20*time.Second)
+	c.UnloadAfter = cmp.Or(c.UnloadAfter, time.Minute)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c, nil
 }

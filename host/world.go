@@ -14,6 +14,9 @@ import (
 // If Do returns early, because ctx has ended or with [ErrUnavailable], f may yet be running.
 // On a cluster it fails with [ErrElsewhere] unless this host has the sector.
 func (h *Host) Do(ctx context.Context, sector string, f func(*ecs.World) error) error {
+	if err := h.cluster.Make(ctx, sector, false); err != nil {
+		return err
+	}
 	r, err := h.cluster.FindHinting(sector)
 	if err != nil {
 		return err
@@ -28,7 +31,8 @@ func (h *Host) Do(ctx context.Context, sector string, f func(*ecs.World) error) 
 // What f changes nonetheless is logged as the work of Do is, without the wait. If f panics after a
 // change that would be logged, the sector is reloaded, and so the change is undone.
 //
-// It fails with [ErrUnloaded] rather than load a sector, and with [ErrElsewhere]. If it returns
+// It fails with [ErrUnloaded] after [Host.Unload], and with [ErrElsewhere]. A sector that has unloaded by
+// itself is loaded for a few seconds, in which it does not tick. If it returns
 // early, f may yet be running.
 func (h *Host) Peek(ctx context.Context, sector string, f func(*ecs.World) error) error {
 	r, err := h.cluster.FindHinting(sector)

@@ -22,6 +22,8 @@ type Game struct {
 	Plugins     []*Plugin
 	Definitions []*Definition
 	Surfaces    []protocol.Surface
+	// Families has the sectors that are made when they are needed.
+	Families []*SectorFamily
 	// Stored has the type of each component, relation, resource and event that a log may hold.
 	Stored []*change.Type
 

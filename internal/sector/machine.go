@@ -55,6 +55,8 @@ type Machine struct {
 	stepper *rules.Stepper
 	// motion has the motion mail that the driver has yet to take.
 	motion []Motion
+	// wanted is set by keepLoaded, until the driver takes it.
+	wanted bool
 
 	timers  *timer.Book
 	carried carriedTimers

@@ -42,11 +42,14 @@ type Tick struct {
 	Delta time.Duration
 	// UnlessIdle leaves the tick out if no step or system would have anything to do. Skipped then says so.
 	UnlessIdle, Skipped bool
+	// WasIdle says the same of a tick that runs all the same, if that has AskIdle.
+	AskIdle, WasIdle bool
 }
 
 func (t *Tick) run(m *Machine) {
 	m.reviewPilots()
-	t.Skipped = t.UnlessIdle && m.stepsAreIdle() && m.schedule.Idle()
+	t.WasIdle = (t.UnlessIdle || t.AskIdle) && m.stepsAreIdle() && m.schedule.Idle()
+	t.Skipped = t.UnlessIdle && t.WasIdle
 	switch {
 	case m.failure != nil: // a system's condition has panicked
 		m.supervisor.blame(m.failure, nil)

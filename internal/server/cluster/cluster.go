@@ -25,6 +25,7 @@ import (
 type Cluster struct {
 	members
 	*base
+	making making
 }
 
 // base is what a host has whether or not there are others.
@@ -87,6 +88,7 @@ type Players interface {
 func New(group *runner.Group, name string) *Cluster {
 	c := &Cluster{base: &base{group: group}}
 	c.directory.byKey = map[string][]Location{}
+	c.making.mail = map[string][]handoff.Message{}
 	c.members = alone{c.base}
 	if s, isShared := group.Store.(store.Cluster); isShared {
 		c.members = newShared(c, s, name)
@@ -113,6 +115,9 @@ func (c *Cluster) Add(ctx context.Context, name string, seed func(*ecs.World) er
 	if err := cmp.Or(server.CheckSectorName(name), ctx.Err()); err != nil {
 		return err
 	}
+	if family := c.group.Game.Family(name); family != nil {
+		seed = family.SeedOf(name, seed)
+	}
 	return c.add(ctx, name, seed)
 }
 
@@ -127,6 +132,7 @@ func (c *Cluster) Close(ctx context.Context) error {
 	first, sectors := g.Close(limit)
 	players := server.Within(limit, g.HangTimeout, "closing the players' connections", func() error {
 		c.players.Wait()
+		c.making.wait()
 		return nil
 	})
 	if err := errors.Join(handover, players, c.disconnect(limit), sectors); err != nil && first {
@@ -136,27 +142,34 @@ func (c *Cluster) Close(ctx context.Context) error {
 }
 
 // Find returns a sector of this host, or else why it has none: an [*Elsewhere] if another host has it. Its cost does
-// not depend on how many there are.
+// not depend on how many there are. It is for players, and so finds no hidden sector.
 func (c *Cluster) Find(name string) (*runner.Runner, error) {
+	if family := c.group.Game.Family(name); family != nil && family.Hidden {
+		return nil, server.NoSector(name)
+	}
+	return c.find(name)
+}
+
+func (c *Cluster) find(name string) (*runner.Runner, error) {
 	if r := c.group.Find(name); r != nil {
 		return r, nil
 	}
 	return nil, c.absence(name)
 }
 
-// mostHinted is the number of sectors up to which a wrong name gets a suggestion.
-const mostHinted = 1000
+// mostListed is how many sectors' names a player is given, and among how many a wrong name gets a suggestion.
+const mostListed = 256
+
+// Listed returns the names that a player is given, sorted.
+func (c *Cluster) Listed() []string { return c.group.Listed.First(mostListed) }
 
 // FindHinting is Find for the host's own callers, who are told of a name that is near a wrong one.
 func (c *Cluster) FindHinting(name string) (*runner.Runner, error) {
-	r, err := c.Find(name)
+	r, err := c.find(name)
 	if !errors.Is(err, server.ErrNoSector) {
 		return r, err
 	}
-	if names := c.Names(); len(names) <= mostHinted {
-		err = fmt.Errorf("%w%s", err, spell.Hint(name, slices.Values(names)))
-	}
-	return nil, err
+	return nil, fmt.Errorf("%w%s", err, spell.Hint(name, slices.Values(c.Listed())))
 }
 
 // Sector is what any host can ask of a sector, whichever has it. runner.Runner documents the methods.
@@ -224,6 +237,9 @@ func (c *Cluster) Locate(key, except string) (sector string, unsure bool) {
 
 // CheckExists implements runner.Router.
 func (c *Cluster) CheckExists(name string) error {
+	if c.isUnmade(name, false) {
+		return nil
+	}
 	if _, err := c.FindHinting(name); errors.Is(err, server.ErrNoSector) {
 		return err
 	}
@@ -232,6 +248,14 @@ func (c *Cluster) CheckExists(name string) error {
 
 // Send implements runner.Router.
 func (c *Cluster) Send(m handoff.Message) {
+	if m.Verdict == nil && c.isUnmade(m.To, false) {
+		c.makeSoon(m.To, m)
+	} else {
+		c.route(m)
+	}
+}
+
+func (c *Cluster) route(m handoff.Message) {
 	if r := c.group.Find(m.To); r != nil {
 		r.Deliver(m)
 	} else {
@@ -243,6 +267,8 @@ func (c *Cluster) Send(m handoff.Message) {
 func (c *Cluster) SendMotion(m sector.Motion) {
 	if r := c.group.Find(m.To); r != nil {
 		r.DeliverMotion(m)
+	} else if m.Kind == sector.WakeSector && c.isUnmade(m.To, true) {
+		c.makeSoon(m.To)
 	} else {
 		c.motion(m)
 	}

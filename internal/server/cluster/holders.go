@@ -95,6 +95,7 @@ func (c *shared) setHolder(name string, next *holder) bool {
 		return false
 	}
 	c.holders[name] = next
+	c.group.List(name)
 	changes := maps.Clone(next.keys)
 	for key := range last.keys {
 		if _, kept := next.keys[key]; !kept {

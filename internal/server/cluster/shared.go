@@ -184,6 +184,7 @@ func (c *shared) learn(sectors ...string) {
 	for _, name := range sectors {
 		if c.holders[name] == nil {
 			c.holders[name] = &holder{}
+			c.group.List(name)
 		}
 	}
 }

@@ -207,7 +207,7 @@ func (c *connection) authenticateArrival(ctx context.Context, token string) (gra
 func (c *connection) welcome(granted identity.Grant, excused int) bool {
 	g, player := c.gateway, granted.Player
 	greeting := protocol.WelcomeMessage{Player: player.ID, Roles: player.Roles, Interval: g.group.Interval, Manifest: g.group.Game.Manifest}
-	greeting.Clock, greeting.Sectors = uint64(time.Now().UnixMicro()), g.cluster.Names()
+	greeting.Clock, greeting.Sectors = uint64(time.Now().UnixMicro()), g.cluster.Listed()
 	greeting.Surfaces = g.group.Game.Surfaces
 	// The welcome must be the first message, and is sent only if the player gets in.
 	c.mu.Lock()

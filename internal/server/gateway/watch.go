@@ -66,7 +66,7 @@ func (c *connection) watch(call protocol.Call, control uint64, done func()) {
 	}
 	c.mu.Unlock()
 	switch {
-	case c.isTemporary(err):
+	case c.isTemporary(err), errors.Is(err, server.ErrNoSector) && c.gateway.cluster.IsDeclared(name):
 		c.send(protocol.AppendUnwatched(nil, name, true, server.ErrUnavailable.Error()), nil)
 		done()
 	case err != nil:

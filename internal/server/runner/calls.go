@@ -44,7 +44,7 @@ func (r *Runner) Submit(ctx context.Context, s Submission) (game.Result, error) 
 func (d *driver) command(c *sector.Command) {
 	d.step(c)
 	if c.Applied {
-		d.keepLoaded()
+		d.want()
 	}
 }
 
@@ -58,6 +58,7 @@ func (r *Runner) Do(ctx context.Context, f func(*ecs.World) error) error {
 	return r.call(ctx, job{}, func(d *driver) error {
 		edit := sector.Edit{Func: f}
 		d.checkpoints.stale = true
+		d.want()
 		d.step(&edit)
 		return edit.Err
 	})
@@ -81,12 +82,15 @@ func (r *Runner) errUnloaded() error { return fmt.Errorf("sector %q: %w", r.Name
 
 // Unload checkpoints the sector and frees its world.
 func (r *Runner) Unload(ctx context.Context) error {
-	if r.Status().State == Unloaded {
+	r.mu.Lock()
+	unloaded := r.state == Unloaded && !r.dozing
+	r.mu.Unlock()
+	if unloaded {
 		return nil
 	}
 	done := make(chan error, 1)
 	answer := func(err error) { done <- err }
-	if err := r.post(job{gone: ctx.Done(), run: func(d *driver) { d.unloaded = answer }, fail: answer}); err != nil {
+	if err := r.post(job{gone: ctx.Done(), run: func(d *driver) { d.unloaded, d.idle.reason = answer, unloadedByCall }, fail: answer}); err != nil {
 		return err
 	}
 	return r.await(ctx, done, nil, r.refusal)

@@ -56,6 +56,7 @@ type driver struct {
 	// wasUnloaded means that its log said so. unloadAt is when a provisional load is over, and otherwise zero.
 	wasUnloaded bool
 	unloadAt    time.Time
+	idle        idleness
 
 	systemClocks map[*schedule.System]systemClock
 }
@@ -147,6 +148,7 @@ func (d *driver) run() error {
 	d.fail(persist.Protect(func() error {
 		alarm := time.NewTimer(time.Hour)
 		defer alarm.Stop()
+		d.beginIdleness()
 		d.beginProvisional()
 		d.openInbox()
 		d.step(sector.Start{})
@@ -214,6 +216,7 @@ func (d *driver) fireTimers() {
 		return
 	}
 	d.ticks++
+	d.idle.busy = d.now.Game
 	for d.failure == nil {
 		var timers sector.FireTimers
 		d.step(&timers)
@@ -232,9 +235,10 @@ func (d *driver) fireTimers() {
 // tick runs the systems, and reports whether it has. With unlessIdle it does not if they have nothing to do.
 func (d *driver) tick(unlessIdle bool) bool {
 	started := time.Now()
-	tick := sector.Tick{Delta: d.runner.group.Interval, UnlessIdle: unlessIdle}
+	tick := sector.Tick{Delta: d.runner.group.Interval, UnlessIdle: unlessIdle, AskIdle: d.idle.unloadAfter > 0}
 	d.step(&tick)
 	d.measureInputs()
+	d.noteTick(&tick)
 	if !tick.Skipped {
 		d.ticks++
 		d.checkpoints.stale = true
@@ -285,7 +289,7 @@ func (d *driver) finish() {
 		return
 	}
 	if d.unloaded != nil {
-		d.machine.Ledger().Put(unloadedKey, []byte{1})
+		d.machine.Ledger().Put(unloadedKey, []byte{d.idle.reason})
 	}
 	d.flush()
 	// A close that has taken reloads ends with their cause, if they have skipped an Exit or an event.

@@ -34,6 +34,9 @@ type Config struct {
 	HistoryBytes int64
 	RunAhead     int
 	HangTimeout  time.Duration
+	UnloadAfter  time.Duration
+	// KeepsAdded means that UnloadAfter applies only to the sectors of a family.
+	KeepsAdded bool
 	// OnEvent may be nil.
 	OnEvent func(sector string, t *record.Transaction, e record.Event)
 	Logger  *slog.Logger
@@ -49,6 +52,9 @@ type Router interface {
 	Send(handoff.Message)
 	// SendMotion does the same for motion mail.
 	SendMotion(sector.Motion)
+	// Make makes a sector if the game declares it and it is missing. woken means that the reason is a
+	// sector.WakeSector. It is the one method that waits.
+	Make(ctx context.Context, name string, woken bool) error
 	// RemovePlayer closes a player's connections, on every host.
 	RemovePlayer(player, reason string)
 }
@@ -69,6 +75,8 @@ type Group struct {
 	Cancel context.CancelFunc
 	// Router must be set before there is a runner.
 	Router Router
+	// Listed has the names that players are given: those of the sectors, on any host, that are of no family.
+	Listed server.Roster
 
 	timing  timing
 	archive archive
@@ -139,6 +147,13 @@ func (g *Group) Insert(r *Runner) *Runner {
 		g.runners[r.Name] = r
 	}
 	return g.runners[r.Name]
+}
+
+// List notes that a sector exists, on this host or another.
+func (g *Group) List(name string) {
+	if g.Game.Family(name) == nil {
+		g.Listed.Add(name)
+	}
 }
 
 // Remove undoes Insert.

@@ -79,6 +79,10 @@ func (r *Runner) Inputs(player string, m *protocol.InputsMessage) {
 
 // DeliverMotion is Inputs for motion mail, which it keeps.
 func (r *Runner) DeliverMotion(mail sector.Motion) {
+	if mail.Kind == sector.WakeSector {
+		r.Want()
+		return
+	}
 	in := r.inbox.Load()
 	if in == nil {
 		return

@@ -54,10 +54,11 @@ func (d *driver) runJob(j job) {
 		d.grouping.lastCall = time.Now()
 	}
 	j.run(d)
-	if len(d.machine.Watches()) > 0 {
-		d.keepLoaded()
+	if !j.steps {
+		d.idle.busy = d.now.Game
 	}
-	if d.provisional() && j.player != "" {
+	d.noteWanted()
+	if d.provisional() && (j.player != "" || j.readOnly && d.idle.reason == unloadedIdle) {
 		d.unloadAt = d.now.Game.Add(provisionalFor)
 	}
 }

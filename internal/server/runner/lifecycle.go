@@ -65,7 +65,8 @@ func (r *Runner) loop() {
 // endRun ends a run that did not fail, and reports whether more work has come meanwhile.
 func (r *Runner) endRun(d *driver) (busy bool) {
 	r.mu.Lock()
-	if !r.closed && r.jobs.allReadOnly() {
+	r.dozing = d.idle.reason == unloadedIdle
+	if !r.closed && !r.dozing && r.jobs.allReadOnly() {
 		failAll(r.jobs.removeAll(), r.errUnloaded())
 	}
 	busy = r.jobs.len() > 0

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -47,6 +48,7 @@ func (g *Group) Recover(ctx context.Context, runners []*Runner) error {
 	for _, r := range runners {
 		r.exists.Store(true)
 		g.Insert(r)
+		g.List(r.Name)
 	}
 	stop := context.AfterFunc(ctx, g.Cancel)
 	limit, release := server.Outlast(ctx, server.WindDown)
@@ -145,6 +147,7 @@ func (r *Runner) readSummary(state *record.State) (needed bool, err error) {
 	}
 	r.clock = r.group.timing.resumeClock(r, summary, state.At)
 	r.tenure.KeysMoved(summary.Keys)
+	r.dozing = bytes.Equal(state.Ledger.Get(unloadedKey), []byte{unloadedIdle})
 	hasTimers := !summary.NextTimer.IsZero()
 	if hasTimers {
 		r.alarm = sector.Earliest(summary.NextTimer, r.clock.StampDue(state.At))
@@ -261,8 +264,10 @@ func (d *driver) restore(state *record.State) (err error) {
 	} else {
 		d.checkpoints.resume(state, d.now.Game)
 	}
-	d.wasUnloaded = state.Ledger.Get(unloadedKey) != nil
+	reason := state.Ledger.Get(unloadedKey)
+	d.wasUnloaded = len(reason) > 0
 	if d.wasUnloaded {
+		d.idle.reason = reason[0]
 		state.Ledger.Put(unloadedKey, nil)
 	}
 	r.tenure.Stamp(state.Ledger)

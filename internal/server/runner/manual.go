@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -114,13 +116,51 @@ func (s *Stepper) collect(ctx context.Context) (mail map[string][]*handoff.Messa
 	return mail, err
 }
 
-func (s *Stepper) round(ctx context.Context, tick bool) error {
+// deliverMotion delivers the last round's motion. It waits for the sectors that this wakes, so that runs repeat.
+func (s *Stepper) deliverMotion(ctx context.Context) (err error) {
+	var others []sector.Motion
 	for _, d := range s.sent[1] {
 		for _, m := range d.motion {
-			s.group.Router.SendMotion(m)
+			if m.Kind == sector.WakeSector {
+				err = errors.Join(err, s.wake(ctx, m.To))
+			} else {
+				others = append(others, m)
+			}
 		}
 	}
+	for _, m := range others {
+		s.group.Router.SendMotion(m)
+	}
+	return err
+}
+
+func (s *Stepper) wake(ctx context.Context, name string) error {
+	err := s.group.Router.Make(ctx, name, true)
+	r := s.group.Find(name)
+	if r == nil {
+		return err
+	}
+	return r.ask(ctx, job{}, func(d *driver, answer func(error)) {
+		d.want()
+		answer(nil)
+	})
+}
+
+// makeDestinations makes the declared sectors to which some mail has the first offer.
+func (s *Stepper) makeDestinations(ctx context.Context, mail map[string][]*handoff.Message) (err error) {
+	isOffer := func(m *handoff.Message) bool { return m.Verdict == nil }
+	for _, name := range slices.Sorted(maps.Keys(mail)) {
+		if slices.ContainsFunc(mail[name], isOffer) {
+			err = errors.Join(err, s.group.Router.Make(ctx, name, false))
+		}
+	}
+	return err
+}
+
+func (s *Stepper) round(ctx context.Context, tick bool) error {
+	unwoken := s.deliverMotion(ctx)
 	mail, err := s.collect(ctx)
+	err = errors.Join(unwoken, err, s.makeDestinations(ctx, mail))
 	var round []*roundResult
 	for _, r := range s.group.All() {
 		if !r.needed(tick, len(mail[r.Name]) > 0) {
@@ -156,9 +196,10 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 	d.keepIfDue()
 	if len(mail) > 0 {
 		d.keepLoaded()
+		d.idle.busy = d.now.Game
 	}
 	// The round waits for the unload, or the next would find the sector still running and load it again.
-	if isDue(d.unloadAt, d.now.Game) {
+	if d.isToUnload() {
 		d.unloaded = func(err error) {
 			sent.durable <- err
 			sent.ran <- err
@@ -178,7 +219,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 		d.step((*sector.Mail)(m))
 	}
 	d.runTimed()
-	if tick && !d.provisional() {
+	if tick && !d.paused() {
 		d.tick(false)
 	}
 	var taken sector.TakeMail

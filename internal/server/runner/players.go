@@ -45,7 +45,7 @@ func (r *Runner) Call(from Connection, caller Caller, message protocol.Call, pay
 		request := &sector.Request{Call: call}
 		d.step(request)
 		if request.Result.Status == game.Applied {
-			d.keepLoaded()
+			d.want()
 		}
 	}
 	if err := r.post(j); err != nil {

@@ -24,7 +24,7 @@ func (d *driver) beginProvisional() {
 		return
 	}
 	d.unloadAt = d.now.Game.Add(provisionalFor)
-	d.machine.Ledger().Put(unloadedKey, []byte{1})
+	d.machine.Ledger().Put(unloadedKey, []byte{d.idle.reason})
 	d.keepIfDue()
 }
 

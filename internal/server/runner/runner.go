@@ -56,6 +56,7 @@ type Runner struct {
 	// awake means that it has a goroutine, and closed that it will get no other.
 	awake, closed bool
 	unsettled     bool // it was unloaded with a parcel waiting
+	dozing        bool // it has unloaded by itself, so even a job that only reads loads it
 	state         State
 	failure       error
 	faults        sector.Faults
@@ -110,18 +111,18 @@ func (r *Runner) post(j job) error {
 }
 
 // admit sees to it that a goroutine will take a job, or returns why none will. A job that only reads leaves a sector
-// with no goroutine as it is. The caller holds the lock.
+// that was told to unload as it is. The caller holds the lock.
 func (r *Runner) admit(j job) error {
 	switch err := r.refusal(); {
 	case err != nil:
 		return err
 	case r.closed:
 		return r.errClosed()
-	case j.readOnly && !r.awake:
+	case j.readOnly && !r.awake && !r.dozing:
 		return r.errUnloaded()
 	case !r.awake && j.sender == fromClient && !r.countLoad(j.player):
 		return r.unavailable(errTooManyLoads)
-	case !j.readOnly && !r.launch():
+	case (!j.readOnly || !r.awake) && !r.launch():
 		return r.errClosed()
 	}
 	return nil

@@ -118,7 +118,7 @@ func (*realTime) runDue(d *driver) {
 	}
 	d.catchUp()
 	d.runTimed()
-	if isDue(d.unloadAt, d.now.Game) {
+	if d.isToUnload() {
 		d.unloaded = func(error) {}
 		return
 	}
@@ -135,10 +135,10 @@ func (*realTime) runDue(d *driver) {
 func (d *driver) tickIfDue() {
 	now, interval := time.Now(), d.runner.group.Interval
 	late := now.Sub(d.nextTick)
-	if late < 0 || d.failure != nil || d.provisional() {
+	if late < 0 || d.failure != nil {
 		return
 	}
-	if !d.tick(true) {
+	if d.paused() || !d.tick(true) {
 		d.nextTick = time.Time{}
 		return
 	}
@@ -152,7 +152,7 @@ func (d *driver) tickIfDue() {
 // untilDue returns at most a minute.
 func (*realTime) untilDue(d *driver) time.Duration {
 	wait := time.Minute
-	if due := sector.Earliest(d.machine.NextDue(), d.checkpointDue(), d.unloadAt); !due.IsZero() {
+	if due := sector.Earliest(d.machine.NextDue(), d.checkpointDue(), d.unloadDue()); !due.IsZero() {
 		wait = min(wait, due.Sub(d.runner.now()))
 	}
 	if due := sector.Earliest(d.heartbeatDue(), d.nextTick, d.grouping.until, d.snapshotDue(), d.runner.jobsDue()); !due.IsZero() {

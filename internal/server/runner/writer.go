@@ -114,8 +114,10 @@ func (w *writer) commit(b *batch) error {
 	}
 	r.group.Metrics.Commit.Observe(time.Since(b.sealed).Seconds())
 	r.group.Metrics.Logged.Add(float64(len(b.Record)))
-	if r.exists.CompareAndSwap(false, true) {
+	if !r.exists.Load() {
 		r.seed = nil
+		r.group.List(r.Name)
+		r.exists.Store(true)
 	}
 	r.setDurable(b.Sequence)
 	if b.Builder.Size() <= maxPooledRecord {

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"time"
+
+	"github.com/orrery/orrery/internal/sector"
+)
+
+// This file pauses and unloads a sector that nobody needs.
+
+// The values under unloadedKey: the sector was unloaded by the host's Unload, or by itself.
+const (
+	unloadedByCall byte = iota + 1
+	unloadedIdle
+)
+
+// idleness is what a driver knows of the need for its sector, in the game's time.
+type idleness struct {
+	// unloadAfter is Config.UnloadAfter, or zero if that does not apply. pauseAfter is that of the sector's family.
+	unloadAfter, pauseAfter time.Duration
+	// wanted is when it last had a watcher, a call or a wake, or zero. busy is also when it last had mail or work.
+	wanted, busy time.Time
+	// reason is what it is to have under unloadedKey.
+	reason byte
+}
+
+// beginIdleness comes before a driver's first job.
+func (d *driver) beginIdleness() {
+	g := d.runner.group
+	family := g.Game.Family(d.runner.Name)
+	d.idle.busy = d.now.Game
+	if family != nil {
+		d.idle.pauseAfter = family.PauseAfter
+	}
+	if family != nil || !g.KeepsAdded {
+		d.idle.unloadAfter = max(g.UnloadAfter, 0)
+	}
+}
+
+// want notes that a player or the host needs the sector at this moment.
+func (d *driver) want() {
+	d.idle.wanted, d.idle.busy = d.now.Game, d.now.Game
+	d.keepLoaded()
+}
+
+// Want loads the sector, and has it count as needed at this moment. It does not wait.
+func (r *Runner) Want() {
+	_ = r.post(job{sender: fromSector, run: (*driver).want}) // whoever wants it asks again
+}
+
+// noteWanted finds out whether the machine is needed.
+func (d *driver) noteWanted() {
+	if d.machine.TakeWanted() || len(d.machine.Watches()) > 0 {
+		d.want()
+	}
+}
+
+// paused reports whether the sector is not to tick.
+func (d *driver) paused() bool {
+	i := &d.idle
+	return d.provisional() || i.pauseAfter > 0 && d.now.Game.After(i.wanted.Add(i.pauseAfter))
+}
+
+// unloadDue returns when the sector is to unload by itself, or zero.
+func (d *driver) unloadDue() time.Time {
+	i := &d.idle
+	if d.provisional() || i.unloadAfter == 0 {
+		return d.unloadAt
+	}
+	due := i.busy.Add(i.unloadAfter)
+	// It is not worth unloading just before a timer, or while a parcel waits for its verdict.
+	if next := d.machine.NextDue(); !next.IsZero() && next.Before(due.Add(i.unloadAfter)) || d.machine.Unsettled() > 0 {
+		return time.Time{}
+	}
+	return due
+}
+
+// isToUnload reports whether the time has come for that, and if so notes the reason.
+func (d *driver) isToUnload() bool {
+	d.noteWanted()
+	if !isDue(d.unloadDue(), d.now.Game) {
+		return false
+	}
+	if !d.provisional() {
+		d.idle.reason = unloadedIdle
+	}
+	return true
+}
+
+// noteTick counts a tick as work, unless the systems had nothing to do.
+func (d *driver) noteTick(tick *sector.Tick) {
+	if !tick.WasIdle {
+		d.idle.busy = d.now.Game
+	}
+}
