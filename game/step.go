@@ -87,7 +87,7 @@ func addStep(p *Plugin, predicts []Prediction, step rules.Step) {
 // sectors also run at the same time. What is not replicated is missing on a client. On the server, [Quantized] values that
 // are not the entity's predicted ones are read rounded, as clients have them, and so are the places that searches find.
 //
-// [New] calls steps with made-up inputs and values, to make a hash by which a client tells that it has the server's steps.
+// [New] calls steps with made-up inputs, values and neighbors, to make a hash by which a client tells that it has the server's steps.
 type Step struct {
 	view
 	_ [0]int // so that no other view can be converted to one

@@ -8,6 +8,7 @@ import (
 )
 
 // Filter narrows a search, which finds only what passes all of its filters. It belongs to no world. The zero Filter passes everything.
+// In a game's step or check, a filter on a type that the game lacks is a failure. Elsewhere no entity has such a type.
 type Filter search.Filter
 
 // With passes the entities that have the component, tag or alias T, or are a source of the relation T.

@@ -71,7 +71,7 @@ func (l *linker) dryRun() {
 		}
 	}
 	if len(l.problems) == 0 {
-		l.StepHash = hashSteps(e)
+		l.StepHashes = hashSteps(e)
 	}
 }
 

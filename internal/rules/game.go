@@ -38,9 +38,9 @@ type Game struct {
 	Simulations []*Step
 	// Predicted has the components that any Control predicts, in the order of the manifest.
 	Predicted []*ReplicatedType
-	// StepHash is the same for two builds of a game that predict alike. It is 0 for a game with no inputs.
-	StepHash uint32
-	steps    []*Step
+	// StepHashes has a hash for each of Inputs, which is never 0, and is the same for two builds that predict it alike.
+	StepHashes []uint32
+	steps      []*Step
 
 	locators   []func(Player, string) bool
 	byType     map[reflect.Type]*Definition

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/orrery/orrery/internal/world/core"
@@ -71,33 +72,48 @@ func (e *Engine) SpaceAsSeenBy(player string) search.View {
 	return view
 }
 
+// lendView returns a view that lasts as long as the function runs, and whose filters must name types of the game's.
+func (s *Scope) lendView(view search.View) search.View {
+	s.lease.Holder = s
+	return view.During(&s.lease)
+}
+
+// FiltersUnknown implements [search.Holder]. It fails the function, unless that is a predictor's, which lacks the server's types.
+func (s *Scope) FiltersUnknown(t reflect.Type) {
+	if st := s.Stepper(); st != nil && st.predicts {
+		return
+	}
+	_, err := s.Engine().handleOf(t)
+	s.Must("a search's filter", 0, "", cmp.Or(err, fmt.Errorf("%w: %v is no component or relation", core.ErrValue, t)))
+}
+
 // Space returns the present, for as long as the function runs.
 func (s *Scope) Space() search.View {
 	index, st := search.Find(s.Tx().World), s.stepper
 	if st != nil && st.madeUp != nil {
-		return search.View{}
+		return s.lendView(st.madeUp.space())
 	}
 	if index == nil {
 		s.Must("Space", 0, "", errNoIndex)
 	}
 	if st != nil {
-		return cmp.Or(st.rounded, index).Now().Sorted().Where(st.isOther).During(&s.lease)
+		return s.lendView(cmp.Or(st.rounded, index).Now().Sorted().Where(st.isOther))
 	}
-	return index.Now().Sorted().During(&s.lease)
+	return s.lendView(index.Now().Sorted())
 }
 
 // SpaceAsSeen returns what the player saw, for as long as the function runs.
 func (s *Scope) SpaceAsSeen() search.View {
 	const op = "SpaceAsSeen"
 	if st := s.Stepper(); st != nil {
-		return st.spaceAsSeen().During(&s.lease)
+		return s.lendView(st.spaceAsSeen())
 	}
 	if s.isPredicate {
 		s.Must(op, 0, "", fmt.Errorf("%w: what a player sees cannot depend on what they see; use Space", ErrUndeclared))
 	}
 	view, err := s.tx.engine.spaceAsSeenBy(s.tx.player.ID)
 	s.Must(op, 0, "", err)
-	return view.During(&s.lease)
+	return s.lendView(view)
 }
 
 func (st *Stepper) spaceAsSeen() search.View {
@@ -106,7 +122,7 @@ func (st *Stepper) spaceAsSeen() search.View {
 	case st.state.Simulates:
 		st.scope.Must(op, 0, "", fmt.Errorf("%w: a step of game.Simulate has no player; use Space", ErrUndeclared))
 	case st.madeUp != nil:
-		return search.View{}
+		return st.madeUp.space()
 	case st.engine.SpaceHistory() == 0:
 		st.scope.Must(op, 0, "", errNoHistory)
 	}

@@ -45,6 +45,10 @@ func TestASearchSaysWhatTheGameLacksForIt(t *testing.T) {
 	search(definitions(), (*game.Check).Space).ThenFailed("game.Load(p, spatial.Module())")
 	search(indexed(), (*game.Check).SpaceAsSeen).ThenFailed("spatial.History")
 	search(indexed(), (*game.Check).Space).ThenFailed("after the function that was given it has returned")
+	search(indexed(), func(c *game.Check) spatial.View {
+		c.Space().Within(nil, geom.Vec3{}, 1, spatial.With[complex64]())
+		return spatial.View{}
+	}).ThenFailed("no plugin defines it")
 
 	var reported error
 	bare := core.NewWorld[ecs.ChildOf](core.Config{OnError: func(err error) { reported = err }})

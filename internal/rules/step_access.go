@@ -30,6 +30,9 @@ func (st *Stepper) alive(e Entity) bool {
 	if e == st.subject.Entity {
 		return !st.outcome.Destroyed
 	}
+	if st.madeUp != nil {
+		return slices.Contains(st.madeUp.present(), e)
+	}
 	return st.engine.World.Alive(e)
 }
 
@@ -66,6 +69,9 @@ func (st *Stepper) writeOf(c *core.Component) *stepWrite {
 // exact returns the address of e's value with the step's writes, or nil. isExact means that a client has it so too.
 func (st *Stepper) exact(c *core.Component, e Entity) (value mem.Ptr, isExact bool) {
 	if e != st.subject.Entity {
+		if st.madeUp != nil {
+			return st.madeUp.get(c.Type().Go, e), false
+		}
 		return c.Get(e), false
 	}
 	if st.outcome.Destroyed {
@@ -119,6 +125,9 @@ func (st *Stepper) entitiesWith(t reflect.Type) []Entity {
 		return nil
 	}
 	found := slices.DeleteFunc(slices.Collect(h.component.Holders), func(e Entity) bool { return e == own })
+	if st.madeUp != nil {
+		found = slices.DeleteFunc(slices.Clone(st.madeUp.present()), func(e Entity) bool { return !st.has(t, e) })
+	}
 	if st.has(t, own) {
 		found = append(found, own)
 	}

@@ -1,24 +1,21 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"hash/fnv"
 	"io"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/transfer/persist"
 	"github.com/orrery/orrery/internal/value/gotype"
-	"github.com/orrery/orrery/internal/world/entity"
 	"github.com/orrery/orrery/internal/world/mem"
 )
 
-// This file works out Game.StepHash. Code cannot be compared between a server and a WebAssembly module, so it
-// compares behaviour: each Control is run on made-up inputs and values in an empty world, and each Simulate on what
+// This file works out Game.StepHashes. Code cannot be compared between a server and a WebAssembly module, so it
+// compares behaviour: each Control is run on made-up inputs and values among made-up neighbors, and each Simulate on what
 // those steps spawn. A client runs no other Simulate, so one that only the server has does not count, unless it
 // changes those spawns.
 
@@ -29,67 +26,60 @@ const (
 	hashDelta             = time.Second / 16
 )
 
-// madeUp gives the entity of a trial each replicated component that its step asks for.
-type madeUp struct {
-	game  *Game
-	trial int
-	// isSpawn means that the entity has only what it was spawned with.
-	isSpawn bool
-}
-
-// value makes up a value from the trial and the type's name alone, whatever else the game has.
-func (m *madeUp) value(t reflect.Type, name string) reflect.Value {
-	seed := fnv.New64a()
-	_, _ = io.WriteString(seed, name) // a hash does not fail
-	value := reflect.New(t)
-	maker := trial{random: rand.New(rand.NewPCG(uint64(m.trial), seed.Sum64())), parts: maxTrialParts, small: true}
-	maker.fill(gotype.Of(t), value.Elem())
-	return value
-}
-
-func (m *madeUp) complete(body *Body, t reflect.Type) {
-	if _, known := body.Get(t); known || m.isSpawn {
-		return
-	}
-	if r := m.game.FindReplicated(t); r != nil {
-		body.Set(t, mem.Target(m.value(t, r.Name)))
-	}
-}
-
 // stepHasher runs the trials.
 type stepHasher struct {
-	madeUp
+	*madeUp
 	stepper *Stepper
 	out     io.Writer
 }
 
-// hashSteps returns the step hash, which is 0 only for a game with no inputs. It takes the engine of the dry run.
-func hashSteps(e *Engine) uint32 {
+// StepHash returns the hash that a player is sent whose last input has a type, or is not known if that is nil.
+// It is 0, which fits every client, if the game has several inputs and it could be any.
+func (g *Game) StepHash(input *Definition) uint32 {
+	if len(g.Inputs) == 1 {
+		return g.StepHashes[0]
+	}
+	if at := slices.Index(g.Inputs, input); at >= 0 {
+		return g.StepHashes[at]
+	}
+	return 0
+}
+
+// Matches reports whether a client with this game predicts as a server does that sends a hash.
+func (g *Game) Matches(hash uint32) bool { return hash == 0 || slices.Contains(g.StepHashes, hash) }
+
+// hashSteps returns the step hash of each input. It takes the engine of the dry run.
+func hashSteps(e *Engine) (hashes []uint32) {
 	if len(e.Game.Inputs) == 0 {
-		return 0
+		return nil
 	}
-	hash := fnv.New32a()
-	h := &stepHasher{madeUp: madeUp{game: e.Game}, stepper: e.NewBodyStepper(), out: hash}
-	h.stepper.madeUp, h.stepper.Delta = &h.madeUp, hashDelta
-	inputs := slices.SortedFunc(slices.Values(e.Game.Inputs), func(a, b *Definition) int { return cmp.Compare(a.Name, b.Name) })
-	for _, input := range inputs {
-		h.write(input.Name, input.Type.Schema.Append(nil))
-		if input.step == nil {
-			continue
-		}
-		var predicted []string
-		for _, t := range input.step.Predicts {
-			r := e.Game.FindReplicated(t)
-			predicted = append(predicted, r.Name+r.Fingerprint())
-		}
-		slices.Sort(predicted)
-		h.write(predicted)
-		for h.trial = range hashTrials {
-			// A marshaler of the game's may panic on a made-up value, and does so in every build alike.
-			h.write(persist.Protect(func() error { h.try(input); return nil }) == nil)
-		}
+	h := &stepHasher{madeUp: newMadeUp(e.Game), stepper: e.NewBodyStepper()}
+	h.stepper.madeUp, h.stepper.Delta = h.madeUp, hashDelta
+	for _, input := range e.Game.Inputs {
+		hash := fnv.New32a()
+		h.out = hash
+		h.writeInput(input)
+		hashes = append(hashes, max(hash.Sum32(), 1))
 	}
-	return max(hash.Sum32(), 1)
+	return hashes
+}
+
+func (h *stepHasher) writeInput(input *Definition) {
+	h.write(input.Name, input.Type.Schema.Append(nil))
+	if input.step == nil {
+		return
+	}
+	var predicted []string
+	for _, t := range input.step.Predicts {
+		r := h.game.FindReplicated(t)
+		predicted = append(predicted, r.Name+r.Fingerprint())
+	}
+	slices.Sort(predicted)
+	h.write(predicted)
+	for h.trial = range hashTrials {
+		// A marshaler of the game's may panic on a made-up value, and does so in every build alike.
+		h.write(persist.Protect(func() error { h.try(input); return nil }) == nil)
+	}
 }
 
 func (h *stepHasher) write(values ...any) {
@@ -97,9 +87,9 @@ func (h *stepHasher) write(values ...any) {
 }
 
 func (h *stepHasher) try(input *Definition) {
-	subject := Subject{Entity: entity.New(1, 0), Body: &Body{}}
-	value, _ := input.encoder.Append(nil, mem.Target(h.value(input.Go, input.Name))) // or else it is a bad input
-	h.isSpawn = false
+	subject := Subject{Entity: h.own, Body: &Body{}}
+	value, _ := input.encoder.Append(nil, h.value(h.own, input.Go, input.Name)) // or else it is a bad input
+	h.isSpawn, h.isAlone = false, false
 	outcome, err := h.stepper.Control(subject, input, value)
 	h.writeStep(subject.Body, outcome, err)
 	h.isSpawn = true
@@ -111,11 +101,14 @@ func (h *stepHasher) try(input *Definition) {
 // follow simulates a spawn for a few ticks. It writes only what a client predicts: the values after each, and the end.
 func (h *stepHasher) follow(subject Subject) {
 	for range hashTicks {
+		h.isAlone = false
 		for _, step := range h.game.Simulations {
 			if h.game.FindReplicated(step.Go) == nil || !h.stepper.Applies(subject, step) {
 				continue
 			}
 			outcome, _ := h.stepper.Simulate(subject, step) // one that fails changes nothing
+			// A later one may be the server's own test for hits, which must not count.
+			h.isAlone = true
 			if outcome.Destroyed {
 				h.write("destroyed")
 				return

@@ -166,6 +166,7 @@ func TestAStepThatReadsSearchesAndWritesAllocatesNothing(t *testing.T) {
 			game.GetResource[gravity](s)
 			walk(s, e, in)
 		}), predicts)
+		found = 0 // New has tried the step
 		s.world.Spawn(transform.At(3.333, 0, 0))
 		ecs.ResourceOf[gravity](s.world).Set(gravity{9.8})
 		s.step(forward)
@@ -349,7 +350,7 @@ type grazed struct{}
 func (grazed) Audience() game.Audience { return game.Everyone() }
 
 func TestTheStepHashTellsRulesApartAndIgnoresWhatOnlyTheServerHas(t *testing.T) {
-	hash := func(plugins ...*game.Plugin) uint32 { return rules.Open(newGame(t, plugins...)).StepHash }
+	hash := func(plugins ...*game.Plugin) uint32 { return rules.Open(newGame(t, plugins...)).StepHash(nil) }
 	shared := hash(shooting(fly))
 
 	type monster struct{ Rage int }
@@ -378,6 +379,78 @@ func TestTheStepHashTellsRulesApartAndIgnoresWhatOnlyTheServerHas(t *testing.T) 
 	if hash(definitions()) != 0 {
 		t.Error("a game with no inputs has a hash")
 	}
+}
+
+func TestTheStepHashNoticesHowStepsTreatTheirNeighbors(t *testing.T) {
+	hash := func(p *game.Plugin) uint32 { return rules.Open(newGame(t, p)).StepHash(nil) }
+	blocked := func(radius, least float64, filter spatial.Filter) *game.Plugin {
+		return moving(func(s *game.Step, e ecs.Entity, in steer) {
+			pose, _ := game.Get[transform.Local](s, e)
+			for _, hit := range s.Space().Within(nil, pose.Position, radius, filter) {
+				if v, _ := game.Get[speed](s, hit.Entity); v.Value >= least {
+					return
+				}
+			}
+			walk(s, e, in)
+		})
+	}
+	stopsWithin := func(radius float64) func(*game.Step, ecs.Entity) {
+		return func(s *game.Step, e ecs.Entity) {
+			if len(s.Space().Within(nil, geom.Vec3{}, radius, spatial.With[pack]())) > 0 {
+				s.Destroy(e)
+			}
+		}
+	}
+	wall := spatial.With[pack]()
+	shared := hash(blocked(0.5, 0, wall))
+	for what, p := range map[string]*game.Plugin{
+		"radius": blocked(0.6, 0, wall), "value": blocked(0.5, 0.25, wall), "filter": blocked(0.5, 0, spatial.With[bolt]()),
+	} {
+		if hash(p) == shared {
+			t.Errorf("another %s goes unnoticed", what)
+		}
+	}
+	if hash(shooting(stopsWithin(0.5))) == hash(shooting(stopsWithin(2))) {
+		t.Error("a change to what stops a bolt goes unnoticed")
+	}
+
+	type armor struct{ Value int }
+	server := blocked(0.5, 0, wall)
+	game.DefineComponent[armor](server, "Armor", game.Replicated())
+	judged := shooting(fly)
+	game.Simulate[bolt](judged, stopsWithin(2))
+	if hash(server) != shared || hash(judged) != hash(shooting(fly)) {
+		t.Error("a type or a test for hits that only the server has counts")
+	}
+}
+
+func TestAnInputThatOnlyTheServerHasLeavesItsClientsMatched(t *testing.T) {
+	type soar struct{ Up bool }
+	p := moving(walk)
+	game.DefineInput[soar](p, "Soar")
+	game.Control(p, func(s *game.Step, e ecs.Entity, _ soar) { game.Set(s, e, bolt{}) }, game.Predicts[bolt]())
+	server, client, other := rules.Open(newGame(t, p)), rules.Open(newGame(t, moving(walk))), rules.Open(newGame(t, shooting(fly)))
+	input, err := server.InputOf(reflect.TypeFor[steer]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !client.Matches(server.StepHash(nil)) || !client.Matches(server.StepHash(input)) {
+		t.Error("the client does not match")
+	}
+	if other.Matches(server.StepHash(input)) {
+		t.Error("a client with another step matches")
+	}
+}
+
+func TestAFilterOnATypeThatTheGameLacksFailsASectorsStep(t *testing.T) {
+	type stranger struct{}
+	p := moving(func(s *game.Step, _ ecs.Entity, _ steer) {
+		s.Space().Within(nil, geom.Vec3{}, 1, spatial.Without[stranger]())
+	})
+	if _, err := newStage(t, p, false).try(forward); !errors.Is(err, core.ErrUnknown) {
+		t.Errorf("the error is %v", err)
+	}
+	newStage(t, p, true).step(forward) // to a predictor it may be a type of the server's
 }
 
 func TestNewReportsEveryProblemOfInputsAndSteps(t *testing.T) {

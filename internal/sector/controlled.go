@@ -87,7 +87,7 @@ func (w *Watch) addState(head []byte, own []replicator.OwnEvent) []byte {
 func (w *Watch) describe(p *pilot, scratch *stateScratch) *protocol.ControlState {
 	m, state := w.machine, &scratch.state
 	planner := m.watchers.planner
-	*state = protocol.ControlState{StepHash: m.engine.Game.StepHash, Values: state.Values[:0], Emitted: state.Emitted[:0], Spawned: state.Spawned[:0]}
+	*state = protocol.ControlState{StepHash: m.engine.Game.StepHash(nil), Values: state.Values[:0], Emitted: state.Emitted[:0], Spawned: state.Spawned[:0]}
 	switch {
 	case p == nil:
 		return state
@@ -107,6 +107,7 @@ func (w *Watch) describe(p *pilot, scratch *stateScratch) *protocol.ControlState
 	default:
 		return state
 	}
+	state.StepHash = m.engine.Game.StepHash(p.sent)
 	state.Stream, state.Consumed = p.progress.Stream, p.progress.Number
 	return state
 }

@@ -38,6 +38,8 @@ type pilot struct {
 	// arrived is when a handoff last brought the entity.
 	arrived time.Time
 
+	// sent is the type of the last input that the player has sent here, or nil.
+	sent *rules.Definition
 	// viewTime is the time that the player has last counted as drawing.
 	viewTime time.Duration
 

@@ -77,6 +77,7 @@ func (m *Machine) stepPilot(p *pilot) (changed bool) {
 		if p.input == nil || p.input.Position != in.Type {
 			p.input = m.engine.Game.DefinitionAt(in.Type)
 		}
+		p.sent = p.input
 		if in.Stream != p.stream {
 			p.stream, p.spawns = in.Stream, spawnLog{}
 		}

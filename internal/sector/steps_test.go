@@ -301,7 +301,7 @@ func TestAStateHasExactValuesAndTheStepsNews(t *testing.T) {
 	last := f.told[len(f.told)-1]
 	walker := f.config.Game.FindReplicated(reflect.TypeFor[Walker]())
 	want := protocol.ControlState{
-		Status: protocol.ControlHere, StepHash: f.config.Game.StepHash, Tick: last.Frame.Tick, Time: last.Frame.Time, Stream: 9, Consumed: 2, Entity: f.walker(), Slack: 1,
+		Status: protocol.ControlHere, StepHash: f.config.Game.StepHashes[0], Tick: last.Frame.Tick, Time: last.Frame.Time, Stream: 9, Consumed: 2, Entity: f.walker(), Slack: 1,
 		Values:  []protocol.ExactValue{{Type: walker.Position, Value: []byte{3, 1, 2, 0, 0, 0, 0, 0, 0, 0xd0, 0x3f}}},
 		Emitted: []protocol.Emitted{{Input: 2}}, Spawned: []protocol.Spawned{{Input: 2, Entity: last.Frame.Born[0]}},
 	}
@@ -443,6 +443,7 @@ func TestAViewTimeNeverGoesBackAndCrossesAsAnAge(t *testing.T) {
 			}
 		})
 	})
+	found = nil // New has tried the step
 	withHand := func(w *ecs.World) { _ = w.SetKey(w.Spawn(transform.At(0, 0, 0), spatial.Sphere{Radius: 1}), "hand") }
 	a, b := newField(t, g, "a", func(w *ecs.World) { spawnAda(w); withHand(w) }), newField(t, g, "b", withHand)
 	a.watch()

@@ -1864,7 +1864,7 @@ var ModulePredictor = class {
 	}
 	welcome(message) {
 		const r = this.call("welcome", (w) => w.bytes(message));
-		return r.string() || r.uvarint();
+		return r.string() || r.list(() => r.uvarint());
 	}
 	receive(now, message) {
 		const r = this.call("receive", (w) => w.float(8, now).bytes(message));
@@ -2607,8 +2607,8 @@ var Prediction = class {
 	lastCorrection;
 	phase = "none";
 	predictor;
-	/** What the module's steps hash to, once it has had a welcome. */
-	stepHash;
+	/** What the steps of each of the module's inputs hash to, once it has had a welcome. */
+	stepHashes;
 	/** The sectors that the predictor has had a snapshot of. */
 	mirrored = /* @__PURE__ */ new Set();
 	/** What the predictor was last reconciled with. It is undefined while that is stopped. */
@@ -2645,12 +2645,12 @@ var Prediction = class {
 		this.basis = void 0;
 		const hash = this.change((predictor) => predictor.welcome(this.connection.welcome));
 		if (typeof hash === "string") this.mismatch(hash);
-		else this.stepHash = hash;
+		else this.stepHashes = hash;
 	}
 	/** Passes on a message, and returns the positions of its frame's events that have been given as effects. */
 	receive(now, { mirror: { sector }, frame, state, bytes }) {
 		if (!this.predictor) return [];
-		if (state && state.stepHash !== this.stepHash) {
+		if (state?.stepHash && !this.stepHashes?.includes(state.stepHash)) {
 			this.mismatch("its steps differ");
 			return [];
 		}
@@ -2997,9 +2997,9 @@ var Controller = class {
 			this.failing = false;
 			return value;
 		} catch (error) {
-			if (!this.failing) console.error(`orrery: no input is sent while sampling ${this.type.name} fails:`, error);
+			if (!this.failing) console.error(`orrery: the zero input is sent while sampling ${this.type.name} fails:`, error);
 			this.failing = true;
-			return;
+			return /* @__PURE__ */ new Uint8Array();
 		}
 	}
 	send(pilot) {
@@ -3618,7 +3618,7 @@ var Client = class {
 	* `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
 	* within a tick and a drawn frame, or sooner with `sampleNow`. A press can fall between two samples, so remember it until
 	* the next. If `sample` throws, or its value does not fit the type or 256
-	* bytes, that is logged and nothing is sent.
+	* bytes, that is logged and counts as the zero input.
 	*
 	* With a predictor, a `Motion` draws the entity, what is attached to it and what it spawns ahead of the server. Until
 	* that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`

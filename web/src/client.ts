@@ -168,7 +168,7 @@ export class Client {
    * `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
    * within a tick and a drawn frame, or sooner with `sampleNow`. A press can fall between two samples, so remember it until
    * the next. If `sample` throws, or its value does not fit the type or 256
-   * bytes, that is logged and nothing is sent.
+   * bytes, that is logged and counts as the zero input.
    *
    * With a predictor, a `Motion` draws the entity, what is attached to it and what it spawns ahead of the server. Until
    * that has loaded, and if it fails, they are interpolated. Each input tells the server which moment the newest `Motion`

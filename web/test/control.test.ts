@@ -133,15 +133,16 @@ test("a new control stops the old one, and keeps its sector", async () => {
   expect([me.status, next.status]).toEqual(["stopped", "active"]);
 });
 
-test("a sample that does not fit is logged once, and inputs go on when it does", async () => {
+test("a sample that does not fit is logged once, and counts as the zero input", async () => {
   const logged = errors();
   let value = 0.5;
   const { sent } = await steer({}, () => value);
   await vi.advanceTimersByTimeAsync(500);
-  expect([sent(), logged.mock.calls.length, String(logged.mock.calls[0]?.[1])]).toEqual([[], 1, expect.stringContaining("t.Push must be a signed integer")]);
+  const sizes = () => new Set(sent().flatMap(({ inputs }) => inputs.map((input) => input.value.length)));
+  expect([sizes(), logged.mock.calls.length, String(logged.mock.calls[0]?.[1])]).toEqual([new Set([0]), 1, expect.stringContaining("t.Push must be a signed integer")]);
   value = 1;
   await vi.advanceTimersByTimeAsync(60);
-  expect(numbers(sent())).toEqual([1]);
+  expect(sizes()).toEqual(new Set([4]));
 });
 
 test("an input names the moment that was being drawn", async () => {
@@ -175,7 +176,7 @@ test("an input can be taken early, but only one, and the pace stays", async () =
 function stub(rest: Partial<Predictor> = {}): ControlOptions {
   const progress = { effects: [], corrections: 0, last: { type: "", field: "" } };
   const predictor: Predictor = {
-    welcome: () => 0, receive: () => [0], forget: () => undefined, stop: () => undefined, reconcile: () => progress, step: () => progress,
+    welcome: () => [1], receive: () => [0], forget: () => undefined, stop: () => undefined, reconcile: () => progress, step: () => progress,
     bodies: () => [{ serial: 1, sector: "a", entity: hero, gone: false, values: [], lacks: [] }], pose: () => at(100), ...rest,
   };
   return { load: () => Promise.resolve(predictor) };
@@ -201,7 +202,7 @@ test("a predictor that crashes leaves the game playable", async () => {
 });
 
 test.each([
-  ["mismatched", "web.BuildPredictor", stub({ welcome: () => 7 })],
+  ["mismatched", "web.BuildPredictor", stub({ welcome: () => [7] })],
   ["mismatched", "t.Name has changed", stub({ welcome: () => "t.Name has changed" })],
   ["failed", "could not be loaded", { load: () => Promise.reject(new Error("404")) }],
 ])("a predictor that has %s says %s, and inputs flow", async (status, advice, options) => {

@@ -114,7 +114,7 @@ export class Script {
   }
 
   state(sector: string, rest: Partial<Controlled>, frame?: Partial<Frame>): void {
-    const empty = { stepHash: 0, tick: 0, time: 0, stream: 0, consumed: 0, to: "", entity: 0, slack: 0, stopped: false, values: [], emitted: [], spawned: [] };
+    const empty = { stepHash: 1, tick: 0, time: 0, stream: 0, consumed: 0, to: "", entity: 0, slack: 0, stopped: false, values: [], emitted: [], spawned: [] };
     this.send({ kind: "controlled", sector, status: "none", ...empty, ...rest, frame: frame && { ...emptyFrame, sector, ...frame } });
   }
 

@@ -25,7 +25,7 @@ const (
 // ControlState is how far a sector has got with a player's inputs, and what they have led to.
 type ControlState struct {
 	Status ControlStatus
-	// StepHash is the same for two builds of a game that predict alike.
+	// StepHash is the same for two builds of a game that predict the player's input alike. It is 0 while that is not known.
 	StepHash uint32
 	Tick     uint64
 	Time     time.Duration

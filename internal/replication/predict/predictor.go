@@ -191,7 +191,7 @@ func (p *Predictor) Reconcile(now time.Duration, m *mirror.Mirror, manifest []*p
 			p.pending[i].Seen += state.Time - p.homeTime
 		}
 	}
-	p.home, p.homeTime, p.mismatched = m, state.Time, state.StepHash != p.game.StepHash
+	p.home, p.homeTime, p.mismatched = m, state.Time, p.mismatched && state.StepHash == 0 || !p.game.Matches(state.StepHash)
 	expected, trusted := p.consume(state)
 	if p.disabled || p.mismatched {
 		p.dropBodies()

@@ -20,6 +20,9 @@ func Having(t reflect.Type, wanted bool) Filter { return Filter{of: t, wanted: w
 // Except returns the filter for all entities but one.
 func Except(e core.Entity) Filter { return Filter{except: e} }
 
+// Pretend has filters ask a function, in place of the world, whether an entity has a type.
+func (x *Index) Pretend(has func(reflect.Type, core.Entity) bool) { x.pretended = has }
+
 // kindCache has the kinds of a search's first filters, once they have been looked up. Those of further filters are
 // looked up for each entity, so that no number of filters allocates.
 type kindCache [8]*core.Kind
@@ -30,6 +33,12 @@ func (v *View) accepts(e core.Entity, filters []Filter, cache *kindCache) bool {
 		f := &filters[n]
 		if f.of == nil {
 			if f.except == e {
+				return false
+			}
+			continue
+		}
+		if pretended := v.index.pretended; pretended != nil {
+			if pretended(f.of, e) != f.wanted {
 				return false
 			}
 			continue

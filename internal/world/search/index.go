@@ -1,6 +1,7 @@
 package search
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/orrery/orrery/geom"
@@ -42,6 +43,8 @@ type Index struct {
 	// A variant is an index that is kept up along with this one. Only a variant has adjust.
 	variants []*Index
 	adjust   func(core.Entity, Body) Body
+
+	pretended func(reflect.Type, core.Entity) bool // see Pretend
 }
 
 // holder is where a world keeps its index.

@@ -8,7 +8,7 @@ import (
 
 // Nearest is spatial.View.Nearest.
 func Nearest(v View, dst []Hit, center geom.Vec3, radius float64, count int, filters []Filter) []Hit {
-	if !v.open() || !finite(center) || !(radius >= 0) || count <= 0 {
+	if !v.open(filters) || !finite(center) || !(radius >= 0) || count <= 0 {
 		return dst
 	}
 	// Once count hits have been appended they are a heap with the worst on top, and the radius is its distance.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"reflect"
 	"time"
 
 	"github.com/orrery/orrery/geom"
@@ -22,7 +23,17 @@ type View struct {
 }
 
 // Lease limits the life of views. The zero value is ready to use, and one serves for any number of terms.
-type Lease struct{ term uint64 }
+type Lease struct {
+	// Holder may be nil.
+	Holder Holder
+	term   uint64
+}
+
+// Holder is who has been lent views.
+type Holder interface {
+	// FiltersUnknown is called before a search with a filter on a type that the world does not know. It may panic.
+	FiltersUnknown(t reflect.Type)
+}
 
 // End kills the views that have been given the lease so far. A search of one panics.
 func (l *Lease) End() { l.term++ }
@@ -47,9 +58,16 @@ func (v View) Sorted() View {
 }
 
 // open readies a copy of a view for one search, and reports whether there is anything to look in.
-func (v *View) open() bool {
+func (v *View) open(filters []Filter) bool {
 	if v.lease != nil && v.lease.term != v.term {
 		panic("spatial: a View is used after the function that was given it has returned; ask for a new one each time")
+	}
+	if v.index != nil && v.lease != nil && v.lease.Holder != nil {
+		for _, f := range filters {
+			if f.of != nil && v.index.world.FindKind(f.of) == nil {
+				v.lease.Holder.FiltersUnknown(f.of)
+			}
+		}
 	}
 	if v.index != nil && v.past {
 		v.at = v.index.Clamp(v.at)

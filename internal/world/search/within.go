@@ -10,7 +10,7 @@ import (
 
 // Within is spatial.View.Within.
 func Within(v View, dst []Hit, center geom.Vec3, radius float64, filters []Filter) []Hit {
-	if !v.open() || !finite(center) || !(radius >= 0) {
+	if !v.open(filters) || !finite(center) || !(radius >= 0) {
 		return dst
 	}
 	var cache kindCache
@@ -73,7 +73,7 @@ func fillHits(hits []Hit, entries []grid.Entry, positions []uint32, center geom.
 
 // InBox is spatial.View.InBox.
 func InBox(v View, dst []Hit, box geom.Box, filters []Filter) []Hit {
-	if !v.open() || !holdsFinitePoint(box) {
+	if !v.open(filters) || !holdsFinitePoint(box) {
 		return dst
 	}
 	var cache kindCache

@@ -5,7 +5,7 @@
 // milliseconds. A reply starts with a string that says what has failed, and has its fields only if that is empty.
 //
 //	Call       Fields                                   Reply
-//	welcome    message                                  why the types do not fit, or "" and the step hash
+//	welcome    message                                  why the types do not fit, or "" and a list of step hashes
 //	receive    now, message                             positions of the events that were given as effects
 //	forget     sector
 //	reconcile  now, sector, stream, enabled, teleport   progress
@@ -143,7 +143,11 @@ func (b *Bridge) welcome(message, reply []byte) ([]byte, error) {
 	for position, t := range b.manifest {
 		b.positions[typeName{t.Kind, t.Name}] = position
 	}
-	return wire.AppendUvarint(wire.AppendString(reply, ""), uint64(b.game.StepHash)), nil
+	reply = wire.AppendUvarint(wire.AppendString(reply, ""), uint64(len(b.game.StepHashes)))
+	for _, hash := range b.game.StepHashes {
+		reply = wire.AppendUvarint(reply, uint64(hash))
+	}
+	return reply, nil
 }
 
 // readUpdate reads a Frame or a Controlled message. Its frame or its state may be nil.

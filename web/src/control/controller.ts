@@ -257,9 +257,9 @@ export class Controller {
       this.failing = false;
       return value;
     } catch (error) {
-      if (!this.failing) console.error(`orrery: no input is sent while sampling ${this.type.name} fails:`, error);
+      if (!this.failing) console.error(`orrery: the zero input is sent while sampling ${this.type.name} fails:`, error);
       this.failing = true;
-      return undefined;
+      return new Uint8Array(); // No bytes stand for the zero input.
     }
   }
 

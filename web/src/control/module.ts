@@ -76,9 +76,9 @@ export class ModulePredictor implements Predictor {
     return r;
   }
 
-  welcome(message: Uint8Array): number | string {
+  welcome(message: Uint8Array): readonly number[] | string {
     const r = this.call("welcome", (w) => w.bytes(message));
-    return r.string() || r.uvarint();
+    return r.string() || r.list(() => r.uvarint());
   }
 
   receive(now: number, message: Uint8Array): number[] {

@@ -52,8 +52,8 @@ export class Prediction {
 
   private phase: Exclude<PredictionStatus, "off"> = "none";
   private predictor: Predictor | undefined;
-  /** What the module's steps hash to, once it has had a welcome. */
-  private stepHash: number | undefined;
+  /** What the steps of each of the module's inputs hash to, once it has had a welcome. */
+  private stepHashes: readonly number[] | undefined;
   /** The sectors that the predictor has had a snapshot of. */
   private readonly mirrored = new Set<string>();
   /** What the predictor was last reconciled with. It is undefined while that is stopped. */
@@ -92,13 +92,13 @@ export class Prediction {
     this.basis = undefined;
     const hash = this.change((predictor) => predictor.welcome(this.connection.welcome));
     if (typeof hash === "string") this.mismatch(hash);
-    else this.stepHash = hash;
+    else this.stepHashes = hash;
   }
 
   /** Passes on a message, and returns the positions of its frame's events that have been given as effects. */
   receive(now: number, { mirror: { sector }, frame, state, bytes }: Update): number[] {
     if (!this.predictor) return [];
-    if (state && state.stepHash !== this.stepHash) {
+    if (state?.stepHash && !this.stepHashes?.includes(state.stepHash)) {
       this.mismatch("its steps differ");
       return [];
     }

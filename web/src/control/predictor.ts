@@ -40,8 +40,8 @@ export interface Progress {
 
 /** Runs a game's steps ahead of the server, over mirrors of its own. Times are in milliseconds. Once a method has thrown, none may be called. */
 export interface Predictor {
-  /** Takes a connection's welcome, and returns the hash of the steps, or else why the game's types are not the server's. */
-  welcome(message: Uint8Array): number | string;
+  /** Takes a connection's welcome, and returns the step hash of each input, or else why the game's types are not the server's. */
+  welcome(message: Uint8Array): readonly number[] | string;
   /** Takes a frame or a state, from a sector's snapshot on. It returns the positions of the frame's events that have been given as effects. */
   receive(now: number, message: Uint8Array): number[];
   forget(sector: string): void;
