@@ -210,6 +210,23 @@ func TestControlGoesOnAfterABreakAndABadInput(t *testing.T) {
 	}
 }
 
+func TestSampleNowTakesOneInputAheadOfItsTick(t *testing.T) {
+	c := newCourse(t)
+	must(t, c.Close(t.Context()))
+	c.start(time.Second)
+	r := c.join()
+	r.script = make([]Pace, 100)
+	r.until("a sample", func() bool { return len(r.script) < 100 })
+	before, start := len(r.script), time.Now()
+	for range 10 {
+		r.me.SampleNow()
+		must(t, r.Update())
+	}
+	if taken, most := before-len(r.script), 2+int(time.Since(start).Seconds()*1.2); taken < 1 || taken > most {
+		t.Errorf("ten calls have taken %d inputs", taken)
+	}
+}
+
 func TestControlNamesACorrection(t *testing.T) {
 	c := newCourse(t)
 	r := c.join()
