@@ -28,20 +28,28 @@ import (
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/spatial"
 	"github.com/orrery/orrery/transform"
+	"github.com/orrery/orrery/web"
 )
 
-var whole = flag.Bool("whole", false, "press, cross and shoot more often, and show that each check fails in a game that lacks what it checks")
+var whole = flag.Bool("whole", false, "build the predictor and play with it, and show that each check fails in a game that lacks what it checks")
 
-// TestPlayThroughASlowLink plays in Chromium with a round trip of 100 ms, give or take 20.
+// TestPlayThroughASlowLink plays in Chromium with a round trip of 100 ms, give or take 20. Without -whole it only
+// runs and shoots, with no predictor.
 func TestPlayThroughASlowLink(t *testing.T) {
 	t.Parallel()
 	browser := browsertest.Start(t)
-	presses, crossings, shots := 3, 2, 5
-	if *whole {
-		presses, crossings, shots = 20, 10, 20
+	if !*whole {
+		m := startMatch(t, browser, shared.Plugin())
+		if m.shoot(3) == 0 {
+			t.Error("no beam has hit")
+		}
+		m.runByTouch()
+		return
 	}
 
-	m := startMatch(t, browser, shared.Plugin())
+	const presses, crossings, shots = 20, 10, 20
+	predictor := web.PredictorFrom(t.Context(), shared.Plugin)
+	m := startMatch(t, browser, shared.Plugin(), predictor)
 	if hits := m.shoot(shots); hits < shots-1 {
 		t.Errorf("%d of %d beams have hit", hits, shots)
 	}
@@ -52,9 +60,12 @@ func TestPlayThroughASlowLink(t *testing.T) {
 		t.Errorf("%d crossings have caused %d corrections, the last of %s", crossings, corrections, browsertest.Eval[string](m.tab, "JSON.stringify(arena.me.lastCorrection)"))
 	}
 	m.runByTouch()
-	if !*whole {
-		return
-	}
+	m.tab.Do(chromedp.EmulateViewport(1280, 800))
+	m.rest()
+	m.tab.Screenshot("arena")
+	m.tab.Do(chromedp.EmulateViewport(390, 800))
+	m.rest()
+	m.tab.Screenshot("arena-phone")
 
 	m.tab.Click("#lag")
 	const roundTrip = `(async (start) => { await arena.client.locate("nobody").catch(() => {}); return performance.now() - start })(performance.now())`
@@ -76,7 +87,7 @@ func TestPlayThroughASlowLink(t *testing.T) {
 		game.Set(r, e.Root, pose)
 		return nil
 	}, game.Writes[transform.Local]())
-	m = startMatch(t, browser, faulty)
+	m = startMatch(t, browser, faulty, predictor)
 	if hits := m.shoot(5); hits > 1 {
 		t.Errorf("with no rewind, %d of 5 beams have hit", hits)
 	}
@@ -104,7 +115,7 @@ func circling() schedule.Module {
 	}}
 }
 
-func startMatch(t *testing.T, browser *browsertest.Browser, p *game.Plugin) *match {
+func startMatch(t *testing.T, browser *browsertest.Browser, p *game.Plugin, predictor ...web.Option) *match {
 	m := &match{t: t, beams: make(chan shared.Beamed, 1000)}
 	game.Load(p, circling())
 	game.Locatable(p, func(game.Player, string) bool { return false }) // a refusal serves to time a round trip
@@ -127,7 +138,7 @@ func startMatch(t *testing.T, browser *browsertest.Browser, p *game.Plugin) *mat
 			return nil
 		}))
 	}
-	handler := routes(t.Context(), g, h)
+	handler := routes(g, h, predictor...)
 	withheld, servePredictor := context.WithCancel(t.Context())
 	defer servePredictor()
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -147,9 +158,12 @@ func startMatch(t *testing.T, browser *browsertest.Browser, p *game.Plugin) *mat
 	// The game can be played before the predictor has come. A key that is tapped counts for one tick.
 	m.tab.Wait(`arena.me.status === "active" && arena.scene.mine`)
 	browsertest.Eval[chromedp.Void](m.tab, `for (const type of ["keydown", "keyup"]) dispatchEvent(new KeyboardEvent(type, { code: "KeyS" }))`)
-	m.tab.Wait(`arena.me.prediction === "loading" && arena.scene.mine.y > -2`)
-	servePredictor()
-	m.tab.Wait(`arena.me.prediction === "on"`)
+	m.tab.Wait(`arena.scene.mine.y > -2`)
+	if predictor != nil {
+		m.tab.Wait(`arena.me.prediction === "loading"`)
+		servePredictor()
+		m.tab.Wait(`arena.me.prediction === "on"`)
+	}
 	return m
 }
 

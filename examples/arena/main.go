@@ -23,6 +23,7 @@ import (
 	"github.com/orrery/orrery/examples/arena/shared"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/store/sqlite"
+	"github.com/orrery/orrery/web"
 )
 
 //go:generate go run ./internal/pagetypes ../../web/pages/arena/game.ts
@@ -37,14 +38,16 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process
-	if err := run(ctx, *folder, *address, *bots, os.Stdout); err != nil {
+	// The module is compiled in the background. Until it has loaded, the page plays without prediction.
+	predictor := web.PredictorFrom(ctx, shared.Plugin)
+	if err := run(ctx, *folder, *address, *bots, os.Stdout, predictor); err != nil {
 		fmt.Fprintln(os.Stderr, "arena:", err)
 		os.Exit(1)
 	}
 }
 
 // run stops things in the reverse of the order that it starts them: the bots, the server, the host, the store.
-func run(ctx context.Context, folder, address string, bots uint, out io.Writer) (err error) {
+func run(ctx context.Context, folder, address string, bots uint, out io.Writer, options ...web.Option) (err error) {
 	g, err := server.Game(shared.Plugin())
 	if err != nil {
 		return err
@@ -75,7 +78,7 @@ func run(ctx context.Context, folder, address string, bots uint, out io.Writer) 
 	if err != nil {
 		return fmt.Errorf("%w; give another address with -listen", err)
 	}
-	site := &http.Server{Handler: routes(ctx, g, h), ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 32 << 10}
+	site := &http.Server{Handler: routes(g, h, options...), ReadHeaderTimeout: 10 * time.Second, MaxHeaderBytes: 32 << 10}
 	defer func() { err = errors.Join(err, site.Close()) }()
 	failed := make(chan error, 1)
 	go func() { failed <- site.Serve(listener) }()
