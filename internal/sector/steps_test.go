@@ -293,6 +293,21 @@ func TestInputsGoByTheController(t *testing.T) {
 	f.expectTrail(second, "[2 3]")
 }
 
+func TestAStateHasTheStepHashOfTheInputThatItsPlayerSends(t *testing.T) {
+	type Soar struct{ Up bool }
+	f := newField(t, walk(t, func(p *game.Plugin) { game.DefineInput[Soar](p, "Soar") }), "west", spawnAda)
+	f.watch()
+	f.run(1)
+	if hash := f.state().StepHash; hash != 0 {
+		t.Errorf("before any input the hash is %x", hash)
+	}
+	f.give("ada", 9, Stride{N: 1}, Stride{N: 2}, Stride{N: 3})
+	f.run(2)
+	if got, want := f.state().StepHash, walk(t).StepHashes[0]; got != want {
+		t.Errorf("the hash is %x, and that of a client without the other input is %x", got, want)
+	}
+}
+
 func TestAStateHasExactValuesAndTheStepsNews(t *testing.T) {
 	f := newField(t, walk(t), "west", spawnAda)
 	f.watch()
