@@ -15,7 +15,7 @@ type Call struct {
 	Resume uint64
 	// Edits means that the frames of a Watch may have rows that are edits.
 	Edits bool
-	// On means that a Control asks for states, and not for their end.
+	// On means that a Control or a Follow asks for its messages, and not for their end.
 	On    bool
 	Type  int // the position in the manifest of the type of Value
 	Value []byte
@@ -51,6 +51,8 @@ func (c Call) Append(dst []byte) []byte {
 		return wire.AppendString(dst, c.Sector)
 	case Control:
 		return wire.AppendBool(wire.AppendString(dst, c.Sector), c.On)
+	case Follow:
+		return wire.AppendBool(dst, c.On)
 	case Locate:
 		return wire.AppendString(wire.AppendUvarint(dst, c.ID), c.Key)
 	}
@@ -79,6 +81,8 @@ func ReadCall(data []byte) (c Call, err error) {
 		c.Sector = r.Text()
 	case Control:
 		c.Sector, c.On = r.Text(), r.Bool()
+	case Follow:
+		c.On = r.Bool()
 	case Locate:
 		c.ID, c.Key = r.UpTo(MaxNumber), r.Text()
 	case sessionCommand:

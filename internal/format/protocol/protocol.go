@@ -42,6 +42,8 @@ const (
 	Control
 	// Inputs is an [InputsMessage], which ReadCall does not read.
 	Inputs
+	// Follow has the player present, and asks for Avatar and Followed messages, or ends both.
+	Follow
 )
 
 // The first bytes of the server's messages.
@@ -59,6 +61,9 @@ const (
 	Expiring
 	// Controlled is sent only after a Control.
 	Controlled
+	// Avatar and Followed are sent only after a Follow.
+	Avatar
+	Followed
 )
 
 // The statuses of an outcome.

@@ -72,6 +72,8 @@ type nearby struct {
 	seers    bitset.Set
 	lookouts grid.Index
 	sights   map[uint32]*sight
+	// remote has the planner's RemoteSights as of the last frame, by their numbers.
+	remote map[uint32]*sight
 	// These two have the slots that must be looked at again in the next frame.
 	movedPoints, movedSights bitset.Set
 
@@ -94,6 +96,7 @@ func (n *nearby) setUp(p *Planner) {
 		return
 	}
 	n.component, n.sights = core.ComponentOf[game.Sight](p.world), map[uint32]*sight{}
+	n.remote = map[uint32]*sight{}
 	n.component.Watch(&n.writes)
 	p.poses.watchMotion()
 	p.visibility.nearby = n
@@ -155,6 +158,7 @@ func (n *nearby) update() {
 	for i := range n.movedSights.All() {
 		n.moveSight(i)
 	}
+	n.moveRemoteSights()
 	for i := range n.movedPoints.All() {
 		n.movePoint(i)
 	}
@@ -198,11 +202,18 @@ func (n *nearby) forgetDead() {
 
 func (n *nearby) moveSight(i uint32) {
 	p := n.planner
-	var was, is sight
+	var is sight
 	if sphere, sees := sightAt(n.component, &p.poses.space, i); sees {
 		is = sight{sphere, p.accounts.ofOwner(p.tree.owners.of(i))}
 	}
-	s := n.sights[i]
+	n.replaceSight(n.sights, i, is)
+}
+
+// replaceSight changes one of some sights. One with no account is none.
+func (n *nearby) replaceSight(sights map[uint32]*sight, i uint32, is sight) {
+	p := n.planner
+	var was sight
+	s := sights[i]
 	if s != nil {
 		was = *s
 	}
@@ -219,12 +230,12 @@ func (n *nearby) moveSight(i uint32) {
 		n.askAbout(was.account, withMargin(was.Sphere), nowhere)
 		was.account.sights = without(was.account.sights, s)
 		p.accounts.release(was.account)
-		delete(n.sights, i)
+		delete(sights, i)
 	}
 	if is.account != nil {
 		n.askAbout(is.account, is.Sphere, nowhere)
-		n.sights[i] = new(is)
-		is.account.sights = append(is.account.sights, n.sights[i])
+		sights[i] = new(is)
+		is.account.sights = append(is.account.sights, sights[i])
 	}
 }
 
@@ -249,24 +260,32 @@ func (n *nearby) movePoint(i uint32) {
 		is.Center, posed = p.poses.position(i)
 	}
 	if !n.crowded && len(p.viewers) > 0 {
-		n.found = n.found[:0]
-		if was, known := n.points.Get(i); known {
-			n.found = n.lookouts.AppendTouching(n.found, was)
-		}
-		if posed {
-			n.found = n.lookouts.AppendTouching(n.found, is)
-		}
-		slices.Sort(n.found)
-		for _, lookout := range slices.Compact(n.found) {
-			if s := n.sights[lookout]; s != nil && len(s.account.viewers) > 0 {
-				n.questions = append(n.questions, question{s.account, i})
-			}
+		n.askAround(&n.lookouts, n.sights, i, is, posed)
+		if len(n.remote) > 0 {
+			n.askAround(&p.visibility.remote.lookouts, n.remote, i, is, posed)
 		}
 	}
 	if posed {
 		n.points.Set(i, is)
 	} else {
 		n.points.Remove(i)
+	}
+}
+
+// askAround asks about a point for the players whose sights, of one index, may have had it or may have it where it is.
+func (n *nearby) askAround(lookouts *grid.Index, sights map[uint32]*sight, i uint32, is grid.Sphere, posed bool) {
+	n.found = n.found[:0]
+	if was, known := n.points.Get(i); known {
+		n.found = lookouts.AppendTouching(n.found, was)
+	}
+	if posed {
+		n.found = lookouts.AppendTouching(n.found, is)
+	}
+	slices.Sort(n.found)
+	for _, lookout := range slices.Compact(n.found) {
+		if s := sights[lookout]; s != nil && len(s.account.viewers) > 0 {
+			n.questions = append(n.questions, question{s.account, i})
+		}
 	}
 }
 
@@ -298,9 +317,18 @@ func (n *nearby) reachOf(a *account, point grid.Sphere) (best reach) {
 		}
 		return best
 	}
-	n.found = n.lookouts.AppendTouching(n.found[:0], point)
+	best = n.reachAmong(&n.lookouts, n.sights, a, point)
+	if len(n.remote) > 0 {
+		best = max(best, n.reachAmong(&n.planner.visibility.remote.lookouts, n.remote, a, point))
+	}
+	return best
+}
+
+// reachAmong is reachOf for the sights of one index.
+func (n *nearby) reachAmong(lookouts *grid.Index, sights map[uint32]*sight, a *account, point grid.Sphere) (best reach) {
+	n.found = lookouts.AppendTouching(n.found[:0], point)
 	for _, i := range n.found {
-		if s := n.sights[i]; s != nil && s.account == a {
+		if s := sights[i]; s != nil && s.account == a {
 			best = max(best, reachOf(s.Sphere, point))
 		}
 	}

@@ -60,6 +60,8 @@ type Visibility struct {
 	space      space
 	// nearby is nil unless a planner keeps an index of the sights.
 	nearby *nearby
+	// remote is nil unless the sector is a cell of a grid.
+	remote *RemoteSights
 
 	ancestors bitset.Set // scratch
 	seers     []uint32   // scratch
@@ -162,7 +164,7 @@ func (s *Visibility) appendNear(players []string, e Entity) []string {
 			players = s.appendOwner(players, i)
 		}
 	}
-	return players
+	return s.appendRemoteNear(players, e, point)
 }
 
 func (s *Visibility) appendOwner(players []string, i uint32) []string {

@@ -1,0 +1,87 @@
+package replicator
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/internal/value/wire"
+)
+
+// Access is who could see an entity at one moment, for a sector to keep or to tell another. Nil is anyone.
+type Access struct{ conditions []condition }
+
+// OnlyFor returns the access of some players, whose ids are sorted.
+func OnlyFor(players []string) *Access { return &Access{[]condition{{players: players}}} }
+
+// Admits reports whether a player is among them.
+func (a *Access) Admits(player game.Player) bool {
+	return a == nil || accessList{shown: true, conditions: a.conditions}.admits(player)
+}
+
+// Append appends what [ReadAccess] reads.
+func (a *Access) Append(dst []byte) []byte {
+	if a == nil {
+		return wire.AppendCount(dst, 0)
+	}
+	dst = wire.AppendCount(dst, len(a.conditions))
+	for _, c := range a.conditions {
+		dst = wire.AppendStrings(wire.AppendStrings(dst, c.roles), c.players)
+	}
+	return dst
+}
+
+// ReadAccess reads an access. The caller checks r.Err.
+func ReadAccess(r *wire.Reader) *Access {
+	var conditions []condition
+	for range r.Count(2) {
+		conditions = append(conditions, condition{roles: r.Strings(), players: r.Strings()})
+	}
+	if conditions == nil {
+		return nil
+	}
+	return &Access{conditions}
+}
+
+// Access returns who may see an entity, and who was shown it by the last frame of a planner, which may be nil.
+// Predicates are asked about the known players.
+func (s *Visibility) Access(e Entity, known iter.Seq[game.Player], planner *Planner) *Access {
+	s.begin()
+	list := s.accessList(e, known)
+	if list.admitsAnyone() {
+		return nil
+	}
+	if !list.shown {
+		list = seenByNobody()
+	}
+	if planner == nil {
+		return &Access{list.conditions}
+	}
+	for _, player := range planner.Watching(e) {
+		for n := range list.conditions {
+			c := &list.conditions[n]
+			if at, listed := slices.BinarySearch(c.players, player.ID); !listed {
+				c.players = slices.Insert(c.players, at, player.ID)
+			}
+		}
+	}
+	return &Access{list.conditions}
+}
+
+// AppendPoseWatchers appends the players whom the last frame has shown an entity and its pose, each once and sorted.
+func (p *Planner) AppendPoseWatchers(dst []string, e Entity) []string {
+	if !p.shows(e) {
+		return dst
+	}
+	start, pg, viewers := len(dst), p.pages[e.Index()>>6], p.viewers
+	if pg.now.guarded&bitOf(e.Index()) != 0 {
+		viewers = pg.viewers
+	}
+	for _, v := range viewers {
+		if now, _ := p.posesSeen(v, pg); v.preparedAt == p.frame && v.settled && now&bitOf(e.Index()) != 0 {
+			dst = append(dst, v.player.ID)
+		}
+	}
+	slices.Sort(dst[start:])
+	return dst[:start+len(slices.Compact(dst[start:]))]
+}
