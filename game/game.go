@@ -38,6 +38,9 @@ func New(plugins ...*Plugin) (*Game, error) {
 	if slices.ContainsFunc(all, rules.DefinesInput) {
 		defineControl(&Plugin{all[0]})
 	}
+	if slices.ContainsFunc(all, rules.DeclaresAvatars) {
+		DefineEvent[avatarWanted](&Plugin{all[0]}, "AvatarWanted")
+	}
 	g, err := rules.New(all)
 	if err != nil {
 		return nil, err

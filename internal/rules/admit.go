@@ -34,10 +34,13 @@ func (e *Engine) AdmitTree(root Entity, from string) error {
 }
 
 // HasLocators reports whether the game has any function that may let a player locate a key.
-func (g *Game) HasLocators() bool { return len(g.locators) > 0 }
+func (g *Game) HasLocators() bool { return len(g.locators) > 0 || g.Avatars != nil }
 
 // MayLocate reports whether the game lets a player learn which sector has a key.
 func (g *Game) MayLocate(player Player, key string) (may bool) {
+	if owner, isAvatar := g.Avatars.Player(key); isAvatar && owner == player.ID {
+		return true
+	}
 	_ = persist.Protect(func() error { // one that panics has allowed nothing
 		may = slices.ContainsFunc(g.locators, func(allows func(Player, string) bool) bool { return allows(player, key) })
 		return nil

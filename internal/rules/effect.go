@@ -32,6 +32,8 @@ const (
 	Handoff                        // Root, To
 	Send                           // Event, To
 	RemovePlayer                   // To, which is a player, and Reason
+	SendTo                         // Event, and To, which is a key, or else Root
+	ErasePlayer                    // To, which is a player
 	EmitEvery                      // Event and Every. AddEffect turns it into an EmitAt, so no host gets one.
 )
 
@@ -47,7 +49,7 @@ func (f *Effect) complete(g *Game, p *Plugin, event any, now time.Time, lastTime
 		}
 		f.Kind, f.At = EmitAt, now.Add(f.Every)
 	}
-	if f.Kind != Emit && f.Kind != EmitAt && f.Kind != Send {
+	if f.Kind != Emit && f.Kind != EmitAt && f.Kind != Send && f.Kind != SendTo {
 		return nil
 	}
 	f.Event, err = g.NewEvent(p, event)

@@ -42,6 +42,9 @@ type Game struct {
 	StepHashes []uint32
 	steps      []*Step
 
+	// Avatars is nil in a game that has none.
+	Avatars *Avatars
+
 	locators   []func(Player, string) bool
 	byType     map[reflect.Type]*Definition
 	byName     map[string]*Definition

@@ -30,6 +30,7 @@ type Plugin struct {
 	PlayerAdmitters []func(*Scope) error
 	TreeAdmitters   []func(s *Scope, root Entity, from string) error
 	Locators        []func(Player, string) bool
+	Avatars         []Avatars
 }
 
 // Need is a dependency, with the least version of its major one that will do.

@@ -73,6 +73,11 @@ func (e *Engine) React(from string, event Emitted, ids ...Entity) (*Tx, error) {
 	return tx.cascade()
 }
 
+// ReactTo is React for a message to an entity.
+func (e *Engine) ReactTo(addressee Entity, from string, event Emitted) (*Tx, error) {
+	return e.begin(record.Cause{From: from, Addressee: addressee}, event).cascade()
+}
+
 // ReactAt is React for an event of the sector's own, whose reactors see a given time.
 func (e *Engine) ReactAt(now time.Time, event Emitted) (*Tx, error) {
 	tx := e.begin(record.Cause{}, event)

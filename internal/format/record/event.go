@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/binary"
+	"strings"
 	"time"
 
 	"github.com/orrery/orrery/internal/format/change"
@@ -61,6 +62,30 @@ type Cause struct {
 	CommandID uint64
 	Command   string
 	From      string
+	// Addressee is the entity that a message was sent to, or zero.
+	Addressee entity.Entity
+}
+
+// storedSource returns From as it is stored. An addressee follows it after a zero byte, which no sector's name has.
+func (c *Cause) storedSource() string {
+	if c.Addressee == 0 {
+		return c.From
+	}
+	return string(wire.AppendUvarint(append([]byte(c.From), 0), uint64(c.Addressee)))
+}
+
+func readCause(r *wire.Reader) Cause {
+	c := Cause{Player: r.Text(), CommandID: r.Uvarint(), Command: r.Text(), From: r.Text()}
+	from, rest, addressed := strings.Cut(c.From, "\x00")
+	if !addressed {
+		return c
+	}
+	id := wire.NewReader([]byte(rest))
+	c.From, c.Addressee = from, entity.Entity(id.UpTo(entity.Max))
+	if id.End() != nil || c.Addressee == 0 {
+		r.Damaged("a message's addressee is no entity")
+	}
+	return c
 }
 
 // Transaction is the events of one cause, with what a replay of them needs.
@@ -87,7 +112,7 @@ func AppendTime(dst []byte, t time.Time) []byte {
 func ReadTime(r *wire.Reader) time.Time { return time.Unix(r.Varint(), int64(r.UpTo(1e9-1))).UTC() }
 
 func (t *Transaction) append(dst []byte, appendType func([]byte, *change.Type) []byte) []byte {
-	dst = wire.AppendString(wire.AppendString(wire.AppendUvarint(wire.AppendString(dst, t.Player), t.CommandID), t.Command), t.From)
+	dst = wire.AppendString(wire.AppendString(wire.AppendUvarint(wire.AppendString(dst, t.Player), t.CommandID), t.Command), t.storedSource())
 	dst = wire.AppendCount(wire.AppendUvarint(AppendTime(dst, t.At), t.Timer), len(t.IDs))
 	for _, e := range t.IDs {
 		dst = wire.AppendUvarint(dst, uint64(e))
@@ -109,7 +134,7 @@ func readTransactions(r *wire.Reader, readType func(*wire.Reader) *change.Type) 
 }
 
 func readTransaction(r *wire.Reader, readType func(*wire.Reader) *change.Type) Transaction {
-	t := Transaction{Cause: Cause{r.Text(), r.Uvarint(), r.Text(), r.Text()}, At: ReadTime(r), Timer: r.Uvarint()}
+	t := Transaction{Cause: readCause(r), At: ReadTime(r), Timer: r.Uvarint()}
 	for range r.Count(1) {
 		t.IDs = append(t.IDs, entity.Entity(r.UpTo(entity.Max)))
 	}

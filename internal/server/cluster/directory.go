@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +21,7 @@ type directory struct {
 	// justLeft, which is nil unless the host is on a cluster, has the keys that have just left their last
 	// sector. The news that one has arrived is from another host, and may come after that.
 	justLeft map[string]departure
+	watchers map[string][]*keyWatcher
 }
 
 type departure struct {
@@ -34,7 +34,12 @@ func (d *directory) sweep(age time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := time.Now()
-	maps.DeleteFunc(d.justLeft, func(_ string, t departure) bool { return now.Sub(t.made) > age })
+	for key, t := range d.justLeft {
+		if now.Sub(t.made) > age {
+			delete(d.justLeft, key)
+			d.tellWatchers(key)
+		}
+	}
 }
 
 func (d *directory) update(name string, places map[string]sector.Place) {
@@ -57,12 +62,17 @@ func (d *directory) update(name string, places map[string]sector.Place) {
 		if len(holders) == 0 {
 			delete(d.byKey, key)
 		}
+		d.tellWatchers(key)
 	}
 }
 
 func (d *directory) locate(key, except string) (found Location, ok bool) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
+	return d.locateLocked(key, except)
+}
+
+func (d *directory) locateLocked(key, except string) (found Location, ok bool) {
 	for _, l := range d.byKey[key] {
 		if l.Sector == except {
 			continue

@@ -82,8 +82,9 @@ type Group struct {
 	archive archive
 	tables  history.Tables
 	// builders has the record.Builders of records that are in the store, for any sector's next.
-	builders sync.Pool
-	loads    playerLoads
+	builders   sync.Pool
+	loads      playerLoads
+	attendance attendance
 	// limitedLog logs what players can cause at will.
 	limitedLog limit.Log
 	// noLocators logs that players name keys in a game that lets them locate none.

@@ -160,6 +160,7 @@ func (s *Stepper) makeDestinations(ctx context.Context, mail map[string][]*hando
 func (s *Stepper) round(ctx context.Context, tick bool) error {
 	unwoken := s.deliverMotion(ctx)
 	mail, err := s.collect(ctx)
+	s.group.addPresence(mail, s.now())
 	err = errors.Join(unwoken, err, s.makeDestinations(ctx, mail))
 	var round []*roundResult
 	for _, r := range s.group.All() {
