@@ -61,6 +61,8 @@ func (mail *Mail) run(m *Machine) {
 	m.transfers.incoming = handoff.Message{From: mail.From, Number: mail.Number, Lead: mail.Lead}
 	m.transfers.seenThere = replicator.DecodeObservers(mail.Observers)
 	key := mailKey{offerID{mail.From, mail.Number}, mail.Refuse, mail.Verdict != nil}
+	t := &m.transfers
+	t.urgent = t.urgent || mail.Signal == handoff.Welcome // the offers that it has held up go again
 	if !m.attempt(key, func() { m.handoffs.Receive(handoff.Message(*mail)) }) {
 		m.warn("a handoff is held up, and will be tried again", fmt.Errorf("number %d with sector %q: %w", mail.Number, mail.From, errStruckOut))
 	}
@@ -80,7 +82,7 @@ func (h handoffHandler) Send(mail handoff.Message) {
 	} else if mail.Verdict.Became != 0 && len(t.seenThere.Players) > 0 {
 		t.verdicts = append(t.verdicts, openVerdict{len(m.next.Mail), t.seenThere.Players})
 	}
-	t.urgent = t.urgent || mail.Verdict != nil && len(t.seenThere.Players) > 0
+	t.urgent = t.urgent || mail.Verdict != nil && len(t.seenThere.Players) > 0 || mail.Signal != 0
 	m.next.Mail = append(m.next.Mail, mail)
 }
 

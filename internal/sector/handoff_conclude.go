@@ -22,6 +22,7 @@ import (
 // Conclude implements handoff.Handler.
 func (h handoffHandler) Conclude(to string, parcel []byte, verdict handoff.Verdict) {
 	m := h.machine
+	m.transfers.incoming.Number = m.handoffs.Settling() // one signal may conclude many
 	offer := offerID{to, m.transfers.incoming.Number}
 	d := m.transfers.departures[offer]
 	delete(m.transfers.departures, offer)

@@ -18,17 +18,23 @@ func Audit(sectors map[string]Books) (inTransit [][]byte, err error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(sectors)) {
 		for _, from := range slices.Sorted(maps.Keys(sectors[name].In)) {
-			if sectors[from].Out[name] == nil {
+			// The inbox of a sector that is not open may outlast its outbox.
+			out := sectors[from].Out[name]
+			if (out == nil || out.Channel != sectors[name].In[from].Channel) && sectors[name].Phase == Running {
 				fail(from, name, "the source has sent nothing")
 			}
 		}
 		for _, to := range slices.Sorted(maps.Keys(sectors[name].Out)) {
 			out, in := sectors[name].Out[to], sectors[to].In[name]
-			if _, exists := sectors[to]; !exists {
-				fail(name, to, "there is no such destination")
-				continue
-			}
-			if in == nil {
+			if in == nil || in.Channel != out.Channel {
+				if sectors[name].Phase == Finishing && len(out.Waiting) == 0 {
+					continue
+				}
+				// A destination may be removed, or yet to be made, while it has judged nothing.
+				if _, exists := sectors[to]; !exists && uint64(len(out.Waiting)) != out.Last {
+					fail(name, to, "there is no such destination")
+					continue
+				}
 				in = &Inbox{}
 			}
 			for _, o := range out.Waiting {

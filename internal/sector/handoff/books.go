@@ -22,14 +22,29 @@ const (
 	verdictPrefix = "verdict/"
 )
 
+// These keys are left out while their values are zero. The first two go on with the other sector's name.
+const (
+	routePrefix   = "route/"
+	channelPrefix = "channel/"
+	epochKey      = "epoch"
+	phaseKey      = "phase"
+)
+
 // Books is a sector's durable part of the protocol, by the name of the other sector.
 type Books struct {
 	Out map[string]*Outbox
 	In  map[string]*Inbox
+	// Epoch rises whenever one of those is dropped.
+	Epoch uint64
+	Phase Phase
 }
 
 // Outbox is what a sector has sent to another.
 type Outbox struct {
+	// Channel is this sector's epoch when the outbox began, and Epoch the highest that the destination has told.
+	Channel, Epoch uint64
+	// Opens means that this sector has opened the destination.
+	Opens   bool
 	Last    uint64      // the last number that was given
 	Waiting []*Outgoing // by number
 	// holds has, in ascending order, the hold of each of those that has one.
@@ -42,9 +57,9 @@ type Outbox struct {
 
 // Outgoing is a parcel that has not been answered for.
 type Outgoing struct {
-	Number     uint64
-	Parcel     []byte
-	since, due time.Time
+	Number              uint64
+	Parcel              []byte
+	since, offered, due time.Time
 	// hold is zero unless it has timers that follow a tree. It is then the highest floor that offers may carry while
 	// it waits, since the destination keeps track of a tree only until the floor has passed that.
 	hold uint64
@@ -52,6 +67,7 @@ type Outgoing struct {
 
 // Inbox is what a sector has been offered by another.
 type Inbox struct {
+	Channel  uint64 // that of the outbox
 	Floor    uint64
 	Verdicts map[uint64]Verdict
 }
@@ -79,7 +95,7 @@ func (b Books) Waiting() (n int) {
 	return n
 }
 
-func (b Books) outbox(to string) *Outbox {
+func (b Books) storedOutbox(to string) *Outbox {
 	if b.Out[to] == nil {
 		b.Out[to] = &Outbox{}
 	}
@@ -102,7 +118,7 @@ func IsParcelKey(key string) bool { return strings.HasPrefix(key, parcelPrefix) 
 
 // ReadBooks reads the books that a ledger holds.
 func ReadBooks(ledger *record.Ledger) (Books, error) {
-	b := Books{map[string]*Outbox{}, map[string]*Inbox{}}
+	b := Books{Out: map[string]*Outbox{}, In: map[string]*Inbox{}}
 	var failure error
 	each := func(prefix string, digits int, read func(sector string, number uint64, r *wire.Reader)) {
 		for _, p := range ledger.Under(prefix) {
@@ -117,16 +133,38 @@ func ReadBooks(ledger *record.Ledger) (Books, error) {
 			}
 		}
 	}
-	each(lastPrefix, 0, func(to string, _ uint64, r *wire.Reader) { b.outbox(to).Last = r.Uvarint() })
+	each(lastPrefix, 0, func(to string, _ uint64, r *wire.Reader) { b.storedOutbox(to).Last = r.Uvarint() })
 	each(floorPrefix, 0, func(from string, _ uint64, r *wire.Reader) { b.inbox(from).Floor = r.Uvarint() })
 	each(parcelPrefix, 8, func(to string, number uint64, r *wire.Reader) {
-		b.outbox(to).Waiting = append(b.outbox(to).Waiting, &Outgoing{Number: number, Parcel: r.Take(r.Len())})
+		b.storedOutbox(to).Waiting = append(b.storedOutbox(to).Waiting, &Outgoing{Number: number, Parcel: r.Take(r.Len())})
 	})
 	each(verdictPrefix, 8, func(from string, number uint64, r *wire.Reader) {
 		b.inbox(from).Verdicts[number] = readVerdict(r)
 	})
+	each(routePrefix, 0, func(to string, _ uint64, r *wire.Reader) {
+		out := b.storedOutbox(to)
+		out.Channel, out.Epoch, out.Opens = r.Uvarint(), r.Uvarint(), r.Bool()
+	})
+	each(channelPrefix, 0, func(from string, _ uint64, r *wire.Reader) { b.inbox(from).Channel = r.Uvarint() })
+	number := func(key string, highest uint64) uint64 {
+		if ledger.Get(key) == nil {
+			return 0
+		}
+		r := wire.NewReader(ledger.Get(key))
+		n := r.UpTo(highest)
+		if err := r.End(); err != nil {
+			failure = errors.Join(failure, fmt.Errorf("%q: %w", key, err))
+		}
+		return n
+	}
+	b.Epoch, b.Phase = number(epochKey, ^uint64(0)), Phase(number(phaseKey, uint64(Finishing)))
 	return b, failure
 }
 
 // NextNumber returns the number that the next parcel to a sector will have.
-func (b Books) NextNumber(to string) uint64 { return b.outbox(to).Last + 1 }
+func (b Books) NextNumber(to string) uint64 {
+	if out := b.Out[to]; out != nil {
+		return out.Last + 1
+	}
+	return 1
+}

@@ -17,6 +17,7 @@ type relay struct {
 	number  uint64
 	from    string
 	arrival uint64
+	inbox   *Inbox // that for from, even once it has been dropped
 }
 
 // askEvery is how many parcels a relay may keep above the floor before the sector that it waits for is asked
@@ -28,7 +29,7 @@ const askEvery = 64
 func (m *Machine) Relay(to string, number uint64, from string, arrival uint64) {
 	out := m.outbox(to)
 	at, _ := slices.BinarySearchFunc(out.relays, number+1, func(r relay, n uint64) int { return cmp.Compare(r.number, n) })
-	r := relay{number, from, arrival}
+	r := relay{number, from, arrival, m.inbox(from)}
 	if at == 0 || out.relays[at-1] != r {
 		out.relays = slices.Insert(out.relays, at, r)
 	}
@@ -37,7 +38,7 @@ func (m *Machine) Relay(to string, number uint64, from string, arrival uint64) {
 // firstRelay drops the relays that no timer can follow any more, and returns the first of the rest, or zero.
 func (m *Machine) firstRelay(out *Outbox) relay {
 	for ; len(out.relays) > 0; out.relays = out.relays[1:] {
-		if r := out.relays[0]; r.arrival >= m.inbox(r.from).Floor {
+		if r := out.relays[0]; r.arrival >= r.inbox.Floor {
 			return r
 		}
 	}
@@ -72,11 +73,11 @@ func (m *Machine) hurry(to string, number uint64) {
 func (m *Machine) sendFloor(to string) {
 	out := m.outbox(to)
 	out.told = m.offeredFloor(out)
-	m.handler.Send(Message{From: m.self, To: to, Floor: out.told})
+	m.handler.Send(Message{From: m.self, To: to, Channel: out.Channel, Epoch: out.Epoch, Floor: out.told})
 	if out.told > m.hurried[to] {
 		delete(m.hurried, to)
 	} else if r := m.firstRelay(out); r.number == out.told {
-		m.handler.Send(Message{From: m.self, To: r.from, Ask: r.arrival})
+		m.handler.Send(Message{From: m.self, To: r.from, Channel: r.inbox.Channel, Ask: r.arrival})
 	}
 }
 

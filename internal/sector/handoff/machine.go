@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,11 @@ type Handler interface {
 // Timing says when an offer is repeated, and when it starts to ask for a refusal.
 type Timing struct{ Repeat, GiveUp time.Duration }
 
+// pause returns how soon to repeat what has waited for some time. That grows, so a slow destination is not swamped.
+func (t Timing) pause(waited time.Duration) time.Duration {
+	return min(max(t.Repeat, waited/2), 8*t.Repeat)
+}
+
 // Machine is one sector's side of its handoffs.
 type Machine struct {
 	Books
@@ -42,15 +48,26 @@ type Machine struct {
 	concluding uint64
 	// hurried has, by destination, a number that the floor is to pass. Until it has, it is sent whenever it rises.
 	hurried map[string]uint64
+	// settling is the number of the parcel that the handler is concluding.
+	settling uint64
+
+	// welcomed has the epoch that each source with no inbox has been told.
+	welcomed map[string]uint64
+	// leaving has the destinations that have said that they are.
+	leaving map[string]bool
+	// signalsSince is when the signals of the phase were first sent, and signalsDue when they are to be repeated.
+	signalsSince, signalsDue time.Time
 }
 
 // New returns a machine in the state that a ledger holds. Its offers are due at once.
 func New(self string, ledger *record.Ledger, handler Handler, timing Timing, now time.Time) (*Machine, error) {
 	books, err := ReadBooks(ledger)
 	m := &Machine{Books: books, self: self, ledger: ledger, handler: handler, timing: timing, loads: map[string]load{}, hurried: map[string]uint64{}}
+	m.welcomed, m.leaving = map[string]uint64{}, map[string]bool{}
+	m.signalsSince, m.signalsDue = now, now
 	for to, out := range m.Out {
 		for _, o := range out.Waiting {
-			o.since, o.due, m.due = now, now, now
+			o.since, o.offered, o.due, m.due = now, now, now, now
 			m.count(to, o.Parcel, 1)
 			out.holdFloor(o, 0)
 		}
@@ -58,9 +75,15 @@ func New(self string, ledger *record.Ledger, handler Handler, timing Timing, now
 	return m, err
 }
 
-// Depart puts a parcel in the outbox and offers it.
+// Depart puts a parcel in the outbox and offers it. A sector that is [Finishing] sends nothing.
 func (m *Machine) Depart(to string, parcel []byte, now time.Time) {
+	if m.Phase == Finishing {
+		return
+	}
 	out := m.outbox(to)
+	if out.Last == 0 {
+		m.storeRoute(to, out)
+	}
 	out.Last++
 	o := &Outgoing{Number: out.Last, Parcel: parcel, since: now}
 	out.Waiting = append(out.Waiting, o)
@@ -73,20 +96,30 @@ func (m *Machine) Depart(to string, parcel []byte, now time.Time) {
 }
 
 func (m *Machine) offer(to string, o *Outgoing, now time.Time) {
-	// A parcel is repeated less often as it waits, so a slow destination is not swamped.
-	waited := now.Sub(o.since)
-	o.due = now.Add(min(max(m.timing.Repeat, waited/2), 8*m.timing.Repeat))
+	out, waited := m.Out[to], now.Sub(o.since)
+	o.offered, o.due = now, now.Add(m.timing.pause(waited))
 	if m.due.IsZero() || o.due.Before(m.due) {
 		m.due = o.due
 	}
-	m.handler.Send(Message{From: m.self, To: to, Number: o.Number, Floor: m.offeredFloor(m.Out[to]), Parcel: o.Parcel, Refuse: waited >= m.timing.GiveUp})
+	m.handler.Send(Message{
+		From: m.self, To: to, Number: o.Number, Floor: m.offeredFloor(out), Parcel: o.Parcel, Refuse: waited >= m.timing.GiveUp,
+		Channel: out.Channel, Epoch: out.Epoch, Opens: out.Opens && out.Epoch == 0, Repeated: waited >= 2*m.timing.Repeat,
+	})
 }
 
 // Due returns when Repeat is next to be called, or the zero time.
-func (m *Machine) Due() time.Time { return m.due }
+func (m *Machine) Due() time.Time {
+	if m.AwaitsSignals() && (m.due.IsZero() || m.signalsDue.Before(m.due)) {
+		return m.signalsDue
+	}
+	return m.due
+}
 
-// Repeat repeats the offers that are due.
+// Repeat repeats the offers and signals that are due.
 func (m *Machine) Repeat(now time.Time) {
+	if m.AwaitsSignals() && !now.Before(m.signalsDue) {
+		m.sendSignals(m.signalsSince, now)
+	}
 	if m.due.IsZero() || now.Before(m.due) {
 		return
 	}
@@ -105,18 +138,24 @@ func (m *Machine) Repeat(now time.Time) {
 // Receive handles a message, which may be late, repeated or out of order.
 func (m *Machine) Receive(msg Message) {
 	switch {
+	case msg.Signal != 0:
+		m.receiveSignal(msg)
 	case msg.Verdict != nil:
 		m.conclude(msg)
-	case msg.Ask != 0:
-		m.hurry(msg.From, msg.Ask)
-	default:
+	case msg.Ask == 0:
 		m.judge(msg)
+	case m.outboxOf(msg) != nil:
+		m.hurry(msg.From, msg.Ask)
 	}
 	m.sendRisenFloors()
+	m.finishLeaving()
 }
 
 func (m *Machine) judge(offer Message) {
-	in := m.inbox(offer.From)
+	in := m.inboxOf(offer)
+	if in == nil {
+		return
+	}
 	if offer.Floor > in.Floor {
 		// Each number that is settled has had a verdict, so this takes a step for each that goes.
 		for number := max(in.Floor, 1); number < offer.Floor && len(in.Verdicts) > 0; number++ {
@@ -143,11 +182,11 @@ func (m *Machine) judge(offer Message) {
 		in.Verdicts[offer.Number] = verdict
 		m.ledger.Put(numbered(verdictPrefix, offer.From, offer.Number), verdict.Append(nil))
 	}
-	m.handler.Send(Message{From: m.self, To: offer.From, Number: offer.Number, Verdict: &verdict})
+	m.handler.Send(Message{From: m.self, To: offer.From, Channel: in.Channel, Number: offer.Number, Verdict: &verdict})
 }
 
 func (m *Machine) conclude(answer Message) {
-	out := m.Out[answer.From]
+	out := m.outboxOf(answer)
 	at, waiting := out.find(answer.Number)
 	if !waiting {
 		return
@@ -164,13 +203,20 @@ func (m *Machine) conclude(answer Message) {
 		m.due = time.Time{} // or it would wake an unloaded sector for nothing
 	}
 	m.ledger.Put(numbered(parcelPrefix, answer.From, answer.Number), nil)
-	m.concluding = cmp.Or(settled.hold, settled.Number)
-	m.handler.Conclude(answer.From, settled.Parcel, *answer.Verdict)
-	m.concluding = 0
+	m.settle(answer.From, settled, *answer.Verdict)
 	if settled.Number%askEvery == 0 && m.lags(out, askEvery) {
 		m.hurry(answer.From, settled.Number)
 	}
 }
+
+func (m *Machine) settle(to string, o *Outgoing, verdict Verdict) {
+	m.concluding, m.settling = cmp.Or(o.hold, o.Number), o.Number
+	m.handler.Conclude(to, o.Parcel, verdict)
+	m.concluding, m.settling = 0, 0
+}
+
+// Settling returns the number of the parcel that [Handler.Conclude] has been given.
+func (m *Machine) Settling() uint64 { return m.settling }
 
 // The outbox for one destination is full at MaxParcels or MaxBytes. All of a sector's are full once they
 // together hold allOutboxes times as much, so one destination that is down does not close the way to the rest.
@@ -190,9 +236,15 @@ func (m *Machine) count(to string, parcel []byte, sign int) {
 	m.total = load{m.total.parcels + sign, m.total.bytes + sign*len(parcel)}
 }
 
-// CheckRoom returns an error if the outbox for a sector is full. One that is not takes a parcel of any size.
+// CheckRoom returns an error if the outbox for a sector is full, or is ending. Any other takes a parcel of any size.
 // Depart does not ask, as what follows from an earlier departure must go even then.
 func (m *Machine) CheckRoom(to string) error {
+	if m.Phase == Finishing {
+		return errors.New("this sector is closed")
+	}
+	if m.leaving[to] {
+		return errors.New(NoSuchSector)
+	}
 	if own := m.loads[to]; own.parcels >= MaxParcels || own.bytes >= MaxBytes {
 		return fmt.Errorf("the outbox for sector %q is full: %d parcels of %d bytes wait for its answer", to, own.parcels, own.bytes)
 	}

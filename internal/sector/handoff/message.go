@@ -8,10 +8,18 @@ import (
 )
 
 // Message is an offer or, if Verdict is set, the answer to one. With the Number zero it is neither, and
-// has only a Floor or an Ask.
+// has only a Floor, an Ask or a Signal.
 type Message struct {
 	From, To string
 	Number   uint64
+
+	// Channel and Epoch are those of the [Outbox] that it is about.
+	Channel, Epoch uint64
+	Signal         Signal
+	// Opens is set in an offer for which the destination is to be made, if there is none.
+	Opens bool
+	// Repeated is set in an offer whose parcel has been waiting for a while.
+	Repeated bool
 
 	Floor uint64
 	// Ask asks the receiver to send its floor, and again until that has passed this number.
@@ -66,7 +74,9 @@ func readVerdict(r *wire.Reader) Verdict {
 
 // Append appends the message, but for its destination.
 func (m Message) Append(dst []byte) []byte {
-	dst = wire.AppendBool(wire.AppendUvarint(wire.AppendString(dst, m.From), m.Number), m.Verdict != nil)
+	dst = wire.AppendUvarint(wire.AppendUvarint(wire.AppendString(dst, m.From), m.Channel), m.Epoch)
+	dst = wire.AppendBool(wire.AppendBool(append(dst, byte(m.Signal)), m.Opens), m.Repeated)
+	dst = wire.AppendBool(wire.AppendUvarint(dst, m.Number), m.Verdict != nil)
 	if m.Verdict != nil {
 		dst = append(m.Verdict.Append(dst), 0)
 	} else {
@@ -79,7 +89,9 @@ func (m Message) Append(dst []byte) []byte {
 
 // ReadMessage reads what Message.Append wrote. The caller checks r.Err.
 func ReadMessage(r *wire.Reader, to string) Message {
-	m := Message{From: r.Text(), To: to, Number: r.Uvarint()}
+	m := Message{From: r.Text(), To: to, Channel: r.Uvarint(), Epoch: r.Uvarint()}
+	m.Signal, m.Opens, m.Repeated = Signal(r.UpTo(uint64(Gone))), r.Bool(), r.Bool()
+	m.Number = r.Uvarint()
 	if r.Bool() {
 		m.Verdict = new(readVerdict(r))
 	} else {

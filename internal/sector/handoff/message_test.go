@@ -13,6 +13,7 @@ import (
 func FuzzReadMessage(f *testing.F) {
 	for _, m := range []handoff.Message{
 		{From: "a", To: "b", Number: 300, Floor: 7, Parcel: []byte{1, 2}, Refuse: true, Lead: -5},
+		{From: "a", To: "b", Channel: 1 << 40, Epoch: 300, Signal: handoff.Gone, Opens: true, Repeated: true, Parcel: []byte{}},
 		{From: "a", To: "b", Ask: 300, Parcel: []byte{}},
 		{From: "a", To: "b", Number: 300, Floor: 7, Parcel: []byte{1, 2}, Refuse: true, Observers: []byte{0, 9}},
 		{From: "a", To: "b", Number: 2, Verdict: &handoff.Verdict{Accepted: true, Became: 5, Others: []uint64{3}}, Observers: []byte{0, 9}},
