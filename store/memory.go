@@ -122,6 +122,17 @@ func (m *memory) Prune(ctx context.Context, log string, before uint64) error {
 	}, log)
 }
 
+func (m *memory) Remove(ctx context.Context, log string, last uint64) error {
+	return m.locked(ctx, func() error {
+		if l, exists := m.logs[log]; exists && l.last() != last {
+			return fmt.Errorf("remove log %q at record %d, whose last is %d: %w", log, last, l.last(), ErrConflict)
+		}
+		delete(m.logs, log)
+		delete(m.checkpoints, log)
+		return nil
+	}, log)
+}
+
 func (m *memory) Checkpoints(ctx context.Context, log string) (ids []string, err error) {
 	err = m.locked(ctx, func() error {
 		ids = slices.Sorted(maps.Keys(m.checkpoints[log]))

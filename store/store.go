@@ -77,6 +77,14 @@ type Store interface {
 	// Prune removes the records numbered below before. It always keeps the last.
 	Prune(ctx context.Context, log string, before uint64) error
 
+	// Remove removes a log and its checkpoints, if the log's last record has the given number, and otherwise
+	// fails with [ErrConflict]. For a log with no record it removes any checkpoints and returns nil. After
+	// another error the outcome is unknown: repeat the call. A crash leaves the log whole or removed.
+	//
+	// The store keeps nothing of a removed log, and record 1 begins a new one of that name. An append to
+	// the old log whose outcome was unknown never lands in the new.
+	Remove(ctx context.Context, log string, last uint64) error
+
 	// PutCheckpoint stores a checkpoint durably, whole or not at all. An id is only ever
 	// used for the same bytes.
 	PutCheckpoint(ctx context.Context, log, id string, data []byte) error

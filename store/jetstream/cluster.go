@@ -47,12 +47,14 @@ type cluster struct {
 	// reads and polls bound the requests in flight whose answers may be large.
 	reads, polls *semaphore.Weighted
 
-	audits  sync.Map // from a stream's name to its *audit
-	logs    sync.Map // from a log's name to its *logCache
-	index   streamCache
-	leases  streamCache
-	outbox  outbox
-	reserve reserveState
+	audits sync.Map // from a stream's name to its *audit
+	logs   sync.Map // from a log's name to its *logCache
+	// generations has the one that has been chosen for each log that is being made, so that a retry makes no second stream.
+	generations sync.Map
+	index       streamCache
+	leases      streamCache
+	outbox      outbox
+	reserve     reserveState
 }
 
 // Open connects to NATS and opens a game there, which it makes if it is missing. Any number of
@@ -82,7 +84,7 @@ func Open(ctx context.Context, url string, options ...Option) (store.Cluster, er
 		outbox:  outbox{queue: make(chan *nats.Msg, outboxPosts), done: make(chan struct{})},
 		reserve: reserveState{filling: semaphore.NewWeighted(1)},
 	}
-	c.index = streamCache{stream: c.indexStream(), filter: c.indexFilter(), lock: semaphore.NewWeighted(1)}
+	c.index = streamCache{stream: c.indexStream(), filter: c.indexFilter(), purged: true, lock: semaphore.NewWeighted(1)}
 	c.leases = streamCache{stream: c.leaseStream(), filter: c.leaseSubject(">"), lock: semaphore.NewWeighted(1)}
 	c.lifetime, c.cancel = context.WithCancel(context.Background())
 	err = c.connect(ctx, urls, s.connection)

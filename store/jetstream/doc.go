@@ -15,7 +15,7 @@ package jetstream
 
 // The files, from the top down:
 //
-//   - append, read, prune, checkpoint, lease and post have the methods of the store, and setup makes a game's streams.
+//   - append, read, prune, remove, checkpoint, lease and post have the methods of the store, and setup makes a game's streams.
 //   - index lists the logs, object stores large values in chunks, and size and reserve deal with an account's limits.
 //   - stream has the operations on a stream, and cache a copy of one. audit and poll check a leader against the rest.
 //   - request and connect talk to NATS, and layout names all that is stored there.

@@ -19,6 +19,9 @@ const (
 	logKey      = "orrery.log"    // in the metadata of a log's stream
 	spillHeader = "Orrery-Object" // on a record whose data is an object: the hash of that
 	partHeader  = "Orrery-Part"   // on a chunk of an object: its number, from 0
+	// generationHeader, on a message of the index, has what follows the names of the log's stream and subject.
+	generationHeader = "Orrery-Generation"
+	sealHeader       = "Orrery-Removed" // on the message that ends a log which is being removed
 )
 
 // layout is a game's name. Its methods give the names of the game's streams and subjects. The name has no
@@ -79,8 +82,8 @@ func (l layout) indexConfig(replicas int) js.StreamConfig {
 	return config
 }
 
-func (l layout) logConfig(log string, replicas int, first uint64) js.StreamConfig {
-	config := streamConfig(l.logStream(log), replicas, l.logSubject(log))
+func (l layout) logConfig(log, generation string, replicas int, first uint64) js.StreamConfig {
+	config := streamConfig(l.logStream(log)+generation, replicas, l.logSubject(log)+generation)
 	config.Metadata = map[string]string{logKey: log}
 	if first > 1 {
 		config.FirstSeq = first

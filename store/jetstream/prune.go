@@ -21,11 +21,11 @@ func (c *cluster) Prune(ctx context.Context, log string, before uint64) (err err
 	}
 	before = min(before, at.last)
 	if before > at.first {
-		err = c.retry(ctx, stepTimeout, func(ctx context.Context) error { return c.purge(ctx, c.logStream(log), "", before) })
+		err = c.retry(ctx, stepTimeout, func(ctx context.Context) error { return c.purge(ctx, at.cache.stream, "", before) })
 		if err != nil {
 			return err
 		}
-		c.auditOf(c.logStream(log)).notePrune(before)
+		c.auditOf(at.cache.stream).notePrune(before)
 	}
 	return c.sweep(ctx, log, max(before, at.first), abandonedAfter)
 }

@@ -40,12 +40,15 @@ func (c *cluster) Read(ctx context.Context, log string, from uint64) iter.Seq2[s
 	}
 }
 
+var errRemoved = errors.New("it was removed during the read")
+
 // reader is the position of one Read.
 type reader struct {
 	*cluster
 	log       string
-	from, end uint64 // the next record to yield, and the last, which is MaxUint64 until it is known
-	started   bool   // whether a record has been yielded
+	cache     *logCache // of the log that is being read, once that is known
+	from, end uint64    // the next record to yield, and the last, which is MaxUint64 until it is known
+	started   bool      // whether a record has been yielded
 }
 
 func (r *reader) run(ctx context.Context, yield func(store.Record, error) bool) error {
@@ -66,6 +69,9 @@ func (r *reader) run(ctx context.Context, yield func(store.Record, error) bool) 
 			if err := c.checkCall(ctx); err != nil {
 				return err
 			}
+			if isSeal(m) {
+				return errRemoved
+			}
 			if m.Sequence != r.from {
 				break // the next step finds out why
 			}
@@ -80,7 +86,7 @@ func (r *reader) run(ctx context.Context, yield func(store.Record, error) bool) 
 					return fmt.Errorf("record %d: %w", m.Sequence, err)
 				}
 			}
-			c.cacheOf(log).noteCommitted(m.Sequence)
+			r.cache.noteCommitted(m.Sequence)
 			r.from++
 			r.started = true
 			if !yield(store.Record{Sequence: m.Sequence, Data: m.Data}, nil) {
@@ -93,27 +99,40 @@ func (r *reader) run(ctx context.Context, yield func(store.Record, error) bool) 
 
 // step returns messages that begin with the next record, or none at the end of the log.
 func (r *reader) step(ctx context.Context, limit int) ([]*js.RawStreamMsg, error) {
-	if listed, err := r.isListed(ctx, r.log); !listed {
-		return nil, err
+	if !r.started {
+		var err error
+		r.cache, err = r.lookUp(ctx, r.log)
+		if r.cache == nil {
+			return nil, err
+		}
 	}
 	if r.started && r.end == math.MaxUint64 {
 		at, err := r.readExtent(ctx, r.log)
 		if err != nil {
 			return nil, err
 		}
+		if at.cache != r.cache {
+			return nil, permanent{errRemoved}
+		}
 		r.end = at.last
 		if r.from > r.end {
 			return nil, nil
 		}
 	}
-	found, err := r.fetch(ctx, r.logStream(r.log), r.logSubject(r.log), r.from, int(min(uint64(limit), r.end-r.from+1)))
-	if err != nil && !hasCode(err, codeNoStream) || len(found) > 0 && found[0].Sequence == r.from {
+	found, err := r.fetch(ctx, r.cache.stream, r.cache.subject, r.from, int(min(uint64(limit), r.end-r.from+1)))
+	if err != nil && !hasCode(err, codeNoStream) || len(found) > 0 && found[0].Sequence == r.from && !isSeal(found[0]) {
 		return found, err
 	}
 	at, err := r.readExtent(ctx, r.log)
 	switch {
-	case err != nil || r.from > at.last:
+	case err != nil:
 		return nil, err
+	case at.cache != r.cache && r.started:
+		return nil, permanent{errRemoved}
+	case r.from > at.last:
+		return nil, nil
+	case at.cache != r.cache:
+		return nil, errTryAgain
 	case r.from < at.first && r.started:
 		return nil, permanent{fmt.Errorf("record %d was pruned during the read", r.from)}
 	case r.from < at.first:
@@ -122,15 +141,15 @@ func (r *reader) step(ctx context.Context, limit int) ([]*js.RawStreamMsg, error
 			return found, nil
 		}
 	}
-	m, err := r.searchRecord(ctx, r.log, r.from) // if that fails, the next try finds out if it has just been pruned
+	m, err := r.searchRecord(ctx, r.cache, r.from) // if that fails, the next try finds out if it has just been pruned
 	return []*js.RawStreamMsg{m}, err
 }
 
 // searchRecord asks every replica for a record that is within the log's bounds, and that the leader has not given.
-func (c *cluster) searchRecord(ctx context.Context, log string, sequence uint64) (*js.RawStreamMsg, error) {
-	m, err := c.search(ctx, c.logStream(log), c.logSubject(log), sequence)
+func (c *cluster) searchRecord(ctx context.Context, cache *logCache, sequence uint64) (*js.RawStreamMsg, error) {
+	m, err := c.search(ctx, cache.stream, cache.subject, sequence)
 	if err == nil && (m == nil || m.Sequence != sequence) {
-		err = c.lostError(ctx, c.logStream(log), fmt.Sprintf("record %d is missing", sequence))
+		err = c.lostError(ctx, cache.stream, fmt.Sprintf("record %d is missing", sequence))
 	}
 	return m, err
 }

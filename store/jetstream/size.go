@@ -115,27 +115,14 @@ func isStreamFull(err error) bool {
 	return hasCode(err, codeStoreFailed) && strings.Contains(err.Error(), "maximum bytes")
 }
 
-// createLog makes a log's stream, whose size depends on how many logs there are.
-func (c *cluster) createLog(ctx context.Context, log string, first uint64) error {
-	s, others := c.sizesFor(c.replicas), int64(0)
-	if s.budget > 0 {
-		index, err := c.info(ctx, c.indexStream(), "")
-		if err != nil {
-			return err
-		}
-		others = int64(index.State.Msgs)
-	}
-	return c.createStream(ctx, c.logConfig(log, c.replicas, first), s.log(others))
-}
-
 // placeRecord checks that there is room for a record, and reports whether it goes into the log's own stream or into an
 // object. A stream with a max_bytes takes only small records once it is half full, so that a busy log can use the room
 // that all share. Its last eighth is kept for the records that pruning needs: others get [store.ErrFull].
-func (c *cluster) placeRecord(ctx context.Context, log string, size int) (inline bool, err error) {
+func (c *cluster) placeRecord(ctx context.Context, log string, cache *logCache, size int) (inline bool, err error) {
 	if err := c.fillReserve(ctx); err != nil {
 		return false, err
 	}
-	cache, bytes := c.cacheOf(log), int64(size)
+	bytes := int64(size)
 	place := func() (inline, fits bool) {
 		limit, used := cache.maxBytes.Load(), cache.bytes.Load()+messageOverhead
 		if limit <= 0 {
@@ -157,7 +144,7 @@ func (c *cluster) placeRecord(ctx context.Context, log string, size int) (inline
 	}
 	inline, fits = place()
 	if !fits {
-		return false, fmt.Errorf("%w: what is left of the max_bytes of the stream %s is kept for pruning", store.ErrFull, c.logStream(log))
+		return false, fmt.Errorf("%w: what is left of the max_bytes of the stream %s is kept for pruning", store.ErrFull, cache.stream)
 	}
 	return inline, nil
 }

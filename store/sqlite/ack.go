@@ -13,7 +13,7 @@ import (
 )
 
 // ack names the last record whose commit was acknowledged. It is kept in a file beside the database, to reveal lost
-// commits. They are lost only from the end, and a log's last record is never pruned, so a database that has
+// commits. They are lost only from the end, and a log's last record goes only after its ack, so a database that has
 // the ack's record has every commit before it. The zero ack names none.
 type ack struct {
 	log      string

@@ -138,6 +138,7 @@ func (w *writer) sweep(ctx context.Context) error {
 		if err != nil || i < 0 {
 			return false, err
 		}
+		w.commits.deleted = true
 		if err := c.exec("DELETE FROM parts WHERE rowid IN (SELECT rowid FROM parts WHERE blob = ? LIMIT 8)", blobs[i]); err != nil {
 			return false, err
 		}

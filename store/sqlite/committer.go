@@ -44,9 +44,12 @@ type committer struct {
 	appends, background chan *job // unbuffered: a job that was sent gets an outcome
 	stop, stopped       chan struct{}
 
-	path     string
-	walLimit int64 // the size of the WAL at which to force a restart
-	reserve  spaceReserve
+	path    string
+	wal     walBound
+	reserve spaceReserve
+	// deleted is set by a job that deletes the game's data, until a scrub has been planned.
+	deleted  bool
+	scrubber scrubber
 
 	// appended is the last record of the open transaction. acked is the last that is committed, which ackFile has too.
 	appended, acked ack
@@ -55,6 +58,7 @@ type committer struct {
 
 // newCommitter connects to a database and marks it as open. The caller starts loop, and ends with disconnect.
 func newCommitter(ctx context.Context, path string, reserveFile *os.File, s settings) (*committer, error) {
+	crashed := fileSize(path+walSuffix) > 0 // perhaps before a scrub
 	conn, err := connect(ctx, path, "rwc")
 	if err != nil {
 		return nil, err
@@ -62,7 +66,7 @@ func newCommitter(ctx context.Context, path string, reserveFile *os.File, s sett
 	c := &committer{
 		conn: conn, appends: make(chan *job), background: make(chan *job),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
-		path: path, walLimit: walStep, reserve: spaceReserve{file: reserveFile, database: path},
+		path: path, deleted: crashed, reserve: spaceReserve{file: reserveFile, database: path},
 	}
 	if err := c.begin(s); err != nil {
 		return nil, errors.Join(err, closeKeepingWAL(conn, path))
@@ -132,7 +136,10 @@ func (c *committer) do(ctx context.Context, queue chan *job, bytes int, run func
 
 func (c *committer) loop() {
 	defer close(c.stopped)
+	c.scrubber.timer = time.NewTimer(scrubWithin)
+	c.scrubber.timer.Stop()
 	for {
+		c.planScrub()
 		var first *job
 		appendBudget, backgroundBudget := groupBytes, partBytes
 		select {
@@ -140,6 +147,9 @@ func (c *committer) loop() {
 			appendBudget -= first.bytes
 		case first = <-c.background:
 			backgroundBudget -= first.bytes
+		case <-c.scrubber.timer.C:
+			c.scrub()
+			continue
 		case <-c.stop:
 			return
 		}
@@ -196,7 +206,7 @@ func (c *committer) commit(group []*job) {
 		c.reserve.release()
 		if c.conn.checkpointWAL() {
 			c.shrinkWAL()
-			err = c.transact(group, outcomes)
+			err = c.transactInFullStore(group, outcomes)
 			c.conn.checkpointWAL()
 		}
 		_ = c.reserve.fill(c.reserve.pages) // it takes back as much as there is
@@ -211,6 +221,16 @@ func (c *committer) commit(group []*job) {
 			c.commit(group[i : i+1])
 		}
 	}
+}
+
+// transactInFullStore leaves the pages that it frees as they are if the WAL has no room to overwrite them. They are
+// the only room that there is, so the next writes take them.
+func (c *committer) transactInFullStore(group []*job, outcomes []outcome) error {
+	err := c.transact(group, outcomes)
+	if !errors.Is(err, ErrFull) || c.conn.exec("PRAGMA secure_delete = FAST") != nil {
+		return err
+	}
+	return errors.Join(c.transact(group, outcomes), c.conn.set("secure_delete", 1))
 }
 
 func (c *committer) transact(group []*job, outcomes []outcome) error {

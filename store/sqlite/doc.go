@@ -14,9 +14,10 @@
 // Appends that wait at the same time share one transaction and one sync. A large record
 // or checkpoint is written and removed in parts of 256 KiB, and other appends go between
 // the parts. Pruning frees pages for reuse: the database stops growing and does not
-// shrink, and a backup holds only the pages in use.
+// shrink, and a backup holds only the pages in use. What is deleted is overwritten, and has left the
+// folder's files within 30 seconds, unless a reader stays open.
 //
-// Each byte is written to the disk twice, first to the WAL and then to the database. Besides, each
+// Each byte is written to the disk twice, first to the WAL and then to the database. Zeros follow it in the same way when it is pruned. Each
 // transaction writes about four pages whole, and one more for each further log in it.
 //
 // On WebAssembly the package compiles, and its functions fail with [errors.ErrUnsupported].
@@ -25,6 +26,7 @@ package sqlite
 // The files:
 //
 //   - A write goes from writer, through blob if it is large, to committer, which keeps the reserve and the wal in bounds.
+//   - remove deletes a log, and scrub takes what is deleted out of the files.
 //   - reader has the queries, and snapshot finds a way to read a folder that may be another user's.
 //   - mark and ack record how far the last writer got, and loss checks a folder against them.
 //   - open, folder, format and connection set a database up.

@@ -81,6 +81,7 @@ func prepare(c connection) error {
 	err = cmp.Or(
 		c.set("synchronous", 2), // FULL
 		c.set("fullfsync", 1),   // on macOS a plain fsync stops at the drive's cache
+		c.set("secure_delete", 1),
 		c.set("journal_mode", "wal"),
 		c.set("wal_autocheckpoint", walAutoCheckpoint/pageSize),
 		c.set("journal_size_limit", walKept),

@@ -115,6 +115,9 @@ func checkComplete(ctx context.Context, c connection, path string, acked ack) er
 	}
 	_, last, err := bounds(c, acked.log)
 	if err == nil && last < acked.sequence {
+		if now, err := readAck(path); err == nil && now != acked { // a writer has removed that log meanwhile
+			return nil
+		}
 		return fmt.Errorf("%w: record %d of log %q was committed, and the log ends at %d, so %s is missing, cut short or out of date; "+
 			"put the right file back, %s", ErrIncomplete, acked.sequence, acked.log, last, databaseName+walSuffix, orAcceptLoss)
 	}

@@ -97,6 +97,7 @@ func (w *writer) remove(ctx context.Context, step func(connection) ([]int64, err
 		if len(blobs) == 0 {
 			return false, err
 		}
+		w.commits.deleted = true
 		return true, markLoose(c, blobs...)
 	})
 	if err != nil {

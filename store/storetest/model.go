@@ -25,6 +25,9 @@ func checkModel(s *subject) {
 		data := randomBytes(random.IntN(3) * 1500)
 		choice := random.IntN(40)
 		switch {
+		case choice == 0:
+			s.must(s.Remove(s.ctx, log, uint64(len(m.records))))
+			*m = model{checkpoints: map[string][]byte{}}
 		case choice < 18:
 			m.records = append(m.records, data)
 			s.must(s.retryAppend(log, uint64(len(m.records)), data))

@@ -44,6 +44,7 @@ func Run(t *testing.T, backend Backend) {
 		{"ReadLoopUsesStore", checkReadLoop},
 		{"ReadDuringPrune", checkReadDuringPrune},
 		{"Prune", checkPrune},
+		{"Remove", checkRemove},
 		{"Checkpoints", checkCheckpoints},
 		{"Sizes", checkSizes},
 		{"Slices", checkSlices},
