@@ -16,6 +16,8 @@ var (
 	ErrTransient = rules.ErrTransient
 	// ErrCascade means that a transaction has more than 10,000 events, timers, messages and the like.
 	ErrCascade = rules.ErrCascade
+	// ErrGhost means that a reactor has tried to change a ghost.
+	ErrGhost = rules.ErrGhost
 )
 
 // Game is a set of plugins that fit together. It never changes, so sectors share it.

@@ -43,7 +43,7 @@ func (v view) Alive(e ecs.Entity) bool { return v.s.Alive(e) }
 
 // Key returns the key of e, if it has one.
 func (v view) Key(e ecs.Entity) (string, bool) {
-	key := v.s.Tx().Key(e)
+	key := v.s.Key(e)
 	return key, key != ""
 }
 

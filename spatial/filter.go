@@ -17,5 +17,8 @@ func With[T any]() Filter { return Filter(search.Having(reflect.TypeFor[T](), tr
 // Without passes the entities that [With] does not.
 func Without[T any]() Filter { return Filter(search.Having(reflect.TypeFor[T](), false)) }
 
+// NoGhosts passes the world's own entities, and none that would be a [Hit] with Ghost set.
+func NoGhosts() Filter { return Filter(search.NoGhosts()) }
+
 // Except passes every entity but e.
 func Except(e ecs.Entity) Filter { return Filter(search.Except(e)) }

@@ -20,6 +20,8 @@ type Hit struct {
 	// Point is where the search met the entity, and Distance how far that is from where it began. Each search says more.
 	Point    geom.Vec3
 	Distance float64
+	// Ghost means that the entity belongs to a neighbouring cell of a game's grid. This world has no entity with its id.
+	Ghost bool
 }
 
 // RayHit is where a ray enters an entity.

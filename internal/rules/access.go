@@ -76,6 +76,9 @@ func (s *Scope) copyIn(op string, h *handle, e Entity, value mem.Ptr) mem.Ptr {
 
 // Alive reports whether e exists.
 func (s *Scope) Alive(e Entity) bool {
+	if ghosts := s.ghosts("Alive", e); ghosts != nil {
+		return ghosts.Alive(e)
+	}
 	if st := s.Stepper(); st != nil {
 		return st.alive(e)
 	}
@@ -83,6 +86,9 @@ func (s *Scope) Alive(e Entity) bool {
 }
 
 func (s *Scope) mustBeAlive(op string, e Entity, name string) {
+	if s.Engine().IsGhost(e) {
+		s.Must(op, e, name, ErrGhost)
+	}
 	if !s.Alive(e) {
 		s.Must(op, e, name, core.ErrDead)
 	}
@@ -102,7 +108,7 @@ func (s *Scope) Has(t reflect.Type, e Entity) bool {
 		return st.has(t, e)
 	}
 	h := s.readable(t)
-	value, _ := s.tx.Get(h.component, e)
+	value, _ := s.value(h.component, e)
 	return !value.IsNil()
 }
 
@@ -113,7 +119,7 @@ func (s *Scope) Get(t reflect.Type, e Entity) mem.Ptr {
 		return st.get(t, e)
 	}
 	h := s.readable(t)
-	value, inWorld := s.tx.Get(h.component, e)
+	value, inWorld := s.value(h.component, e)
 	if value.IsNil() {
 		return value
 	}
@@ -178,7 +184,11 @@ func (s *Scope) Targets(op string, t reflect.Type, source Entity) []Entity {
 	if s.lacks(t) {
 		return nil
 	}
-	return s.tx.Targets(s.use(op, t, Relation, false).relation, source)
+	r := s.use(op, t, Relation, false).relation
+	if ghosts := s.ghosts(op, source); ghosts != nil {
+		return ghosts.Targets(r, source)
+	}
+	return s.tx.Targets(r, source)
 }
 
 // Sources returns the sources of a target, lowest id first.

@@ -56,6 +56,7 @@ func (l *linker) dryRun() {
 	}
 	l.buildManifest(e)
 	l.checkSteps(e)
+	l.checkRoaming(e)
 	for _, role := range []change.Role{change.Component, change.Relation, change.Resource} {
 		for _, k := range e.Catalog.Kinds(role) {
 			if err := e.Catalog.CanStore(k); err != nil {

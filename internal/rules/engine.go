@@ -37,6 +37,8 @@ type Engine struct {
 	// Sees reports whether a player may see an entity's pose now, and has been able to ever since a time of the
 	// world's clock. The sector sets it. While it is nil, nobody sees anything.
 	Sees func(player string, since time.Duration, e Entity) bool
+	// Ghosts is nil unless the world is a cell that has neighbours to read.
+	Ghosts Ghosts
 	// viewTimes has the time that each player who sends inputs was last drawing.
 	viewTimes map[string]time.Duration
 	// index is the spatial index, if a module has set one up.

@@ -45,6 +45,9 @@ type Game struct {
 	// Avatars is nil in a game that has none.
 	Avatars *Avatars
 
+	// Grid is nil for a game that has none.
+	Grid *Grid
+
 	locators   []func(Player, string) bool
 	byType     map[reflect.Type]*Definition
 	byName     map[string]*Definition

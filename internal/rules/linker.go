@@ -194,6 +194,7 @@ func (l *linker) link(p *Plugin) {
 	}
 	l.linkSteps(p)
 	l.linkAvatars(p)
+	l.linkGrids(p)
 	for _, fill := range p.Fills {
 		if d, err := l.find(p, fill.Go, Slot); err != nil {
 			l.problem(p, "it fills an unknown slot: %w", err)

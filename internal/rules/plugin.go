@@ -23,6 +23,8 @@ type Plugin struct {
 	Modules       []schedule.Module
 	Fills         []Fill
 	Surfaces      []protocol.Surface
+	Grids         []Grid
+	Roaming       []reflect.Type
 	mistakes      []string
 
 	Restrictions    []Restriction

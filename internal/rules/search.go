@@ -43,6 +43,9 @@ func (e *Engine) SpaceHistory() time.Duration {
 }
 
 func (e *Engine) sees(player string, since time.Duration, id Entity) bool {
+	if e.Ghosts != nil && e.IsGhost(id) {
+		return e.Ghosts.Seen(player, since, id)
+	}
 	return e.Sees != nil && e.Sees(player, since, id)
 }
 

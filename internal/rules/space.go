@@ -21,6 +21,9 @@ var reparented = []reflect.Type{
 
 // Pose returns the world pose of e, and whether it has a local one.
 func (s *Scope) Pose(e Entity) (geom.Affine, bool) {
+	if ghosts := s.ghosts("Pose", e); ghosts != nil {
+		return ghosts.Pose(e, s.stepper != nil)
+	}
 	if st := s.Stepper(); st != nil {
 		return st.pose(e)
 	}

@@ -72,6 +72,9 @@ func (st *Stepper) exact(c *core.Component, e Entity) (value mem.Ptr, isExact bo
 		if st.madeUp != nil {
 			return st.madeUp.get(c.Type().Go, e), false
 		}
+		if ghosts := st.engine.Ghosts; ghosts != nil && st.engine.IsGhost(e) {
+			return ghosts.Value(c, e), false
+		}
 		return c.Get(e), false
 	}
 	if st.outcome.Destroyed {

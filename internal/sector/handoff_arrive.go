@@ -80,6 +80,7 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	ids := make([]ecs.Entity, tree.Members)
 	var timers []timer.Timer
 	admit := func() (err error) {
+		m.wrapArrival(ids[0])
 		if len(tree.Timers) > 0 {
 			timers, err = m.translateTimers(tree.Timers, from, renaming(membersOf(tree), ids))
 		}

@@ -106,6 +106,7 @@ func (m *Machine) returnTree(tree handoff.Contents, to, reason string) {
 	m.fail(m.backlog.RestoreOwed(members[0]))
 	m.carried.resumeTimers(members)
 	lost := slices.DeleteFunc(tree.CutEdges(), func(c record.Cut) bool { return !m.isLost(c, tree) })
+	m.fence(members[0])
 	m.showMove(protocol.Returned, members[0], to, 0)
 	m.announce(game.Returned{Root: members[0], To: to, Reason: reason, Cut: game.Cuts(record.FormatCuts(lost))})
 	m.rebindIfChanged(members...)

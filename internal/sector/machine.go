@@ -53,6 +53,8 @@ type Machine struct {
 	pilots     pilots
 	// stepper is nil in a game with neither inputs nor steps.
 	stepper *rules.Stepper
+	// roaming is nil unless the sector is a cell of the grid.
+	roaming *roaming
 	// motion has the motion mail that the driver has yet to take.
 	motion []Motion
 	// wanted is set by keepLoaded, until the driver takes it.

@@ -23,6 +23,7 @@ func (Start) run(m *Machine) {
 	m.started = true
 	m.supervisor.applyQuarantine()
 	m.resumeForwarding()
+	m.startRoaming()
 	// The next input might remove a loaded entity, and a system must not get an Exit for one that it does not know.
 	if m.systems.AwaitsLoaded() {
 		m.runSystems(func() {
@@ -62,6 +63,7 @@ func (t *Tick) run(m *Machine) {
 		m.tick(t.Delta)
 		m.reviewQuarantine()
 	}
+	m.roam()
 }
 
 // Systems returns the schedule's systems, for their timings.

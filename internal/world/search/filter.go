@@ -9,9 +9,10 @@ import (
 // Filter is a condition on the entities that a search finds. The zero Filter accepts all.
 type Filter struct {
 	// If of is not nil, an entity must have that component or relation, or lack it, as wanted says.
-	of     reflect.Type
-	wanted bool
-	except core.Entity
+	of       reflect.Type
+	wanted   bool
+	except   core.Entity
+	noGhosts bool
 }
 
 // Having returns the filter for the entities that have a type, or for those that lack it.
@@ -23,12 +24,18 @@ func Except(e core.Entity) Filter { return Filter{except: e} }
 // Pretend has filters ask a function, in place of the world, whether an entity has a type.
 func (x *Index) Pretend(has func(reflect.Type, core.Entity) bool) { x.pretended = has }
 
+// NoGhosts returns the filter for the entities of the searched world itself.
+func NoGhosts() Filter { return Filter{noGhosts: true} }
+
 // kindCache has the kinds of a search's first filters, once they have been looked up. Those of further filters are
 // looked up for each entity, so that no number of filters allocates.
 type kindCache [8]*core.Kind
 
 // accepts reports whether a living entity passes some filters and the view's own condition.
 func (v *View) accepts(e core.Entity, filters []Filter, cache *kindCache) bool {
+	if v.neighbour != nil {
+		return v.neighbour.accepts(e, filters, v.allow)
+	}
 	for n := range filters {
 		f := &filters[n]
 		if f.of == nil {

@@ -13,6 +13,7 @@ type Hit struct {
 	Entity   core.Entity
 	Point    geom.Vec3
 	Distance float64
+	Ghost    bool
 }
 
 // compare orders hits by distance, and then by id.

@@ -40,6 +40,10 @@ type Index struct {
 	resets        uint64
 	batch, others []change // scratch of Record and takePoints
 
+	neighbours []*Neighbour
+	// covered is for an index with no world. It holds all that it has had since it was last empty.
+	covered geom.Box
+
 	// A variant is an index that is kept up along with this one. Only a variant has adjust.
 	variants []*Index
 	adjust   func(core.Entity, Body) Body

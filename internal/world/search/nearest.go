@@ -6,20 +6,29 @@ import (
 	"github.com/orrery/orrery/internal/world/grid"
 )
 
-// Nearest is spatial.View.Nearest.
-func Nearest(v View, dst []Hit, center geom.Vec3, radius float64, count int, filters []Filter) []Hit {
+// nearest is Nearest for one index, in no order. The hits from first on are those that it has found in others.
+func nearest(v View, dst []Hit, first int, center geom.Vec3, radius float64, count int, filters []Filter) []Hit {
 	if !v.open(filters) || !finite(center) || !(radius >= 0) || count <= 0 {
 		return dst
 	}
 	// Once count hits have been appended they are a heap with the worst on top, and the radius is its distance.
 	var cache kindCache
-	first, region := len(dst), around(center, radius)
+	if len(dst)-first == count {
+		radius = dst[first].Distance
+	}
+	region := around(center, radius)
 	enter := func(box geom.Box) bool { return !(clamp(center, box).Sub(center).Length() > widen(radius)) }
 	near := func(s grid.Sphere) bool { return mayTouch(s, center, radius) }
 	v.walk(&region, enter, near, func(e core.Entity, s shape) {
 		at, distance := s.closest(center)
 		hit, full := Hit{Entity: e, Point: at, Distance: distance}, len(dst)-first == count
-		if !(distance <= radius) || full && compare(hit, dst[first]) > 0 || !v.accepts(e, filters, &cache) {
+		if !(distance <= radius) {
+			return
+		}
+		if v.neighbour != nil {
+			hit = v.neighbour.asGhost(hit)
+		}
+		if full && compare(hit, dst[first]) > 0 || !v.accepts(e, filters, &cache) {
 			return
 		}
 		if full {
@@ -36,7 +45,6 @@ func Nearest(v View, dst []Hit, center geom.Vec3, radius float64, count int, fil
 		}
 		radius = dst[first].Distance
 	})
-	sortHits(dst[first:])
 	return dst
 }
 

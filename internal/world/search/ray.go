@@ -8,8 +8,8 @@ import (
 	"github.com/orrery/orrery/internal/world/grid"
 )
 
-// Ray is spatial.View.Ray. The hit's entity is zero if there is none.
-func Ray(v View, from, direction geom.Vec3, length float64, filters []Filter) (hit Hit, normal geom.Vec3) {
+// ray is Ray for one index.
+func ray(v View, from, direction geom.Vec3, length float64, filters []Filter) (hit Hit, normal geom.Vec3) {
 	if !v.open(filters) || !finite(from) || !finite(direction) || direction == (geom.Vec3{}) || !(length >= 0) {
 		return hit, normal
 	}

@@ -14,6 +14,8 @@ import (
 type View struct {
 	index *Index
 	allow func(core.Entity) bool
+	// neighbour is set while a search looks in that neighbour's index.
+	neighbour *Neighbour
 	// The view is dead unless its lease, if it has one, is still in the same term.
 	lease *Lease
 	term  uint64

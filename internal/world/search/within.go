@@ -8,15 +8,14 @@ import (
 	"github.com/orrery/orrery/internal/world/grid"
 )
 
-// Within is spatial.View.Within.
-func Within(v View, dst []Hit, center geom.Vec3, radius float64, filters []Filter) []Hit {
+// within is Within for one index, in no order.
+func within(v View, dst []Hit, center geom.Vec3, radius float64, filters []Filter) []Hit {
 	if !v.open(filters) || !finite(center) || !(radius >= 0) {
 		return dst
 	}
 	var cache kindCache
-	first := len(dst)
 	// Points are most of most worlds, so they have a way of their own.
-	unfiltered := len(filters) == 0 && v.allow == nil && !v.past
+	unfiltered := len(filters) == 0 && v.allow == nil && !v.past && v.neighbour == nil
 	v.index.grid.WalkPoints(center, widen(radius), func(entries []grid.Entry, near grid.Batch) {
 		positions := near.Positions[:near.Len]
 		if unfiltered && len(positions) <= cap(dst)-len(dst) {
@@ -45,9 +44,6 @@ func Within(v View, dst []Hit, center geom.Vec3, radius float64, filters []Filte
 			}
 		})
 	}
-	if v.sorted {
-		sortHits(dst[first:])
-	}
 	return dst
 }
 
@@ -63,7 +59,7 @@ func fillHits(hits []Hit, entries []grid.Entry, positions []uint32, center geom.
 		}
 		if distance := math.Sqrt(square); distance <= radius {
 			hit := &hits[count]
-			hit.Entity, hit.Distance = entityOf(entry), distance
+			hit.Entity, hit.Distance, hit.Ghost = entityOf(entry), distance, false
 			hit.Point.X, hit.Point.Y, hit.Point.Z = entry.Center.X, entry.Center.Y, entry.Center.Z
 			count++
 		}
@@ -71,22 +67,18 @@ func fillHits(hits []Hit, entries []grid.Entry, positions []uint32, center geom.
 	return count
 }
 
-// InBox is spatial.View.InBox.
-func InBox(v View, dst []Hit, box geom.Box, filters []Filter) []Hit {
+// inBox is InBox for one index, in no order.
+func inBox(v View, dst []Hit, box geom.Box, filters []Filter) []Hit {
 	if !v.open(filters) || !holdsFinitePoint(box) {
 		return dst
 	}
 	var cache kindCache
-	first := len(dst)
 	near := func(s grid.Sphere) bool { return mayTouch(s, clamp(s.Center, box), 0) }
 	v.walk(&grid.Region{Bounds: box}, nil, near, func(e core.Entity, s shape) {
 		if s.overlaps(box) && v.accepts(e, filters, &cache) {
 			dst = append(dst, Hit{Entity: e, Point: s.origin})
 		}
 	})
-	if v.sorted {
-		sortHits(dst[first:])
-	}
 	return dst
 }
 
