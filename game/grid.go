@@ -2,6 +2,7 @@ package game
 
 import (
 	"reflect"
+	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
@@ -66,6 +67,12 @@ func Wrapping() GridOption { return GridOption{func(g *gridSettings) { g.Wraps =
 
 // OnXZ has the rows run along Z, for a world in which Y is up.
 func OnXZ() GridOption { return GridOption{func(g *gridSettings) { g.OnXZ = true }} }
+
+// PauseCells has a cell stop ticking, and later unload, once no player or call of the host has needed it for a time. Without
+// it a cell whose systems always have work runs from its first use on.
+func PauseCells(after time.Duration) GridOption {
+	return GridOption{func(g *gridSettings) { g.PauseAfter = after }}
+}
 
 // SeedCells has a function fill each cell as it is made. It may run for several cells at once, and again after a crash
 // that has left nothing of the cell.

@@ -7,7 +7,9 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/internal/world/spell"
@@ -25,6 +27,8 @@ type Grid struct {
 	OnXZ bool
 	// Roaming has the components whose roots roam.
 	Roaming []reflect.Type
+	// PauseAfter is that of the cells' [SectorFamily].
+	PauseAfter time.Duration
 	// Seed fills a new cell. It may be nil.
 	Seed func(w *core.World, cell Cell) error
 }
@@ -197,10 +201,27 @@ func (g *Grid) check() error {
 		return fmt.Errorf("its margin is %v and its hysteresis %v, and both must be zero or more", g.Margin, g.Hysteresis)
 	case g.Reach()+g.Hysteresis > g.Size:
 		return fmt.Errorf("its margin of %v and twice its hysteresis of %v are more than a cell of %v; use larger cells", g.Margin, g.Hysteresis, g.Size)
+	case g.PauseAfter < 0:
+		return fmt.Errorf("its cells pause after %v, which is negative", g.PauseAfter)
 	case g.Wraps && g.Margin > 0 && min(g.Columns, g.Rows) == 1:
 		return errors.New("it wraps and is one cell across, so a cell would have ghosts of itself; give it two, or game.Margin(0)")
 	}
 	return nil
+}
+
+func (g *Grid) family() *SectorFamily {
+	has := func(name string) bool {
+		_, ok := g.CellNamed(name)
+		return ok
+	}
+	seed := func(w *ecs.World, name string) error {
+		if g.Seed == nil {
+			return nil
+		}
+		cell, _ := g.CellNamed(name)
+		return g.Seed((*core.World)(w), cell)
+	}
+	return &SectorFamily{Has: has, Seed: seed, PauseAfter: g.PauseAfter}
 }
 
 // linkGrids gives the game the grid of a plugin.
@@ -212,6 +233,7 @@ func (l *linker) linkGrids(p *Plugin) {
 			l.problem(p, "the game has the grid %q already, and can have only one", l.Grid.Name)
 		} else {
 			l.Grid = &g
+			l.Families = append(l.Families, g.family())
 		}
 	}
 }

@@ -31,7 +31,7 @@ import (
 func newMachine(config *Config, state *record.State, now Time) (*Machine, error) {
 	m := &Machine{config: config, memory: config.Memory, ledger: state.Ledger, retries: map[topic]*timer.Entry{}}
 	m.supervisor = supervisor{Memory: config.Memory, monitor: config.Monitor, trials: map[string]uint64{}}
-	m.world = core.NewWorld[ecs.ChildOf](core.Config{EntityLimit: config.EntityLimit, OnError: m.report})
+	m.world = core.NewWorld[ecs.ChildOf](core.Config{EntityLimit: config.entityLimit(), OnError: m.report})
 	m.world.RecordActivities(config.Activities)
 	m.engine = config.Game.Install(m.world, config.Name)
 	m.schedule = schedule.Of((*ecs.World)(m.world))

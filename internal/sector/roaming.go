@@ -183,3 +183,11 @@ func (m *Machine) wrapArrival(root ecs.Entity) {
 		}
 	}
 }
+
+// entityLimit keeps the ids of a game with a grid apart from those of ghosts.
+func (c *Config) entityLimit() int {
+	if c.Game.Grid != nil {
+		return min(c.EntityLimit, rules.MaxCellEntities)
+	}
+	return c.EntityLimit
+}

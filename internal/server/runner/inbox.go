@@ -100,7 +100,7 @@ func (r *Runner) DeliverMotion(mail sector.Motion) {
 
 // openInbox gives the sector an inbox, if its game has a use for one.
 func (d *driver) openInbox() {
-	if d.runner.group.Game.HasInputs() {
+	if g := d.runner.group.Game; g.HasInputs() || g.Grid != nil {
 		d.spare = &delivery{}
 		d.runner.inbox.Store(&inbox{})
 	}
