@@ -73,6 +73,14 @@ func (s *Scenario) payload(v record.Value) game.Event {
 
 // intercept lists a handoff or a message.
 func (s *Scenario) intercept(effect rules.Effect) {
+	if effect.Kind == rules.ErasePlayer {
+		s.removed = append(s.removed, Removal{effect.To, sector.Erased})
+		return
+	}
+	if effect.Kind == rules.SendTo {
+		s.sent = append(s.sent, Message{Key: effect.To, Root: effect.Root, Event: s.payload(effect.Event.Value)})
+		return
+	}
 	what, m := "a handoff", Message{To: effect.To, Root: effect.Root}
 	if effect.Kind == rules.Send {
 		what, m.Event = "the message "+effect.Event.Definition.Name, s.payload(effect.Event.Value)

@@ -46,9 +46,12 @@ type Message struct {
 	To    string
 	Event game.Event
 	Root  ecs.Entity
+	// Key, or else Root, takes the place of To in a message to an entity that is not here. One to an entity that is here
+	// is delivered, and not listed.
+	Key string
 }
 
-// Removal is a call of RemovePlayer.
+// Removal is a call of RemovePlayer, or of ErasePlayer with the reason "the player has been erased".
 type Removal struct{ Player, Reason string }
 
 // Option is a setting of a scenario. The zero Option sets nothing.
@@ -130,6 +133,16 @@ func (s *Scenario) Given(events ...game.Event) *Scenario {
 		s.must("the event "+emitted.Definition.Name, emit.Err)
 	}
 	return s
+}
+
+// Visit makes a player's avatar in this sector, as at their first visit, unless it is here. It returns the root.
+func (s *Scenario) Visit(player string) ecs.Entity {
+	s.t.Helper()
+	s.catchUp()
+	visit := &sector.MakeAvatar{Player: player}
+	s.step(visit)
+	s.must("making an avatar", visit.Err)
+	return s.engine.World.Lookup(s.engine.Game.Avatars.Key(player))
 }
 
 // When gives a command.

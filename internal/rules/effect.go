@@ -2,7 +2,9 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/orrery/orrery/internal/world/core"
 )
@@ -48,6 +50,9 @@ func (f *Effect) complete(g *Game, p *Plugin, event any, now time.Time, lastTime
 			return fmt.Errorf("%w: the interval is %v, and must be at least %v", core.ErrValue, f.Every, leastInterval)
 		}
 		f.Kind, f.At = EmitAt, now.Add(f.Every)
+	}
+	if f.Kind == ErasePlayer && (f.To == "" || strings.ContainsFunc(f.To, unicode.IsControl)) {
+		return fmt.Errorf("%w: %.200q is no player's id", core.ErrValue, f.To)
 	}
 	if f.Kind != Emit && f.Kind != EmitAt && f.Kind != Send && f.Kind != SendTo {
 		return nil

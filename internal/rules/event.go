@@ -78,6 +78,19 @@ func (g *Game) CheckLoss(v record.Value) error {
 	return nil
 }
 
+// CheckEventType returns an error unless LoadEvent could take the events of a stored type, and drop none of their data.
+func (g *Game) CheckEventType(stored *change.Type) error {
+	d, err := g.Named(stored.Name, Event)
+	if err != nil {
+		return err
+	}
+	converter, err := persist.NewConverter(stored, &d.declaration, mem.TypeOf(d.Go))
+	if err == nil {
+		err = converter.CheckRetired(&d.declaration)
+	}
+	return d.blame(err)
+}
+
 // ReadEvent is Payload for what record.Value.Append wrote.
 func (g *Game) ReadEvent(stored []byte) (any, error) {
 	r := wire.NewReader(stored)

@@ -41,6 +41,7 @@ func New(plugins []*Plugin) (*Game, error) {
 	for _, p := range g.Plugins {
 		l.link(p)
 	}
+	g.Families = append(g.Families, &SectorFamily{Has: IsHome, Hidden: true})
 	l.dryRun()
 	if len(l.problems) > 0 {
 		return nil, errors.Join(l.problems...)

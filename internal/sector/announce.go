@@ -51,6 +51,9 @@ func topicOf(event any) topic {
 }
 
 func (m *Machine) announce(event game.Event) {
+	if m.home != nil {
+		return
+	}
 	if earlier := m.retries[topicOf(event)]; earlier != nil {
 		m.lastTry(earlier)
 	}

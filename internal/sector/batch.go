@@ -4,6 +4,7 @@ import (
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/handoff"
+	"github.com/orrery/orrery/internal/sector/home"
 )
 
 // Batch is a record, and all that must wait until it and the records before it are durable. The driver then
@@ -18,6 +19,8 @@ type Batch struct {
 	HasChange bool
 	// Effort is the [record.Effort] that it adds to a recovery.
 	Effort int64
+	// Blobs are written after the record, which does not count as durable until they are.
+	Blobs []home.Write
 
 	// Keys has the keys that have come or gone. It precedes the mail, so a travelling key is always listed somewhere.
 	Keys map[string]Place
@@ -65,6 +68,7 @@ func (m *Machine) seal() {
 	default:
 		m.rebindIfChanged() // so that a Controller is logged with its entity's place in the inputs
 	}
+	m.reportDestroyed()
 	m.finishRecord()
 	if m.failure != nil {
 		return
@@ -87,6 +91,9 @@ func (m *Machine) seal() {
 		l.spliced = 0
 	}
 	b.Sequence, b.LastEvent = l.head.Sequence, l.head.Events
+	if m.home != nil {
+		b.Blobs = m.home.vault.TakeWrites(b.Sequence)
+	}
 	m.memory.volatiles.seal(m.systems, l.head.Sequence)
 	m.sealed = append(m.sealed, m.next)
 	m.next = Batch{}
@@ -98,6 +105,7 @@ func (m *Machine) noteKey(key string) {
 		m.next.Keys = map[string]Place{}
 	}
 	m.next.Keys[key] = Gone
+	m.keyChanged(key)
 }
 
 // TakeBatches returns the batches that have been sealed since the last call, oldest first. They are good even if
@@ -129,4 +137,9 @@ func (m *Machine) Unsealed() (bytes, deliveries, answers int) {
 // Durable says that the record with a number is durable, and all before it.
 type Durable uint64
 
-func (d Durable) run(m *Machine) { m.memory.volatiles.forgetDone(uint64(d)) }
+func (d Durable) run(m *Machine) {
+	m.memory.volatiles.forgetDone(uint64(d))
+	if m.home != nil {
+		m.home.vault.Written(uint64(d))
+	}
+}

@@ -25,6 +25,11 @@ type Config struct {
 	// Entropy gives the keys that players must not guess. It must not fail.
 	Entropy io.Reader
 
+	// ReadBlob, which only a home needs, returns one of its [Batch.Blobs] from the store. Sectors, which is the same,
+	// returns a new slice with the name of every sector, sorted.
+	ReadBlob func(name string) ([]byte, error)
+	Sectors  func() []string
+
 	// The rest is optional. Activities is told which of the game's callbacks are running.
 	Activities *core.Activities
 	// Plan is called for each watch in place of [Watch.Plan], so that the driver can hold a frame back and measure its cost.

@@ -12,7 +12,7 @@
 // driver must
 //
 //  1. take the batches after every Step, as some inputs seal by themselves;
-//  2. append their records in order, and deliver the rest of a batch only once its record is durable;
+//  2. append their records in order, each followed by its blobs, and deliver the rest of a batch only once those are durable;
 //  3. give [Durable] from time to time, so that the machine can forget what no reload will need.
 //
 // It also delivers what [Machine.TakeMotion] returns, which waits for nothing.

@@ -7,6 +7,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/sector/timer"
 )
 
@@ -62,8 +63,12 @@ func (m *Machine) serve(effect rules.Effect) {
 		m.emitAt(m.engine.Now, effect.Event, 0)
 	case effect.Kind == rules.RemovePlayer:
 		m.next.Removals = append(m.next.Removals, Removal{effect.To, effect.Reason})
+	case effect.Kind == rules.SendTo:
+		m.sendTo(effect)
 	case m.config.Intercept != nil:
 		m.config.Intercept(effect)
+	case effect.Kind == rules.ErasePlayer:
+		m.sendNotice(rules.HomeOf(effect.To), &handoff.Letter{Purpose: handoff.Erase, Player: effect.To})
 	case effect.Kind == rules.Handoff:
 		m.attemptDeparture(effect.Root, effect.To)
 	default:

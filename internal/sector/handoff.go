@@ -30,6 +30,8 @@ type transfers struct {
 	// incoming is the mail that is being handled, without its parcel, and seenThere is its observers.
 	incoming  handoff.Message
 	seenThere replicator.Observers
+	// offer is that mail whole, while the protocol has it.
+	offer handoff.Message
 	// verdicts has those in the next batch that have yet to get their observers.
 	verdicts []openVerdict
 	// urgent means that the next batch has a message of the game's, or a verdict that a player waits for.
@@ -58,13 +60,30 @@ type mailKey struct {
 }
 
 func (mail *Mail) run(m *Machine) {
-	m.transfers.incoming = handoff.Message{From: mail.From, Number: mail.Number, Lead: mail.Lead}
-	m.transfers.seenThere = replicator.DecodeObservers(mail.Observers)
+	if mail.From == "" {
+		m.takePresence(mail.Parcel)
+		return
+	}
 	key := mailKey{offerID{mail.From, mail.Number}, mail.Refuse, mail.Verdict != nil}
 	t := &m.transfers
 	t.urgent = t.urgent || mail.Signal == handoff.Welcome // the offers that it has held up go again
-	if !m.attempt(key, func() { m.handoffs.Receive(handoff.Message(*mail)) }) {
+	receive := func() {
+		m.receive(handoff.Message(*mail))
+		m.serveStirred()
+	}
+	if !m.attempt(key, receive) {
 		m.warn("a handoff is held up, and will be tried again", fmt.Errorf("number %d with sector %q: %w", mail.Number, mail.From, errStruckOut))
+	}
+}
+
+func (m *Machine) receive(mail handoff.Message) {
+	t := &m.transfers
+	t.incoming = handoff.Message{From: mail.From, Number: mail.Number, Lead: mail.Lead}
+	t.seenThere, t.offer = replicator.DecodeObservers(mail.Observers), mail
+	m.handoffs.Receive(mail)
+	t.offer = handoff.Message{}
+	if m.home != nil && mail.Number == 0 {
+		m.tendSettled(mail.From)
 	}
 }
 

@@ -23,8 +23,15 @@ import (
 func (h handoffHandler) Judge(from string, parcel []byte) (verdict handoff.Verdict, decided bool) {
 	m := h.machine
 	contents, err := handoff.Open(&m.types, parcel)
+	if l := contents.Letter; err == nil && l != nil && l.Purpose == handoff.Return {
+		contents, err = handoff.Open(&m.types, l.Tree)
+	}
 	switch {
 	case err != nil:
+	case m.home != nil:
+		return m.judgeAtHome(from, parcel, contents)
+	case contents.Letter != nil:
+		return m.judgeLetter(contents.Letter)
 	case m.carried.stillCarries(contents.Timers) || contents.Original != nil && slices.ContainsFunc(contents.Original.Change.Keys(), m.world.KeyInTransit):
 		// Most likely this is the very tree, back before the news that it had arrived elsewhere.
 		return verdict, false
@@ -102,6 +109,7 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	for _, t := range timers {
 		m.timers.Set(t)
 	}
+	m.noteTree(tree)
 	m.showMove(protocol.Arrived, ids[0], from, tree.Original.IDs[0])
 	m.announce(game.Arrived{Root: ids[0], From: from})
 	m.rebindIfChanged(ids...)
@@ -113,14 +121,20 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	return verdict, nil
 }
 
-// takeMessage runs a message as a transaction. The ids in it would name unrelated entities here, so they are cleared.
+// takeMessage runs a message as a transaction.
 func (m *Machine) takeMessage(from string, message record.Value) error {
-	event, dropped, err := m.events.translate(message, from, func(ecs.Entity) ecs.Entity { return 0 })
+	event, err := m.readMessage(from, message)
 	if err != nil {
 		return err
 	}
-	if dropped > 0 {
-		return fmt.Errorf("%s has a map whose keys are entities, and ids mean nothing in another sector; use the entities' keys", event.Definition.Name)
-	}
 	return m.transact(from, event)
+}
+
+// readMessage returns the event of a message. The ids in it would name unrelated entities here, so they are cleared.
+func (m *Machine) readMessage(from string, message record.Value) (rules.Emitted, error) {
+	event, dropped, err := m.events.translate(message, from, func(ecs.Entity) ecs.Entity { return 0 })
+	if err == nil && dropped > 0 {
+		err = fmt.Errorf("%s has a map whose keys are entities, and ids mean nothing in another sector; use the entities' keys", event.Definition.Name)
+	}
+	return event, err
 }

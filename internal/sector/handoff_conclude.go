@@ -34,6 +34,8 @@ func (h handoffHandler) Conclude(to string, parcel []byte, verdict handoff.Verdi
 	switch {
 	case err != nil:
 		m.fail(err)
+	case contents.Letter != nil:
+		m.concludeLetter(to, contents.Letter, verdict)
 	case contents.Original == nil && verdict.Accepted:
 	case contents.Original == nil && contents.Message.Type == nil:
 		m.concludeTimers(to, parcel, contents, verdict.Reason)
@@ -50,6 +52,7 @@ func (m *Machine) complete(d departure, to string, verdict handoff.Verdict) {
 	// The trail comes first, as it holds back the floor that any further offer carries.
 	m.transfers.trails.leaveTrail(d.ids[:d.members], offerID{to, m.transfers.incoming.Number}, verdict, m.engine.Now)
 	m.releaseTimers(d, to, verdict)
+	m.noteMoved(d, to, verdict)
 	m.backlog.TakeOwed(d.ids[0])
 	m.changeWorld(func() { m.release(d) })
 	m.showMove(protocol.Completed, d.ids[0], to, ecs.Entity(verdict.Became))
@@ -105,6 +108,8 @@ func (m *Machine) returnTree(tree handoff.Contents, to, reason string) {
 	}
 	m.fail(m.backlog.RestoreOwed(members[0]))
 	m.carried.resumeTimers(members)
+	m.noteTree(tree)
+	m.stirMembers(members)
 	lost := slices.DeleteFunc(tree.CutEdges(), func(c record.Cut) bool { return !m.isLost(c, tree) })
 	m.fence(members[0])
 	m.showMove(protocol.Returned, members[0], to, 0)

@@ -37,6 +37,9 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	if err == nil && m.world.InTransit(root) {
 		err = errors.New("it has left already")
 	}
+	if err == nil && rules.IsHome(to) {
+		m.setDownRiders(root)
+	}
 	if err == nil {
 		// An event about the tree gets its last try while the tree is still here.
 		if earlier := m.retries[topic{root: root}]; earlier != nil {

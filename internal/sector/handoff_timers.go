@@ -157,9 +157,10 @@ func (c *carriedTimers) resumeTimers(members []ecs.Entity) {
 func (m *Machine) releaseTimers(d departure, to string, verdict handoff.Verdict) {
 	members := d.ids[:d.members]
 	var cancelled []uint64
+	address := m.forwardingAddress(d, to)
 	for _, id := range d.timers {
 		if t := m.timers.Find(id); t != nil {
-			m.timers.Move(t, to, m.engine.Now)
+			m.timers.Move(t, address, m.engine.Now)
 		} else {
 			cancelled = append(cancelled, id)
 		}
@@ -169,7 +170,7 @@ func (m *Machine) releaseTimers(d departure, to string, verdict handoff.Verdict)
 	}
 	// These go last: until the late timers are in the outbox, an offer would carry a floor that has passed the tree.
 	for _, id := range cancelled {
-		m.sendCancellation(id, to)
+		m.sendCancellation(id, address)
 	}
 	m.carried.resumeTimers(members)
 }
@@ -202,7 +203,9 @@ func (m *Machine) forwardTimers(timers []*timer.Entry, members []ecs.Entity, to 
 }
 
 func (m *Machine) sendCancellation(id uint64, to string) {
-	m.handoffs.Depart(to, handoff.Contents{Cancel: id}.Encode(), m.engine.Now)
+	if !m.cancelParked(id, to) {
+		m.handoffs.Depart(to, handoff.Contents{Cancel: id}.Encode(), m.engine.Now)
+	}
 }
 
 // concludeTimers finishes with a parcel of timers, or a cancellation, that has been refused. Neither has a

@@ -60,7 +60,10 @@ func newMachine(config *Config, state *record.State, now Time) (*Machine, error)
 	if err := m.openLog(); err != nil {
 		return nil, err
 	}
-	return m, m.readLedger()
+	if err := m.readLedger(); err != nil {
+		return nil, err
+	}
+	return m, errors.Join(m.readLetters(), m.openHome())
 }
 
 // superviseSystems has the schedule note the work that waits, and the callbacks that fail.
@@ -254,7 +257,7 @@ func Summarize(name string, state *record.State) (s Summary, err error) {
 		return s, err
 	}
 	keys := state.World.Keys()
-	s.Unsettled, s.Keys = books.Waiting() > 0, make(map[string]Place, len(keys))
+	s.Unsettled, s.Keys = hasUnfinishedMail(name, state.Ledger) || books.Waiting() > 0, make(map[string]Place, len(keys))
 	for _, key := range keys {
 		s.Keys[key] = Here
 	}

@@ -50,7 +50,11 @@ type Machine struct {
 	supervisor supervisor
 	handoffs   *handoff.Machine
 	transfers  transfers
-	pilots     pilots
+	letters    letters
+	residents  residents
+	// home is nil unless the sector is one.
+	home   *homeState
+	pilots pilots
 	// stepper is nil in a game with neither inputs nor steps.
 	stepper *rules.Stepper
 	// roaming is nil unless the sector is a cell of the grid.
@@ -93,6 +97,7 @@ func (m *Machine) Step(now Time, input Input) error {
 		input.run(m)
 		if m.started {
 			m.serveEffects()
+			m.reportDestroyed()
 		}
 		return nil
 	}))
@@ -134,17 +139,19 @@ func (m *Machine) NextTimer() time.Time { return m.timers.Next() }
 
 // NextDue returns the time from which [FireTimers] or [Maintain] has work, or zero.
 func (m *Machine) NextDue() time.Time {
-	return Earliest(m.timers.Next(), m.handoffs.Due(), m.timeStampDue())
+	return Earliest(m.timers.Next(), m.handoffs.Due(), m.letters.due, m.homeDue(), m.timeStampDue())
 }
 
-// Unsettled returns how many parcels wait for their verdicts.
-func (m *Machine) Unsettled() int { return m.handoffs.Waiting() }
+// Unsettled returns how many parcels wait for their verdicts, or for a sector to be offered to.
+func (m *Machine) Unsettled() int { return m.handoffs.Waiting() + m.unsettledLetters() }
 
 // Maintain repeats the offers that have gone unanswered, and has a sector that has long been quiet record the time.
 type Maintain struct{}
 
 func (Maintain) run(m *Machine) {
 	m.handoffs.Repeat(m.engine.Now)
+	m.retryLetters()
+	m.reviewHome()
 	if due := m.timeStampDue(); !due.IsZero() && !m.engine.Now.Before(due) {
 		m.ledger.Put(clockKey, m.config.Clock.encode())
 	}

@@ -24,6 +24,10 @@ func (Start) run(m *Machine) {
 	m.supervisor.applyQuarantine()
 	m.resumeForwarding()
 	m.startRoaming()
+	m.findResidents()
+	if m.home != nil {
+		m.home.vault.Resume()
+	}
 	// The next input might remove a loaded entity, and a system must not get an Exit for one that it does not know.
 	if m.systems.AwaitsLoaded() {
 		m.runSystems(func() {
@@ -48,6 +52,10 @@ type Tick struct {
 }
 
 func (t *Tick) run(m *Machine) {
+	if m.home != nil {
+		t.Skipped, t.WasIdle = true, true
+		return
+	}
 	m.reviewPilots()
 	t.WasIdle = (t.UnlessIdle || t.AskIdle) && m.stepsAreIdle() && m.schedule.Idle()
 	t.Skipped = t.UnlessIdle && t.WasIdle

@@ -10,8 +10,8 @@ import (
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
-// Contents is what a host puts in a parcel: a message, a tree with its timers, timers alone, or a
-// cancellation.
+// Contents is what a host puts in a parcel: a message, a tree with its timers, timers alone, a
+// cancellation or a letter.
 type Contents struct {
 	Message record.Value
 	// Original is the tree as it was, with its own ids in its entity fields. Its first Members
@@ -27,6 +27,9 @@ type Contents struct {
 	Timers []timer.Timer
 	// Cancel is the id of a timer that has gone to the destination, and is to be cancelled.
 	Cancel uint64
+
+	// Letter is only ever read. It has its own Encode.
+	Letter *Letter
 }
 
 // The first byte of a parcel.
@@ -89,6 +92,9 @@ func (c Contents) Events() (events []record.Value) {
 	if c.Message.Type != nil {
 		events = append(events, c.Message)
 	}
+	if c.Letter != nil && c.Letter.Message.Type != nil {
+		events = append(events, c.Letter.Message)
+	}
 	for _, t := range c.Timers {
 		events = append(events, t.Event)
 	}
@@ -115,6 +121,9 @@ func IsTree(parcel []byte) bool {
 
 // Open reads what Contents.Encode returned.
 func Open(types *change.TypeCache, parcel []byte) (c Contents, err error) {
+	if IsLetter(parcel) {
+		return openLetter(types, parcel)
+	}
 	r := wire.NewReader(parcel)
 	kind := r.UpTo(cancellation)
 	switch kind {

@@ -176,6 +176,7 @@ func (c *Cluster) FindHinting(name string) (*runner.Runner, error) {
 type Sector interface {
 	Submit(context.Context, runner.Submission) (game.Result, error)
 	Unload(context.Context) error
+	ErasePlayer(ctx context.Context, player string) error
 	StepCursor(ctx context.Context, step runner.CursorStep, name string, to []byte) ([]byte, error)
 }
 

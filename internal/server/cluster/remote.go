@@ -23,6 +23,7 @@ const (
 	remoteCommand byte = iota + 1
 	remoteUnload
 	remoteCursor
+	remoteErase
 )
 
 // Elsewhere is server.ErrElsewhere with the host to ask. It is also the [Sector] that asks that host.
@@ -64,6 +65,12 @@ func (e *Elsewhere) Submit(ctx context.Context, s runner.Submission) (game.Resul
 // Unload implements [Sector].
 func (e *Elsewhere) Unload(ctx context.Context) error {
 	_, err := e.call(ctx, remoteUnload, nil)
+	return err
+}
+
+// ErasePlayer implements [Sector].
+func (e *Elsewhere) ErasePlayer(ctx context.Context, player string) error {
+	_, err := e.call(ctx, remoteErase, []byte(player))
 	return err
 }
 
@@ -121,6 +128,8 @@ func (c *shared) runRemoteCall(r *wire.Reader) ([]byte, error) {
 		return results.Append(nil, result), err
 	case remoteUnload:
 		return nil, s.Unload(ctx)
+	case remoteErase:
+		return nil, s.ErasePlayer(ctx, string(r.Rest()))
 	case remoteCursor:
 		step, name, to := runner.CursorStep(r.UpTo(uint64(runner.DropCursor))), r.Text(), r.Bytes()
 		if r.Err() != nil {

@@ -91,6 +91,7 @@ func (g *Gateway) RemovePlayer(player, reason string) {
 
 // Remove is RemovePlayer on this host alone, for a caller that is known not to be its authenticator.
 func (g *Gateway) Remove(player, reason string) {
+	g.group.Dismiss(player)
 	for _, c := range g.players.changing(player) {
 		c.dismiss(protocol.CloseRemoved, reason, game.LeftRemoved)
 	}

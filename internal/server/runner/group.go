@@ -55,6 +55,8 @@ type Router interface {
 	// Make makes a sector if the game declares it and it is missing. woken means that the reason is a
 	// sector.WakeSector. It is the one method that waits.
 	Make(ctx context.Context, name string, woken bool) error
+	// Names returns the name of every sector, sorted.
+	Names() []string
 	// RemovePlayer closes a player's connections, on every host.
 	RemovePlayer(player, reason string)
 }

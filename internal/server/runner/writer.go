@@ -119,6 +119,12 @@ func (w *writer) commit(b *batch) error {
 		r.group.List(r.Name)
 		r.exists.Store(true)
 	}
+	if err := r.writeBlobs(r.Context, b.Blobs); err != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.err = err
+		return err
+	}
 	r.setDurable(b.Sequence)
 	if b.Builder.Size() <= maxPooledRecord {
 		r.group.builders.Put(b.Builder)

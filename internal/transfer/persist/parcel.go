@@ -178,3 +178,10 @@ func ReadParcel(types *change.TypeCache, r *wire.Reader) *Parcel {
 	}
 	return p
 }
+
+// CheckType returns the error with which a strict Unpack would refuse any parcel that has values of a stored type.
+func (c *Catalog) CheckType(op string, stored *change.Type) error {
+	d := &decoder{Catalog: c, ReadOptions: ReadOptions{Strict: true}, op: op}
+	_, err := d.resolve(&change.Column{Type: stored, Indexes: []uint32{1}})
+	return err
+}
