@@ -119,6 +119,9 @@ type ExpireResults struct{}
 
 func (ExpireResults) run(m *Machine) { m.results.Expire(m.engine.Now, m.config.KeepEvents) }
 
+// HasResultsToExpire reports whether a later [ExpireResults] will find work, even if no command comes.
+func (m *Machine) HasResultsToExpire() bool { return m.results.HasExpiring(m.engine.Now) }
+
 // A rejection or a failure may quote the command, so only this many bytes are kept of its reason, and logged of its error.
 const maxRejection, maxWarning = 256, 16 << 10
 

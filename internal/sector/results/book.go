@@ -250,6 +250,12 @@ func (b *Book) Expire(gameTime time.Time, age time.Duration) {
 	b.forgotten.expire(horizon, removed)
 }
 
+// HasExpiring reports whether Expire will forget a result within its age from now.
+func (b *Book) HasExpiring(gameTime time.Time) bool {
+	now := min(idAt(b.forgotten.wall()), idAt(gameTime))
+	return slices.ContainsFunc(b.order, func(c ID) bool { return c.isTime() && c.Number <= now && now > firstClockID && !b.isForgotten(c) })
+}
+
 // A session's commands are kept in order. A client sends them without waiting,
 // and each names the one before it. The sector runs none out of turn, and the client sends those again.
 

@@ -106,8 +106,10 @@ func (c *Cluster) Start(ctx context.Context, players Players) error {
 	}
 	if err != nil {
 		c.group.Cancel()
+		return err
 	}
-	return err
+	c.group.KeepUptimes()
+	return nil
 }
 
 // Add makes a sector, unless it exists.

@@ -69,6 +69,12 @@ func (c *shared) Statuses() (all []runner.Status) {
 }
 
 func (c *shared) holdsAll() error {
+	c.mu.RLock()
+	all := len(c.holders) == c.group.Len()
+	c.mu.RUnlock()
+	if all {
+		return nil
+	}
 	for _, name := range c.Names() {
 		if c.group.Find(name) == nil {
 			return c.absence(name)
@@ -80,12 +86,16 @@ func (c *shared) holdsAll() error {
 func (c *shared) missesKeys() bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	for _, h := range c.holders {
-		if h.id == "" && !h.whole {
-			return true
-		}
+	return len(c.unheard) > 0
+}
+
+// noteHolder must follow any change of who holds a sector, or its removal. The caller holds the lock.
+func (c *shared) noteHolder(name string) {
+	if h := c.holders[name]; h != nil && h.id == "" && !h.whole {
+		c.unheard[name] = struct{}{}
+	} else {
+		delete(c.unheard, name)
 	}
-	return false
 }
 
 // setHolder makes next the news of a sector, unless there has been later news. The caller holds the lock.
@@ -96,6 +106,7 @@ func (c *shared) setHolder(name string, next *holder) bool {
 	}
 	c.holders[name] = next
 	c.group.List(name)
+	c.noteHolder(name)
 	changes := maps.Clone(next.keys)
 	for key := range last.keys {
 		if _, kept := next.keys[key]; !kept {
@@ -142,6 +153,7 @@ func (c *shared) announceEnded(t *tenure) {
 	delete(c.tenures, t.name)
 	if t.holder != nil {
 		t.holder.id, t.holder.whole = "", t.whole
+		c.noteHolder(t.name)
 		c.broadcastLocked(wire.AppendBool(newsAbout(newsReleased, t.name), t.whole))
 		c.placer.hurry()
 	}

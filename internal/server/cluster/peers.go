@@ -182,9 +182,10 @@ func (p *peer) forget() {
 		delete(p.incoming, p.link.Peer())
 		p.links.CloseDialed(p.link.Peer(), p.outgoing[p.link.Peer()])
 	}
-	for _, h := range p.holders {
+	for name, h := range p.holders {
 		if h.via == p.link {
 			h.id, h.via = "", nil
+			p.noteHolder(name)
 		}
 	}
 	p.placer.hurry()
@@ -238,6 +239,7 @@ func (p *peer) changeHolder(name string, f func(*holder)) {
 	defer p.mu.Unlock()
 	if h := p.holders[name]; h != nil && h.via == p.link {
 		f(h)
+		p.noteHolder(name)
 	}
 }
 

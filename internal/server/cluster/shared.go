@@ -50,6 +50,8 @@ type shared struct {
 	holders  map[string]*holder
 	tenures  map[string]*tenure
 	failures map[string]failure
+	// unheard has the sectors whose keys may be missing from the directory. See noteHolder.
+	unheard map[string]struct{}
 	// outgoing has the link on which each peer is told things, and incoming that on which it tells.
 	outgoing, incoming map[string]*link.Link
 	// relays has the links on which other hosts relay players.
@@ -67,7 +69,7 @@ func newShared(cluster *Cluster, s store.Cluster, name string) *shared {
 	c := &shared{
 		base: cluster.base, close: cluster.Close, store: s, id: rand.Text(), release: release.New(g.Game.Stored, plugins),
 		loading: make(chan struct{}, runner.StartingAtOnce), holders: map[string]*holder{}, tenures: map[string]*tenure{}, failures: map[string]failure{},
-		outgoing: map[string]*link.Link{}, incoming: map[string]*link.Link{}, relays: map[*link.Link]bool{},
+		unheard: map[string]struct{}{}, outgoing: map[string]*link.Link{}, incoming: map[string]*link.Link{}, relays: map[*link.Link]bool{},
 	}
 	if name == "" {
 		machine, _ := os.Hostname() // without it the number must do
@@ -185,6 +187,7 @@ func (c *shared) learn(sectors ...string) {
 		if c.holders[name] == nil {
 			c.holders[name] = &holder{}
 			c.group.List(name)
+			c.noteHolder(name)
 		}
 	}
 }

@@ -121,6 +121,9 @@ func (t *tenure) hold() {
 	r.AwaitEnd(limit)
 	t.unfinished = r.Status().Err
 	t.whole = t.unfinished == nil
+	if t.whole {
+		r.NoteUptime(ctx)
+	}
 	if r.Abandoned() {
 		r.Log(slog.LevelError, "a sector is given up without its last checkpoint", "error", t.unfinished)
 		c.reconnectPlayers()

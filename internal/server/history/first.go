@@ -34,6 +34,7 @@ func (h *Log) markedFirst(ctx context.Context, latest *record.State, listed []re
 	if err != nil {
 		return first, fmt.Errorf("sector %q: %w", h.Sector, err)
 	}
+	h.Uptime = markedUptime(ids, latest.Checkpoint)
 	for _, id := range ids {
 		if ref, ok := ReadFirstMarker(id); ok && ref.Sequence <= latest.Checkpoint.Sequence {
 			first = ref

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/format/record"
@@ -31,6 +32,9 @@ type Log struct {
 	// When Latest has returned, CheckpointBytes and TailBytes are the sizes of the checkpoint that it
 	// has read and of the records after that.
 	CheckpointBytes, TailBytes int64
+	// First is then the number of the first record. When Retention has returned, Uptime is what an [UptimeMarker] says, or zero.
+	First  uint64
+	Uptime time.Duration
 }
 
 var (
@@ -117,7 +121,7 @@ func (h *Log) Latest(ctx context.Context) (*record.State, error) {
 
 // newestCheckpoint returns the one that the last record names, and the number of that record.
 func (h *Log) newestCheckpoint(ctx context.Context) (ref record.Ref, last uint64, err error) {
-	_, last, err = h.Store.Bounds(ctx, h.Sector)
+	h.First, last, err = h.Store.Bounds(ctx, h.Sector)
 	if err != nil {
 		return ref, 0, fmt.Errorf("sector %q: %w", h.Sector, err)
 	}

@@ -75,7 +75,19 @@ type Policy struct {
 	Passed func(Kept) bool
 	// StoreFull means that the store is out of room, so only the first and the newest checkpoint stay.
 	StoreFull bool
+	// Expiry is zero unless the sector has not changed, and takes the checkpoint only so that its past can go.
+	Expiry Expiry
 }
+
+// Expiry says what a checkpoint that is taken for expiry has.
+type Expiry byte
+
+const (
+	// Expiring is one that has results which are yet to expire.
+	Expiring Expiry = iota + 1
+	// Settling is one that has nothing which will. If no event is kept, it is all that need be.
+	Settling
+)
 
 // With returns the retention with a new checkpoint, and without what is no longer worth keeping.
 // It keeps the last two checkpoints, and a few that divide the rest evenly by age and by size.
@@ -91,6 +103,13 @@ func (r Retention) With(newest Kept, p Policy) Retention {
 	}
 	if p.StoreFull {
 		r.Kept = []Kept{r.Kept[0], newest}
+	}
+	if p.Expiry == Settling && r.Kept[0].Events == newest.Events && p.Passed(newest) {
+		r.Kept = []Kept{newest}
+	}
+	// Merging segments would put off the expiry of the last events, again and again.
+	if p.Expiry != 0 {
+		return r
 	}
 	const segmentsByAge, segmentsBySize = 4, 6
 	large := max((newest.Logged-r.Kept[0].Logged)/segmentsBySize, p.MinSegment, 2*newest.Size)

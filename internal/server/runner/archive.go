@@ -33,6 +33,8 @@ type archive struct {
 	// mu guards sectors and the stored history of each. No other lock is taken while it is held.
 	mu      sync.Mutex
 	sectors map[*Runner]struct{}
+	// oldest has those that can be pruned, by when their oldest segments have ended.
+	oldest agenda
 }
 
 // HistorySize returns the bytes of the records and checkpoints that the group's sectors keep.
@@ -52,6 +54,13 @@ type storedHistory struct {
 	cursors map[string]Position
 	// swept means that the store has nothing of the sector's but what is kept.
 	swept bool
+	// unpruned means that the log was found to have records before those that are kept, as after a crash.
+	unpruned bool
+	// oldest is its place in the archive's agenda, which was worked out for the segment that ends at the record oldestEnd.
+	oldest    appointment
+	oldestEnd uint64
+	// noted is the uptime in its last history.UptimeMarker, or zero.
+	noted time.Duration
 	// The sector's uptime was base at since, which is zero until the uptime is first asked for.
 	base  time.Duration
 	since time.Time
@@ -86,6 +95,7 @@ func (r *Runner) changeStored(f func(*storedHistory)) {
 	a.count(r, -1)
 	f(&r.stored)
 	a.count(r, 1)
+	a.reorder(r)
 }
 
 func (a *archive) count(r *Runner, sign int64) {
@@ -115,7 +125,7 @@ func (r *Runner) Latest() (*record.State, error) {
 	}
 	r.changeStored(func(stored *storedHistory) {
 		if stored.Kept == nil {
-			stored.Retention, stored.base = retention, retention.Newest().Uptime
+			stored.Retention, stored.base, stored.noted = retention, max(retention.Newest().Uptime, log.Uptime), log.Uptime
 		}
 		// A reload keeps what the archive has heard of the cursors. On a cluster another host may have written since.
 		if stored.cursors == nil || !r.exclusive() {
@@ -123,6 +133,7 @@ func (r *Runner) Latest() (*record.State, error) {
 		}
 		stored.Retention = stored.catchUp(retention)
 		stored.listedFirst, stored.tail, stored.swept = listedFirst, tail, false
+		stored.unpruned = log.First > 0 && log.First <= stored.Kept[0].Sequence
 		stored.head.Sequence, stored.head.Events = state.Sequence, state.Events
 		if state.Sequence > 0 {
 			r.group.archive.sectors[r] = struct{}{}
@@ -180,6 +191,7 @@ func (r *Runner) sweep() error {
 	var listedFirst uint64
 	r.changeStored(func(stored *storedHistory) {
 		retention, listedFirst, stored.swept = stored.Retention, stored.listedFirst, true
+		stored.unpruned = false
 	})
 	err := retention.Sweep(r.Context, r.group.Store, r.Name, listedFirst, r.stopped)
 	if err != nil {
@@ -295,17 +307,19 @@ func (a *archive) hurryCheckpoints() {
 // cursor needs. It returns the sector that is then to be swept, or nil.
 func (a *archive) cutOldest(why string) *Runner {
 	a.mu.Lock()
-	r := a.oldest()
-	if r == nil {
+	first := a.oldest.first()
+	if first == nil {
 		a.mu.Unlock()
 		return nil
 	}
+	r := first.runner
 	stored := &r.stored
 	end := max(stored.Kept[1].Uptime, 1)
 	early, known := stored.OldestHasEvents() && r.isYoung(end), r.isYoung(stored.CutAt)
 	a.count(r, -1)
 	stored.Kept, stored.swept = stored.Kept[1:], false
 	a.count(r, 1)
+	a.reorder(r)
 	if early {
 		stored.CutAt = end
 		r.group.Metrics.Cuts.Inc()
@@ -318,19 +332,24 @@ func (a *archive) cutOldest(why string) *Runner {
 	return r
 }
 
-// oldest returns the sector that cutOldest is to cut, or nil. The caller holds the archive's lock.
-func (a *archive) oldest() (oldest *Runner) {
-	var first time.Time
-	for r := range a.sectors {
-		kept := r.stored.Kept
-		if len(kept) < 2 || !r.stored.passed(kept[1]) {
-			continue
-		}
-		// A stamp from the future must not make a segment look younger than the time that it has been kept for.
-		ended := sector.Earliest(kept[1].At, r.group.timing.now().Add(kept[1].Uptime-r.uptime()))
-		if oldest == nil || ended.Before(first) {
-			oldest, first = r, ended
-		}
+// reorder gives a sector its place among those that cutOldest chooses from. The caller holds the archive's lock.
+func (a *archive) reorder(r *Runner) {
+	stored := &r.stored
+	if _, member := a.sectors[r]; !member || !stored.canPrune() {
+		a.oldest.set(&stored.oldest, time.Time{})
+		return
 	}
-	return oldest
+	end := stored.Kept[1]
+	stored.oldest.runner = r
+	// A manual host's time is not known until its sectors have been read, so their uptimes must not start yet.
+	if r.group.Manual && stored.since.IsZero() {
+		a.oldest.set(&stored.oldest, end.At)
+		return
+	}
+	if stored.oldest.index > 0 && stored.oldestEnd == end.Sequence {
+		return
+	}
+	stored.oldestEnd = end.Sequence
+	// A stamp from the future must not make a segment look younger than the time that it has been kept for.
+	a.oldest.set(&stored.oldest, sector.Earliest(end.At, r.group.timing.now().Add(end.Uptime-r.uptime())))
 }

@@ -147,7 +147,7 @@ func (r *Runner) awaitOutcome(ctx context.Context, done <-chan error) error {
 func (r *Runner) await(ctx context.Context, done <-chan error, slots chan<- struct{}, failed func() error) error {
 	for {
 		r.mu.Lock()
-		changed, failure := r.changed, failed()
+		changed, failure := r.nextChange(), failed()
 		r.mu.Unlock()
 		if failure != nil && len(done) == 0 {
 			return failure

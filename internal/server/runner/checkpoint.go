@@ -35,6 +35,8 @@ type checkpoints struct {
 	// urgent means that the next record names a checkpoint without which the sector cannot start, stop or be
 	// pruned, and so may use the store's reserve.
 	urgent bool
+	// expiry is zero unless the next that is started is for expiry.
+	expiry history.Expiry
 	// writing gives the outcome of the one that is being written, and is nil if there is none.
 	writing chan written
 }
@@ -42,8 +44,9 @@ type checkpoints struct {
 // written is an encoded checkpoint, and why it is not in the store if that has failed.
 type written struct {
 	history.Kept
-	data []byte
-	err  error
+	expiry history.Expiry
+	data   []byte
+	err    error
 }
 
 // resume goes on from the checkpoint that a state was read from.
@@ -68,7 +71,13 @@ func (c *checkpoints) countRecord(b *sector.Batch) (urgent bool) {
 // checkpointDue returns when the next checkpoint is to start, or zero.
 func (d *driver) checkpointDue() time.Time {
 	switch c := &d.checkpoints; {
-	case !c.stale || c.writing != nil:
+	case c.writing != nil || !c.stale && !d.writer.idle():
+		return time.Time{}
+	case !c.stale:
+		// The archive hears of a checkpoint only after its record, so the last one sets the pace.
+		if due := d.runner.expiryDue(); !due.IsZero() {
+			return latest(due, c.last.Add(d.runner.group.CheckpointEvery))
+		}
 		return time.Time{}
 	case c.effort >= logPerCheckpoint || d.outgrowsBudget() || d.runner.stored.hurried.Load():
 		return c.last
@@ -89,7 +98,11 @@ func (d *driver) checkpointIfDue() {
 		d.runner.Warn("a checkpoint has failed", err)
 	}
 	if isDue(d.checkpointDue(), d.now.Game) {
-		d.step(sector.ExpireResults{})
+		if d.checkpoints.stale {
+			d.step(sector.ExpireResults{})
+		} else {
+			d.beginExpiry()
+		}
 		d.seal()
 		d.startCheckpoint()
 	}
@@ -110,7 +123,8 @@ func (d *driver) encodeCheckpoint(checkpoint *sector.Checkpoint, put func(writte
 	c.last, c.stale, c.writing = d.now.Game, false, done
 	c.bytes, c.records, c.effort = 0, 0, 0
 	d.runner.stored.hurried.Store(false)
-	var w written
+	w := written{expiry: c.expiry}
+	c.expiry = 0
 	w.At, w.Logged, w.Events = checkpoint.At, c.logged, checkpoint.Events
 	d.background.Go(func() {
 		w.Ref, w.data, w.err = checkpoint.Encode()
@@ -155,7 +169,7 @@ func (d *driver) checkpointWritten(w written, needed bool) error {
 	c := &d.checkpoints
 	switch {
 	case w.err == nil:
-		d.nameCheckpoint(w.Kept, false)
+		d.nameCheckpoint(w, false)
 		c.urgent = needed
 	case errors.Is(w.err, store.ErrFull) && (needed || d.writer.idle() && d.runner.wouldGainRoom()):
 		w.err = d.checkpointInReserve(w)
@@ -169,12 +183,12 @@ func (d *driver) checkpointWritten(w written, needed bool) error {
 }
 
 // nameCheckpoint posts a stored checkpoint in the ledger. short means that the store is out of room.
-func (d *driver) nameCheckpoint(k history.Kept, short bool) {
-	r, c := d.runner, &d.checkpoints
+func (d *driver) nameCheckpoint(w written, short bool) {
+	r, c, k := d.runner, &d.checkpoints, w.Kept
 	r.changeStored(func(stored *storedHistory) { c.retention, k.Uptime = stored.catchUp(c.retention), r.uptime() })
 	listed := storedHistory{cursors: readCursors(d.machine.Ledger())}
 	c.retention = c.retention.With(k, history.Policy{
-		KeepEvents: r.group.KeepEvents, MinSegment: r.group.fairTail() / 2, Passed: listed.passed, StoreFull: short,
+		KeepEvents: r.group.KeepEvents, MinSegment: r.group.fairTail() / 2, Passed: listed.passed, StoreFull: short, Expiry: w.expiry,
 	})
 	d.postRetention()
 	d.step(sector.Checkpointed{Ref: k.Ref})
@@ -219,7 +233,7 @@ func (d *driver) checkpointInReserve(w written) error {
 	if err != nil {
 		return err
 	}
-	d.nameCheckpoint(w.Kept, true)
+	d.nameCheckpoint(w, true)
 	d.checkpoints.urgent = true
 	d.seal()
 	writer.wait()

@@ -37,6 +37,8 @@ type Config struct {
 	UnloadAfter  time.Duration
 	// KeepsAdded means that UnloadAfter applies only to the sectors of a family.
 	KeepsAdded bool
+	// Ephemeral means that nothing outlives the host, so history need not be made to expire.
+	Ephemeral bool
 	// OnEvent may be nil.
 	OnEvent func(sector string, t *record.Transaction, e record.Event)
 	Logger  *slog.Logger
@@ -82,7 +84,10 @@ type Group struct {
 
 	timing  timing
 	archive archive
-	tables  history.Tables
+	alarms  alarms
+	// noting counts the goroutine of KeepUptimes.
+	noting sync.WaitGroup
+	tables history.Tables
 	// builders has the record.Builders of records that are in the store, for any sector's next.
 	builders   sync.Pool
 	loads      playerLoads
@@ -100,6 +105,7 @@ type Group struct {
 func NewGroup(config Config) *Group {
 	g := &Group{Config: config, runners: map[string]*Runner{}}
 	g.archive = archive{pruning: semaphore.NewWeighted(1), reserving: semaphore.NewWeighted(1), sectors: map[*Runner]struct{}{}}
+	g.alarms.awake = map[*Runner]struct{}{}
 	g.loads.byPlayer = map[string]int{}
 	g.builders.New = func() any { return &record.Builder{} }
 	g.Closing = make(chan struct{})
@@ -136,6 +142,13 @@ func (g *Group) All() []*Runner {
 	return slices.DeleteFunc(g.sorted(), func(r *Runner) bool { return !r.exists.Load() })
 }
 
+// Len returns how many runners there are.
+func (g *Group) Len() int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return len(g.runners)
+}
+
 func (g *Group) sorted() []*Runner {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
@@ -161,6 +174,7 @@ func (g *Group) List(name string) {
 
 // Remove undoes Insert.
 func (g *Group) Remove(r *Runner) {
+	r.setAwake(false)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.runners, r.Name)
@@ -184,6 +198,9 @@ func (g *Group) Close(limit context.Context) (first bool, err error) {
 		if r.exists.Load() || r.Abandoned() { // the failure of a seed is for the caller of Add
 			err = errors.Join(err, r.Status().Err)
 		}
+	}
+	if first {
+		g.closeUptimes(limit)
 	}
 	return first, err
 }

@@ -20,6 +20,8 @@ type idleness struct {
 	unloadAfter, pauseAfter time.Duration
 	// wanted is when it last had a watcher, a call or a wake, or zero. busy is also when it last had mail or work.
 	wanted, busy time.Time
+	// served means that it has run a job since it was loaded, other than a manual host's round.
+	served bool
 	// reason is what it is to have under unloadedKey.
 	reason byte
 }
@@ -78,6 +80,10 @@ func (d *driver) unloadDue() time.Time {
 // isToUnload reports whether the time has come for that, and if so notes the reason.
 func (d *driver) isToUnload() bool {
 	d.noteWanted()
+	if d.provisional() && !d.idle.served && isDue(d.runner.expiryDue(), d.now.Game) {
+		d.beginExpiry()
+		return true
+	}
 	if !isDue(d.unloadDue(), d.now.Game) {
 		return false
 	}

@@ -55,7 +55,7 @@ func (d *driver) runJob(j job) {
 	}
 	j.run(d)
 	if !j.steps {
-		d.idle.busy = d.now.Game
+		d.idle.busy, d.idle.served = d.now.Game, true
 	}
 	d.noteWanted()
 	if d.provisional() && (j.player != "" || j.readOnly && d.idle.reason == unloadedIdle) {

@@ -66,10 +66,10 @@ func (r *Runner) loop() {
 func (r *Runner) endRun(d *driver) (busy bool) {
 	r.mu.Lock()
 	r.dozing = d.idle.reason == unloadedIdle
-	if !r.closed && !r.dozing && r.jobs.allReadOnly() {
-		failAll(r.jobs.removeAll(), r.errUnloaded())
+	if !r.closed && !r.dozing && r.jobs().allReadOnly() {
+		failAll(r.jobs().removeAll(), r.errUnloaded())
 	}
-	busy = r.jobs.len() > 0
+	busy = r.jobs().len() > 0
 	switch {
 	case busy:
 	case r.closed:
@@ -77,10 +77,11 @@ func (r *Runner) endRun(d *driver) (busy bool) {
 	default:
 		r.group.tables.Forget(r.Name)
 		r.awake, r.state, r.unsettled = false, Unloaded, d.machine.Unsettled() > 0
-		r.jobs = jobQueue{}
+		r.waiting = nil
 		r.watchdog.sector.activities.Release()
 		r.watchdog.writer.activities.Release()
 		r.setAlarm(d.machine.NextDue())
+		r.setAwake(r.unsettled)
 	}
 	r.mu.Unlock()
 	if d.unloaded != nil {
@@ -96,7 +97,7 @@ func (r *Runner) dropUnseeded(cause error) bool {
 	}
 	r.group.Remove(r)
 	r.mu.Lock()
-	jobs := r.jobs.removeAll()
+	jobs := r.jobs().removeAll()
 	r.failure, r.closed = cause, true
 	r.mu.Unlock()
 	failAll(jobs, cause)
@@ -164,7 +165,7 @@ var errAbandoned = errors.New("its host has given up waiting for it")
 func (r *Runner) AwaitEnd(limit context.Context) {
 	for {
 		r.mu.Lock()
-		ended, hangs, changed := r.goroutines == 0, r.hang() != nil, r.changed
+		ended, hangs, changed := r.goroutines == 0, r.hang() != nil, r.nextChange()
 		r.mu.Unlock()
 		if ended || r.abandoned.Load() {
 			return

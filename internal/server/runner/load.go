@@ -229,7 +229,7 @@ func (r *Runner) build(state *record.State) (d *driver, err error) {
 // seed makes a new sector, and starts to write its first record.
 func (d *driver) seed() (err error) {
 	r := d.runner
-	r.clock = r.group.timing.newClock(r.group)
+	r.clock = r.group.timing.newClock()
 	var random [32]byte
 	if r.group.RandomSeed != 0 {
 		random = sha256.Sum256(fmt.Appendf(nil, "%d %s", r.group.RandomSeed, r.Name))

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -163,7 +164,7 @@ func (s *Stepper) round(ctx context.Context, tick bool) error {
 	s.group.addPresence(mail, s.now())
 	err = errors.Join(unwoken, err, s.makeDestinations(ctx, mail))
 	var round []*roundResult
-	for _, r := range s.group.All() {
+	for _, r := range s.candidates(mail) {
 		if !r.needed(tick, len(mail[r.Name]) > 0) {
 			continue
 		}
@@ -184,12 +185,37 @@ func (s *Stepper) round(ctx context.Context, tick bool) error {
 	return err
 }
 
+// candidates returns, by name, the sectors that a round may have something for. The rest cost it nothing.
+func (s *Stepper) candidates(mail map[string][]*handoff.Message) []*Runner {
+	g := s.group
+	runners := slices.DeleteFunc(g.awakeOrDue(), func(r *Runner) bool {
+		if g.Find(r.Name) == r {
+			return false
+		}
+		if r.exists.Load() { // it has left the group
+			r.setAwake(false)
+		}
+		return true
+	})
+	for name := range mail {
+		if r := g.Find(name); r != nil {
+			runners = append(runners, r)
+		}
+	}
+	slices.SortFunc(runners, func(a, b *Runner) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.Compact(runners)
+}
+
 // needed reports whether a round has anything for the sector. Settling needs one that is unloaded
 // with a parcel waiting, however far off its alarm is.
 func (r *Runner) needed(tick, mail bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return mail || r.state != Unloaded || !tick && r.unsettled || isDue(r.alarm, r.now())
+	if mail || r.state != Unloaded || !tick && r.unsettled || r.alarmIsDue() {
+		return true
+	}
+	r.setAlarm(r.alarm) // which may have been taken out early
+	return false
 }
 
 // runRound is one sector's part in a round.
@@ -242,7 +268,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 
 func (s *Stepper) now() time.Time { return time.Unix(0, s.nanoseconds.Load()).UTC() }
 
-func (*Stepper) newClock(*Group) sector.Clock { return sector.Clock{} }
+func (*Stepper) newClock() sector.Clock { return sector.Clock{} }
 
 func (s *Stepper) resumeClock(_ *Runner, summary sector.Summary, last time.Time) sector.Clock {
 	// The host's time is that of the sector which has come furthest. Sectors are recovered side by side.
@@ -262,7 +288,7 @@ func (s *Stepper) uptime(elapsed time.Duration) time.Duration {
 	return elapsed
 }
 
-// afterFunc sets no timer. Each round looks at the alarms of the unloaded sectors.
+// afterFunc sets no timer. Each round takes the alarms that are due.
 func (*Stepper) afterFunc(time.Duration, func()) *time.Timer { return nil }
 
 // awaitReload leaves it to the next call to load the sector. If it was a load that failed, the calls that were
@@ -271,9 +297,9 @@ func (*Stepper) awaitReload(r *Runner, cause error, _ time.Duration) (again, sto
 	r.mu.Lock()
 	var refused []job
 	if IsLoadError(cause) || errors.Is(cause, sector.ErrStarting) {
-		refused = r.jobs.removeAll()
+		refused = r.jobs().removeAll()
 	}
-	again = r.jobs.len() > 0
+	again = r.jobs().len() > 0
 	if !again {
 		r.awake, r.state, r.alarm = false, Reloading, r.now()
 	}

@@ -17,9 +17,9 @@ const provisionalFor = 5 * time.Second
 func (d *driver) beginProvisional() {
 	r := d.runner
 	r.mu.Lock()
-	called := r.jobs.len() > 0
+	called := r.jobs().len() > 0
 	r.mu.Unlock()
-	if !d.wasUnloaded || !called {
+	if !d.wasUnloaded || !called && !isDue(r.expiryDue(), r.now()) {
 		r.uncountLoad()
 		return
 	}

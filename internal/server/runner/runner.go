@@ -49,8 +49,9 @@ type Runner struct {
 	wake  chan struct{}
 	calls chan struct{} // has a value for each of the maxCalls slots that is taken
 
-	mu   sync.Mutex
-	jobs jobQueue
+	mu sync.Mutex
+	// waiting is nil while it is unloaded. See jobs.
+	waiting *jobQueue
 	// goroutines counts those that spawn has started, until they end.
 	goroutines int
 	// awake means that it has a goroutine, and closed that it will get no other.
@@ -60,11 +61,12 @@ type Runner struct {
 	state         State
 	failure       error
 	faults        sector.Faults
-	// changed is closed, and replaced, when it fails or hangs, or a goroutine ends.
+	// changed, if not nil, is closed when it fails or hangs, or a goroutine ends.
 	changed chan struct{}
 	// alarm is the sector's time at which it is next needed while it is unloaded, or zero.
 	alarm time.Time
-	timer *time.Timer
+	// appointment, which the lock of the group's alarms guards, is its place among those.
+	appointment appointment
 	// durable is its last committed record. committed, if not nil, is closed at the next.
 	durable   uint64
 	committed chan struct{}
@@ -74,11 +76,19 @@ type Runner struct {
 func (g *Group) New(name string, lifetime *Lifetime, tenure Tenure, seed func(*ecs.World) error) *Runner {
 	r := &Runner{
 		Name: name, Lifetime: lifetime, group: g, tenure: tenure, seed: seed, state: Unloaded,
-		wake: make(chan struct{}, 1), calls: make(chan struct{}, maxCalls), changed: make(chan struct{}),
+		wake: make(chan struct{}, 1), calls: make(chan struct{}, maxCalls),
 	}
 	r.watchdog.sector.watchdog, r.watchdog.writer.watchdog = &r.watchdog, &r.watchdog
 	r.watchdog.check = r.check
 	return r
+}
+
+// jobs returns the queue. The caller holds the lock.
+func (r *Runner) jobs() *jobQueue {
+	if r.waiting == nil {
+		r.waiting = &jobQueue{}
+	}
+	return r.waiting
 }
 
 // Wake has a loaded sector take a turn, in which it looks at its watches.
@@ -96,7 +106,7 @@ func (r *Runner) post(j job) error {
 	err := r.admit(j)
 	if err == nil {
 		var added bool
-		added, dropped = r.jobs.push(j)
+		added, dropped = r.jobs().push(j)
 		if !added {
 			r.group.Metrics.Refused.Inc()
 			err = r.unavailable(errQueueFull)
@@ -138,8 +148,18 @@ func (r *Runner) refusal() error {
 
 // announceChange wakes all who wait on changed. The caller holds the lock.
 func (r *Runner) announceChange() {
-	close(r.changed)
-	r.changed = make(chan struct{})
+	if r.changed != nil {
+		close(r.changed)
+		r.changed = nil
+	}
+}
+
+// nextChange returns a channel that announceChange closes. The caller holds the lock.
+func (r *Runner) nextChange() <-chan struct{} {
+	if r.changed == nil {
+		r.changed = make(chan struct{})
+	}
+	return r.changed
 }
 
 // launch gives the sector a goroutine unless it is closed. The caller holds the lock.
@@ -149,7 +169,8 @@ func (r *Runner) launch() bool {
 	}
 	if !r.awake {
 		r.awake, r.state = true, Running
-		r.setAlarm(time.Time{})
+		r.clearAlarm()
+		r.setAwake(true)
 		r.spawn(r.loop)
 	}
 	return true
@@ -168,21 +189,6 @@ func (r *Runner) Resume() {
 	}
 }
 
-// setAlarm has an unloaded sector loaded at some time of its own, or never. The caller holds the lock.
-func (r *Runner) setAlarm(at time.Time) {
-	r.alarm = at
-	if r.timer != nil {
-		r.timer.Stop()
-	}
-	if !at.IsZero() {
-		r.timer = r.group.timing.afterFunc(at.Sub(r.now()), func() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.launch()
-		})
-	}
-}
-
 // Close has the sector finish its jobs and store a last checkpoint. It does not wait.
 func (r *Runner) Close() {
 	r.mu.Lock()
@@ -196,7 +202,7 @@ func (r *Runner) Close() {
 	if !r.awake {
 		r.state = Stopped
 	}
-	r.setAlarm(time.Time{})
+	r.clearAlarm()
 	r.Wake()
 }
 
@@ -204,7 +210,7 @@ func (r *Runner) Close() {
 func (r *Runner) take(now time.Time, watchesFrom func(player string) time.Time, hurry bool) (next job, found, closed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	next, found = r.jobs.pop(now, watchesFrom, r.closed || hurry)
+	next, found = r.jobs().pop(now, watchesFrom, r.closed || hurry)
 	return next, found, r.closed
 }
 
@@ -213,16 +219,16 @@ func (r *Runner) charge(now time.Time, cost, weight time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if weight > 0 && cost > r.group.Interval/2 {
-		r.jobs.chargeKind(now, cost)
+		r.jobs().chargeKind(now, cost)
 	}
-	r.jobs.charge(now, cost, weight)
+	r.jobs().charge(now, cost, weight)
 }
 
 // jobsDue returns when a job that is held back may run, or zero.
 func (r *Runner) jobsDue() time.Time {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.jobs.wake
+	return r.jobs().wake
 }
 
 func failAll(jobs []job, err error) {
@@ -243,7 +249,7 @@ func (r *Runner) setState(state State, cause error) {
 	var refused []job
 	r.state, r.failure = state, nil
 	if cause != nil {
-		r.failure, refused = r.unavailable(cause), r.jobs.removeAll()
+		r.failure, refused = r.unavailable(cause), r.jobs().removeAll()
 		r.announceChange()
 	}
 	failure := r.failure

@@ -1,10 +1,8 @@
 package runner
 
 import (
-	"cmp"
 	"log/slog"
-	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/orrery/orrery/internal/sector"
@@ -15,7 +13,7 @@ type timing interface {
 	// now returns the host's time.
 	now() time.Time
 	// newClock returns the clock of a sector that is being seeded.
-	newClock(g *Group) sector.Clock
+	newClock() sector.Clock
 	// resumeClock returns the clock with which a sector goes on from its last record, which has some time.
 	resumeClock(r *Runner, summary sector.Summary, last time.Time) sector.Clock
 	// uptime returns how much a stretch of the host's time ages a sector's history.
@@ -43,8 +41,12 @@ type timing interface {
 type realTime struct {
 	// wall is that reading, and started that of the monotonic clock at the same moment.
 	wall, started time.Time
-	// offClock means that some sector's time has been found to be far from it.
-	offClock atomic.Bool
+
+	mu sync.Mutex
+	// someRight means that a sector goes by the wall clock. Until then, foremost is the clock with the most lead.
+	someRight bool
+	foremost  sector.Clock
+	leastLead time.Duration
 }
 
 func (t *realTime) now() time.Time { return t.wall.Add(time.Since(t.started)) }
@@ -64,26 +66,35 @@ func (*realTime) sendMotion(d *driver, mail []sector.Motion) {
 func (*realTime) limitsSnapshots() bool { return true }
 
 // newClock gives a sector the time of the others, if they are all off the wall clock in the same way.
-func (t *realTime) newClock(g *Group) sector.Clock {
-	right := sector.Clock{Live: true}
-	if !t.offClock.Load() {
-		return right
+func (t *realTime) newClock() sector.Clock {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.someRight || t.foremost.Lead.Abs() <= time.Minute && t.leastLead.Abs() <= time.Minute || t.foremost.Lead-t.leastLead > sector.LongestStop {
+		t.someRight = true
+		return sector.Clock{Live: true}
 	}
-	others := g.All()
-	differs := func(r *Runner) bool {
-		return r.clock.Lead == 0 || (r.clock.Lead-others[0].clock.Lead).Abs() > sector.LongestStop
+	return t.foremost
+}
+
+// noteClock takes a sector's clock into account for newClock.
+func (t *realTime) noteClock(clock sector.Clock) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.someRight = t.someRight || clock.Lead == 0
+	if t.leastLead == 0 {
+		t.leastLead, t.foremost = clock.Lead, clock
 	}
-	if len(others) == 0 || slices.ContainsFunc(others, differs) {
-		return right
+	t.leastLead = min(t.leastLead, clock.Lead)
+	if clock.Lead > t.foremost.Lead {
+		t.foremost = clock
 	}
-	return slices.MaxFunc(others, func(a, b *Runner) int { return cmp.Compare(a.clock.Lead, b.clock.Lead) }).clock
 }
 
 func (t *realTime) resumeClock(r *Runner, summary sector.Summary, last time.Time) sector.Clock {
 	now := t.now()
 	clock := summary.Clock.Resume(last, now, !summary.NextTimer.IsZero())
+	t.noteClock(clock)
 	if clock.Lead.Abs() > time.Minute {
-		t.offClock.Store(true)
 		r.Log(slog.LevelWarn, "the wall clock is far from a sector's time, which goes on from its last record", "time", now.Add(clock.Lead), "wall", now)
 	}
 	return clock

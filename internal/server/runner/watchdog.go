@@ -139,10 +139,10 @@ func (r *Runner) check() {
 	}
 	if cause != nil {
 		// A method of Host that is waiting has its context for a deadline.
-		refused = r.jobs.remove(func(j job) bool { return j.sender != fromHost || server.IsClosed(j.gone) })
+		refused = r.jobs().remove(func(j job) bool { return j.sender != fromHost || server.IsClosed(j.gone) })
 		r.announceChange()
 	} else if r.stuckWorker() != nil {
-		refused, cause = r.jobs.dropGone(), r.unavailable(errCallerGone)
+		refused, cause = r.jobs().dropGone(), r.unavailable(errCallerGone)
 	}
 	r.mu.Unlock()
 
