@@ -115,7 +115,8 @@ func (c *Client) Player() game.Player {
 	return game.Player{ID: c.welcome.Player, Roles: slices.Clone(c.welcome.Roles)}
 }
 
-// Sectors returns the names of the sectors that the server had when the client last connected.
+// Sectors returns the names of the sectors that the server had when the client last connected: the first 256 of
+// those that it has added, and none that the game makes on demand.
 func (c *Client) Sectors() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

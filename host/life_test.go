@@ -24,7 +24,7 @@ func (s *site) tickNumber() (n uint64) {
 
 func TestSleepingSectors(t *testing.T) {
 	bubble(t, "with nothing to tick it neither ticks nor writes", func(t *testing.T) {
-		s := openTown(t, host.Config{Game: till(t, drifting), Interval: time.Second})
+		s := openTown(t, host.Config{Game: till(t, drifting), Interval: time.Second, KeepEvents: 72 * time.Hour})
 		s.give("ada", 1, Alarm{After: 48*time.Hour - time.Second/2}, game.Applied)
 		pass(time.Hour)
 		records := verified(t, s.config.Store).Sequence

@@ -51,7 +51,7 @@ func TestGapsAndDamageAreRefusedAndNamed(t *testing.T) {
 		s, twin := openTown(t, host.Config{}), openTown(t, host.Config{})
 		for _, s := range []*site{s, twin} {
 			s.pay("ada", 1, 2)
-			pass(time.Minute)
+			pass(30 * time.Second) // for a checkpoint
 			s.pay("ada", 3, 6)
 		}
 		state := verified(t, s.config.Store)

@@ -51,8 +51,8 @@ func (d *driver) beginExpiry() {
 
 // A sector's uptime is stored with its checkpoints. That of one which takes none is noted in a marker, as the host
 // closes and at each KeepEvents/notesPerKeep, or else a host that restarts daily would never let a day's events expire.
-// A marker is worth writing for KeepEvents/leastNoted, and for no less than shortestNoted.
-const notesPerKeep, leastNoted, shortestNoted = 8, 256, time.Minute
+// Less than shortestNoted is not worth a marker.
+const notesPerKeep, shortestNoted = 8, time.Minute
 
 // NoteUptime stores the uptime of a sector whose history has yet to expire. A failure only delays that.
 func (r *Runner) NoteUptime(ctx context.Context) {
@@ -64,7 +64,7 @@ func (r *Runner) NoteUptime(ctx context.Context) {
 	}
 	newest, noted, uptime := stored.Newest(), stored.noted, r.uptime()
 	g.archive.mu.Unlock()
-	if uptime-max(noted, newest.Uptime) < max(g.KeepEvents/leastNoted, shortestNoted) || r.stopped() != nil {
+	if uptime-max(noted, newest.Uptime) < shortestNoted || r.stopped() != nil {
 		return
 	}
 	if g.Store.PutCheckpoint(ctx, r.Name, history.UptimeMarker(newest.Ref, uptime), nil) != nil {

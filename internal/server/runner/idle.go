@@ -87,9 +87,15 @@ func (d *driver) isToUnload() bool {
 	if !isDue(d.unloadDue(), d.now.Game) {
 		return false
 	}
-	if !d.provisional() {
-		d.idle.reason = unloadedIdle
+	if d.provisional() {
+		return true
 	}
+	// One that cannot commit could not store its last checkpoint either.
+	if d.runner.Status().State == Stalled {
+		d.idle.busy = d.now.Game
+		return false
+	}
+	d.idle.reason = unloadedIdle
 	return true
 }
 
