@@ -82,7 +82,11 @@ func (d *driver) checkpointDue() time.Time {
 	case c.effort >= logPerCheckpoint || d.outgrowsBudget() || d.runner.stored.hurried.Load():
 		return c.last
 	default:
-		return c.last.Add(d.runner.group.CheckpointEvery)
+		due := c.last.Add(d.runner.group.CheckpointEvery)
+		if idle := d.idleDue(); !idle.IsZero() && !d.runner.group.Manual {
+			due = sector.Earliest(due, latest(idle, c.last.Add(d.idle.unloadAfter)))
+		}
+		return due
 	}
 }
 

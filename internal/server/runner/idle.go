@@ -65,9 +65,22 @@ func (d *driver) paused() bool {
 
 // unloadDue returns when the sector is to unload by itself, or zero.
 func (d *driver) unloadDue() time.Time {
-	i := &d.idle
-	if d.provisional() || i.unloadAfter == 0 {
+	if d.provisional() {
 		return d.unloadAt
+	}
+	// Calls would wait for a checkpoint that is taken as it unloads, so it has its checkpoint first. In a manual host
+	// that would let the speed of the store decide.
+	if c := &d.checkpoints; !d.runner.group.Manual && (c.stale || c.writing != nil) {
+		return time.Time{}
+	}
+	return d.idleDue()
+}
+
+// idleDue returns when the sector will have been idle for long enough to unload, or zero.
+func (d *driver) idleDue() time.Time {
+	i := &d.idle
+	if i.unloadAfter == 0 {
+		return time.Time{}
 	}
 	due := i.busy.Add(i.unloadAfter)
 	// It is not worth unloading just before a timer, or while a parcel waits for its verdict.
