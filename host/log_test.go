@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -92,7 +93,7 @@ func TestGapsAndDamageAreRefusedAndNamed(t *testing.T) {
 func checkpointsIn(t testing.TB, from store.Reader) []string {
 	ids, err := from.Checkpoints(t.Context(), town)
 	succeed(t, err)
-	return ids
+	return slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, ".uptime-") }) // such a marker is empty
 }
 
 func TestCheckpoints(t *testing.T) {

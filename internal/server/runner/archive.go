@@ -48,7 +48,7 @@ type storedHistory struct {
 	// tail is the bytes of the records after the newest checkpoint.
 	tail int64
 	// head has the Sequence and Events that a checkpoint after the last record would.
-	head history.Kept
+	head struct{ Sequence, Events uint64 }
 	// cursors has each cursor's position. That may be ahead of the ledger's, so that a cursor which has
 	// moved on or been dropped does not hold back the pruning that it takes to commit that very change.
 	cursors map[string]Position
@@ -175,7 +175,9 @@ func (r *Runner) isYoung(at time.Duration) bool {
 func (r *Runner) worthCheckpoint() bool {
 	const leastGain = 4 << 10
 	stored := &r.stored
-	return stored.tail > stored.Newest().Size+leastGain && stored.passed(stored.head)
+	var next history.Kept
+	next.Sequence, next.Events = stored.head.Sequence, stored.head.Events
+	return stored.tail > stored.Newest().Size+leastGain && stored.passed(next)
 }
 
 func (r *Runner) wouldGainRoom() bool {

@@ -114,12 +114,18 @@ func (r *Runner) call(ctx context.Context, j job, f func(*driver) error) error {
 
 // ask takes one of the maxCalls slots, queues f as the job j, and waits for the answer that f gives.
 func (r *Runner) ask(ctx context.Context, j job, f func(d *driver, answer func(error))) error {
-	if err := r.await(ctx, nil, r.calls, r.refusal); err != nil {
+	r.mu.Lock()
+	if r.calls == nil {
+		r.calls = make(chan struct{}, maxCalls)
+	}
+	slots := r.calls
+	r.mu.Unlock()
+	if err := r.await(ctx, nil, slots, r.refusal); err != nil {
 		return err
 	}
 	done := make(chan error, 1)
 	answer := func(err error) {
-		<-r.calls
+		<-slots
 		done <- err
 	}
 	j.fail, j.gone = answer, ctx.Done()
@@ -131,7 +137,7 @@ func (r *Runner) ask(ctx context.Context, j job, f func(d *driver, answer func(e
 		f(d, answer)
 	}
 	if err := r.post(j); err != nil {
-		<-r.calls
+		<-slots
 		return err
 	}
 	return r.awaitOutcome(ctx, done)

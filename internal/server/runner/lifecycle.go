@@ -77,7 +77,7 @@ func (r *Runner) endRun(d *driver) (busy bool) {
 	default:
 		r.group.tables.Forget(r.Name)
 		r.awake, r.state, r.unsettled = false, Unloaded, d.machine.Unsettled() > 0
-		r.waiting = nil
+		r.waiting, r.calls = nil, nil
 		r.watchdog.sector.activities.Release()
 		r.watchdog.writer.activities.Release()
 		r.setAlarm(d.machine.NextDue())

@@ -46,12 +46,13 @@ type Runner struct {
 	// inbox is nil unless it is loaded, and its game has inputs.
 	inbox atomic.Pointer[inbox]
 
-	wake  chan struct{}
-	calls chan struct{} // has a value for each of the maxCalls slots that is taken
+	wake chan struct{}
 
 	mu sync.Mutex
 	// waiting is nil while it is unloaded. See jobs.
 	waiting *jobQueue
+	// calls has a value for each of the maxCalls slots that is taken. It too is nil while it is unloaded.
+	calls chan struct{}
 	// goroutines counts those that spawn has started, until they end.
 	goroutines int
 	// awake means that it has a goroutine, and closed that it will get no other.
@@ -76,7 +77,7 @@ type Runner struct {
 func (g *Group) New(name string, lifetime *Lifetime, tenure Tenure, seed func(*ecs.World) error) *Runner {
 	r := &Runner{
 		Name: name, Lifetime: lifetime, group: g, tenure: tenure, seed: seed, state: Unloaded,
-		wake: make(chan struct{}, 1), calls: make(chan struct{}, maxCalls),
+		wake: make(chan struct{}, 1),
 	}
 	r.watchdog.sector.watchdog, r.watchdog.writer.watchdog = &r.watchdog, &r.watchdog
 	r.watchdog.check = r.check
