@@ -196,6 +196,7 @@ func (s *Scope) Sources(op string, t reflect.Type, target Entity) []Entity {
 	if s.lacks(t) {
 		return nil
 	}
+	s.mustNotBeGhost(op, target)
 	return s.tx.Sources(s.use(op, t, Relation, false).relation, target)
 }
 
@@ -205,6 +206,7 @@ func (s *Scope) Edge(t reflect.Type, source, target Entity, dst mem.Ptr) bool {
 		return false
 	}
 	h := s.use("GetEdge", t, Relation, false)
+	s.mustNotBeGhost("GetEdge", source)
 	s.lend(h, source)
 	return s.copyOut("GetEdge", h, dst, s.tx.Edge(h.relation, source, target))
 }

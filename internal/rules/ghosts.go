@@ -2,6 +2,7 @@ package rules
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/orrery/orrery/geom"
@@ -111,6 +112,13 @@ func (s *Scope) ghosts(op string, id Entity) Ghosts {
 		s.Must(op, id, "", errGhostInReactor)
 	}
 	return e.Ghosts
+}
+
+// mustNotBeGhost refuses a read for which a ghost has too little.
+func (s *Scope) mustNotBeGhost(op string, id Entity) {
+	if s.ghosts(op, id) != nil {
+		s.Must(op, id, "", fmt.Errorf("%w: it is a ghost, which has only the targets of its edges; use game.Targets", core.ErrValue))
+	}
 }
 
 // Key returns the key of an entity or a ghost, or "".

@@ -129,6 +129,9 @@ func (e *Engine) NewStepper() *Stepper {
 	return st
 }
 
+// RoundedIndex returns the spatial index that steps search, or nil if that is the world's own.
+func (st *Stepper) RoundedIndex() *search.Index { return st.rounded }
+
 // NewBodyStepper returns the stepper of a predictor, whose steps read a mirror and change only their subject's body.
 func (e *Engine) NewBodyStepper() *Stepper {
 	st := e.newStepper()

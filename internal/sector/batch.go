@@ -95,6 +95,7 @@ func (m *Machine) seal() {
 		b.Blobs = m.home.vault.TakeWrites(b.Sequence)
 	}
 	m.memory.volatiles.seal(m.systems, l.head.Sequence)
+	m.ghostsSealed()
 	m.sealed = append(m.sealed, m.next)
 	m.next = Batch{}
 }
@@ -121,6 +122,7 @@ func (m *Machine) TakeBatches() []Batch {
 type TakeMail struct{ Mail []handoff.Message }
 
 func (t *TakeMail) run(m *Machine) {
+	m.endGhostRound()
 	m.finishVerdicts()
 	t.Mail, m.next.Mail = m.next.Mail, nil
 }
@@ -142,4 +144,5 @@ func (d Durable) run(m *Machine) {
 	if m.home != nil {
 		m.home.vault.Written(uint64(d))
 	}
+	m.ghostsDurable(uint64(d))
 }

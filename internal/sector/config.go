@@ -44,6 +44,9 @@ type Config struct {
 	ListEvents bool
 	// TrustViewTimes lets the view times of inputs go back, for a driver that makes those up itself.
 	TrustViewTimes bool
+	// Lockstep is for a driver that ends each round with [TakeMail], and starts none until the one before last is durable.
+	// What waits for a record then counts rounds, so that it does not depend on the speed of the store.
+	Lockstep bool
 	// DriverKeys are the keys of the ledger under which the driver keeps its own books. A record that has
 	// only those has no [Batch.HasChange].
 	DriverKeys []string
@@ -60,9 +63,10 @@ type Limits struct {
 // Memory is what a sector remembers from one machine to the next, for as long as its process runs. Only one
 // machine at a time may use it. The zero value is ready.
 type Memory struct {
-	strikes    strikes
-	quarantine quarantine
-	volatiles  volatiles
+	strikes     strikes
+	quarantine  quarantine
+	volatiles   volatiles
+	ghostSerial uint64
 	// published is the Aside of the last Faults.
 	published map[string]int
 }

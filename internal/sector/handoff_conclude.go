@@ -112,6 +112,7 @@ func (m *Machine) returnTree(tree handoff.Contents, to, reason string) {
 	m.stirMembers(members)
 	lost := slices.DeleteFunc(tree.CutEdges(), func(c record.Cut) bool { return !m.isLost(c, tree) })
 	m.fence(members[0])
+	m.ghostsArrived(members, m.config.Name, members)
 	m.showMove(protocol.Returned, members[0], to, 0)
 	m.announce(game.Returned{Root: members[0], To: to, Reason: reason, Cut: game.Cuts(record.FormatCuts(lost))})
 	m.rebindIfChanged(members...)

@@ -56,7 +56,8 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	var tree handoff.Contents
 	if err == nil {
 		m.rebindIfChanged()
-		m.changeWorld(func() { tree, err = m.packAndRemove(root) })
+		m.publishGhosts() // so that the tree's ghosts stay where it was last
+		m.changeWorld(func() { tree, err = m.packAndRemove(root, to) })
 	}
 	if err != nil {
 		m.warn("a handoff could not start", err)
@@ -101,7 +102,7 @@ func (m *Machine) departureOf(tree handoff.Contents) departure {
 }
 
 // packAndRemove takes a tree out of the world, or changes nothing. The tree is valid until the next call.
-func (m *Machine) packAndRemove(root ecs.Entity) (tree handoff.Contents, err error) {
+func (m *Machine) packAndRemove(root ecs.Entity, to string) (tree handoff.Contents, err error) {
 	w, copier, catalog := m.world, cargo.Of(m.world), m.engine.Catalog
 	if m.transfers.original == nil {
 		m.transfers.original, m.transfers.detached, m.transfers.departures = catalog.NewPacker(), catalog.NewPacker(), map[offerID]departure{}
@@ -140,6 +141,9 @@ func (m *Machine) packAndRemove(root ecs.Entity) (tree handoff.Contents, err err
 	}
 	if err := m.transfers.stash.Keep(handingOff, membersOf(tree)); err != nil {
 		return tree, err
+	}
+	if m.ghosts != nil {
+		m.ghosts.Departing(membersOf(tree), to)
 	}
 	m.carried.carry(root, timers)
 	m.backlog.KeepOwed(membersOf(tree))

@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/backlog"
+	"github.com/orrery/orrery/internal/sector/ghost"
 	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/sector/results"
 	"github.com/orrery/orrery/internal/sector/timer"
@@ -59,6 +60,8 @@ type Machine struct {
 	stepper *rules.Stepper
 	// roaming is nil unless the sector is a cell of the grid.
 	roaming *roaming
+	// ghosts is nil unless it also has a margin.
+	ghosts *ghost.Exchange
 	// motion has the motion mail that the driver has yet to take.
 	motion []Motion
 	// wanted is set by keepLoaded, until the driver takes it.

@@ -62,7 +62,7 @@ func shop(t *testing.T) *rules.Game {
 
 // driver is the least that can drive a machine. It is its peers, its monitor and one player's connection too.
 type driver struct {
-	t       *testing.T
+	t       testing.TB
 	config  *sector.Config
 	machine *sector.Machine
 	now     sector.Time

@@ -15,6 +15,9 @@ type MotionKind byte
 const ForwardedInputs MotionKind = 1
 
 func (mail *Motion) run(m *Machine) {
+	if mail.Kind == GhostMail {
+		m.takeGhostMail(mail.From, mail.Data)
+	}
 	if mail.Kind == ForwardedInputs {
 		m.takeForwarded(mail.From, mail.Data)
 	}

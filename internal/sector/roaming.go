@@ -129,6 +129,8 @@ func (m *Machine) roam() {
 			m.setPosition(root, kept)
 		case fenced:
 			m.setPosition(root, r.inside(kept))
+		case m.ghosts != nil && m.ghosts.IsUnannounced(root): // or they would have no ghost of it while it travels
+			r.moved.Touched.Add(root.Index())
 		default:
 			m.setPosition(root, kept)
 			m.engine.Effects = append(m.engine.Effects, rules.Effect{Kind: rules.Handoff, Root: root, To: r.grid.SectorName(r.grid.CellAt(kept))})

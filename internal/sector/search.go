@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/rules"
 )
 
 // This file gives the rules' spatial searches what they need of a sector.
@@ -18,5 +19,8 @@ func (m *Machine) updateSpace() {
 
 // hasSeen is [rules.Engine.Sees].
 func (ws *watchers) hasSeen(player string, since time.Duration, e ecs.Entity) bool {
+	if ws.sawArrive != nil && ws.sawArrive(player, since, e) {
+		since = rules.Present
+	}
 	return ws.present[player] > 0 && ws.planner.HasSeen(player, since, e)
 }

@@ -28,6 +28,7 @@ func (Start) run(m *Machine) {
 	if m.home != nil {
 		m.home.vault.Resume()
 	}
+	m.startGhosts()
 	// The next input might remove a loaded entity, and a system must not get an Exit for one that it does not know.
 	if m.systems.AwaitsLoaded() {
 		m.runSystems(func() {
@@ -71,7 +72,11 @@ func (t *Tick) run(m *Machine) {
 		m.tick(t.Delta)
 		m.reviewQuarantine()
 	}
+	if m.ghosts != nil && !t.Skipped {
+		m.ghosts.Ticked()
+	}
 	m.roam()
+	m.tendGhosts()
 }
 
 // Systems returns the schedule's systems, for their timings.

@@ -3,6 +3,7 @@ package sector
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -57,6 +58,8 @@ type watchers struct {
 	watches []*Watch
 	present map[string]int // how many watches each player has
 	answers []*Call
+	// sawArrive, unless it is nil, reports whether a player has seen an entity since a time before it came over a border.
+	sawArrive func(player string, since time.Duration, e ecs.Entity) bool
 
 	// frame counts the times that frames have been planned, and ticks the ticks since.
 	frame uint64

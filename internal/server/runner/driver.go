@@ -206,6 +206,13 @@ func (d *driver) runTimed() {
 	}
 }
 
+// tendGhosts does for a cell what its ticks would, if it has had none.
+func (d *driver) tendGhosts() {
+	if isDue(d.machine.GhostsDue(), d.now.Game) {
+		d.step(sector.TendGhosts{})
+	}
+}
+
 // isDue reports whether a time is not zero, and has come.
 func isDue(at, now time.Time) bool { return !at.IsZero() && !at.After(now) }
 

@@ -203,6 +203,7 @@ func (r *Runner) machineConfig(plan func(*sector.Watch) sector.Frame) *sector.Co
 	g := r.group
 	return &sector.Config{
 		Name: r.Name, Game: g.Game, Clock: r.clock, Limits: g.Limits, Memory: &r.memory, Peers: g.Router, Monitor: r, Entropy: rand.Reader,
+		Lockstep:   g.timing.isLockstep(),
 		Activities: &r.watchdog.sector.activities, Plan: plan, ListEvents: g.OnEvent != nil, DriverKeys: driverKeys,
 		ReadBlob: r.readBlob, Sectors: g.Router.Names,
 		ShareTypes: func(table *record.Table) { g.tables.Keep(r.Name, table) },

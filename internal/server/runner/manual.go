@@ -249,6 +249,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 	if tick && !d.paused() {
 		d.tick(false)
 	}
+	d.tendGhosts()
 	var taken sector.TakeMail
 	d.step(&taken)
 	outcome = d.failure
@@ -339,5 +340,7 @@ func (*Stepper) holdMail(d *driver, b *sector.Batch) {
 func (*Stepper) sendMotion(d *driver, mail []sector.Motion) {
 	d.heldMotion = append(d.heldMotion, mail...)
 }
+
+func (*Stepper) isLockstep() bool { return true }
 
 func (*Stepper) limitsSnapshots() bool { return false }

@@ -31,6 +31,8 @@ type timing interface {
 	untilDue(d *driver) time.Duration
 	// holdMail may take the mail out of a batch, to deliver it in its own time.
 	holdMail(d *driver, b *sector.Batch)
+	// isLockstep is sector.Config.Lockstep.
+	isLockstep() bool
 	// sendMotion takes motion mail to its sectors, in its own time.
 	sendMotion(d *driver, mail []sector.Motion)
 	// limitsSnapshots reports whether the first frames of watches get only a share of a sector's time.
@@ -62,6 +64,8 @@ func (*realTime) sendMotion(d *driver, mail []sector.Motion) {
 		d.runner.group.Router.SendMotion(m)
 	}
 }
+
+func (*realTime) isLockstep() bool { return false }
 
 func (*realTime) limitsSnapshots() bool { return true }
 
@@ -135,6 +139,7 @@ func (*realTime) runDue(d *driver) {
 	}
 	d.emptyInbox()
 	d.tickIfDue()
+	d.tendGhosts()
 	if d.nextTick.IsZero() {
 		d.sleepUntilInput()
 	}
@@ -163,7 +168,7 @@ func (d *driver) tickIfDue() {
 // untilDue returns at most a minute.
 func (*realTime) untilDue(d *driver) time.Duration {
 	wait := time.Minute
-	if due := sector.Earliest(d.machine.NextDue(), d.checkpointDue(), d.unloadDue()); !due.IsZero() {
+	if due := sector.Earliest(d.machine.NextDue(), d.machine.GhostsDue(), d.checkpointDue(), d.unloadDue()); !due.IsZero() {
 		wait = min(wait, due.Sub(d.runner.now()))
 	}
 	if due := sector.Earliest(d.heartbeatDue(), d.nextTick, d.grouping.until, d.snapshotDue(), d.runner.jobsDue()); !due.IsZero() {

@@ -41,6 +41,7 @@ type Index struct {
 	batch, others []change // scratch of Record and takePoints
 
 	neighbours []*Neighbour
+	border     *Border
 	// covered is for an index with no world. It holds all that it has had since it was last empty.
 	covered geom.Box
 
@@ -155,6 +156,9 @@ func (x *Index) At(t time.Duration) View { return View{index: x, at: t, past: tr
 
 // Clamp returns the time that a search of At(t) would look at.
 func (x *Index) Clamp(t time.Duration) time.Duration {
-	now := max(x.world.Clock().Time, x.history.end)
+	now := x.history.end
+	if x.world != nil {
+		now = max(now, x.world.Clock().Time)
+	}
 	return min(max(t, x.history.oldest, now-x.history.span), now)
 }

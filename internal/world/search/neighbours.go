@@ -15,8 +15,7 @@ type Neighbour struct {
 	// Shift is added to its positions, and Ahead is how far its clock is ahead of the searched world's.
 	Shift geom.Vec3
 	Ahead time.Duration
-	// Name returns the id by which searches tell of an entity of Index, or zero to pass over it. It must keep the
-	// order of ids, or ties would fall differently.
+	// Name returns the id by which searches tell of an entity of Index, or zero to pass over it.
 	Name func(core.Entity) core.Entity
 	// Has answers the filters for an entity of Index. If it is nil, the index's world does.
 	Has func(reflect.Type, core.Entity) bool
@@ -31,9 +30,9 @@ func (v *View) eachNeighbour(box geom.Box, search func(there View)) {
 		if !n.Index.mayHave(geom.Box{Min: box.Min.Sub(n.Shift), Max: box.Max.Sub(n.Shift)}) {
 			continue
 		}
-		there := View{index: n.Index, neighbour: n, allow: v.allow, past: v.past}
-		if v.past {
-			there.at = v.index.Clamp(v.at) + n.Ahead
+		there := View{index: n.Index, neighbour: n, allow: v.allow}
+		if at := v.index.Clamp(v.at); v.past && v.at <= at {
+			there.at, there.past = at+n.Ahead, true
 		}
 		search(there)
 	}
@@ -44,13 +43,20 @@ func (x *Index) mayHave(box geom.Box) bool {
 	if x.world != nil || x.grid.Len() == 0 {
 		return x.grid.Len() > 0
 	}
-	c := &x.covered
-	return !(box.Min.X > c.Max.X || box.Max.X < c.Min.X || box.Min.Y > c.Max.Y || box.Max.Y < c.Min.Y || box.Min.Z > c.Max.Z || box.Max.Z < c.Min.Z)
+	return Touches(&box, &x.covered)
 }
 
 // hasNeighbours is false for the view of a neighbour, whose own neighbours do not count.
 func (v *View) hasNeighbours() bool {
 	return v.index != nil && len(v.index.neighbours) > 0 && v.neighbour == nil
+}
+
+// name returns the id by which the search tells of an entity of the view's index.
+func (v *View) name(e core.Entity) core.Entity {
+	if v.neighbour != nil {
+		return v.neighbour.Name(e)
+	}
+	return e
 }
 
 // asGhosts turns what has been found in the neighbour into hits of the searched world.

@@ -36,7 +36,7 @@ func ray(v View, from, direction geom.Vec3, length float64, filters []Filter) (h
 	var cache kindCache
 	v.walk(&region, enter, near, func(e core.Entity, s shape) {
 		distance, facing, ok := s.cast(from, direction)
-		better := distance < length || distance == length && (hit.Entity == 0 || e < hit.Entity)
+		better := distance < length || distance == length && (hit.Entity == 0 || v.name(e) < v.name(hit.Entity))
 		if ok && better && v.accepts(e, filters, &cache) {
 			hit = Hit{Entity: e, Point: from.Add(direction.Scale(distance)), Distance: distance}
 			normal, length = facing, distance

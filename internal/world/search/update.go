@@ -31,6 +31,9 @@ func (x *Index) Record(start, end time.Duration) {
 	x.solver.Propagate()
 	x.batch = x.drain(x.batch[:0])
 	x.take(x.batch, start, end)
+	if x.border != nil {
+		x.fillBorder(x.batch)
+	}
 	for _, variant := range x.variants {
 		variant.take(x.batch, start, end)
 	}
