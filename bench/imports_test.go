@@ -37,6 +37,7 @@ func orreryImports(t *testing.T, folder string) []string {
 func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 	public := map[string][]string{
 		"ark":           nil,
+		"borders":       {"client", "ecs", "game", "geom", "host", "schedule", "spatial", "store", "transform"},
 		"commands/bank": {"ecs", "game"},
 		"entities":      {"ecs"},
 		"hosted":        {"ecs", "examples/fleet", "examples/fleet/shared", "geom", "schedule", "snapshot", "store", "store/sqlite", "transform"},

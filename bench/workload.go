@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/cputime"
 	"github.com/orrery/orrery/bench/internal/input"
 	"github.com/orrery/orrery/bench/internal/rows/ark"
+	"github.com/orrery/orrery/bench/internal/rows/borders"
 	"github.com/orrery/orrery/bench/internal/rows/commands"
 	"github.com/orrery/orrery/bench/internal/rows/entities"
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
@@ -70,6 +71,7 @@ const (
 	againstBareWorld = "bare world"
 	againstGrid      = "uniform grid"
 	againstRebuild   = "rebuilt grid"
+	againstNoMargin  = "no margin"
 	againstFresh     = "fresh world"
 )
 
@@ -106,6 +108,7 @@ var (
 	nsPerChange      = unit{"ns/change", systems.InboxChanges}
 	nsPerStored      = unit{"ns/entity", restart.Entities}
 	usPerWatchedTick = unit{"us/tick", func(int) int { return 1000 * watch.Ticks }}
+	usPerGridTick    = unit{"us/tick", func(int) int { return 1000 * borders.Ticks }}
 	usPerCommand     = unit{"us/command", func(size int) int { return 1000 * watch.Commands(size) }}
 	bytesPerEntity   = unit{"bytes/entity", wholeSize}
 	perThousandSteps = unit{"in 1000 steps", func(int) int { return 1 }}
@@ -188,6 +191,9 @@ func workloads() []workload {
 		{"input-log", bytesPerMinute, 1000, minRounds, "", sides(inputs.Logged, nil)},
 		{"input-cost", nsPerInput, 1.5, minRounds, againstRead, sides(inputs.ToHost, inputs.ToReader)},
 		{"predict-error", perThousandSteps, 1, minRounds, "", sides(prediction.Corrections, nil)},
+
+		{"border-log", bytesPerMinute, 1000, minRounds, "", sides(borders.Logged, nil)},
+		{"border-tick", usPerGridTick, 1.3, minRounds, againstNoMargin, sides(borders.WithMargin, borders.WithoutMargin)},
 	}
 	return slices.DeleteFunc(all, func(w workload) bool { return w.against == againstRead && !cputime.Available })
 }

@@ -114,6 +114,6 @@ func (m *Machine) endGhostRound() {
 // ghostsArrived follows the building of a tree, whose members had some ids in a sector.
 func (m *Machine) ghostsArrived(members []ecs.Entity, from string, ids []ecs.Entity) {
 	if m.readyGhosts() {
-		m.ghosts.Arrived(members, from, ids)
+		m.ghosts.Arrived(members, from, ids, m.transfers.incoming.Lineage)
 	}
 }

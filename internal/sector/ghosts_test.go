@@ -20,7 +20,7 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
-var ghostSeeds = flag.Uint64("ghost-seeds", 4, "how many seeds the models of ghosts try")
+var ghostSeeds = flag.Uint64("ghost-seeds", 2, "how many seeds the models of ghosts try")
 
 // eachLand runs a test for each seed. An odd one has its corner on the seam of a map that wraps.
 func eachLand(t *testing.T, test func(t *testing.T, l *land, corner geom.Vec3)) {

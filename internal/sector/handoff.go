@@ -78,7 +78,7 @@ func (mail *Mail) run(m *Machine) {
 
 func (m *Machine) receive(mail handoff.Message) {
 	t := &m.transfers
-	t.incoming = handoff.Message{From: mail.From, Number: mail.Number, Lead: mail.Lead}
+	t.incoming = handoff.Message{From: mail.From, Number: mail.Number, Lead: mail.Lead, Lineage: mail.Lineage}
 	t.seenThere, t.offer = replicator.DecodeObservers(mail.Observers), mail
 	m.handoffs.Receive(mail)
 	t.offer = handoff.Message{}
@@ -96,7 +96,8 @@ func (h handoffHandler) Send(mail handoff.Message) {
 	t := &m.transfers
 	mail.Lead = m.config.Clock.Lead
 	if mail.Verdict == nil {
-		mail.Observers = t.departures[offerID{mail.To, mail.Number}].observers
+		d := t.departures[offerID{mail.To, mail.Number}]
+		mail.Observers, mail.Lineage = d.observers, d.lineage
 		t.urgent = t.urgent || len(mail.Parcel) > 0 && !handoff.IsTree(mail.Parcel)
 	} else if mail.Verdict.Became != 0 && len(t.seenThere.Players) > 0 {
 		t.verdicts = append(t.verdicts, openVerdict{len(m.next.Mail), t.seenThere.Players})

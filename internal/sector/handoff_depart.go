@@ -70,6 +70,9 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 		kept = departure{} // the columns are the packer's, so the verdict must read them from the parcel
 	}
 	kept.observers = observers.Encode()
+	if m.ghosts != nil {
+		kept.lineage = m.ghosts.Lineage(membersOf(tree))
+	}
 	m.transfers.departures[offerID{to, m.handoffs.NextNumber(to)}] = kept
 	m.handoffs.Depart(to, tree.Encode(), m.engine.Now)
 	m.forwardAfter(membersOf(tree), to)
@@ -87,6 +90,8 @@ type departure struct {
 	cut     game.Cuts
 	// observers goes with its offers, and says who saw it leave.
 	observers []byte
+	// lineage does too, and says which ghosts it replaces.
+	lineage []byte
 }
 
 func (m *Machine) departureOf(tree handoff.Contents) departure {

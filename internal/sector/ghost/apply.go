@@ -18,7 +18,7 @@ type applier struct {
 	// at is when they have happened, by the world's clock.
 	at time.Duration
 	// handoffs has the news of each opWas. It waits for the end of the mail, whose updates may be for several sides.
-	handoffs [][2]origin
+	handoffs []replacement
 	// reborn has who saw the ghosts that the update has told of anew.
 	reborn map[core.Entity][]sighting
 	body   search.Body
@@ -27,11 +27,11 @@ type applier struct {
 // apply carries out the operations of an update. After an error the side's ghosts cannot be trusted.
 func (a *applier) apply(s *side, ops []byte) error {
 	defer clear(a.reborn)
-	r := wire.NewReader(ops)
+	r, complete := wire.NewReader(ops), false
 	for r.Len() > 0 && r.Err() == nil {
 		op := r.Byte()
 		if op == opComplete {
-			s.removeIf(func(g *ghost) bool { return g.listed != s.listing && g.beatsLeft == 0 })
+			complete = true
 			continue
 		}
 		id := readID(r)
@@ -44,6 +44,9 @@ func (a *applier) apply(s *side, ops []byte) error {
 		if s.bytes > maxBytes || len(s.ghosts) > 4*maxGhosts {
 			return fmt.Errorf("they are past the limit of %d, or of %d bytes; use a smaller margin", maxGhosts, maxBytes)
 		}
+	}
+	if complete { // only here, as the update may go on to say that some have left
+		s.removeIf(func(g *ghost) bool { return g.listed != s.listing && g.beatsLeft == 0 })
 	}
 	return r.End()
 }
@@ -74,7 +77,7 @@ func (a *applier) applyTo(s *side, op byte, id core.Entity, r *wire.Reader) {
 			s.setLeaving(place, to)
 		}
 	case opWas:
-		a.handoffs = append(a.handoffs, [2]origin{{s.cell, id}, {readCell(r), readID(r)}})
+		a.handoffs = append(a.handoffs, replacement{now: origin{s.cell, id}, old: readOrigin(r), pending: r.Bool()})
 	case opShown:
 		if player := r.Text(); place != 0 {
 			seen := [1]sighting{{player, a.at}}
@@ -130,9 +133,9 @@ func readKind(s *side, r *wire.Reader) *kind {
 
 // finish ends a piece of mail.
 func (a *applier) finish() {
-	for _, ids := range a.handoffs {
-		if ids[0] != ids[1] {
-			a.replace(ids[0], ids[1])
+	for _, news := range a.handoffs {
+		if news.now != news.old {
+			a.replace(news)
 		}
 	}
 	a.handoffs = a.handoffs[:0]

@@ -17,4 +17,5 @@
 // The source keeps a departed tree as ghosts, and tells its subscribers to do the same. The destination drops its ghosts
 // as the tree arrives. When that is durable it publishes the new ids together with the old ones, and each store replaces
 // the old ghost by the new, with its history. It remembers the old id for a while, so that late mail cannot bring it back.
+// An offer carries the ids that its tree has lately had, since it may overtake that news.
 package ghost

@@ -44,6 +44,8 @@ type Exchange struct {
 	applier   applier
 	publisher *publisher
 	boot      uint64
+	// forgetfulBeats is for how many more an entity may have arrived before the load, with ghosts that others still have.
+	forgetfulBeats int
 	// nextBeat, ticked and published are by the sector's time.
 	nextBeat, ticked, published time.Time
 	// players has those who watch the cell, sorted. frames is nil unless as-seen searches need to know what they see.
@@ -64,6 +66,9 @@ func New(config Config) *Exchange {
 	x.publisher = newPublisher(book, g.Box(config.Cell, -g.Reach()))
 	x.publisher.births.durable = config.Durable
 	x.boot = x.newSerial()
+	if config.Durable > 0 {
+		x.forgetfulBeats = rememberBeats
+	}
 	for _, s := range x.store.sides {
 		if s != nil {
 			s.stream = x.boot
@@ -122,6 +127,7 @@ func (x *Exchange) Due() time.Time {
 func (x *Exchange) Tend() (expired bool) {
 	if now := x.engine.Now; !now.Before(x.nextBeat) {
 		x.nextBeat = now.Add(max(beatEvery, x.config.Interval))
+		x.forgetfulBeats = max(x.forgetfulBeats-1, 0)
 		x.publisher.beat()
 		expired = x.store.age()
 		for _, s := range x.store.sides {
@@ -251,12 +257,7 @@ func (x *Exchange) takeUpdate(s *side, h header, kinds []*kind, ops []byte) {
 		s.listing++
 	}
 	if s.boot != 0 && s.boot != h.boot {
-		// It has forgotten which trees it has just taken, and would show them beside these.
-		for _, other := range x.store.sides {
-			if other != nil {
-				other.removeIf(func(g *ghost) bool { return g.beatsLeft > 0 && g.boundFor == s.cell })
-			}
-		}
+		x.store.dropBoundFor(s.cell)
 	}
 	s.epoch, s.next, s.boot, s.silence = h.epoch, h.number+1, h.boot, 0
 	tick := x.config.Interval

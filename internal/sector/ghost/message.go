@@ -58,7 +58,7 @@ const (
 	opRemove                   // a kind's number
 	opGone                     // nothing
 	opLeft                     // the cell that it has left for
-	opWas                      // a cell, and the id that it has had there
+	opWas                      // a cell, the id that it has had there, and replacement.pending
 	opShown                    // a player who has come to see it
 	opHidden                   // a player who no longer does
 	opComplete                 // nothing, and no id: the stream has told of all that there is
@@ -85,6 +85,12 @@ func appendCell(dst []byte, c rules.Cell) []byte {
 }
 
 func readCell(r *wire.Reader) rules.Cell { return rules.Cell{Column: r.Int(), Row: r.Int()} }
+
+func appendOrigin(dst []byte, o origin) []byte {
+	return binary.LittleEndian.AppendUint64(appendCell(dst, o.cell), uint64(o.entity))
+}
+
+func readOrigin(r *wire.Reader) origin { return origin{readCell(r), readID(r)} }
 
 // A body is a byte of these flags, its position, and then the parts that they name. Of an entity's two bodies the
 // second is the rounded one.

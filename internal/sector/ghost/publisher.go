@@ -1,7 +1,6 @@
 package ghost
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"math/bits"
@@ -29,6 +28,8 @@ type publisher struct {
 	subscribers []*subscriber
 	// notes tells of the cell's recent handoffs, oldest first.
 	notes []note
+	// departed has the beats for which each entity that has left is remembered.
+	departed map[core.Entity]int
 	// firstUnsent is a position before which all of those have been sent.
 	firstUnsent int
 
@@ -76,7 +77,7 @@ type note struct {
 }
 
 func newPublisher(b *codebook, inner geom.Box) *publisher {
-	p := &publisher{codebook: b, border: search.Border{Inner: inner}}
+	p := &publisher{codebook: b, border: search.Border{Inner: inner}, departed: map[core.Entity]int{}}
 	p.lives.Only = core.Spawned | core.Destroyed
 	p.lives.Notify = func(change core.Change) {
 		if change.Event == core.Spawned {
@@ -161,10 +162,12 @@ func (p *publisher) gather() {
 		p.gatherValues(p.kinds[n], &p.watchers[n].Touched)
 	}
 	for _, s := range p.subscribers {
+		p.gatherBirths(s)
+	}
+	for _, s := range p.subscribers {
 		if s.number == 0 {
 			p.repeatNotes(s)
 		}
-		p.gatherBirths(s)
 	}
 	p.sendNotes()
 }
@@ -265,6 +268,7 @@ func (s *subscriber) finishListing() {
 func (p *publisher) noteDeparture(e core.Entity, to rules.Cell) {
 	left := note{entity: e, op: appendCell(appendOp(nil, opLeft, e), to), sent: true}
 	p.notes = append(p.notes, left)
+	p.departed[e] = rememberBeats
 	for _, s := range p.subscribers {
 		if s.members.Has(e.Index()) {
 			s.ops = append(s.ops, left.op...)
@@ -273,7 +277,7 @@ func (p *publisher) noteDeparture(e core.Entity, to rules.Cell) {
 }
 
 func (p *publisher) noteArrival(e core.Entity, was origin) {
-	op := binary.LittleEndian.AppendUint64(appendCell(appendOp(nil, opWas, e), was.cell), uint64(was.entity))
+	op := appendOrigin(appendOp(nil, opWas, e), was)
 	p.notes = append(p.notes, note{entity: e, op: op, isArrival: true, cohort: p.births.open})
 	p.firstUnsent = min(p.firstUnsent, len(p.notes)-1)
 }
@@ -290,7 +294,7 @@ func (p *publisher) sendNotes() {
 		}
 		n.sent = true
 		for _, s := range p.subscribers {
-			s.ops = append(s.ops, n.op...)
+			p.tell(s, n)
 		}
 	}
 }
@@ -299,12 +303,28 @@ func (p *publisher) sendNotes() {
 func (p *publisher) repeatNotes(s *subscriber) {
 	for _, n := range p.notes {
 		if n.sent && (n.isArrival || !p.world.Alive(n.entity)) {
-			s.ops = append(s.ops, n.op...)
+			p.tell(s, &n)
 		}
 	}
 }
 
+func (p *publisher) tell(s *subscriber, n *note) {
+	s.ops = append(s.ops, n.op...)
+	if !n.isArrival {
+		return
+	}
+	// If the subscriber gets no ghost of it in this update, it may from the next cell, a later update or another side.
+	pending := p.departed[n.entity] > 0
+	if slot := n.entity.Index(); p.world.Alive(n.entity) {
+		pending = slices.ContainsFunc(p.subscribers, func(side *subscriber) bool {
+			return side.sector == s.sector && (side.members.Has(slot) || side.waiting.Has(slot))
+		})
+	}
+	s.ops = wire.AppendBool(s.ops, pending)
+}
+
 func (p *publisher) beat() {
+	countDown(p.departed)
 	for n := range p.notes {
 		if p.notes[n].sent {
 			p.notes[n].age++

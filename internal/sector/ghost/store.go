@@ -2,7 +2,6 @@ package ghost
 
 import (
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/orrery/orrery/geom"
@@ -21,8 +20,8 @@ type store struct {
 	sides [rules.Directions]*side
 	// replaced has the beats for which each id of an entity that has moved on is remembered.
 	replaced map[origin]int
-	// earlier has the ids that an entity has lately had before one.
-	earlier map[origin]*lineage
+	// arrivals has the entities that have lately come to this cell.
+	arrivals map[core.Entity]*arrival
 	// pose is what Value has last given for a transform.WorldPose.
 	pose geom.Affine
 }
@@ -33,19 +32,20 @@ type origin struct {
 	entity core.Entity
 }
 
-// lineage is the earlier ids of an entity that has lately been handed over.
-type lineage struct {
+// arrival is what a cell knows of an entity that has lately been handed to it.
+type arrival struct {
+	// ids has its earlier ones, latest first. One with no entity stands for those that a cell has forgotten in a reload.
 	ids       []origin
 	beatsLeft int
-	// seen is for an entity that has arrived in this cell. It has who saw its ghost.
+	// seen has who saw its ghost.
 	seen []sighting
 }
 
-// maxLineage is how many of those are kept.
-const maxLineage = 4
+// maxLineage is how many of those ids are kept.
+const maxLineage = 8
 
 func newStore(b *codebook, g *rules.Grid, cell rules.Cell) *store {
-	st := &store{codebook: b, grid: g, cell: cell, replaced: map[origin]int{}, earlier: map[origin]*lineage{}}
+	st := &store{codebook: b, grid: g, cell: cell, replaced: map[origin]int{}, arrivals: map[core.Entity]*arrival{}}
 	neighbours := make([][]*search.Neighbour, len(b.indexes))
 	for d := range rules.Directions {
 		other, shift, ok := g.Neighbour(cell, d)
@@ -162,46 +162,67 @@ func (st *store) take(old origin, shift geom.Vec3) (taken past) {
 	return taken
 }
 
-// replace acts on the news that an entity has had another id before.
-func (st *store) replace(now, old origin) {
-	st.replaced[old] = rememberBeats
-	line := st.earlier[now]
-	if line == nil {
-		line = &lineage{beatsLeft: rememberBeats}
-		st.earlier[now] = line
-	}
-	if len(line.ids) < maxLineage && !slices.Contains(line.ids, old) {
-		line.ids = append(line.ids, old)
-	}
+// replacement is the news that an entity has had another id before.
+type replacement struct {
+	now, old origin
+	// pending means that the old ghost is to stay unless there is a new one, as further news will follow.
+	pending bool
+}
+
+func (st *store) replace(news replacement) {
 	for _, s := range st.sides {
-		if s == nil || s.cell != now.cell || s.places[now.entity] == 0 {
+		if s == nil || s.cell != news.now.cell || s.places[news.now.entity] == 0 {
 			continue
 		}
-		place, taken := s.places[now.entity], st.take(old, s.shift)
+		place, taken := s.places[news.now.entity], st.take(news.old, s.shift)
 		for n, track := range taken.tracks {
 			s.indexes[n].Adopt(indexed(place), track)
 		}
 		inherit(s.ghosts[place].seen, taken.seen)
+		news.pending = false
 	}
-	st.take(old, geom.Vec3{})
+	if !news.pending {
+		st.replaced[news.old] = rememberBeats
+		st.take(news.old, geom.Vec3{})
+	}
+}
+
+// dropBoundFor removes the ghosts that are on their way to a cell which has forgotten what it has lately taken. They
+// would be seen beside what they have become.
+func (st *store) dropBoundFor(cell rules.Cell) {
+	for _, s := range st.sides {
+		if s == nil {
+			continue
+		}
+		for _, id := range s.leaving {
+			if g := &s.ghosts[s.places[id]]; g.beatsLeft > 0 && g.boundFor == cell {
+				s.remove(s.places[id])
+			}
+		}
+	}
 }
 
 // age counts a beat for all that lasts only a while, and reports whether a ghost has expired.
 func (st *store) age() (expired bool) {
-	for id := range st.replaced {
-		st.replaced[id]--
-		if st.replaced[id] == 0 {
-			delete(st.replaced, id)
-		}
-	}
-	for id, line := range st.earlier {
+	countDown(st.replaced)
+	for id, line := range st.arrivals {
 		line.beatsLeft--
 		if line.beatsLeft == 0 {
-			delete(st.earlier, id)
+			delete(st.arrivals, id)
 		}
 	}
 	for _, s := range st.sides {
 		expired = s != nil && s.ageLeaving() || expired
 	}
 	return expired
+}
+
+// countDown takes a beat from each key, and deletes those that have none left.
+func countDown[K comparable](beats map[K]int) {
+	for key := range beats {
+		beats[key]--
+		if beats[key] == 0 {
+			delete(beats, key)
+		}
+	}
 }

@@ -25,6 +25,8 @@ type Message struct {
 	// Ask asks the receiver to send its floor, and again until that has passed this number.
 	Ask    uint64
 	Parcel []byte
+	// Lineage is the source's note of the ids that a tree has lately had in other sectors. It is never stored.
+	Lineage []byte
 	// Lead is how far the source's time is ahead of its host's, as the offer is sent.
 	Lead time.Duration
 	// Refuse asks for a refusal, unless the parcel has been accepted already. Reason, which the
@@ -82,7 +84,7 @@ func (m Message) Append(dst []byte) []byte {
 	} else {
 		dst = wire.AppendString(wire.AppendBool(wire.AppendUvarint(dst, m.Floor), m.Refuse), m.Parcel)
 		dst = binary.AppendVarint(dst, int64(m.Lead))
-		dst = wire.AppendUvarint(dst, m.Ask)
+		dst = wire.AppendString(wire.AppendUvarint(dst, m.Ask), m.Lineage)
 	}
 	return append(dst, m.Observers...)
 }
@@ -98,6 +100,9 @@ func ReadMessage(r *wire.Reader, to string) Message {
 		m.Floor, m.Refuse, m.Parcel = r.Uvarint(), r.Bool(), r.Bytes()
 		m.Lead = time.Duration(r.Varint())
 		m.Ask = r.Uvarint()
+		if lineage := r.Bytes(); len(lineage) > 0 {
+			m.Lineage = lineage
+		}
 	}
 	if r.Len() > 0 {
 		m.Observers = r.Take(r.Len())
