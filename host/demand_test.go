@@ -95,6 +95,23 @@ func TestPlayersNeitherMakeNorLearnOfDeclaredSectors(t *testing.T) {
 	same(t, "how many are listed", len(s.dial("bob", host.HandlerConfig{}).Sectors()), 256)
 }
 
+func TestAWakeMakesAndLoadsWhatACallMayNot(t *testing.T) {
+	bubble(t, "explicit and hidden", func(t *testing.T) {
+		s := startHost(t, host.Config{Game: withPlots(till(t), rules.SectorFamily{Explicit: true, Hidden: true})})
+		failsWith(t, s.Do(t.Context(), "plot", nil), host.ErrNoSector)
+		for range 2 {
+			s.WakeSector("plot")
+			s.WakeSector("undeclared")
+			pass(50 * time.Second)
+			same(t, "the state after a wake", stateOf(s.Host, "plot"), host.Running)
+			pass(time.Minute)
+			same(t, "the sectors", s.Sectors(), []host.SectorStatus{{Name: "plot", State: host.Unloaded}})
+		}
+		_, err := s.AsPlayer(t.Context(), "ada", protocol.Call{Sector: "plot", ID: 1}, Pay{N: 1})
+		failsWith(t, err, host.ErrNoSector)
+	})
+}
+
 func TestAnIdleSectorUnloadsByItself(t *testing.T) {
 	bubble(t, "idle", func(t *testing.T) {
 		s := openTown(t, host.Config{})

@@ -52,6 +52,11 @@ func (h *Host) stepper() *runner.Stepper {
 // HandoffIntercept takes away the mail that a manual host's next round would deliver.
 func (h *Host) HandoffIntercept() []handoff.Message { return h.stepper().LoseMail() }
 
+// WakeSector does what a neighbour's wake does.
+func (h *Host) WakeSector(name string) {
+	h.cluster.SendMotion(sector.Motion{To: name, Kind: sector.WakeSector})
+}
+
 // HandoffPost has a manual host's next round deliver some mail.
 func (h *Host) HandoffPost(mail ...handoff.Message) { h.stepper().AddMail(mail...) }
 

@@ -114,7 +114,17 @@ func (w *writer) Prune(ctx context.Context, log string, before uint64) (err erro
 		if err != nil {
 			return nil, err
 		}
-		return column[int64](c, "DELETE FROM records WHERE log = ? AND sequence < ? RETURNING blob", log, min(before, last, first+stepRecords))
+		// What is deleted is overwritten, so a step ends after about a part's worth of bytes.
+		sizes, err := column[int](c, "SELECT iif(blob = 0, size, 0) FROM records WHERE log = ? AND sequence < ? ORDER BY sequence",
+			log, min(before, last, first+stepRecords))
+		if err != nil {
+			return nil, err
+		}
+		count := 0
+		for total := 0; count < len(sizes) && total < partBytes; count++ {
+			total += sizes[count]
+		}
+		return column[int64](c, "DELETE FROM records WHERE log = ? AND sequence < ? RETURNING blob", log, first+uint64(count))
 	}, log)
 }
 
