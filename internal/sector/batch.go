@@ -74,6 +74,7 @@ func (m *Machine) seal() {
 		return
 	}
 	if framesAreDue {
+		m.reviewSights()
 		m.watchers.planFrames(&m.next, m.config.Plan)
 	}
 	m.finishVerdicts()

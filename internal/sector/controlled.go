@@ -89,7 +89,7 @@ func (w *Watch) describe(p *pilot, scratch *stateScratch) *protocol.ControlState
 	planner := m.watchers.planner
 	*state = protocol.ControlState{StepHash: m.engine.Game.StepHash(nil), Values: state.Values[:0], Emitted: state.Emitted[:0], Spawned: state.Spawned[:0]}
 	switch {
-	case p == nil:
+	case p == nil, p.to != "" && !p.seenBy.Admits(*w.admitted):
 		return state
 	case p.to != "":
 		state.Status, state.To = protocol.ControlLeft, p.to

@@ -7,6 +7,7 @@ import (
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/format/protocol"
+	"github.com/orrery/orrery/internal/replication/replicator"
 	"github.com/orrery/orrery/internal/sector/inputs"
 	"github.com/orrery/orrery/internal/value/wire"
 )
@@ -15,8 +16,8 @@ import (
 // unconsumed once it knows where the entity is.
 
 const (
-	// A key under leftPrefix and a player has the progress of their entity that has lately left, and where for. So the player
-	// learns that even if this sector crashes before it has told them.
+	// A key under leftPrefix and a player has the progress of their entity that has lately left, where for, and who saw that unless
+	// anyone could. So the player learns of it even if this sector crashes before it has told them.
 	leftPrefix = "left/"
 
 	// maxHops is how many sectors in a row may pass an input on.
@@ -26,8 +27,8 @@ const (
 	maxVacant = 4096
 )
 
-// forwardAfter is called when the members of a tree have just left for a sector.
-func (m *Machine) forwardAfter(members []ecs.Entity, to string) {
+// forwardAfter is called when the members of a tree have just left for a sector. seenBy has who could see each controlled one.
+func (m *Machine) forwardAfter(members []ecs.Entity, to string, seenBy map[ecs.Entity]*replicator.Access) {
 	ps := &m.pilots
 	var left []*pilot
 	for _, p := range ps.active {
@@ -44,9 +45,13 @@ func (m *Machine) forwardAfter(members []ecs.Entity, to string) {
 		if p.entity != 0 {
 			continue // the player has another entity here
 		}
-		p.to, m.transfers.urgent = to, true
+		p.to, p.seenBy, m.transfers.urgent = to, seenBy[p.away], true
 		entry := wire.AppendUvarint(wire.AppendUvarint(nil, p.progress.Stream), p.progress.Number)
-		m.ledger.Put(leftPrefix+p.player, wire.AppendString(entry, to))
+		entry = wire.AppendString(entry, to)
+		if p.seenBy != nil {
+			entry = p.seenBy.Append(entry)
+		}
+		m.ledger.Put(leftPrefix+p.player, entry)
 		for _, in := range p.buffer.Waiting() {
 			m.forward(p, in, 0)
 		}
@@ -57,7 +62,7 @@ func (m *Machine) stopForwarding(p *pilot) {
 	if p.to != "" {
 		m.ledger.Put(leftPrefix+p.player, nil)
 	}
-	p.to, p.away = "", 0
+	p.to, p.away, p.seenBy = "", 0, nil
 }
 
 // resumeForwarding takes up what the ledger says of the entities that had left when the sector last stopped.
@@ -66,6 +71,10 @@ func (m *Machine) resumeForwarding() {
 	for _, entry := range m.ledger.Under(leftPrefix) {
 		r := wire.NewReader(entry.Value)
 		progress, to := inputs.Position{Stream: r.Uvarint(), Number: r.Uvarint()}, r.Text()
+		var seenBy *replicator.Access
+		if r.Len() > 0 {
+			seenBy = replicator.ReadAccess(r)
+		}
 		if ps.controllers == nil || r.End() != nil {
 			m.ledger.Put(leftPrefix+entry.Key, nil)
 			continue
@@ -73,7 +82,7 @@ func (m *Machine) resumeForwarding() {
 		p := ps.newPilot(entry.Key)
 		p.buffer.Attach(progress)
 		p.buffer.Detach()
-		p.progress, p.to, p.expires = progress, to, m.engine.Now.Add(rememberFor)
+		p.progress, p.to, p.seenBy, p.expires = progress, to, seenBy, m.engine.Now.Add(rememberFor)
 		ps.vacant = append(ps.vacant, p)
 	}
 }

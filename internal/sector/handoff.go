@@ -143,6 +143,7 @@ func (m *Machine) visibility() *replicator.Visibility {
 	t := &m.transfers
 	if t.visibility == nil {
 		t.visibility = replicator.NewVisibility(m.engine, m.warnOfReplication)
+		m.useRemoteSights(t.visibility)
 	}
 	return t.visibility
 }

@@ -111,6 +111,7 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	}
 	m.noteTree(tree)
 	m.ghostsArrived(ids, from, membersOf(tree))
+	m.noteArrivals(membersOf(tree), ids)
 	m.showMove(protocol.Arrived, ids[0], from, tree.Original.IDs[0])
 	m.announce(game.Arrived{Root: ids[0], From: from})
 	m.rebindIfChanged(ids...)

@@ -54,8 +54,11 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 		observers.Players = m.watchers.planner.Watching(root)
 	}
 	var tree handoff.Contents
+	var parting parting
 	if err == nil {
 		m.rebindIfChanged()
+		parting = m.partWith(root, to)
+		observers.Former = parting.former
 		m.publishGhosts() // so that the tree's ghosts stay where it was last
 		m.changeWorld(func() { tree, err = m.packAndRemove(root, to) })
 	}
@@ -75,7 +78,8 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	}
 	m.transfers.departures[offerID{to, m.handoffs.NextNumber(to)}] = kept
 	m.handoffs.Depart(to, tree.Encode(), m.engine.Now)
-	m.forwardAfter(membersOf(tree), to)
+	m.followers.travellers = append(m.followers.travellers, parting.travellers...)
+	m.forwardAfter(membersOf(tree), to, parting.pilots)
 	m.showMove(protocol.Departed, root, to, 0)
 	m.announce(game.Departed{Root: root, To: to, Cut: d.cut})
 }

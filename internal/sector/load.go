@@ -40,6 +40,7 @@ func newMachine(config *Config, state *record.State, now Time) (*Machine, error)
 	m.transfers.stash = cargo.Of(m.world).NewStash(m.engine.Catalog.Stores)
 	m.events = eventReader{m.engine.Game, &m.types, refs.NewFinder[ecs.Entity](), refs.NewFinder[game.Timer]()}
 	m.watchControllers()
+	m.setUpSights()
 	if config.Game.HasSteps() || config.Game.HasInputs() {
 		m.stepper = m.engine.NewStepper()
 	}

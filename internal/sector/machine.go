@@ -54,8 +54,10 @@ type Machine struct {
 	letters    letters
 	residents  residents
 	// home is nil unless the sector is one.
-	home   *homeState
-	pilots pilots
+	home      *homeState
+	pilots    pilots
+	sights    sights
+	followers followers
 	// stepper is nil in a game with neither inputs nor steps.
 	stepper *rules.Stepper
 	// roaming is nil unless the sector is a cell of the grid.
@@ -142,7 +144,7 @@ func (m *Machine) NextTimer() time.Time { return m.timers.Next() }
 
 // NextDue returns the time from which [FireTimers] or [Maintain] has work, or zero.
 func (m *Machine) NextDue() time.Time {
-	return Earliest(m.timers.Next(), m.handoffs.Due(), m.letters.due, m.homeDue(), m.timeStampDue())
+	return Earliest(m.timers.Next(), m.handoffs.Due(), m.letters.due, m.homeDue(), m.followersDue(), m.timeStampDue())
 }
 
 // Unsettled returns how many parcels wait for their verdicts, or for a sector to be offered to.
@@ -155,6 +157,9 @@ func (Maintain) run(m *Machine) {
 	m.handoffs.Repeat(m.engine.Now)
 	m.retryLetters()
 	m.reviewHome()
+	if due := m.followersDue(); !due.IsZero() && !m.engine.Now.Before(due) {
+		m.reviewSights()
+	}
 	if due := m.timeStampDue(); !due.IsZero() && !m.engine.Now.Before(due) {
 		m.ledger.Put(clockKey, m.config.Clock.encode())
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
+	"github.com/orrery/orrery/internal/replication/replicator"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/inputs"
 	"github.com/orrery/orrery/internal/world/core"
@@ -35,6 +36,8 @@ type pilot struct {
 	// to is the sector that the entity has left for, or empty. away is the id that it had here, if that is known.
 	to   string
 	away ecs.Entity
+	// seenBy is who could see it leave. Nobody else is told where for.
+	seenBy *replicator.Access
 	// arrived is when a handoff last brought the entity.
 	arrived time.Time
 

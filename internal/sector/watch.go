@@ -44,8 +44,15 @@ type Watch struct {
 	// Control, which may be nil, returns 0 unless the player has asked for Controlled messages, and another number each
 	// time that they ask.
 	Control func() uint64
+	// Follows, which may be nil, reports whether the player has asked for Followed messages.
+	Follows func() bool
 
-	// sender is nil while they have not.
+	// outlook is nil unless they have. wrapBoth is then the viewer's wrapper.
+	outlook  *outlookSender
+	wrapBoth replicator.Wrapper
+	// cells has those that the player's sights in this sector reach.
+	cells []string
+	// sender is nil while they have not asked for Controlled messages.
 	sender  *stateSender
 	machine *Machine
 	// admitted is the player as the game last let them watch.
@@ -79,7 +86,9 @@ func (w *Watch) run(m *Machine) {
 		ws.planner, ws.present = replicator.New(m.engine, m.warnOfReplication), map[string]int{}
 		ws.planner.Slice = frameSlice
 		m.engine.Sees = ws.hasSeen
+		m.useRemoteSights(ws.planner.Visibility())
 	}
+	m.followers.any = m.followers.any || w.follows()
 	ws.planner.Register(&w.Viewer)
 	ws.planner.SkipOwnEvents(&w.Viewer)
 	ws.watches = append(ws.watches, w)
@@ -252,6 +261,7 @@ func (ws *watchers) planFrames(b *Batch, plan func(*Watch) Frame) {
 			viewers[connection] = &w.Viewer
 		}
 		w.prepareState()
+		w.prepareOutlook()
 		if frame := plan(w); frame.Head != nil {
 			b.Frames = append(append(b.Frames, frame), frame.Later...)
 		}

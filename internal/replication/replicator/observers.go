@@ -17,6 +17,8 @@ type Observers struct {
 	Anyone bool
 	// Players is sorted by id.
 	Players []game.Player
+	// Former is the sector's own note of where the tree's members have been, and who could see them there.
+	Former []byte
 }
 
 func byID(a, b game.Player) int { return cmp.Compare(a.ID, b.ID) }
@@ -28,12 +30,15 @@ func (o Observers) include(id string) bool {
 
 // Encode returns the bytes that go with a handoff's mail. Those of nobody are nil.
 func (o Observers) Encode() []byte {
-	if !o.Anyone && len(o.Players) == 0 {
+	if !o.Anyone && len(o.Players)+len(o.Former) == 0 {
 		return nil
 	}
 	data := wire.AppendCount(wire.AppendBool(nil, o.Anyone), len(o.Players))
 	for _, player := range o.Players {
 		data = wire.AppendStrings(wire.AppendString(data, player.ID), player.Roles)
+	}
+	if len(o.Former) > 0 {
+		data = wire.AppendString(data, o.Former)
 	}
 	return data
 }
@@ -47,6 +52,9 @@ func DecodeObservers(data []byte) Observers {
 	o := Observers{Anyone: r.Bool()}
 	for range r.Count(2) {
 		o.Players = append(o.Players, game.Player{ID: r.Text(), Roles: r.Strings()})
+	}
+	if r.Len() > 0 {
+		o.Former = r.Bytes()
 	}
 	if r.End() != nil {
 		return Observers{}
@@ -75,7 +83,7 @@ func (p *Planner) Watching(e Entity) (players []game.Player) {
 
 // ShowsAnyone reports whether any player at all could watch the sector, and would see an entity.
 func (s *Visibility) ShowsAnyone(e Entity) bool {
-	if slices.ContainsFunc(s.engine.Game.Plugins, func(p *rules.Plugin) bool { return len(p.PlayerAdmitters) > 0 }) {
+	if s.engine.Game.AdmitsPlayers() {
 		return false
 	}
 	s.begin()

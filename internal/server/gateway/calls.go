@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -79,6 +80,9 @@ func (c *connection) watchDelay(call protocol.Call, watched map[string]*rate.Lim
 		return 0
 	}
 	if watched[call.Sector] == nil {
+		if len(watched) >= 2*c.config.MaxWatches { // a player who roams watches ever new sectors
+			maps.DeleteFunc(watched, func(_ string, l *rate.Limiter) bool { return l.Tokens() >= watchBurst })
+		}
 		watched[call.Sector] = rate.NewLimiter(watchesPerSecond, watchBurst)
 	}
 	return watched[call.Sector].Reserve().Delay()
@@ -112,6 +116,9 @@ func (c *connection) dispatch(call protocol.Call, done func()) error {
 		done()
 	case protocol.Control:
 		c.control(call)
+		done()
+	case protocol.Follow:
+		c.follow(call)
 		done()
 	case protocol.Locate:
 		c.newAnswer(call, done).Answer(c.locate(call.Key))

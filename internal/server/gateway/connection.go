@@ -41,6 +41,8 @@ type connection struct {
 	reader   wire.Reader
 	// uncharged counts the messages of inputs that the allowance has yet to be told of.
 	uncharged int
+	// unfollowed is closed to end what the last Follow has begun.
+	unfollowed chan struct{}
 
 	wake chan struct{}
 	// ending is closed once it is to be closed, with code and reason.
@@ -49,7 +51,10 @@ type connection struct {
 	dropped       context.Context
 	cancelDropped context.CancelFunc
 	// starved means that a frame has been held back for lack of memory.
-	starved  atomic.Bool
+	starved atomic.Bool
+	// follows means that the client has asked for outlooks.
+	follows atomic.Bool
+	// relaying counts the goroutines of its relays, and the one that attends to its avatar.
 	relaying sync.WaitGroup
 
 	mu      sync.Mutex

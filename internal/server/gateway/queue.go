@@ -30,7 +30,7 @@ type message struct{ head, body []byte }
 func (m message) size() int { return len(m.head) + len(m.body) }
 
 func (m message) isFrame() bool {
-	return m.head[0] == protocol.Frame || m.head[0] == protocol.Controlled
+	return m.head[0] == protocol.Frame || m.head[0] == protocol.Controlled || m.head[0] == protocol.Followed
 }
 
 func (m message) replyBytes() int {

@@ -51,6 +51,9 @@ func (c *connection) relayTo(there *cluster.Elsewhere) *relay {
 	hello := wire.AppendCount(wire.AppendString(nil, c.gateway.manifest), c.config.Backlog)
 	r := &relay{connection: c, link: there.Relay(cluster.AppendPlayer(hello, *c.player.Load())), begun: map[string]*watch{}}
 	c.relays[there.Host] = r
+	if c.follows.Load() {
+		r.send(nil, protocol.Call{Kind: protocol.Follow, On: true})
+	}
 	c.relaying.Go(r.run)
 	return r
 }
@@ -104,7 +107,7 @@ func (r *relay) pass(data []byte) error {
 		}
 	case relayDrained:
 		server.Signal(r.drained)
-	case protocol.Frame, protocol.Controlled:
+	case protocol.Frame, protocol.Controlled, protocol.Followed:
 		switch w := r.begun[from.Text()]; {
 		case w == nil || w.ended.Load():
 		case c.isLarge(len(data)) && !c.hasRoom(false):

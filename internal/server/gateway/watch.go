@@ -44,6 +44,9 @@ func (c *connection) watch(call protocol.Call, control uint64, done func()) {
 	name := call.Sector
 	done = c.supersede(name, done)
 	s, err := c.gateway.cluster.Find(name)
+	if err == nil && c.isDormant(s) {
+		err = server.ErrUnavailable
+	}
 	there, relayed := errors.AsType[*cluster.Elsewhere](err)
 	relayed = relayed && c.socket != nil
 	w := &watch{connection: c, name: name, sector: s, started: done}
@@ -125,6 +128,7 @@ func (w *watch) Player() *game.Player    { return w.connection.player.Load() }
 func (w *watch) Ended() bool             { return w.ended.Load() }
 func (w *watch) Left() (game.Left, bool) { return w.left, !w.superseded.Load() }
 func (w *watch) Control() uint64         { return w.control.Load() }
+func (w *watch) Follows() bool           { return w.connection.follows.Load() }
 func (w *watch) Behind() bool            { return w.connection.behind() }
 func (w *watch) IsLarge(size int) bool   { return w.connection.isLarge(size) }
 

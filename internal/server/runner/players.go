@@ -56,8 +56,9 @@ func (r *Runner) Call(from Connection, caller Caller, message protocol.Call, pay
 // Watcher is a connection's end of a watch.
 type Watcher interface {
 	sector.Watcher
-	// Control is as [sector.Watch] has it.
+	// Control and Follows are as [sector.Watch] has them.
 	Control() uint64
+	Follows() bool
 	// Behind reports whether the connection has more waiting than it may.
 	Behind() bool
 	// IsLarge reports whether frames of some size must wait for memory.
@@ -83,7 +84,7 @@ func (r *Runner) Watch(from Connection, watcher Watcher, viewer replicator.Viewe
 	}
 	j.run = func(d *driver) {
 		done()
-		d.step(&sector.Watch{Watcher: &watch{Watcher: watcher}, Viewer: viewer, Control: watcher.Control})
+		d.step(&sector.Watch{Watcher: &watch{Watcher: watcher}, Viewer: viewer, Control: watcher.Control, Follows: watcher.Follows})
 	}
 	if err := r.post(j); err != nil {
 		j.fail(err)
