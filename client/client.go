@@ -64,6 +64,10 @@ type Client struct {
 	ids     idSource
 	// controller is nil unless the client controls. Only the goroutine that owns the mirrors writes it.
 	controller *Controller
+	// view is nil until it is asked for. The same goroutine writes it.
+	view *View
+	// avatarSector and avatarKey are as the last Avatar message has them.
+	avatarSector, avatarKey string
 	// commands and requests have each *pendingCall, oldest first. Locates count as requests.
 	commands, requests list.List
 	// inFlight has those of them that have been sent on this connection and not answered, by their ids.

@@ -68,6 +68,9 @@ func (c *Client) connect(ctx context.Context) (*connection, error) {
 	conn.manifest, conn.tick = welcome.Manifest, welcome.Interval
 	c.conn, c.welcome = conn, welcome
 	c.ids.setClock(welcome.Clock, time.Now())
+	if c.view != nil {
+		c.send(protocol.Call{Kind: protocol.Follow, On: true})
+	}
 	for _, m := range c.mirrors {
 		c.sendWatch(m)
 	}
@@ -197,12 +200,12 @@ func (c *Client) receive(conn *connection, data []byte) error {
 	r := wire.NewReader(data)
 	act := func() error { return nil }
 	switch kind := r.Byte(); kind {
-	case protocol.Frame:
-		frame := protocol.ReadFrame(r, conn.manifest)
-		act = func() error { c.queueFrame(frame.Sector, frame, nil, len(data)); return nil }
-	case protocol.Controlled:
-		m := protocol.ReadControlled(r, conn.manifest)
-		act = func() error { c.queueFrame(m.Sector, m.Frame, &m.State, len(data)); return nil }
+	case protocol.Frame, protocol.Controlled, protocol.Followed:
+		update := protocol.ReadUpdate(kind, r, conn.manifest)
+		act = func() error { c.queueFrame(update, len(data)); return nil }
+	case protocol.Avatar:
+		sector, key := r.Text(), r.Text()
+		act = func() error { c.setAvatar(sector, key); return nil }
 	case protocol.Result, protocol.Answer:
 		outcome := protocol.ReadOutcome(r)
 		act = func() error { return c.handleOutcome(outcome) }

@@ -92,12 +92,10 @@ func (me *Controller) Stop() {
 		return
 	}
 	for _, m := range c.sortedMirrors() {
-		if !m.wanted && !me.inner.Pilot.Needs(m.sector) {
-			c.unwatch(m)
+		if !m.inView && me.inner.Pilot.Needs(m.sector) {
+			m.wanted = true
 		}
-	}
-	for _, m := range c.mirrors {
-		m.wanted = true
+		c.unwatchUnlessNeeded(m)
 	}
 	me.timer.Stop()
 	me.inner.Break()

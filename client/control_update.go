@@ -127,7 +127,7 @@ func (me *Controller) keepWatches() {
 		// While it searches, the entity is likeliest to show where it has lately been.
 		if pilot.Needs(sector) || me.Status() == Searching {
 			m.neededAt = c.now
-		} else if !m.wanted && c.now-m.neededAt > lingerTime {
+		} else if !m.wanted && !m.inView && c.now-m.neededAt > lingerTime {
 			c.unwatch(m)
 		}
 	}

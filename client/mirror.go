@@ -17,9 +17,11 @@ type Mirror struct {
 	time   time.Duration
 	// playhead is the moment that a Motion draws.
 	playhead *pilot.Playhead
-	// wanted is set if the program has asked for the watch. Otherwise the controller has, and last needed it at neededAt.
+	// wanted is set if the program has asked for the watch. Otherwise the view has, or the controller, which last needed it at neededAt.
 	wanted   bool
 	neededAt time.Duration
+	// inView is set while the view needs it.
+	inView bool
 
 	// The client's lock guards the rest.
 	streaming bool   // this watch's snapshot has come, so that frames can follow it

@@ -28,6 +28,8 @@ type MotionConfig struct {
 // are drawn a little in the past, between two frames and never beyond the last. That delay adapts to how often frames come
 // and how much they jitter. A tree that moves between two watched sectors is drawn once throughout.
 //
+// With a [View] it draws what that has. On a map that wraps, each pose is then the one nearest to the avatar.
+//
 // While a client has a Motion, its inputs tell the server which moment was last drawn, for Step.SpaceAsSeen. Without one
 // they name the moment of the mirror's last frame, which suits a bot that aims by the mirror.
 type Motion struct {
@@ -52,13 +54,16 @@ func NewMotion(c *Client, config MotionConfig) *Motion {
 	return m
 }
 
-// joinMotion has the client's motion draw what its controller predicts.
+// joinMotion has the client's motion draw what its controller predicts, and what its view shows.
 func (c *Client) joinMotion() {
 	if c.motion == nil {
 		return
 	}
 	scene := &c.motion.scene
 	scene.Predictor = nil
+	if c.view != nil {
+		scene.View = c.view.inner
+	}
 	if c.controller != nil {
 		scene.Predictor = c.controller.inner.Predictor
 		scene.Predictor.Teleport = scene.Teleport
@@ -84,6 +89,8 @@ type Body[T any] struct {
 	// Entity is its id in the mirror. That is dead while it is between two sectors, and zero for a predicted spawn that
 	// the server has yet to make.
 	Entity ecs.Entity
+	// ID is its id in the client's [View], which stays as it crosses. It is zero if there is no view, or that lacks it.
+	ID ecs.Entity
 	// Value is the latest, or the predicted one. What it points to must not be changed.
 	Value T
 	Pose  geom.Affine
@@ -97,7 +104,11 @@ func Bodies[T any](m *Motion) iter.Seq[Body[T]] {
 	return func(yield func(Body[T]) bool) {
 		m.drawnAt = m.client.now
 		for b := range m.scene.Bodies(m.client.now, reflect.TypeFor[T]()) {
-			if !yield(Body[T]{m.client.mirrors[b.Mirror.Sector()], b.Entity, *mem.As[T](b.Value), b.Pose, b.Predicted}) {
+			var id ecs.Entity
+			if v := m.client.view; v != nil {
+				id = v.inner.Find(b.Mirror, b.Entity)
+			}
+			if !yield(Body[T]{m.client.mirrors[b.Mirror.Sector()], b.Entity, id, *mem.As[T](b.Value), b.Pose, b.Predicted}) {
 				return
 			}
 		}

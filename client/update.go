@@ -10,13 +10,15 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/replication/mirror"
+	"github.com/orrery/orrery/internal/replication/view"
 )
 
-// A queuedFrame is a frame, a state or both, which wait for Update.
+// A queuedFrame is a frame, a state, an outlook or several of them, which wait for Update.
 type queuedFrame struct {
-	mirror *Mirror
-	frame  *protocol.FrameMessage
-	state  *protocol.ControlState
+	mirror  *Mirror
+	frame   *protocol.FrameMessage
+	state   *protocol.ControlState
+	outlook *protocol.Outlook
 	// conn is the connection that has brought it, at the time of arrival.
 	conn    *connection
 	arrival time.Duration
@@ -48,6 +50,9 @@ func (c *Client) Update() error {
 			return err
 		}
 	}
+	if c.view != nil {
+		c.view.advance(conn)
+	}
 	if c.controller != nil {
 		c.controller.advance(conn)
 	}
@@ -65,19 +70,23 @@ func (c *Client) apply(queued queuedFrame) error {
 	if !watched {
 		return nil
 	}
-	if m.World().Deferred() {
+	if m.World().Deferred() || c.view != nil && c.view.World().Deferred() {
 		panic("client: Update is called from a hook, a system or a query loop of a mirror; call it between them")
 	}
 	var events []mirror.Event
-	if frame == nil {
-		m.tick, m.time = queued.state.Tick, queued.state.Time
-		m.playhead.Observe(queued.arrival, m.time)
-	} else {
+	if frame != nil {
 		var err error
-		events, err = c.applyFrame(m, frame, queued.arrival)
+		events, err = c.applyFrame(queued)
 		if err != nil {
 			return err
 		}
+	} else {
+		c.applyToView(queued, func() {})
+		if queued.state == nil {
+			return nil
+		}
+		m.tick, m.time = queued.state.Tick, queued.state.Time
+		m.playhead.Observe(queued.arrival, m.time)
 	}
 	if c.controller == nil || c.mirrors[m.sector] != m { // a callback may have ended either
 		return nil
@@ -85,8 +94,23 @@ func (c *Client) apply(queued queuedFrame) error {
 	return c.controller.receive(queued, events)
 }
 
+// applyToView calls a function that applies a message to its mirror, and has the view follow, if there is one.
+func (c *Client) applyToView(queued queuedFrame, apply func()) []view.Crossing {
+	m, v := queued.mirror, c.view
+	if v != nil {
+		v.useConnection(queued.conn)
+		v.inner.Prepare(m.state, protocol.Update{Sector: m.sector, Outlook: queued.outlook, Frame: queued.frame})
+	}
+	apply()
+	if v == nil || c.mirrors[m.sector] != m { // a callback may have ended the watch
+		return nil
+	}
+	return v.inner.Apply(c.now)
+}
+
 // applyFrame brings a mirror to a frame's state, and returns the frame's events.
-func (c *Client) applyFrame(m *Mirror, frame *protocol.FrameMessage, arrival time.Duration) ([]mirror.Event, error) {
+func (c *Client) applyFrame(queued queuedFrame) ([]mirror.Event, error) {
+	m, frame := queued.mirror, queued.frame
 	step, err := m.state.Prepare(frame)
 	if errors.Is(err, mirror.ErrChanged) {
 		return nil, fmt.Errorf("%w: %w", ErrOutdated, err)
@@ -116,10 +140,10 @@ func (c *Client) applyFrame(m *Mirror, frame *protocol.FrameMessage, arrival tim
 	if c.motion != nil {
 		c.motion.scene.Prepare(c.now, m.state, frame)
 	}
-	step.Apply()
-	m.playhead.Observe(arrival, frame.Time)
+	crossings := c.applyToView(queued, step.Apply)
+	m.playhead.Observe(queued.arrival, frame.Time)
 	if c.motion != nil {
-		c.motion.scene.Record(c.now, m.state, frame)
+		c.motion.scene.Record(c.now, m.state, frame, crossings...)
 	}
 	for _, move := range late {
 		c.reportHandoff(m, move)

@@ -40,14 +40,19 @@ func (c *Client) watch(sector string) *Mirror {
 }
 
 // Unwatch stops mirroring a sector. Its world stays as it is, and a later Watch makes a new one. If the sector
-// has the entity that the client controls, this takes effect once that has left.
+// has the entity that the client controls, this takes effect once that has left, and if the view needs
+// it, once that does no more.
 func (c *Client) Unwatch(sector string) {
 	m := c.mirrors[sector] // only this goroutine writes the map
 	if m == nil {
 		return
 	}
 	m.wanted = false
-	if c.controller == nil || !c.controller.inner.Pilot.Needs(sector) {
+	c.unwatchUnlessNeeded(m)
+}
+
+func (c *Client) unwatchUnlessNeeded(m *Mirror) {
+	if !m.wanted && !m.inView && (c.controller == nil || !c.controller.inner.Pilot.Needs(m.sector)) {
 		c.unwatch(m)
 	}
 }
@@ -58,6 +63,9 @@ func (c *Client) unwatch(m *Mirror) {
 	}
 	if c.motion != nil {
 		c.motion.scene.Remove(m.state)
+	}
+	if c.view != nil {
+		c.view.inner.Drop(c.now, m.sector)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -83,9 +91,10 @@ func (c *Client) sendWatch(m *Mirror) {
 	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume, Edits: true})
 }
 
-// queueFrame keeps a frame, a state or both for Update, unless they belong to an earlier watch.
-func (c *Client) queueFrame(sector string, frame *protocol.FrameMessage, state *protocol.ControlState, size int) {
-	m, snapshot := c.mirrors[sector], frame != nil && frame.Snapshot
+// queueFrame keeps a sector's message for Update, unless it belongs to an earlier watch.
+func (c *Client) queueFrame(u protocol.Update, size int) {
+	frame, state := u.Frame, u.State
+	m, snapshot := c.mirrors[u.Sector], frame != nil && frame.Snapshot
 	if m == nil || m.overrun || !m.streaming && !snapshot {
 		return
 	}
@@ -97,7 +106,7 @@ func (c *Client) queueFrame(sector string, frame *protocol.FrameMessage, state *
 	if frame != nil {
 		m.dropRepeatedEvents(frame, state)
 	}
-	c.frames = append(c.frames, queuedFrame{mirror: m, frame: frame, state: state, conn: c.conn, arrival: time.Since(c.epoch)})
+	c.frames = append(c.frames, queuedFrame{mirror: m, frame: frame, state: state, outlook: u.Outlook, conn: c.conn, arrival: time.Since(c.epoch)})
 	// One snapshot does not count, or one that is larger than the limit would be asked for without end.
 	if !snapshot || m.loading > 1 {
 		m.backlog += size

@@ -5,7 +5,7 @@ import "slices"
 // GoesByDistance reports whether any rule of visibility has game.Nearby.
 func (g *Game) GoesByDistance() bool {
 	for n := range g.Restrictions {
-		if g.Restrictions[n].Near {
+		if g.Restrictions[n].Viewers.Near {
 			return true
 		}
 	}

@@ -50,7 +50,7 @@ type outlookSender struct {
 	last []byte
 	// next is the number of the first arrival that it has not looked at, and waiting has the earlier ones that it may yet show.
 	next    uint64
-	waiting []*arrival
+	waiting []*recentArrival
 }
 
 // ownEntities returns a player's avatar and the entity that they control, as far as those are here.
@@ -153,7 +153,11 @@ func (m *Machine) reviewTravellers() {
 func (m *Machine) followersDue() time.Time {
 	due := m.sights.due
 	for _, t := range m.followers.travellers {
-		if !t.arrived.IsZero() {
+		switch {
+		case t.arrived.IsZero():
+		case t.sees:
+			due = Earliest(due, t.arrived.Add(sightOverlap))
+		default:
 			due = Earliest(due, t.arrived.Add(boundFor))
 		}
 	}
@@ -190,10 +194,10 @@ func (w *Watch) addOutlook(head []byte) []byte {
 	outlook := protocol.Outlook{Needs: w.needs()}
 	if g := m.sights.grid; g != nil {
 		period := g.Period()
-		outlook.Grid, outlook.Period = g.SectorName(rules.Cell{}), [3]float64{period.X, period.Y, period.Z}
+		outlook.IsCell, outlook.Period = true, [3]float64{period.X, period.Y, period.Z}
 	}
 	if avatar := m.avatarHere(w.admitted.ID); avatar != 0 && m.watchers.planner.Shows(&w.Viewer, avatar) {
-		outlook.Avatar = avatar
+		outlook.Avatar, outlook.Neighbours = avatar, m.neighboursOf(avatar)
 	}
 	f := &m.followers
 	f.encoded = outlook.Append(f.encoded[:0])
@@ -204,6 +208,29 @@ func (w *Watch) addOutlook(head []byte) []byte {
 	s.last = append(s.last[:0], f.encoded...)
 	f.encoded = outlook.Append(f.encoded[:0])
 	return append(protocol.AppendFollowed(nil, m.config.Name, f.encoded), head...)
+}
+
+// neighboursOf returns [protocol.Outlook.Neighbours]. Where several directions lead to one cell, the nearest to an entity counts.
+func (m *Machine) neighboursOf(e ecs.Entity) (neighbours []protocol.Place) {
+	g := m.sights.grid
+	point, posed := m.visibility().PointOf(e)
+	if g == nil || !posed {
+		return nil
+	}
+	var distances []float64
+	for d := range rules.Directions {
+		cell, shift, ok := g.Neighbour(m.sights.cell, d)
+		if !ok || cell == m.sights.cell {
+			continue
+		}
+		next, distance := protocol.Place{Sector: g.SectorName(cell), Entity: rules.GhostID(d, 1) - 1}, g.Middle(cell).Add(shift).Sub(point.Center).Length()
+		if at := slices.IndexFunc(neighbours, func(p protocol.Place) bool { return p.Sector == next.Sector }); at < 0 {
+			neighbours, distances = append(neighbours, next), append(distances, distance)
+		} else if distance < distances[at] {
+			neighbours[at], distances[at] = next, distance
+		}
+	}
+	return neighbours
 }
 
 // needs returns the sectors that the player needs for what they have here, sorted. It is for a wrapper to call.

@@ -30,7 +30,8 @@ type formerPlace struct {
 	access, sector *replicator.Access
 }
 
-type arrival struct {
+// recentArrival is an entity that a handoff has lately brought.
+type recentArrival struct {
 	entity ecs.Entity
 	at     time.Time
 	former []formerPlace
@@ -38,9 +39,9 @@ type arrival struct {
 
 // arrivals has the recent ones, oldest first. The first has the number first.
 type arrivals struct {
-	list     []*arrival
+	list     []*recentArrival
 	first    uint64
-	byEntity map[ecs.Entity]*arrival
+	byEntity map[ecs.Entity]*recentArrival
 }
 
 func (all *arrivals) forgetOld(now time.Time) {
@@ -143,11 +144,11 @@ func (m *Machine) noteArrivals(old, ids []ecs.Entity) {
 		return
 	}
 	if all.byEntity == nil {
-		all.byEntity = map[ecs.Entity]*arrival{}
+		all.byEntity = map[ecs.Entity]*recentArrival{}
 	}
 	for n, e := range ids {
 		if places := former[old[n]]; places != nil {
-			all.byEntity[e] = &arrival{e, m.engine.Now, places}
+			all.byEntity[e] = &recentArrival{e, m.engine.Now, places}
 			all.list = append(all.list, all.byEntity[e])
 		}
 	}
@@ -155,7 +156,7 @@ func (m *Machine) noteArrivals(old, ids []ecs.Entity) {
 }
 
 // placesFor returns the former places that a player may know of.
-func (a *arrival) placesFor(player game.Player) (places []protocol.Place) {
+func (a *recentArrival) placesFor(player game.Player) (places []protocol.Place) {
 	for _, p := range a.former {
 		if p.access.Admits(player) && p.sector.Admits(player) {
 			places = append(places, p.Place)
@@ -174,7 +175,7 @@ func (w *Watch) takeArrivals() (told []protocol.Arrival) {
 		}
 	}
 	s.next = all.first + uint64(len(all.list))
-	s.waiting = slices.DeleteFunc(s.waiting, func(a *arrival) bool {
+	s.waiting = slices.DeleteFunc(s.waiting, func(a *recentArrival) bool {
 		if !m.watchers.planner.Shows(&w.Viewer, a.entity) {
 			return m.engine.Now.Sub(a.at) > showsWithin
 		}

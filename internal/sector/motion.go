@@ -20,6 +20,8 @@ func (mail *Motion) run(m *Machine) {
 	}
 	if mail.Kind == ForwardedInputs {
 		m.takeForwarded(mail.From, mail.Data)
+	case SightsMail:
+		m.takeSights(mail.From, mail.Data)
 	}
 }
 

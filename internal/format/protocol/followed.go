@@ -22,36 +22,50 @@ type Arrival struct {
 
 // Outlook is what a sector tells a client that follows its player. Only Arrivals is news: the rest holds until the next.
 type Outlook struct {
-	// Grid is the name of the grid that the sector is a cell of, or empty. Period is the size of that along each axis
-	// on which it wraps, and otherwise 0.
-	Grid   string
+	// IsCell means that the sector is a cell of the grid. Period is the size of that along each axis on which it
+	// wraps, and otherwise 0.
+	IsCell bool
 	Period [3]float64
 	// Avatar is the player's, or 0 unless it is in the sector and they see it.
 	Avatar entity.Entity
 	// Needs has the sectors that the player needs for what they have in this one, sorted.
-	Needs    []string
-	Arrivals []Arrival
+	Needs []string
+	// Neighbours has the cells beside the avatar's, each with what must be added to its ids to make those of their ghosts.
+	Neighbours []Place
+	Arrivals   []Arrival
 }
 
 // Append appends the outlook, without a length.
 func (o *Outlook) Append(dst []byte) []byte {
-	dst = wire.AppendString(dst, o.Grid)
+	dst = wire.AppendBool(dst, o.IsCell)
 	for _, size := range o.Period {
 		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(size))
 	}
 	dst = wire.AppendStrings(wire.AppendUvarint(dst, uint64(o.Avatar)), o.Needs)
-	dst = wire.AppendCount(dst, len(o.Arrivals))
+	dst = wire.AppendCount(appendPlaces(dst, o.Neighbours), len(o.Arrivals))
 	for _, a := range o.Arrivals {
-		dst = wire.AppendCount(wire.AppendUvarint(dst, uint64(a.Entity)), len(a.Former))
-		for _, p := range a.Former {
-			dst = wire.AppendUvarint(wire.AppendString(dst, p.Sector), uint64(p.Entity))
-		}
+		dst = appendPlaces(wire.AppendUvarint(dst, uint64(a.Entity)), a.Former)
 	}
 	return dst
 }
 
+func appendPlaces(dst []byte, places []Place) []byte {
+	dst = wire.AppendCount(dst, len(places))
+	for _, p := range places {
+		dst = wire.AppendUvarint(wire.AppendString(dst, p.Sector), uint64(p.Entity))
+	}
+	return dst
+}
+
+func readPlaces(r *wire.Reader) (places []Place) {
+	for range r.Count(2) {
+		places = append(places, Place{r.Text(), readID(r)})
+	}
+	return places
+}
+
 func readOutlook(r *wire.Reader) *Outlook {
-	o := &Outlook{Grid: r.Text()}
+	o := &Outlook{IsCell: r.Bool()}
 	for axis := range o.Period {
 		size := math.Float64frombits(r.Fixed(8))
 		if size < 0 || math.IsNaN(size) || math.IsInf(size, 0) {
@@ -59,13 +73,9 @@ func readOutlook(r *wire.Reader) *Outlook {
 		}
 		o.Period[axis] = size
 	}
-	o.Avatar, o.Needs = readID(r), r.Strings()
+	o.Avatar, o.Needs, o.Neighbours = readID(r), r.Strings(), readPlaces(r)
 	for range r.Count(2) {
-		a := Arrival{Entity: readID(r)}
-		for range r.Count(2) {
-			a.Former = append(a.Former, Place{r.Text(), readID(r)})
-		}
-		o.Arrivals = append(o.Arrivals, a)
+		o.Arrivals = append(o.Arrivals, Arrival{readID(r), readPlaces(r)})
 	}
 	return o
 }

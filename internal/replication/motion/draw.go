@@ -91,7 +91,7 @@ func (s *Scene) localPose(now time.Duration, sec *sector, e ecs.Entity, t track)
 
 // placed returns a pose of a sector's in the coordinates that all share.
 func (s *Scene) placed(sec *sector, pose geom.Affine) geom.Affine {
-	origin := s.origin(sec)
+	origin := s.origin(sec).Add(s.lapsToAvatar(pose.Translation()))
 	pose[0][3] += origin.X
 	pose[1][3] += origin.Y
 	pose[2][3] += origin.Z
@@ -151,7 +151,7 @@ func (s *Scene) Bodies(now time.Duration, component reflect.Type) iter.Seq[Body]
 				if b != nil && (b.Lacks(component) || !b.Value(component).IsNil()) {
 					value = b.Value(component)
 				}
-				hidden := value.IsNil() || sec.superseded[e] || b != nil && b.Gone
+				hidden := value.IsNil() || s.isHidden(sec, e) || b != nil && b.Gone
 				return hidden || yield(Body{sec.mirror, e, value, pose(), b != nil})
 			}
 			if c := sec.world.FindComponent(component); c != nil {

@@ -122,6 +122,9 @@ func (s *Scene) followMoves(now time.Duration, sec *sector, moves []protocol.Mov
 }
 
 func (s *Scene) isDrawn(now time.Duration, sec *sector, t *traveller) bool {
+	if s.View != nil {
+		return s.View.Shows(sec.mirror, t.root) || s.isPredicted(sec, t.root)
+	}
 	return now < t.until || s.isPredicted(sec, t.root)
 }
 
@@ -152,6 +155,7 @@ func (s *Scene) Carry(now time.Duration, source *mirror.Mirror, old ecs.Entity, 
 		return
 	}
 	shift := s.origin(from).Sub(s.origin(to))
+	shift = shift.Add(laps(before.last().pose.Position, after[0].pose.Position, s.period()))
 	if s.jumps(before.last().pose.Position.Add(shift), after[0].pose.Position) {
 		return
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/orrery/orrery/internal/replication/mirror"
 	"github.com/orrery/orrery/internal/replication/pilot"
 	"github.com/orrery/orrery/internal/replication/predict"
+	"github.com/orrery/orrery/internal/replication/view"
 	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/transform"
 )
@@ -23,6 +24,8 @@ type Scene struct {
 	Origin func(sector string) geom.Vec3
 	// Predictor, if it is set, has the entities that are drawn as predicted.
 	Predictor *predict.Predictor
+	// View, if it is set, says which of an entity's places is drawn, and for how long.
+	View *view.View
 
 	// sectors is in the order of Add, which is the order of drawing.
 	sectors []*sector
@@ -103,8 +106,9 @@ func (s *Scene) origin(sec *sector) geom.Vec3 {
 	return s.Origin(sec.mirror.Sector())
 }
 
-// Record takes a frame that has just been applied to a mirror, and that its playhead has observed.
-func (s *Scene) Record(now time.Duration, m *mirror.Mirror, frame *protocol.FrameMessage) {
+// Record takes a frame that has just been applied to a mirror, and that its playhead has observed. The
+// crossings are those that the view has made of it.
+func (s *Scene) Record(now time.Duration, m *mirror.Mirror, frame *protocol.FrameMessage, crossings ...view.Crossing) {
 	sec := s.of(m)
 	if sec == nil {
 		return
@@ -113,6 +117,9 @@ func (s *Scene) Record(now time.Duration, m *mirror.Mirror, frame *protocol.Fram
 		sec.restart()
 	} else {
 		s.extendTracks(now, sec)
+	}
+	for _, c := range crossings {
+		s.Carry(now, c.From, c.Old, c.To, c.New)
 	}
 	s.followMoves(now, sec, frame.Moves)
 }
@@ -149,7 +156,11 @@ func (s *Scene) extendTracks(now time.Duration, sec *sector) {
 	for slot := range sec.moved.Touched.All() {
 		e := sec.world.EntityAt(slot)
 		pose, ok := sec.sentPose(e)
-		switch t := sec.tracks[e]; {
+		t := sec.tracks[e]
+		if ok && t != nil && s.period() != (geom.Vec3{}) && !sec.isAttached(e) {
+			s.unwrap(t, pose.Position)
+		}
+		switch {
 		case !ok:
 			delete(sec.tracks, e)
 		case t == nil || s.jumps(t.last().pose.Position, pose.Position):

@@ -3,13 +3,16 @@ package predict
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/value/wire"
 	"github.com/orrery/orrery/internal/world/mem"
+	"github.com/orrery/orrery/transform"
 )
 
 // This file takes the server's values, and compares them with the predicted ones.
@@ -73,7 +76,8 @@ func (p *Predictor) compare(input uint64, expected, actual expectation, moved bo
 		if !differs && !bytes.Equal(want, got) {
 			field, differs = firstDifference(r, want, got, moved)
 		}
-		if differs {
+		inPosition := r.Go == reflect.TypeFor[transform.Local]() && strings.HasPrefix(field, "Position.")
+		if differs && (!inPosition || !p.hasWrapped(expected.position, actual.position)) {
 			p.corrections++
 			p.lastCorrection = Correction{Input: input, Type: r.Name, Field: field}
 			return

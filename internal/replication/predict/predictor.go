@@ -57,7 +57,8 @@ type Predictor struct {
 	homeTime time.Duration
 	lead     int
 	// here has the mirrors whose last state has had the entity.
-	here map[*mirror.Mirror]bool
+	here       map[*mirror.Mirror]bool
+	neighbours neighbourhood
 
 	// hero is nil while nothing is predicted. parent is what it was attached to at the last Reconcile.
 	hero   *Body
@@ -137,6 +138,7 @@ func (p *Predictor) Forget(m *mirror.Mirror) {
 	p.spawns = slices.DeleteFunc(p.spawns, func(s *spawn) bool { return s.Mirror == m })
 	delete(p.steppers, m)
 	delete(p.here, m)
+	p.neighbours.forget(m)
 }
 
 // Receive takes a message that has been applied to its mirror. Its frame or its state may be nil. It returns the
@@ -144,7 +146,10 @@ func (p *Predictor) Forget(m *mirror.Mirror) {
 func (p *Predictor) Receive(now time.Duration, m *mirror.Mirror, frame *protocol.FrameMessage, state *protocol.ControlState) (repeats []int) {
 	if frame != nil {
 		recordSpace(m, frame)
+		p.noteNeighbour(now, m, frame.Time)
 		repeats = p.confirmEffects(m, frame, state)
+	} else if state != nil {
+		p.noteNeighbour(now, m, state.Time)
 	}
 	p.here[m] = state != nil && state.Status == protocol.ControlHere
 	if state != nil && state.Stream == p.stream && p.hero != nil {
@@ -293,6 +298,7 @@ func (p *Predictor) run(in *pendingInput, ticks int) {
 		outcome, err := p.stepper(p.home).Control(subject, in.Type, in.Value)
 		p.report(err)
 		p.hero.Gone = outcome.Destroyed
+		p.confine(p.hero)
 		p.offerEffects(p.stream, in.Number, outcome.Emitted)
 		for ordinal, values := range slices.Clone(outcome.Bodies) { // a further step reuses the outcome
 			p.predictSpawn(in.Number, ordinal, values, ticks)
@@ -308,6 +314,7 @@ func (p *Predictor) stepper(m *mirror.Mirror) *rules.Stepper {
 		p.steppers[m] = st
 	}
 	st.Delta = p.Tick
+	p.neighbours.lend(m)
 	return st
 }
 

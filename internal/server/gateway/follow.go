@@ -1,17 +1,19 @@
 package gateway
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/server"
 	"github.com/orrery/orrery/internal/server/runner"
 )
 
 // This file serves a client that follows its player: it has the player present, and says where their avatar is.
 
-// The directory is asked for an avatar after lookAgain. While it has none that is after lookSoon, and twice as long each time.
-const lookSoon, lookAgain = 10 * time.Millisecond, 500 * time.Millisecond
+// wakeAgain is how often the sector of a present player's avatar is woken, as that may be lost.
+const wakeAgain = time.Second
 
 // follow turns outlooks on or off, for all the connection's watches. Only the goroutine that reads calls it.
 func (c *connection) follow(call protocol.Call) {
@@ -41,31 +43,35 @@ func (c *connection) follow(call protocol.Call) {
 // attend has the player present until they are followed no more, or the connection ends.
 func (c *connection) attend(unfollowed <-chan struct{}) {
 	g, player := c.gateway, c.player.Load().ID
-	defer g.group.Attend(player)()
-	alarm := time.NewTimer(0)
-	defer alarm.Stop()
-	told, pause := "", lookSoon
+	var latest atomic.Pointer[string]
+	moved := make(chan struct{}, 1)
+	defer g.cluster.Attend(player, func(sector string) {
+		latest.Store(&sector)
+		server.Signal(moved)
+	})()
+	again := time.NewTicker(wakeAgain)
+	defer again.Stop()
+	var told *string
 	for {
 		select {
-		case <-alarm.C:
+		case <-moved:
+		case <-again.C:
 		case <-unfollowed:
 			return
 		case <-c.ending:
 			return
 		}
-		at := g.cluster.LocateAvatar(player)
-		if at != "" {
-			g.cluster.SendMotion(sector.Motion{To: at, Kind: sector.WakeSector})
+		at := latest.Load()
+		if at == nil {
+			continue
 		}
-		if at != told {
-			told, pause = at, lookSoon
-			c.send(protocol.AppendAvatar(nil, at, g.group.Game.Avatars.Key(player)), nil)
+		if *at != "" {
+			g.cluster.SendMotion(sector.Motion{To: *at, Kind: sector.WakeSector})
 		}
-		if at != "" {
-			pause = lookAgain
+		if told == nil || *at != *told {
+			told = at
+			c.send(protocol.AppendAvatar(nil, *at, g.group.Game.Avatars.Key(player)), nil)
 		}
-		alarm.Reset(pause)
-		pause = min(2*pause, lookAgain)
 	}
 }
 
