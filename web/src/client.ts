@@ -6,8 +6,9 @@ import { Follower } from "./follower.js";
 import { Listeners, type Stop } from "./listeners.js";
 import type { Mirror } from "./mirror.js";
 import type { Motion } from "./motion.js";
+import { View } from "./view/view.js";
 import { Watches, isEvent, type GameEvent, type Handoff, type LogEntry, type Place } from "./watches.js";
-import type { Message, Welcome } from "./wire/message.js";
+import { decodeRest, type Message, type Welcome } from "./wire/message.js";
 import { isRecord } from "./wire/value.js";
 
 export interface ClientOptions extends ConnectionOptions {
@@ -68,6 +69,7 @@ export class Client {
     this.calls = new Calls(this.connection);
     this.connection.changes.add(({ status, reason }) => {
       if (status === "open") {
+        if (this.watches.view) this.connection.send({ kind: "follow", on: true });
         this.watches.rewatch("all");
         this.calls.resend();
         return;
@@ -117,6 +119,20 @@ export class Client {
     this.connection.stop({ status: "closed", reason: "" });
   }
 
+  /**
+   * Returns all that the player sees as one world, which is always the same object. From the first call on the player is present, so
+   * that their avatar is made or comes back, and the client watches the sectors that they need: those of their avatar, their sights
+   * and the entity that they control, and the cells which those reach. In a game with no avatars, watch one sector where they have something.
+   */
+  view(): View {
+    if (this.watches.view) return this.watches.view;
+    const view = new View(this);
+    this.watches.view = view;
+    this.connection.send({ kind: "follow", on: true });
+    this.watches.rewatch("all"); // The view starts from snapshots.
+    return view;
+  }
+
   /** Fills a sector's mirror and keeps it current, across connections, until stopped. */
   watch(sector: string): Watch {
     return { stop: this.watches.hold(sector), mirror: this.mirror(sector) };
@@ -162,7 +178,7 @@ export class Client {
   }
 
   /**
-   * Steers the entity that has the player's `game.Controller`, and stops the client's earlier control. Watch the sector
+   * Steers the entity that has the player's `game.Controller`, and stops the client's earlier control. Call `view`, or watch the sector
    * where the entity starts; from there on the control watches whichever has it.
    *
    * `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
@@ -223,7 +239,13 @@ export class Client {
         break;
       case "frame":
       case "controlled":
-        this.watches.apply(message, bytes);
+        this.watches.apply(message.sector, message, bytes);
+        break;
+      case "followed":
+        this.watches.apply(message.sector, decodeRest(message, this.connection.manifest), message.rest, message.outlook);
+        break;
+      case "avatar":
+        this.watches.view?.setAvatar(message.sector, message.key);
         break;
       case "result":
       case "answer":

@@ -13,6 +13,7 @@ export type { Stop } from "./listeners.js";
 export type { Mirror, MirrorStatus, QueryObserver } from "./mirror.js";
 export { Motion, type Body, type MotionOptions } from "./motion.js";
 export type { Changes } from "./store.js";
+export type { View } from "./view/view.js";
 export { isEvent, type GameEvent, type Gap, type Handoff, type LogEntry, type Place } from "./watches.js";
 export type { Edge } from "./wire/edges.js";
 export type { Bytes, Complex, Empty, Entity, Time } from "./wire/value.js";

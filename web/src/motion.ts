@@ -1,13 +1,14 @@
 import type { Client } from "./client.js";
 import { AdaptiveDelay } from "./delay.js";
 import type { ComponentType } from "./descriptor.js";
-import { multiply, type Affine, type Vec3 } from "./geom.js";
+import { multiply, translation, type Affine, type Vec3 } from "./geom.js";
 import type { Stop } from "./listeners.js";
 import type { Mirror } from "./mirror.js";
 import type { ChangeSet } from "./store.js";
 import { ensure } from "./table.js";
 import { FrameClock, Track } from "./track.js";
 import { AttachedTo, Local, Offset, Socket, worldPose } from "./transform.js";
+import type { View } from "./view/view.js";
 import type { Place } from "./watches.js";
 import type { Frame, Move } from "./wire/frame.js";
 import type { Entity } from "./wire/value.js";
@@ -21,7 +22,7 @@ export interface MotionOptions {
   readonly delay?: number;
   /** Where a sector's origin lies, for a game whose sectors have coordinates of their own. */
   readonly origin?: (sector: string) => Vec3;
-  /** The size of a map that wraps at its edges, with 0 for an axis that does not. A root glides across them the short way. */
+  /** The size of a map that wraps at its edges, with 0 for an axis that does not. A root glides across them the short way. With a view, the default is that of the grid. */
   readonly period?: Vec3;
   /** A local position that changes by more than this jumps, and does not glide. */
   readonly teleport?: number;
@@ -31,6 +32,8 @@ export interface MotionOptions {
 
 /** Something to draw. A predicted spawn has a negative `entity` until the server's takes its place. */
 export interface Body<T> extends Place {
+  /** Its id in the client's view, which stays as it crosses. It is 0 if there is no view, or that lacks it. */
+  readonly id: Entity;
   /** It is the predicted value, if there is one. */
   readonly value: T;
   readonly pose: Affine;
@@ -45,6 +48,8 @@ interface PoseSource {
   readonly world: World;
   readonly tracks: Map<Entity, Track>;
   readonly until: number;
+  /** Is set for a tree. */
+  readonly root?: Entity;
 }
 
 /** What is kept for drawing one sector. */
@@ -74,10 +79,15 @@ function isAttached(world: World, entity: Entity): boolean {
   return parent !== 0 && world.has(parent, Local);
 }
 
+/** Returns the whole periods that bring a position as near to another as it can be. */
+function laps(from: Vec3, to: Vec3, period: Vec3): Vec3 {
+  const along = (axis: keyof Vec3) => period[axis] && period[axis] * Math.round((to[axis] - from[axis]) / period[axis]);
+  return { X: along("X"), Y: along("Y"), Z: along("Z") };
+}
+
 /** Moves a track by whole periods, so that it ends as near to a position as it can. */
 function unwrap(track: Track, to: Vec3, period: Vec3): Track {
-  const laps = (axis: keyof Vec3) => period[axis] && period[axis] * Math.round((to[axis] - track.latest.Position[axis]) / period[axis]);
-  const x = laps("X"), y = laps("Y"), z = laps("Z");
+  const { X: x, Y: y, Z: z } = laps(track.latest.Position, to, period);
   return x || y || z ? track.map(({ Position: p, ...rest }) => ({ ...rest, Position: { X: p.X + x, Y: p.Y + y, Z: p.Z + z } })) : track;
 }
 
@@ -106,6 +116,7 @@ function carryParts(source: PoseSource, oldRoot: Entity, world: World, root: Ent
 
 /**
  * Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout.
+ * If the client has a view, it draws what that has. On a map that wraps, each pose is then the one nearest to the avatar.
  *
  * While `client.control` predicts, its entity and that one's spawns are drawn ahead of the server, with errors eased out, and
  * what is attached to them follows. `pose` and `bodies` first sample an input that is due, so they may call the control's sampler and listeners.
@@ -140,10 +151,13 @@ export class Motion {
     this.sectors.clear();
   }
 
-  /** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
-  pose({ sector, entity }: Place, now = this.now()): Affine | undefined {
+  /** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. A number is an id of the view. */
+  pose(of: Place | Entity, now = this.now()): Affine | undefined {
     this.poll();
     this.drawnAt = now;
+    const place = typeof of === "number" ? this.view?.place(of) : of;
+    if (!place) return undefined;
+    const { sector, entity } = place;
     const predicted = this.client.steering?.ahead.find({ sector, entity });
     const source = predicted && entity < 0 ? alone(predicted.world) : this.sourceOf(sector, entity, now);
     return source && !predicted?.gone ? this.poseIn(sector, source, entity, now) : undefined;
@@ -168,9 +182,10 @@ export class Motion {
           const place = { sector, entity };
           const value = ahead ? ahead.get(world, place, type) : world.get(entity, type);
           const prediction = ahead?.find(place);
-          if (value === undefined || superseded.has(entity) || prediction?.gone) continue;
+          const hidden = this.view && entity > 0 ? !this.view.shows(place) && !(prediction && !mirror.alive(entity)) : superseded.has(entity);
+          if (value === undefined || hidden || prediction?.gone) continue;
           const pose = this.poseIn(sector, source, entity, now);
-          if (pose) bodies.push({ sector, entity, value, world, pose, predicted: prediction !== undefined });
+          if (pose) bodies.push({ sector, entity, id: this.view?.find(place) ?? 0, value, world, pose, predicted: prediction !== undefined });
         }
       }
     }
@@ -194,6 +209,14 @@ export class Motion {
     return this.stateOf(sector).clock.timeAt(then - this.delayAt(then));
   }
 
+  private get view(): View | undefined {
+    return this.client.watches.view;
+  }
+
+  private get period(): Vec3 | undefined {
+    return this.options.period ?? this.view?.period;
+  }
+
   private delayAt(now: number): number {
     const tick = this.client.session?.tickInterval ?? 0;
     if (this.adaptive.tick !== tick) this.adaptive = new AdaptiveDelay(tick);
@@ -204,15 +227,15 @@ export class Motion {
   private poll(): void {
     const control = this.client.steering;
     if (!control) return;
-    const { teleport, period: { X, Y, Z } = zero } = this.options;
-    const least = Math.min(teleport ?? Infinity, X / 2 || Infinity, Y / 2 || Infinity, Z / 2 || Infinity);
+    const { X, Y, Z } = this.period ?? zero;
+    const least = Math.min(this.options.teleport ?? Infinity, X / 2 || Infinity, Y / 2 || Infinity, Z / 2 || Infinity);
     control.ahead.teleport = least === Infinity ? 0 : least;
     control.poll();
   }
 
   /** Reports whether a source is drawn. The tree of the controlled entity is for as long as the control waits for that to arrive. */
-  private shows(sector: string, { world, until }: PoseSource, now: number): boolean {
-    if (until > now) return true;
+  private shows(sector: string, { world, until, root }: PoseSource, now: number): boolean {
+    if (this.view && root !== undefined ? this.view.shows({ sector, entity: root }) : until > now) return true;
     const place = this.client.steering?.place;
     return place?.sector === sector && world.alive(place.entity);
   }
@@ -229,18 +252,26 @@ export class Motion {
     return ensure(this.sectors, sector, () => new SectorState());
   }
 
-  private sourceOf(sector: string, entity: Entity, now: number): PoseSource | undefined {
+  /** Without a time, it also finds a tree that is drawn no more. */
+  private sourceOf(sector: string, entity: Entity, now?: number): PoseSource | undefined {
     const { tracks, inTransit } = this.stateOf(sector);
     const world = this.client.mirror(sector);
     if (world.alive(entity)) return { world, tracks, until: Infinity };
-    return [...inTransit.values()].find((t) => this.shows(sector, t, now) && t.world.alive(entity));
+    return [...inTransit.values()].find((t) => (now === undefined || this.shows(sector, t, now)) && t.world.alive(entity));
   }
 
   private poseIn(sector: string, { world, tracks }: PoseSource, entity: Entity, now: number): Affine | undefined {
     const playhead = now - this.delayAt(now);
     const pose = worldPose(world, entity, (at) => this.predictedPose({ sector, entity: at }, now) ?? tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
-    const origin = this.options.origin?.(sector);
+    const origin = this.options.origin?.(sector) ?? (pose && this.lapsToAvatar(pose));
     return origin && pose ? multiply([[1, 0, 0, origin.X], [0, 1, 0, origin.Y], [0, 0, 1, origin.Z]], pose) : pose;
+  }
+
+  /** Returns what puts a pose on the avatar's side of the seam of a map that wraps. */
+  private lapsToAvatar(pose: Affine): Vec3 | undefined {
+    const { view } = this;
+    const avatar = view?.get(view.avatar, Local)?.Position;
+    return avatar && view?.period && laps(translation(pose), avatar, view.period);
   }
 
   private predictedPose(place: Place, now: number): Local | undefined {
@@ -260,7 +291,7 @@ export class Motion {
       if (track) tracks.set(entity, track);
     }
     const awaited = this.client.mirror(other).status !== "unwatched";
-    state.inTransit.set(root, { world: new World(mirror.store.copy(tree)), tracks, until: this.now() + (awaited ? maxTransitTime : this.delay) });
+    state.inTransit.set(root, { world: new World(mirror.store.copy(tree)), tracks, root, until: this.now() + (awaited ? maxTransitTime : this.delay) });
   }
 
   /** A tree that has been delivered and does not show soon is hidden, or has passed through in one frame. */
@@ -293,7 +324,7 @@ export class Motion {
     for (const entity of afterGap ? mirror.select({ with: [Local] }) : changes.of(Local)) {
       const pose = mirror.get(entity, Local);
       let track = carried.get(entity) ?? tracks.get(entity);
-      if (pose && track && this.options.period && !isAttached(mirror, entity)) track = unwrap(track, pose.Position, this.options.period);
+      if (pose && track && this.period && !isAttached(mirror, entity)) track = unwrap(track, pose.Position, this.period);
       if (!pose) tracks.delete(entity);
       else if (!track || this.jumps(track.latest, pose)) tracks.set(entity, new Track(clock.at, pose));
       else {
@@ -306,7 +337,10 @@ export class Motion {
   /** Returns the tracks that arriving entities bring along, and stops drawing those where they were. */
   private carry(mirror: Mirror, moves: readonly Move[], now: number): Map<Entity, Track> {
     const carried = new Map<Entity, Track>();
-    const arrivals = moves.filter((move) => move.kind === "arrived" && move.there !== 0).map((move) => ({ move, source: this.sourceOf(move.other, move.there, now) }));
+    // A view knows the ids of a tree's members too, and those of a tree that a snapshot has brought.
+    const crossed = this.view?.crossings.map(({ from, to }) => ({ entity: to.entity, other: from.sector, there: from.entity }));
+    const told = crossed ?? moves.filter((move) => move.kind === "arrived" && move.there !== 0);
+    const arrivals = told.map((move) => ({ move, source: this.sourceOf(move.other, move.there, crossed ? undefined : now) }));
     for (const { move: { entity, other, there }, source } of arrivals) {
       if (!source) continue;
       this.supersede({ sector: other, entity: there });
@@ -315,7 +349,7 @@ export class Motion {
       if (!track || attached !== isAttached(source.world, there)) continue;
       const [from = zero, to = zero] = attached ? [] : [other, mirror.sector].map((sector) => this.options.origin?.(sector));
       carried.set(entity, track.map(({ Position: p, ...rest }) => ({ ...rest, Position: { X: p.X + from.X - to.X, Y: p.Y + from.Y - to.Y, Z: p.Z + from.Z - to.Z } })));
-      carryParts(source, there, mirror, entity, carried);
+      if (!crossed) carryParts(source, there, mirror, entity, carried);
     }
     return carried;
   }

@@ -113,7 +113,7 @@ export class Store {
     };
   }
 
-  private remove(indexes: ReadonlySet<number>, changes: ChangeSet): void {
+  remove(indexes: ReadonlySet<number>, changes: ChangeSet): void {
     for (const index of indexes) {
       const entity = this.ids.get(index);
       if (entity !== undefined) changes.gone.add(entity);

@@ -4,16 +4,13 @@ import { Listeners, type Stop } from "./listeners.js";
 import { Mirror } from "./mirror.js";
 import type { ChangeSet } from "./store.js";
 import { ensure } from "./table.js";
+import type { View } from "./view/view.js";
 import type { Controlled } from "./wire/controlled.js";
+import type { Outlook, Place } from "./wire/followed.js";
 import type { Frame, Move } from "./wire/frame.js";
 import type { Unwatched } from "./wire/message.js";
-import type { Entity } from "./wire/value.js";
 
-/** An entity in a sector. */
-export interface Place {
-  readonly sector: string;
-  readonly entity: Entity;
-}
+export type { Place };
 
 /** Says that the entity at `to` is the one that was at `from`. */
 export interface Handoff {
@@ -79,6 +76,8 @@ export class Watches {
   /** Hears of a sector whose frames have ceased, though the connection holds. */
   readonly ended = new Listeners<string>();
   readonly handoffs = new Listeners<Handoff>();
+  /** Follows the mirrors, once it has been asked for. */
+  view: View | undefined;
   private readonly sectors = new Map<string, Watched>();
   private readonly reported = new Set<string>();
   /** Each watch asks for the states of the player's entity. */
@@ -138,6 +137,12 @@ export class Watches {
     for (const w of this.held()) if (which === "all" || w.mirror.status === "refused") this.sendWatch(w);
   }
 
+  /** Asks for a sector again, if that has been refused. */
+  retry(sector: string): void {
+    const w = this.sectors.get(sector);
+    if (w?.mirror.status === "refused") this.sendWatch(w);
+  }
+
   interrupt(): void {
     for (const w of this.held()) {
       clearTimeout(w.timer);
@@ -154,17 +159,19 @@ export class Watches {
     this.ended.emit(sector);
   }
 
-  apply(message: Frame | Controlled, bytes: Uint8Array): void {
-    const { sector, tick } = message;
-    const [frame, state] = message.kind === "frame" ? [message] : [message.frame, message];
+  apply(sector: string, message: Frame | Controlled | undefined, bytes: Uint8Array, outlook?: Outlook): void {
+    const [frame, state] = message?.kind === "frame" ? [message] : [message?.frame, message];
     const w = this.sectors.get(sector);
     // Frames of an earlier watch may still be on their way.
     if (!w || w.holders === 0 || (w.mirror.status !== "live" && !frame?.snapshot)) return;
     const { mirror } = w;
     if (!frame) {
-      this.updates.emit({ mirror, frame, state, fresh: new Set(), bytes });
+      if (outlook) this.view?.apply(mirror, outlook);
+      if (state) this.updates.emit({ mirror, frame, state, fresh: new Set(), bytes });
+      if (outlook) this.view?.review();
       return;
     }
+    const { tick } = frame;
     const afterGap = mirror.status !== "live";
     const commit = mirror.store.prepare(frame);
     clearTimeout(w.timer);
@@ -178,11 +185,14 @@ export class Watches {
     for (const move of frame.moves) this.moves.emit({ mirror, move });
     // A listener may have ended the watch, which empties the mirror and forgets where to resume.
     if (w.resume !== 0) {
+      const roots = this.view?.prepare(mirror, frame);
       const changes = commit();
       Object.assign(mirror.head, { status: this.connection.ended ? "stale" : "live", reason: "", tick, time: frame.time / 1000 });
+      if (roots) this.view?.apply(mirror, outlook, { frame, changes, roots });
       this.frames.emit({ mirror, frame, changes, afterGap });
       if (this.updates.size > 0) this.updates.emit({ mirror, frame, state, fresh: new Set(events), bytes });
       mirror.publish(changes);
+      this.view?.review();
     }
     for (const move of frame.moves) this.report(sector, move);
   }

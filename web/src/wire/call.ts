@@ -1,6 +1,6 @@
 import { Reader, Writer, readName } from "./bytes.js";
 
-const kinds = ["hello", "watch", "unwatch", "command", "request", "locate", "session command", "renew", "client hello", "watch with edits", "control", "inputs"] as const;
+const kinds = ["hello", "watch", "unwatch", "command", "request", "locate", "session command", "renew", "client hello", "watch with edits", "control", "inputs", "follow"] as const;
 
 interface Addressed {
   id: number;
@@ -30,6 +30,7 @@ export type Call =
   | { kind: "watch"; sector: string; resume: number; edits?: true }
   | { kind: "unwatch"; sector: string }
   | { kind: "control"; sector: string; on: boolean }
+  | { kind: "follow"; on: boolean }
   | Inputs
   | ({ kind: "command" | "request" } & Addressed)
   | ({ kind: "command"; session: number; after: number } & Addressed)
@@ -50,6 +51,8 @@ export function encodeCall(call: Call): Uint8Array<ArrayBuffer> {
       return w.string(call.sector).finish();
     case "control":
       return w.string(call.sector).bool(call.on).finish();
+    case "follow":
+      return w.bool(call.on).finish();
     case "inputs":
       w.string(call.sector).uvarint(call.stream).uvarint(call.type).uvarint(call.first);
       return w.list(call.inputs, ({ viewTime, value }) => w.uvarint(viewTime).bytes(value)).finish();
@@ -84,6 +87,8 @@ function readCall(r: Reader): Call {
       return { kind, sector: r.string() };
     case "control":
       return { kind, sector: r.string(), on: r.bool() };
+    case "follow":
+      return { kind, on: r.bool() };
     case "inputs":
       return {
         kind, sector: r.string(), stream: r.uvarint(), type: r.uvarint(), first: r.uvarint(),

@@ -1,12 +1,13 @@
-import { Reader, Writer, readName } from "./bytes.js";
+import { ProtocolError, Reader, Writer, readName } from "./bytes.js";
 import { readControlled, writeControlled, type Controlled } from "./controlled.js";
+import { readFollowed, writeFollowed, type Followed } from "./followed.js";
 import { readFrame, writeFrame, type Frame } from "./frame.js";
 import { readType, writeType, type Manifest } from "./manifest.js";
 
 /** Names this version of the protocol to a WebSocket. */
 export const subprotocol = "orrery.1";
 
-const kinds = ["welcome", "frame", "result", "answer", "unwatched", "heartbeat", "roles", "login", "part", "expiring", "controlled"] as const;
+const kinds = ["welcome", "frame", "result", "answer", "unwatched", "heartbeat", "roles", "login", "part", "expiring", "controlled", "avatar", "followed"] as const;
 const statuses = ["applied", "rejected", "failed", "unknown", "moved", "unavailable", "stale"] as const;
 
 export interface Welcome {
@@ -45,8 +46,9 @@ export interface Part {
 
 /** A message from the server. */
 export type Message =
-  | Welcome | Frame | Controlled | Outcome | Unwatched | Part
+  | Welcome | Frame | Controlled | Followed | Outcome | Unwatched | Part
   | { readonly kind: "heartbeat" | "expiring" }
+  | { readonly kind: "avatar"; readonly sector: string; readonly key: string }
   | { readonly kind: "roles"; readonly roles: readonly string[] }
   | { readonly kind: "login"; readonly since: number };
 
@@ -55,6 +57,15 @@ export function decodeMessage(bytes: Uint8Array, manifest: Manifest = []): Messa
   const r = new Reader(bytes);
   const message = readMessage(r, manifest);
   r.end();
+  return message;
+}
+
+/** Decodes the frame or the state that comes with an outlook, if any does, or throws a ProtocolError. */
+export function decodeRest({ sector, rest }: Followed, manifest: Manifest): Frame | Controlled | undefined {
+  if (rest.length === 0) return undefined;
+  const message = decodeMessage(rest, manifest);
+  if (message.kind !== "frame" && message.kind !== "controlled") throw new ProtocolError("an outlook is followed by what is no frame or state");
+  if (message.sector !== sector) throw new ProtocolError(`an outlook of "${sector}" has a message of "${message.sector}"`);
   return message;
 }
 
@@ -72,6 +83,10 @@ function readMessage(r: Reader, manifest: Manifest): Message {
       return readFrame(r, manifest);
     case "controlled":
       return readControlled(r, manifest);
+    case "avatar":
+      return { kind, sector: r.string(), key: r.string() };
+    case "followed":
+      return readFollowed(r);
     case "result":
     case "answer": {
       const outcome = { kind, id: r.uvarint(), status: readName(r, statuses, "status"), reason: r.string() };
@@ -102,6 +117,10 @@ export function encodeMessage(m: Message, manifest: Manifest = []): Uint8Array {
       return writeFrame(w, m, manifest).finish();
     case "controlled":
       return writeControlled(w, m, manifest).finish();
+    case "avatar":
+      return w.string(m.sector).string(m.key).finish();
+    case "followed":
+      return writeFollowed(w, m).finish();
     case "result":
     case "answer":
       w.uvarint(m.id).byte(statuses.indexOf(m.status) + 1).string(m.reason).bool(m.payload !== undefined);
