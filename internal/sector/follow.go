@@ -173,6 +173,7 @@ func (w *Watch) prepareOutlook() {
 		return
 	}
 	w.machine.followers.any = true
+	w.machine.watchers.planner.RememberLosses()
 	if w.outlook == nil {
 		w.outlook = &outlookSender{}
 		w.wrapBoth = func(head []byte, own []replicator.OwnEvent) []byte {

@@ -63,7 +63,7 @@ func (m *Machine) encodeFormer(members []ecs.Entity) []byte {
 	for _, e := range members {
 		var places []formerPlace
 		if f.any {
-			places = append(places, formerPlace{protocol.Place{Sector: m.config.Name, Entity: e}, m.accessTo(e), gate})
+			places = append(places, formerPlace{protocol.Place{Sector: m.config.Name, Entity: e}, m.watchers.planner.RecentAccess(m.accessTo(e), e), gate})
 		}
 		if a := f.arrivals.byEntity[e]; a != nil {
 			places = append(places, a.former...)

@@ -25,6 +25,8 @@ const (
 	renewSights, sightsLast, wakeAgain = 250 * time.Millisecond, 3 * time.Second, time.Second
 	// sightsOutlast is how long a player's sights are sent after their last watch, so that a break hides nothing.
 	sightsOutlast = 30 * time.Second
+	// lastWords is how often a cell is told that no sight reaches it any more, as that may be lost.
+	lastWords = 4
 	// farthestCell is how many cells away a sight reaches at most. So a player's watches stay within the default limit.
 	farthestCell = 3
 )
@@ -51,6 +53,8 @@ type sights struct {
 type sentSights struct {
 	list []replicator.Sight
 	at   time.Time
+	// empty counts the times in a row that it has had no sight.
+	empty int
 }
 
 // heardSights is when a cell's last mail was sent, by its clock, and when that expires.
@@ -176,11 +180,15 @@ func (m *Machine) sendSights() {
 	}
 	for _, sector := range slices.Sorted(maps.Keys(s.sent)) {
 		sent, list := s.sent[sector], lists[sector]
-		if !slices.Equal(sent.list, list) || now.Sub(sent.at) >= renewSights {
+		sent.empty++
+		if list != nil {
+			sent.empty = 0
+		}
+		if list == nil || !slices.Equal(sent.list, list) || now.Sub(sent.at) >= renewSights {
 			m.sendMotion(sector, SightsMail, appendSights(nil, now.UnixMicro(), list))
 			sent.list, sent.at = list, now
 		}
-		if list == nil {
+		if sent.empty == lastWords {
 			delete(s.sent, sector)
 		}
 	}

@@ -54,18 +54,23 @@ func (s *Visibility) Access(e Entity, known iter.Seq[game.Player], planner *Plan
 	if !list.shown {
 		list = seenByNobody()
 	}
-	if planner == nil {
-		return &Access{list.conditions}
-	}
-	for _, player := range planner.Watching(e) {
-		for n := range list.conditions {
-			c := &list.conditions[n]
-			if at, listed := slices.BinarySearch(c.players, player.ID); !listed {
-				c.players = slices.Insert(c.players, at, player.ID)
-			}
+	a := &Access{list.conditions}
+	if planner != nil {
+		for _, player := range planner.Watching(e) {
+			a.add(player.ID)
 		}
 	}
-	return &Access{list.conditions}
+	return a
+}
+
+// add lets a player pass every condition.
+func (a *Access) add(player string) {
+	for n := 0; a != nil && n < len(a.conditions); n++ {
+		c := &a.conditions[n]
+		if at, listed := slices.BinarySearch(c.players, player); !listed {
+			c.players = slices.Insert(c.players, at, player)
+		}
+	}
 }
 
 // AppendPoseWatchers appends the players whom the last frame has shown an entity and its pose, each once and sorted.

@@ -53,6 +53,7 @@ type Planner struct {
 	history  history
 
 	sightHistory sightHistory
+	losses       losses
 
 	// viewers has those that are attached.
 	viewers []*Viewer
@@ -139,6 +140,7 @@ func (p *Planner) Advance() {
 	p.endFrame()
 	p.frame = max(p.frame+1, 1) // 0 stands for no frame, also once the count has gone round
 	p.settlingBudget = p.slice()
+	p.losses.forgetOld(p.engine.Now)
 	h := &p.history
 	h.frameEvents, h.events = h.events, h.frameEvents[:0]
 	h.frameMoves, h.moves = h.moves, h.frameMoves[:0]

@@ -271,6 +271,9 @@ func (p *Planner) review(v *Viewer, i uint32) {
 	n = p.flipPane(v, pg)
 	v.panes[n].passes ^= bitOf(i)
 	p.countPasser(pg, i, passes)
+	if !passes && pg.before.id(i) == pg.now.id(i) {
+		p.losses.note(pg.now.id(i), v.player.ID)
+	}
 	for child := range t.childOf.Sources(i) {
 		v.review(child>>6, bitOf(child))
 	}

@@ -11,7 +11,7 @@ import (
 const linger, maxLoading = 2 * time.Second, 10 * time.Second
 
 // SetAvatarSector takes the sector of an Avatar message.
-func (v *View) SetAvatarSector(name string) { v.avatarSector = name }
+func (v *View) SetAvatarSector(name string) { v.tracker.avatarSector = name }
 
 // Needed returns the sectors that the client is to watch, sorted.
 func (v *View) Needed(now time.Duration) []string {
@@ -22,8 +22,8 @@ func (v *View) Needed(now time.Duration) []string {
 		}
 	}
 	need := func(name string) { v.unneededSince[name] = still }
-	if v.avatarSector != "" {
-		need(v.avatarSector)
+	if v.tracker.avatarSector != "" {
+		need(v.tracker.avatarSector)
 	}
 	if v.tracker.avatar != nil {
 		need(v.tracker.avatar.place.Sector)

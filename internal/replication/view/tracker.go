@@ -14,6 +14,8 @@ const (
 	maxTransit, maxAvatarTransit = 2 * time.Second, 10 * time.Second
 	// grace is how long one stays that is not expected to show again, but may.
 	grace = 250 * time.Millisecond
+	// switchAfter is how long a tree that was between two sectors at their snapshots is given to show.
+	switchAfter = 750 * time.Millisecond
 	// formerMemory is how long a place that an entity has left is known as that.
 	formerMemory = time.Minute
 )
@@ -60,12 +62,14 @@ type tracker struct {
 	// away has the subjects that are not present, and dirty those that may have to be shown otherwise.
 	away, dirty []*subject
 
-	// After a break, what the new snapshots lack leaves, and what only they have enters, all at switchAt. Until then an
+	// After a break, what the new snapshots lack leaves, and what is new enters, all at switchAt. Until then an
 	// entity that has crossed meanwhile could be missing, or be there twice. waiting has both kinds, and switchAt is 0 if none is due.
 	switchAt time.Duration
 	waiting  []*subject
 
 	avatar *subject
+	// avatarSector is as the last Avatar message has it.
+	avatarSector string
 	// home is the avatar's last sector, or empty. The view has only those that are one place with it.
 	home       string
 	homeIsCell bool
@@ -99,14 +103,13 @@ type report struct {
 
 func (t *tracker) apply(now time.Duration, r report) {
 	sec := t.sectors[r.Sector]
-	if r.Frame != nil && r.Frame.Snapshot {
-		if sec == nil {
+	isFirst, isSnapshot := sec == nil, r.Frame != nil && r.Frame.Snapshot
+	if isSnapshot {
+		if isFirst {
 			sec = &sector{subjects: map[entity.Entity]*subject{}}
 			t.sectors[r.Sector] = sec
-		} else {
-			sec.stale = false
-			t.planSwitch(now)
 		}
+		sec.stale = false
 	}
 	if sec == nil {
 		return
@@ -119,11 +122,14 @@ func (t *tracker) apply(now time.Duration, r report) {
 			former[a.Entity] = a.Former
 		}
 	}
+	if isSnapshot {
+		t.planSwitch(now, isFirst)
+	}
 	if r.Frame != nil {
 		t.takeGone(now, sec, r)
 		t.takeMoves(now, r)
 		for _, e := range r.Frame.Born {
-			t.takeBorn(now, protocol.Place{Sector: r.Sector, Entity: e}, former[e], r.Frame.Snapshot)
+			t.takeBorn(now, protocol.Place{Sector: r.Sector, Entity: e}, former[e])
 		}
 	}
 	if s := sec.subjects[sec.outlook.Avatar]; s != nil && s.present && r.Outlook != nil {
@@ -131,13 +137,22 @@ func (t *tracker) apply(now time.Duration, r report) {
 	}
 }
 
-// planSwitch follows a snapshot of a sector that has had one before.
-func (t *tracker) planSwitch(now time.Duration) {
-	if t.switchAt == 0 {
-		t.switchAt = now + maxTransit
+// planSwitch follows a snapshot, which may be its sector's first.
+func (t *tracker) planSwitch(now time.Duration, isFirst bool) {
+	isStale, isLoading := false, t.avatarSector != "" && t.sectors[t.avatarSector] == nil
+	for _, sec := range t.sectors {
+		isStale = isStale || sec.stale
+		isLoading = isLoading || slices.ContainsFunc(sec.outlook.Needs, func(name string) bool { return t.sectors[name] == nil })
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(t.sectors)), func(sec *sector) bool { return sec.stale }) {
-		t.switchAt = min(t.switchAt, now+grace)
+	if isFirst && !isStale && t.switchAt == 0 {
+		return
+	}
+	wait := switchAfter
+	if isStale || isLoading {
+		wait = maxTransit
+	}
+	if t.switchAt == 0 || now+wait < t.switchAt {
+		t.switchAt = now + wait
 	}
 }
 
@@ -182,7 +197,7 @@ func (t *tracker) takeMoves(now time.Duration, r report) {
 	}
 }
 
-func (t *tracker) takeBorn(now time.Duration, place protocol.Place, former []protocol.Place, inSnapshot bool) {
+func (t *tracker) takeBorn(now time.Duration, place protocol.Place, former []protocol.Place) {
 	if _, left := t.former[place]; left {
 		return
 	}
@@ -200,7 +215,7 @@ func (t *tracker) takeBorn(now time.Duration, place protocol.Place, former []pro
 		s = a
 	}
 	if s == nil {
-		s = &subject{id: t.newID(), place: place, held: inSnapshot && t.switchAt != 0}
+		s = &subject{id: t.newID(), place: place, held: t.switchAt != 0}
 		if s.held {
 			t.waiting = append(t.waiting, s)
 		}

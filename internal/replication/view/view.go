@@ -29,7 +29,6 @@ type View struct {
 	report report
 	period geom.Vec3
 
-	avatarSector string
 	// unneededSince has the sectors to watch, and lingers means that some of them are needed no more.
 	unneededSince map[string]time.Duration
 	lingers       bool

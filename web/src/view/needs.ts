@@ -10,8 +10,6 @@ const linger = 2000, maxLoading = 10_000;
 
 /** Watches the sectors that the server says the player needs. */
 export class Needs {
-  /** As the last Avatar message has it. */
-  avatarSector = "";
   private readonly claims = new Map<string, { stop: Stop | undefined; unneededSince: number | undefined }>();
 
   constructor(private readonly client: Client, private readonly tracker: Tracker) {}
@@ -23,9 +21,8 @@ export class Needs {
 
   /** Starts and ends watches, which may lead back here. */
   review(now: number): void {
-    const { avatar, sectors } = this.tracker;
-    const needed = new Set([this.avatarSector, avatar?.place.sector ?? "", ...[...sectors.values()].flatMap(({ outlook }) => outlook?.needs ?? [])]);
-    needed.delete("");
+    const { sectors } = this.tracker;
+    const needed = new Set(this.tracker.needed());
     for (const name of needed) if (!this.claims.has(name)) this.claims.set(name, { stop: undefined, unneededSince: undefined });
     for (const [name, claim] of this.claims) {
       claim.unneededSince = needed.has(name) ? undefined : (claim.unneededSince ?? now);

@@ -7,6 +7,8 @@ import type { Entity } from "../wire/value.js";
 const maxTransit = 2000, maxAvatarTransit = 10_000;
 /** How long one stays that is not expected to show again, but may. */
 const grace = 250;
+/** How long a tree that was between two sectors at their snapshots is given to show. */
+const switchAfter = 750;
 /** How long a place that an entity has left is known as that. */
 const formerMemory = 60_000;
 const generations = 2 ** 21;
@@ -64,6 +66,8 @@ function inOrder({ subjects }: Sector): Subject[] {
 export class Tracker {
   readonly sectors = new Map<string, Sector>();
   avatar: Subject | undefined;
+  /** As the last Avatar message has it. */
+  avatarSector = "";
   /** The avatar's last sector. The view has only those that are one place with it. */
   home: { readonly sector: string; readonly isCell: boolean } | undefined;
 
@@ -73,7 +77,7 @@ export class Tracker {
   private away: Subject[] = [];
   private readonly dirty: Subject[] = [];
   /**
-   * After a break, what the new snapshots lack leaves, and what only they have enters, all at this time. Until then an entity
+   * After a break, what the new snapshots lack leaves, and what is new enters, all at this time. Until then an entity
    * that has crossed meanwhile could be missing, or be there twice. `waiting` has both kinds.
    */
   private switchAt = Infinity;
@@ -84,6 +88,12 @@ export class Tracker {
   /** Whether the mere passing of time may change anything. */
   get isWaiting(): boolean {
     return this.away.length > 0 || this.switchAt < Infinity;
+  }
+
+  /** Returns the sectors that the player needs, with repeats. */
+  needed(): string[] {
+    const told = [...this.sectors.values()].flatMap(({ outlook }) => outlook?.needs ?? []);
+    return [this.avatarSector, this.avatar?.place.sector ?? "", ...told].filter((name) => name !== "");
   }
 
   at({ sector, entity }: Place): Subject | undefined {
@@ -98,20 +108,20 @@ export class Tracker {
   apply(now: number, report: Report): void {
     const { sector: name, frame, outlook } = report;
     let sector = this.sectors.get(name);
-    if (frame?.snapshot && sector) {
+    const isFirst = !sector;
+    if (frame?.snapshot) {
+      sector ??= { subjects: new Map(), outlook: undefined, stale: false };
       sector.stale = false;
-      this.planSwitch(now);
-    } else if (frame?.snapshot) {
-      sector = { subjects: new Map(), outlook: undefined, stale: false };
       this.sectors.set(name, sector);
     }
     if (!sector) return;
     if (outlook) sector.outlook = { ...outlook, arrivals: [] };
+    if (frame?.snapshot) this.planSwitch(now, isFirst);
     if (frame) {
       const former = new Map(outlook?.arrivals.map((arrival) => [arrival.entity, arrival.former]));
       this.takeGone(now, sector, report);
       this.takeMoves(now, sector, frame);
-      for (const entity of frame.born) this.takeBorn(now, sector, { sector: name, entity }, former.get(entity) ?? [], frame.snapshot);
+      for (const entity of frame.born) this.takeBorn(now, sector, { sector: name, entity }, former.get(entity) ?? []);
     }
     const avatar = outlook && sector.subjects.get(outlook.avatar);
     if (avatar?.present) this.setAvatar(avatar, outlook?.isCell ?? false);
@@ -170,10 +180,12 @@ export class Tracker {
     return changes;
   }
 
-  /** Follows a snapshot of a sector that has had one before. */
-  private planSwitch(now: number): void {
-    const awaitsOthers = [...this.sectors.values()].some((sector) => sector.stale);
-    this.switchAt = Math.min(this.switchAt, now + (awaitsOthers ? maxTransit : grace));
+  /** Follows a snapshot, which may be its sector's first. */
+  private planSwitch(now: number, isFirst: boolean): void {
+    const isStale = [...this.sectors.values()].some((sector) => sector.stale);
+    const isLoading = this.needed().some((name) => !this.sectors.has(name));
+    if (isFirst && !isStale && this.switchAt === Infinity) return;
+    this.switchAt = Math.min(this.switchAt, now + (isStale || isLoading ? maxTransit : switchAfter));
   }
 
   private sendAway(subject: Subject, until: number): void {
@@ -210,7 +222,7 @@ export class Tracker {
     }
   }
 
-  private takeBorn(now: number, sector: Sector, place: Place, former: readonly Place[], inSnapshot: boolean): void {
+  private takeBorn(now: number, sector: Sector, place: Place, former: readonly Place[]): void {
     if (this.former.has(keyOf(place))) return;
     let subject = this.at(place);
     for (const old of former) {
@@ -222,7 +234,7 @@ export class Tracker {
     const { avatar } = this;
     if (avatar && place.entity === sector.outlook?.avatar && (!avatar.present || this.sectors.get(avatar.place.sector)?.stale)) subject ??= avatar;
     if (!subject) {
-      subject = { id: this.newId(), place, present: true, until: 0, root: 0, held: inSnapshot && this.switchAt < Infinity, shown: undefined };
+      subject = { id: this.newId(), place, present: true, until: 0, root: 0, held: this.switchAt < Infinity, shown: undefined };
       if (subject.held) this.waiting.push(subject);
     }
     for (const key of former.map(keyOf)) if (!this.former.has(key)) this.former.set(key, { id: subject.id, expires: now + formerMemory });

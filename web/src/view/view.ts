@@ -110,7 +110,7 @@ export class View extends Mirror {
 
   /** @internal Takes an Avatar message. */
   setAvatar(sector: string, key: string): void {
-    this.needs.avatarSector = sector;
+    this.tracker.avatarSector = sector;
     this.avatarKey = key;
     this.client.watches.retry(sector); // An instance admits the player once their avatar is there.
     this.review();
