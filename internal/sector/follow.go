@@ -17,7 +17,7 @@ import (
 
 const (
 	// sightOverlap is how long a sight outlasts its handoff to another cell, which is sending it by then.
-	sightOverlap = 250 * time.Millisecond
+	sightOverlap = 400 * time.Millisecond
 	// boundFor is how long after a handoff its destination is still needed. That one then says so itself.
 	boundFor = 2 * time.Second
 )

@@ -25,8 +25,8 @@ const (
 	renewSights, sightsLast, wakeAgain = 250 * time.Millisecond, 3 * time.Second, time.Second
 	// sightsOutlast is how long a player's sights are sent after their last watch, so that a break hides nothing.
 	sightsOutlast = 30 * time.Second
-	// lastWords is how often a cell is told that no sight reaches it any more, as that may be lost.
-	lastWords = 4
+	// repeatSights is how many frames in a row send the same sights, or the same lack of any, as mail may be lost.
+	repeatSights = 4
 	// farthestCell is how many cells away a sight reaches at most. So a player's watches stay within the default limit.
 	farthestCell = 3
 )
@@ -53,8 +53,8 @@ type sights struct {
 type sentSights struct {
 	list []replicator.Sight
 	at   time.Time
-	// empty counts the times in a row that it has had no sight.
-	empty int
+	// times counts how often it has been sent.
+	times int
 }
 
 // heardSights is when a cell's last mail was sent, by its clock, and when that expires.
@@ -180,15 +180,15 @@ func (m *Machine) sendSights() {
 	}
 	for _, sector := range slices.Sorted(maps.Keys(s.sent)) {
 		sent, list := s.sent[sector], lists[sector]
-		sent.empty++
-		if list != nil {
-			sent.empty = 0
+		if !slices.Equal(sent.list, list) {
+			sent.list, sent.times = list, 0
 		}
-		if list == nil || !slices.Equal(sent.list, list) || now.Sub(sent.at) >= renewSights {
+		if sent.times < repeatSights || now.Sub(sent.at) >= renewSights {
 			m.sendMotion(sector, SightsMail, appendSights(nil, now.UnixMicro(), list))
-			sent.list, sent.at = list, now
+			sent.at = now
+			sent.times++
 		}
-		if sent.empty == lastWords {
+		if list == nil && sent.times >= repeatSights {
 			delete(s.sent, sector)
 		}
 	}
