@@ -129,6 +129,18 @@ func (m *Machine) partWith(root ecs.Entity, to string) (p parting) {
 	return p
 }
 
+// addTravellers has their sights count at once, for whatever else leaves or happens before the next frame.
+func (m *Machine) addTravellers(travellers []traveller) {
+	s := &m.sights
+	m.followers.travellers = append(m.followers.travellers, travellers...)
+	for _, t := range travellers {
+		if t.sees && m.config.Game.GoesByDistance() {
+			s.own = append(s.own, t.Sight)
+			s.remote.Set(m.config.Name, s.own)
+		}
+	}
+}
+
 // reviewTravellers forgets those that have come back, or have long arrived.
 func (m *Machine) reviewTravellers() {
 	f, now := &m.followers, m.engine.Now

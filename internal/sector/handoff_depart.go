@@ -78,7 +78,7 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	}
 	m.transfers.departures[offerID{to, m.handoffs.NextNumber(to)}] = kept
 	m.handoffs.Depart(to, tree.Encode(), m.engine.Now)
-	m.followers.travellers = append(m.followers.travellers, parting.travellers...)
+	m.addTravellers(parting.travellers)
 	m.forwardAfter(membersOf(tree), to, parting.pilots)
 	m.showMove(protocol.Departed, root, to, 0)
 	m.announce(game.Departed{Root: root, To: to, Cut: d.cut})

@@ -46,7 +46,9 @@ type sights struct {
 	due time.Time
 
 	remote replicator.RemoteSights
-	heard  map[string]heardSights
+	// own has those of remote that are the cell's.
+	own   []replicator.Sight
+	heard map[string]heardSights
 }
 
 // sentSights is the last mail for a cell.
@@ -149,6 +151,7 @@ func (m *Machine) gatherSights() {
 func (m *Machine) sendSights() {
 	s, now := &m.sights, m.engine.Now
 	if len(s.byPlayer)+len(s.sent)+len(m.followers.travellers) == 0 || !m.config.Game.GoesByDistance() {
+		s.own = nil
 		s.remote.Set(m.config.Name, nil)
 		return
 	}
@@ -171,7 +174,8 @@ func (m *Machine) sendSights() {
 			add(t.Sight, false)
 		}
 	}
-	s.remote.Set(m.config.Name, lists[m.config.Name])
+	s.own = lists[m.config.Name]
+	s.remote.Set(m.config.Name, s.own)
 	delete(lists, m.config.Name)
 	for sector := range lists {
 		if s.sent[sector] == nil {

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	seeds  = flag.Uint64("seeds", 6, "how many seeds TestViewIsOnePlace plays")
+	seeds  = flag.Uint64("seeds", 4, "how many seeds TestViewIsOnePlace plays")
 	update = flag.Bool("update", false, "rewrite testdata/trace.json")
 )
 

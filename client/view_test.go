@@ -1,0 +1,157 @@
+//go:build !js
+
+package client_test
+
+import (
+	"context"
+	"errors"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/orrery/orrery/client"
+	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/transform"
+)
+
+type (
+	Rambler struct{ Name string }
+	Hat     struct{}
+	// Leap puts the avatar somewhere, or in the cave.
+	Leap struct {
+		X    float64
+		Cave bool
+	}
+	Leapt struct {
+		Who ecs.Entity
+		Leap
+	}
+	// Label is the client's own.
+	Label struct{ Text string }
+)
+
+func (Leapt) Audience() game.Audience { return game.ServerOnly() }
+
+func meadow(t *testing.T) *game.Game {
+	p := game.NewPlugin("meadow", "1.0.0")
+	game.Grid(p, "land", game.Cells(8, 1, 100), game.Margin(10))
+	game.Configure[transform.Local](p, game.Replicated())
+	game.DefineComponent[Rambler](p, "Rambler", game.Replicated())
+	game.DefineComponent[Hat](p, "Hat", game.Replicated())
+	game.Restrict[Rambler](p, game.Nearby())
+	game.Roam[Rambler](p)
+	game.DefineCommand[Leap](p, "Leap")
+	game.DefineEvent[Leapt](p, "Leapt")
+	game.Avatar(p, "land-0-0", func(r *game.Reaction, player string) (ecs.Entity, error) {
+		hero := r.Spawn(Rambler{player}, transform.At(90, 50, 0), game.Sight{Range: 30})
+		r.SetParent(r.Spawn(Hat{}), hero)
+		return hero, nil
+	}, game.Writes[Rambler](), game.Writes[Hat](), game.Writes[transform.Local](), game.Writes[game.Sight](), game.Writes[ecs.ChildOf](), game.ParkAfter(200*time.Millisecond))
+	game.Handle(p, func(c *game.Check, _ Leap) (ecs.Entity, error) {
+		hero, _ := game.AvatarOf(c, c.Player().ID)
+		return hero, nil
+	}, func(d *game.Decision, leap Leap, hero ecs.Entity) error {
+		d.Emit(Leapt{hero, leap})
+		return nil
+	})
+	game.React(p, "Leap", func(r *game.Reaction, e Leapt) error {
+		game.Set(r, e.Who, transform.At(e.X, 50, 0))
+		if e.Cave {
+			r.Handoff(e.Who, "cave")
+		}
+		return nil
+	}, game.Writes[transform.Local]())
+	g, err := game.New(p)
+	must(t, err)
+	return g
+}
+
+func TestAViewFollowsTheAvatar(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	g := meadow(t)
+	h, err := host.Start(ctx, host.Config{Game: g})
+	must(t, err)
+	defer func() { must(t, h.Close(context.Background())) }()
+	must(t, h.Add(ctx, "cave", nil))
+	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
+	defer server.Close()
+
+	var clients []*client.Client
+	dial := func(token string) *client.View {
+		c, err := client.Dial(ctx, client.Config{URL: server.URL, Game: g, Token: func(context.Context) (string, error) { return token, nil }})
+		must(t, err)
+		t.Cleanup(c.Close)
+		clients = append(clients, c)
+		return c.View()
+	}
+	await := func(what string, holds func() bool) {
+		t.Helper()
+		for !holds() {
+			select {
+			case <-ctx.Done():
+				t.Fatalf("it never comes true that %s", what)
+			case <-time.After(5 * time.Millisecond):
+			}
+			for _, c := range clients {
+				must(t, c.Update())
+			}
+		}
+	}
+	isIn := func(v *client.View, e ecs.Entity, sector string) bool {
+		m, there := v.Place(e)
+		return m != nil && m.Sector() == sector && m.World().Alive(there)
+	}
+	leap := func(v *client.View, to Leap, sector string) {
+		t.Helper()
+		result, err := v.Command(ctx, to)
+		must(t, errors.Join(err, result.Err()))
+		await("the avatar is in "+sector, func() bool { return isIn(v, v.Avatar(), sector) })
+	}
+	ramblers := func(v *client.View) int { return ecs.Of[Rambler](v.World()).Len() }
+
+	ada, bob := dial("ada's token is long enough"), dial("bob's token is long enough")
+	if _, err := ada.Command(ctx, Leap{}); !errors.Is(err, ecs.ErrDead) {
+		t.Errorf("a command with no avatar gives %v", err)
+	}
+	await("both see both", func() bool { return ramblers(ada)+ramblers(bob) == 4 && ada.Avatar() != 0 && bob.Avatar() != 0 })
+	hero := ada.Avatar()
+	hat := ada.World().Children(hero)[0]
+	ecs.Of[Label](ada.World()).Set(hat, Label{"mine"})
+	seenByBob := bob.Find("land-0-0", func() ecs.Entity { _, e := ada.Place(hero); return e }())
+	exits := 0
+	for _, v := range []*client.View{ada, bob} {
+		ecs.Of[Rambler](v.World()).OnRemove(func(ecs.Entity, *Rambler) { exits++ })
+	}
+
+	// Bob's sight has made the next cell, and shows him Ada there.
+	leap(ada, Leap{X: 110}, "land-1-0")
+	await("Bob sees Ada over the border", func() bool { return isIn(bob, seenByBob, "land-1-0") })
+	if label, _ := ecs.Of[Label](ada.World()).Get(hat); exits > 0 || ada.Avatar() != hero || label.Text != "mine" || ramblers(ada) != 2 {
+		t.Errorf("after a crossing %d have left, the avatar %v is %v, the hat's label is %q, and Ada sees %d", exits, hero, ada.Avatar(), label.Text, ramblers(ada))
+	}
+
+	leap(ada, Leap{X: 650}, "land-6-0")
+	await("each is alone", func() bool { return ramblers(ada)+ramblers(bob) == 2 })
+	leap(ada, Leap{X: 7, Cave: true}, "cave")
+	if ada.Avatar() != hero || !ada.World().Alive(hat) {
+		t.Errorf("in the cave the avatar %v is %v, or the hat has another id", hero, ada.Avatar())
+	}
+
+	// She leaves until her avatar is parked, and finds it where it was.
+	clients[0].Close()
+	clients = clients[1:]
+	await("the avatar is parked", func() (gone bool) {
+		must(t, h.Peek(ctx, "cave", func(w *ecs.World) error { gone = ecs.Of[Rambler](w).Len() == 0; return nil }))
+		return gone
+	})
+	ada = dial("ada's token is long enough")
+	await("the avatar is back", func() bool { return isIn(ada, ada.Avatar(), "cave") })
+	if pose, _ := ecs.Of[transform.Local](ada.World()).Get(ada.Avatar()); pose.Position != (geom.Vec3{X: 7, Y: 50}) {
+		t.Errorf("it is back at %v", pose.Position)
+	}
+}
