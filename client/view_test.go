@@ -14,6 +14,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/internal/world/core"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -47,9 +48,9 @@ func meadow(t *testing.T) *game.Game {
 	game.DefineEvent[Leapt](p, "Leapt")
 	game.Avatar(p, "land-0-0", func(r *game.Reaction, player string) (ecs.Entity, error) {
 		hero := r.Spawn(Rambler{player}, transform.At(90, 50, 0), game.Sight{Range: 30})
-		r.SetParent(r.Spawn(Hat{}), hero)
+		game.Reparent(r, r.Spawn(Hat{}), hero, transform.KeepLocal)
 		return hero, nil
-	}, game.Writes[Rambler](), game.Writes[Hat](), game.Writes[transform.Local](), game.Writes[game.Sight](), game.Writes[ecs.ChildOf](), game.ParkAfter(200*time.Millisecond))
+	}, game.Writes[Rambler](), game.Writes[Hat](), game.Writes[transform.Local](), game.Writes[game.Sight](), game.Reparents(), game.ParkAfter(200*time.Millisecond))
 	game.Handle(p, func(c *game.Check, _ Leap) (ecs.Entity, error) {
 		hero, _ := game.AvatarOf(c, c.Player().ID)
 		return hero, nil
@@ -112,7 +113,7 @@ func TestAViewFollowsTheAvatar(t *testing.T) {
 		must(t, errors.Join(err, result.Err()))
 		await("the avatar is in "+sector, func() bool { return isIn(v, v.Avatar(), sector) })
 	}
-	ramblers := func(v *client.View) int { return ecs.Of[Rambler](v.World()).Len() }
+	ramblers := func(v *client.View) int { return countRamblers(v.World()) }
 
 	ada, bob := dial("ada's token is long enough"), dial("bob's token is long enough")
 	if _, err := ada.Command(ctx, Leap{}); !errors.Is(err, ecs.ErrDead) {
@@ -120,7 +121,9 @@ func TestAViewFollowsTheAvatar(t *testing.T) {
 	}
 	await("both see both", func() bool { return ramblers(ada)+ramblers(bob) == 4 && ada.Avatar() != 0 && bob.Avatar() != 0 })
 	hero := ada.Avatar()
-	hat := ada.World().Children(hero)[0]
+	children, err := ada.World().Children(hero)
+	must(t, err)
+	hat := children[0]
 	ecs.Of[Label](ada.World()).Set(hat, Label{"mine"})
 	seenByBob := bob.Find("land-0-0", func() ecs.Entity { _, e := ada.Place(hero); return e }())
 	exits := 0
@@ -146,7 +149,7 @@ func TestAViewFollowsTheAvatar(t *testing.T) {
 	clients[0].Close()
 	clients = clients[1:]
 	await("the avatar is parked", func() (gone bool) {
-		must(t, h.Peek(ctx, "cave", func(w *ecs.World) error { gone = ecs.Of[Rambler](w).Len() == 0; return nil }))
+		must(t, h.Peek(ctx, "cave", func(w *ecs.World) error { gone = countRamblers(w) == 0; return nil }))
 		return gone
 	})
 	ada = dial("ada's token is long enough")
@@ -154,4 +157,13 @@ func TestAViewFollowsTheAvatar(t *testing.T) {
 	if pose, _ := ecs.Of[transform.Local](ada.World()).Get(ada.Avatar()); pose.Position != (geom.Vec3{X: 7, Y: 50}) {
 		t.Errorf("it is back at %v", pose.Position)
 	}
+}
+
+func countRamblers(w *ecs.World) (count int) {
+	for _, e := range (*core.World)(w).Entities() {
+		if ecs.Of[Rambler](w).Has(e) {
+			count++
+		}
+	}
+	return count
 }
