@@ -58,7 +58,7 @@ func meadow(t *testing.T) *game.Game {
 		d.Emit(Leapt{hero, leap})
 		return nil
 	})
-	game.React(p, "Leap", func(r *game.Reaction, e Leapt) error {
+	game.React(p, "Land", func(r *game.Reaction, e Leapt) error {
 		game.Set(r, e.Who, transform.At(e.X, 50, 0))
 		if e.Cave {
 			r.Handoff(e.Who, "cave")

@@ -15,10 +15,10 @@ type MotionKind byte
 const ForwardedInputs MotionKind = 1
 
 func (mail *Motion) run(m *Machine) {
-	if mail.Kind == GhostMail {
+	switch mail.Kind {
+	case GhostMail:
 		m.takeGhostMail(mail.From, mail.Data)
-	}
-	if mail.Kind == ForwardedInputs {
+	case ForwardedInputs:
 		m.takeForwarded(mail.From, mail.Data)
 	case SightsMail:
 		m.takeSights(mail.From, mail.Data)

@@ -81,7 +81,12 @@ func (r *rig) Warn(what string, err error) {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{t: t, game: newGame(t, 1), random: rand.New(rand.NewPCG(1, 2)), names: []string{"west", "east", "closed"}, sectors: map[string]*sector.Machine{}}
+	return newRigOf(t, newGame(t, 1), "west", "east", "closed")
+}
+
+// newRigOf returns a rig whose first sector has the hero.
+func newRigOf(t *testing.T, g *rules.Game, names ...string) *rig {
+	r := &rig{t: t, game: g, random: rand.New(rand.NewPCG(1, 2)), names: names, sectors: map[string]*sector.Machine{}}
 	for _, name := range r.names {
 		config := &sector.Config{
 			Name: name, Game: r.game, Memory: &sector.Memory{}, Peers: r, Monitor: r, Entropy: rand.NewChaCha8([32]byte{}),
@@ -92,7 +97,7 @@ func newRig(t *testing.T) *rig {
 		r.sectors[name] = machine
 		r.step(name, sector.Start{})
 	}
-	r.edit("west", spawnHero)
+	r.edit(names[0], spawnHero)
 	return r
 }
 

@@ -72,21 +72,3 @@ func (a *Access) add(player string) {
 		}
 	}
 }
-
-// AppendPoseWatchers appends the players whom the last frame has shown an entity and its pose, each once and sorted.
-func (p *Planner) AppendPoseWatchers(dst []string, e Entity) []string {
-	if !p.shows(e) {
-		return dst
-	}
-	start, pg, viewers := len(dst), p.pages[e.Index()>>6], p.viewers
-	if pg.now.guarded&bitOf(e.Index()) != 0 {
-		viewers = pg.viewers
-	}
-	for _, v := range viewers {
-		if now, _ := p.posesSeen(v, pg); v.preparedAt == p.frame && v.settled && now&bitOf(e.Index()) != 0 {
-			dst = append(dst, v.player.ID)
-		}
-	}
-	slices.Sort(dst[start:])
-	return dst[:start+len(slices.Compact(dst[start:]))]
-}
