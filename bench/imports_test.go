@@ -43,6 +43,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"hosted":        {"ecs", "examples/fleet", "examples/fleet/shared", "geom", "schedule", "snapshot", "store", "store/sqlite", "transform"},
 		"inputs/field":  {"ecs", "game"},
 		"logged":        {"ecs", "game", "host", "schedule", "store", "transform"},
+		"parked":        {"ecs", "game", "host", "store", "store/sqlite", "transform"},
 		"poses":         {"ecs", "geom", "transform"},
 		"restart":       {"ecs", "game", "geom", "host", "schedule", "store", "store/sqlite", "transform"},
 		"saves":         {"ecs", "save"},

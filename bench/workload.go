@@ -14,6 +14,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
 	"github.com/orrery/orrery/bench/internal/rows/inputs"
 	"github.com/orrery/orrery/bench/internal/rows/logged"
+	"github.com/orrery/orrery/bench/internal/rows/parked"
 	"github.com/orrery/orrery/bench/internal/rows/poses"
 	"github.com/orrery/orrery/bench/internal/rows/prediction"
 	"github.com/orrery/orrery/bench/internal/rows/replicate"
@@ -194,6 +195,7 @@ func workloads() []workload {
 
 		{"border-log", bytesPerMinute, 1000, minRounds, "", sides(borders.Logged, nil)},
 		{"border-tick", usPerGridTick, 1.3, minRounds, againstNoMargin, sides(borders.WithMargin, borders.WithoutMargin)},
+		{"parked-bytes", bytesPerEntity, 100, 1, "", sides(parked.Heap, nil)},
 	}
 	return slices.DeleteFunc(all, func(w workload) bool { return w.against == againstRead && !cputime.Available })
 }

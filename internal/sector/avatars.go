@@ -118,7 +118,8 @@ func (m *Machine) makeAvatar(player string) error {
 func (m *Machine) obey(order *handoff.Letter, avatar ecs.Entity) {
 	switch order.Purpose {
 	case handoff.Park:
-		m.engine.Effects = append(m.engine.Effects, rules.Effect{Kind: rules.Handoff, Root: avatar, To: rules.HomeOf(order.Player)})
+		// It goes first, or an avatar that the game hands on as it arrives would never be parked.
+		m.engine.Effects = slices.Insert(m.engine.Effects, 0, rules.Effect{Kind: rules.Handoff, Root: avatar, To: rules.HomeOf(order.Player)})
 	case handoff.Destroy:
 		m.setDownRiders(avatar)
 		m.changeWorld(func() { m.world.DestroyNow(avatar) })
