@@ -167,6 +167,17 @@ func (m *Machine) parkedKey(d departure, to string) string {
 	return ""
 }
 
+// noteParked has the next batch say so of the keys of a tree, if that has gone to a home.
+func (m *Machine) noteParked(d departure, to string) {
+	if !rules.IsHome(to) {
+		return
+	}
+	for _, key := range d.keys {
+		m.noteKey(key)
+		m.next.Keys[key] = Parked
+	}
+}
+
 // followsKey starts the forwarding address of a timer that has been parked. The avatar's key follows, as the avatar
 // may have returned to any sector by the time that the timer is cancelled.
 const followsKey = "\x00"

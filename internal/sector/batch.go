@@ -47,6 +47,8 @@ const (
 	Here
 	// InTransit is the place of a key whose tree has left, until the verdict comes.
 	InTransit
+	// Parked is Gone for a key whose tree has been parked, and so is about to turn up in no other sector.
+	Parked
 )
 
 // Removal is a call of RemovePlayer.

@@ -55,6 +55,7 @@ func (m *Machine) complete(d departure, to string, verdict handoff.Verdict) {
 	m.noteMoved(d, to, verdict)
 	m.backlog.TakeOwed(d.ids[0])
 	m.changeWorld(func() { m.release(d) })
+	m.noteParked(d, to)
 	m.showMove(protocol.Completed, d.ids[0], to, ecs.Entity(verdict.Became))
 	m.announce(game.Completed{Root: d.ids[0], To: to, Cut: d.cut})
 }

@@ -34,6 +34,9 @@ func (m *Machine) judgeLetter(l *handoff.Letter) (verdict handoff.Verdict, decid
 		return verdict, false
 	case l.Key != "":
 		at, _ := m.config.Peers.Locate(l.Key, m.config.Name)
+		if player, isAvatar := m.engine.Game.Avatars.Player(l.Key); at == "" && isAvatar {
+			at = rules.HomeOf(player) // the sender's directory may go on naming this sector
+		}
 		return miss{sector: at}.verdict(), true
 	}
 	l.Sector = m.config.Name

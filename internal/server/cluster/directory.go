@@ -55,7 +55,7 @@ func (d *directory) update(name string, places map[string]sector.Place) {
 			delete(d.justLeft, key)
 		}
 		holders := slices.DeleteFunc(d.byKey[key], func(l Location) bool { return l.Sector == name })
-		if at != sector.Gone {
+		if at == sector.Here || at == sector.InTransit {
 			holders = append(holders, Location{name, at == sector.InTransit})
 		}
 		d.byKey[key] = holders

@@ -122,7 +122,7 @@ func (c *shared) setHolder(name string, next *holder) bool {
 func (c *shared) moveKeys(name string, h *holder, changes map[string]sector.Place) bool {
 	for key, at := range changes {
 		h.keys[key] = at
-		if at == sector.Gone {
+		if at == sector.Gone || at == sector.Parked {
 			delete(h.keys, key)
 		}
 	}

@@ -50,7 +50,7 @@ func readPlaces(r *wire.Reader) map[string]sector.Place {
 	places := map[string]sector.Place{}
 	for range r.Count(2) {
 		key := r.Text()
-		places[key] = sector.Place(r.UpTo(uint64(sector.InTransit)))
+		places[key] = sector.Place(r.UpTo(uint64(sector.Parked)))
 	}
 	return places
 }
