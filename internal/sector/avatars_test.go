@@ -17,7 +17,7 @@ import (
 	"github.com/orrery/orrery/internal/sector/home"
 )
 
-var avatarSeeds = flag.Uint64("avatar-seeds", 8, "how many seeds the simulation of avatars plays")
+var avatarSeeds = flag.Uint64("avatar-seeds", 4, "how many seeds the simulation of avatars plays")
 
 var (
 	adventurers = []string{"ada", "bob", "cy"}

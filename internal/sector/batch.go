@@ -71,6 +71,9 @@ func (m *Machine) seal() {
 		m.rebindIfChanged() // so that a Controller is logged with its entity's place in the inputs
 	}
 	m.reportDestroyed()
+	if m.home != nil {
+		m.home.vault.StoreCounts()
+	}
 	m.finishRecord()
 	if m.failure != nil {
 		return

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/value/wire"
@@ -54,6 +55,8 @@ type Past struct {
 	Types []*change.Type
 	// Changed means that one of the records has a transaction, or a change to the world.
 	Changed bool
+	// Posted means that one has changed a list in the ledger, such as the results or an outbox. Their keys have a slash.
+	Posted bool
 	// Effort is the [Effort] of all the records.
 	Effort int64
 }
@@ -78,6 +81,7 @@ func (p *Past) AddTypes(c *change.Change) {
 func (p *Past) Add(entry *Entry) {
 	p.AddTypes(entry.Change)
 	p.Changed = p.Changed || !entry.Change.IsEmpty() || len(entry.Transactions) > 0
+	p.Posted = p.Posted || slices.ContainsFunc(entry.Postings, func(p Posting) bool { return strings.Contains(p.Key, "/") })
 }
 
 // Encode returns the state as a checkpoint.

@@ -1,8 +1,11 @@
 package home
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/sector/handoff"
@@ -30,15 +33,34 @@ func (v *Vault) countTypes(c handoff.Contents, by int64) {
 	}
 }
 
+// typeUse is a type under one of the two prefixes.
+type typeUse struct{ prefix, encoded string }
+
 func (v *Vault) countType(prefix string, t *change.Type, by int64) {
-	hash := idOf([]byte(t.Encoded()))
-	key := prefix + string(hash[:])
-	count, _ := binary.Varint(v.ledger.Get(key))
-	if count+by <= 0 {
-		v.ledger.Put(key, nil)
+	if v.uncounted == nil {
+		v.uncounted = map[typeUse]int64{}
+	}
+	v.uncounted[typeUse{prefix, t.Encoded()}] += by
+}
+
+// StoreCounts brings the ledger's counts of types up to date. It must come before each record is sealed.
+func (v *Vault) StoreCounts() {
+	if v.uncounted == nil {
 		return
 	}
-	v.ledger.Put(key, wire.AppendString(binary.AppendVarint(nil, count+by), t.Encoded()))
+	inOrder := func(a, b typeUse) int { return cmp.Or(cmp.Compare(a.prefix, b.prefix), cmp.Compare(a.encoded, b.encoded)) }
+	for _, use := range slices.SortedFunc(maps.Keys(v.uncounted), inOrder) {
+		hash := idOf([]byte(use.encoded))
+		key := use.prefix + string(hash[:])
+		count, _ := binary.Varint(v.ledger.Get(key))
+		count += v.uncounted[use]
+		var value []byte
+		if count > 0 {
+			value = wire.AppendString(binary.AppendVarint(nil, count), use.encoded)
+		}
+		v.ledger.Put(key, value)
+	}
+	v.uncounted = nil
 }
 
 // Types returns the types of the parked avatars' components and relations, and those of their timers and mail.

@@ -45,6 +45,8 @@ type Vault struct {
 	// fresh has the keys of the writes that the driver has yet to be given, and given those that it has.
 	fresh []string
 	given []givenWrites
+	// uncounted has the changes to the counts of types since the last record.
+	uncounted map[typeUse]int64
 }
 
 // givenWrites is done once the record with its number is durable.

@@ -52,7 +52,7 @@ type written struct {
 // resume goes on from the checkpoint that a state was read from.
 func (c *checkpoints) resume(state *record.State, now time.Time) {
 	newest := c.retention.Newest()
-	c.last, c.stale, c.effort = now, state.Past.Changed, state.Past.Effort
+	c.last, c.stale, c.effort = now, state.Past.Changed || state.Past.Posted, state.Past.Effort
 	c.bytes, c.records = int(c.logged-newest.Logged), int(state.Sequence-newest.Sequence)
 }
 

@@ -81,7 +81,7 @@ func visit(ctx context.Context, h *host.Host, first, end int) {
 	for _, leave := range leaves {
 		leave()
 	}
-	for range 3 {
+	for range 4 {
 		must.Do(errors.Join(h.Step(ctx), h.Settle(ctx)))
 	}
 	expectEntities(ctx, h, 0)
