@@ -136,6 +136,7 @@ export class Motion {
         if (move.kind === "left") this.depart(mirror, move);
         else if (move.kind === "delivered") this.deliver(mirror, move);
       }),
+      client.watches.snapshots.add(({ mirror, frame }) => { if (this.view) this.keepLosses(mirror, frame); }),
       client.watches.frames.add(({ mirror, frame, changes, afterGap }) => { this.record(mirror, frame, changes, afterGap); }),
       // A sector in which nothing moves sends only states, and its time goes on.
       client.watches.updates.add(({ mirror, frame, state }) => { if (state && !frame) this.advance(mirror.sector, state.time / 1000, this.now()); }),
@@ -281,7 +282,13 @@ export class Motion {
     return body && ahead?.pose(body, this.options.now ? now - this.now() + performance.now() : now);
   }
 
-  private depart(mirror: Mirror, { entity: root, other }: Move): void {
+  /** Copies the trees that a snapshot lacks, as they may have crossed during the break. */
+  private keepLosses(mirror: Mirror, { born }: Frame): void {
+    const kept = new Set([0, ...born]);
+    for (const entity of mirror.entities()) if (!kept.has(entity) && kept.has(mirror.parent(entity))) this.depart(mirror, { entity });
+  }
+
+  private depart(mirror: Mirror, { entity: root, other }: Pick<Move, "entity"> & Partial<Move>): void {
     const state = this.stateOf(mirror.sector);
     if (!mirror.alive(root) || state.superseded.has(root)) return;
     const tree = [root, ...mirror.descendants(root)];
@@ -290,7 +297,7 @@ export class Motion {
       const track = state.tracks.get(entity);
       if (track) tracks.set(entity, track);
     }
-    const awaited = this.client.mirror(other).status !== "unwatched";
+    const awaited = other !== undefined && this.client.mirror(other).status !== "unwatched";
     state.inTransit.set(root, { world: new World(mirror.store.copy(tree)), tracks, root, until: this.now() + (awaited ? maxTransitTime : this.delay) });
   }
 

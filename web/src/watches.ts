@@ -69,6 +69,8 @@ export class Watches {
   readonly entries = new Listeners<LogEntry>();
   /** Hears before the frame's state is applied, so a tree that has left can still be read. */
   readonly moves = new Listeners<{ mirror: Mirror; move: Move }>();
+  /** Hears before a snapshot is applied, so what that lacks can still be read. */
+  readonly snapshots = new Listeners<{ mirror: Mirror; frame: Frame }>();
   /** Hears after it is applied, and before the mirror's subscribers do. A frame is `afterGap` if the mirror was not live. */
   readonly frames = new Listeners<{ mirror: Mirror; frame: Frame; changes: ChangeSet; afterGap: boolean }>();
   /** Hears next, and also of a state that has no frame. */
@@ -185,6 +187,7 @@ export class Watches {
     for (const move of frame.moves) this.moves.emit({ mirror, move });
     // A listener may have ended the watch, which empties the mirror and forgets where to resume.
     if (w.resume !== 0) {
+      if (frame.snapshot) this.snapshots.emit({ mirror, frame });
       const roots = this.view?.prepare(mirror, frame);
       const changes = commit();
       Object.assign(mirror.head, { status: this.connection.ended ? "stale" : "live", reason: "", tick, time: frame.time / 1000 });

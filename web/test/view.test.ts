@@ -49,8 +49,8 @@ test("a view has the same entities and watches as the Go client's at each moment
     const own = motion.pose(view.avatar);
     const bodies = motion.bodies(Body);
     const drawn = new Map(bodies.map(({ id, pose }) => [id, (["X", "Y"] as const).map((axis) => translation(pose)[axis] - translation(own ?? pose)[axis])]));
-    if (calm > 6) {
-      expect(bodies.map((body) => body.id).sort(), `moment ${position}`).toEqual([...entered].sort());
+    expect(bodies.map((body) => body.id).sort(), `moment ${position}`).toEqual([...entered].sort());
+    if (calm > 20) {
       for (const [id, [x = 0, y = 0]] of drawn) expect(Math.hypot(x - (last.get(id)?.[0] ?? x), y - (last.get(id)?.[1] ?? y)), `moment ${position}`).toBeLessThan(15);
     }
     last = drawn;

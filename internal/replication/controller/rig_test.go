@@ -106,7 +106,9 @@ func (r *rig) time() sector.Time { return sector.Time{Game: time.Unix(100, 0).Ad
 func (r *rig) step(name string, input sector.Input) {
 	must(r.t, r.sectors[name].Step(r.time(), input))
 	for _, mail := range r.sectors[name].TakeMotion() {
-		r.step(mail.To, &mail)
+		if r.sectors[mail.To] != nil {
+			r.step(mail.To, &mail)
+		}
 	}
 }
 
@@ -114,6 +116,7 @@ func (r *rig) step(name string, input sector.Input) {
 func (r *rig) seal(name string) {
 	r.step(name, sector.Seal{})
 	for _, batch := range r.sectors[name].TakeBatches() {
+		r.step(name, sector.Durable(batch.Sequence))
 		for _, mail := range batch.Mail {
 			r.mail.send(r.now+2*grain, func() {
 				r.step(mail.To, (*sector.Mail)(&mail))

@@ -48,6 +48,21 @@ func (s *Scene) Prepare(now time.Duration, m *mirror.Mirror, frame *protocol.Fra
 			s.copyTree(now, sec, root, move.Sector)
 		}
 	}
+	if frame.Snapshot && s.View != nil {
+		s.copyLosses(now, sec, m.Losses(frame))
+	}
+}
+
+// copyLosses copies the trees that a snapshot lacks, as they may have crossed during the break. The ids are the server's, sorted.
+func (s *Scene) copyLosses(now time.Duration, sec *sector, lost []ecs.Entity) {
+	for _, e := range lost {
+		root := sec.mirror.ID(e)
+		parent := sec.world.Structure(nil).Target(sec.world.ChildOf(), root)
+		_, withParent := slices.BinarySearch(lost, sec.mirror.ServerID(parent))
+		if !withParent && sec.tracks[root] != nil && sec.traveller(root) == nil {
+			s.copyTree(now, sec, root, "")
+		}
+	}
 }
 
 func (s *Scene) copyTree(now time.Duration, sec *sector, root ecs.Entity, to string) {

@@ -142,7 +142,7 @@ func (c *checker) checkDrawing() {
 	c.drawn = map[int32]geom.Vec3{}
 	for n := range c.ids {
 		position, drawn := at[n]
-		if c.connected <= settleTicks {
+		if drawn && c.connected <= settleTicks {
 			continue
 		}
 		c.drawn[n] = position.Sub(at[0])
