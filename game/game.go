@@ -2,6 +2,7 @@ package game
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/orrery/orrery/internal/rules"
@@ -42,6 +43,9 @@ func New(plugins ...*Plugin) (*Game, error) {
 	}
 	if slices.ContainsFunc(all, rules.DeclaresAvatars) {
 		DefineEvent[avatarWanted](&Plugin{all[0]}, "AvatarWanted")
+	}
+	if slices.ContainsFunc(all, func(p *rules.Plugin) bool { return rules.MayClose(p, reflect.TypeFor[Closing]()) }) {
+		DefineEvent[Closing](&Plugin{all[0]}, rules.ClosingName) // other games store nothing for it
 	}
 	g, err := rules.New(all)
 	if err != nil {

@@ -20,6 +20,9 @@ func (e *Engine) AdmitPlayer(player Player) error {
 	return nil
 }
 
+// Reject returns a refusal by the engine itself as one by the game.
+func Reject(reason error) error { return &Rejection{reason} }
+
 // AdmitTree is AdmitPlayer for a tree that has arrived from another sector, and is in place.
 func (e *Engine) AdmitTree(root Entity, from string) error {
 	for _, p := range e.Game.Plugins {

@@ -58,6 +58,8 @@ type Definition struct {
 	Viewers       *Viewers
 	Quantizations []Quantization
 	Answer        reflect.Type // of a request
+	// Sectors is set for an event that is the parameters of a kind of sector.
+	Sectors *SectorKind
 	// Audience calls that method of an event.
 	Audience func(event any) record.Audience
 	// Register registers the type in a world under its full name.
@@ -81,6 +83,14 @@ type Definition struct {
 }
 
 func (d *Definition) label() string { return cmp.Or(d.Name, spell.Type(d.Go)) }
+
+// shownKind returns the kind that its user knows it as.
+func (d *Definition) shownKind() Kind {
+	if d.Sectors != nil {
+		return sectorKind
+	}
+	return d.Kind
+}
 
 // prepare compiles a definition.
 func (d *Definition) prepare() error {
@@ -131,6 +141,7 @@ var optionsOf = map[Kind][]string{
 	Event:      {"Transient", "Stored"},
 	Command:    {"Stored"},
 	Request:    {"Stored"},
+	sectorKind: {"DefineSectorKind", "Stored", "Capacity", "CloseWhenEmpty", "Public"},
 }
 
 // checkOptions returns an error if an option would have no effect, or undo another.
@@ -143,7 +154,7 @@ func (d *Definition) checkOptions() error {
 		return errors.New("game.Replicated does not apply to it, as an event goes to its Audience; leave it out")
 	}
 	for _, option := range d.Options {
-		if !slices.Contains(optionsOf[d.Kind], option) {
+		if !slices.Contains(optionsOf[d.shownKind()], option) {
 			return fmt.Errorf("game.%s does not apply to it; leave it out", option)
 		}
 	}

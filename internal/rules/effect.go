@@ -36,6 +36,10 @@ const (
 	RemovePlayer                   // To, which is a player, and Reason
 	SendTo                         // Event, and To, which is a key, or else Root
 	ErasePlayer                    // To, which is a player
+	OpenSector                     // Event, which is the parameters, and To
+	JoinSector                     // Event and Root
+	Publish                        // Event
+	CloseSector                    // none
 	EmitEvery                      // Event and Every. AddEffect turns it into an EmitAt, so no host gets one.
 )
 

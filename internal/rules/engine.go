@@ -31,6 +31,9 @@ type Engine struct {
 	Random         rand.ChaCha8
 	Events, Timers uint64 // the last event number and timer id that were given
 
+	// Listings, which may be nil, has the open instances of the game.
+	Listings *Listings
+
 	// Effects has what systems and committed transactions have asked for, oldest first.
 	Effects []Effect
 

@@ -19,6 +19,8 @@ type SectorFamily struct {
 	Hidden bool
 	// PauseAfter, unless it is zero, is for how long one goes on ticking after its last watcher, call or wake.
 	PauseAfter time.Duration
+	// Kind is set if they are instances, which only their openers make.
+	Kind *SectorKind
 }
 
 // Family returns the family of a sector, or nil.

@@ -145,10 +145,13 @@ func (l *linker) define(p *Plugin) {
 			continue
 		}
 		if err := d.prepare(); err != nil {
-			l.problem(p, "the %s %s: %w", d.Kind, d.label(), err)
+			l.problem(p, "the %s %s: %w", d.shownKind(), d.label(), err)
 		}
 		index[d.Go] = d
 		l.Definitions = append(l.Definitions, d)
+		if d.Sectors != nil {
+			l.defineKind(p, d.Sectors)
+		}
 		if d.Kind == Input {
 			l.Inputs = append(l.Inputs, d)
 		}

@@ -74,6 +74,7 @@ func (m *Machine) seal() {
 	if m.home != nil {
 		m.home.vault.StoreCounts()
 	}
+	m.updateListing()
 	m.finishRecord()
 	if m.failure != nil {
 		return
@@ -129,6 +130,7 @@ type TakeMail struct{ Mail []handoff.Message }
 
 func (t *TakeMail) run(m *Machine) {
 	m.endGhostRound()
+	m.updateListing()
 	m.finishVerdicts()
 	t.Mail, m.next.Mail = m.next.Mail, nil
 }

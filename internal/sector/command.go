@@ -54,6 +54,11 @@ func (c *Command) run(m *Machine) {
 		c.Result = result
 		return
 	}
+	if result, refused := m.checkOpen(&c.Call, true); refused {
+		m.results.Remember(c.ID, result)
+		c.Result = result
+		return
+	}
 	conclude := func(result game.Result) {
 		c.Result = result
 		m.results.Remember(c.ID, result)
@@ -71,7 +76,7 @@ func (m *Machine) apply(c *Command) game.Result {
 	result := results.Of(tx, err)
 	switch {
 	case err == nil:
-		c.Applied = true
+		c.Applied, m.instance.visited = true, true
 		m.commit(tx)
 	case result.Status == game.Rejected:
 		result.Reason = shorten(result.Reason, maxRejection)
@@ -90,6 +95,9 @@ type Request struct{ Call }
 func (r *Request) run(m *Machine) {
 	m.watchers.awaitResult(&r.Call)
 	result, refused := m.checkSubject(&r.Call)
+	if !refused {
+		result, refused = m.checkOpen(&r.Call, false)
+	}
 	if !refused {
 		m.updateSpace()
 		result = results.Of(m.engine.Answer(r.Player, r.Payload))

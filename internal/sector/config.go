@@ -50,6 +50,12 @@ type Config struct {
 	// DriverKeys are the keys of the ledger under which the driver keeps its own books. A record that has
 	// only those has no [Batch.HasChange].
 	DriverKeys []string
+	// Listings has the open instances of the game.
+	Listings *rules.Listings
+	// Invitation is the offer for which [Seed] makes an instance. For any other sector, Incarnation must be higher than
+	// that of any earlier one of its name.
+	Invitation  *handoff.Message
+	Incarnation uint64
 	// Intercept is given the handoffs and the messages that the rules ask for, and then none leaves.
 	Intercept func(rules.Effect)
 }

@@ -65,10 +65,13 @@ func (m *Machine) serve(effect rules.Effect) {
 		m.next.Removals = append(m.next.Removals, Removal{effect.To, effect.Reason})
 	case effect.Kind == rules.SendTo:
 		m.sendTo(effect)
+	case effect.Kind == rules.CloseSector:
+		m.beginClosing()
 	case m.config.Intercept != nil:
 		m.config.Intercept(effect)
 	case effect.Kind == rules.ErasePlayer:
 		m.sendNotice(rules.HomeOf(effect.To), &handoff.Letter{Purpose: handoff.Erase, Player: effect.To})
+	case m.serveInstances(effect):
 	case effect.Kind == rules.Handoff:
 		m.attemptDeparture(effect.Root, effect.To)
 	default:

@@ -26,12 +26,20 @@ func (h handoffHandler) Judge(from string, parcel []byte) (verdict handoff.Verdi
 	if l := contents.Letter; err == nil && l != nil && l.Purpose == handoff.Return {
 		contents, err = handoff.Open(&m.types, l.Tree)
 	}
+	var early bool
+	if err == nil {
+		early, err = m.checkParcel(contents)
+	}
 	switch {
 	case err != nil:
+	case early:
+		return verdict, false
 	case m.home != nil:
 		return m.judgeAtHome(from, parcel, contents)
 	case contents.Letter != nil:
 		return m.judgeLetter(contents.Letter)
+	case contents.WayBack != nil:
+		err = m.takeOpening(from, contents)
 	case m.carried.stillCarries(contents.Timers) || contents.Original != nil && slices.ContainsFunc(contents.Original.Change.Keys(), m.world.KeyInTransit):
 		// Most likely this is the very tree, back before the news that it had arrived elsewhere.
 		return verdict, false
@@ -46,7 +54,7 @@ func (h handoffHandler) Judge(from string, parcel []byte) (verdict handoff.Verdi
 	}
 	if err != nil {
 		reason := rules.Summary(err)
-		m.announce(game.Refused{From: from, Reason: reason})
+		m.announceRefusal(from, reason)
 		return handoff.Verdict{Reason: reason}, true
 	}
 	verdict.Accepted = true
@@ -55,7 +63,15 @@ func (h handoffHandler) Judge(from string, parcel []byte) (verdict handoff.Verdi
 
 // Expire implements handoff.Handler.
 func (h handoffHandler) Expire(from string, verdict handoff.Verdict) {
-	h.machine.announce(game.Refused{From: from, Reason: verdict.Reason})
+	h.machine.expireOpening(verdict.Reason)
+	h.machine.announceRefusal(from, verdict.Reason)
+}
+
+// announceRefusal emits Refused, unless no rule may run yet.
+func (m *Machine) announceRefusal(from, reason string) {
+	if !m.isUnseeded() {
+		m.announce(game.Refused{From: from, Reason: reason})
+	}
 }
 
 // unpack returns the members of a tree as its destination gets them.
@@ -86,8 +102,14 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	batch.EachValue(m.events.timerFields.In, func(value reflect.Value) { m.events.makeHandlesUnique(value, from) })
 	ids := make([]ecs.Entity, tree.Members)
 	var timers []timer.Timer
+	var players []string
+	var noRoom error
 	admit := func() (err error) {
 		m.wrapArrival(ids[0])
+		players, noRoom = m.checkRoom(ids)
+		if noRoom != nil {
+			return noRoom
+		}
 		if len(tree.Timers) > 0 {
 			timers, err = m.translateTimers(tree.Timers, from, renaming(membersOf(tree), ids))
 		}
@@ -104,8 +126,9 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	if err != nil {
 		// What its hooks have asked for goes with the tree.
 		e.Effects, e.Timers, e.Random = e.Effects[:effects], timersSet, random
-		return verdict, err
+		return verdict, cmp.Or(noRoom, err)
 	}
+	m.noteArrived(ids[0], from, players)
 	for _, t := range timers {
 		m.timers.Set(t)
 	}

@@ -37,6 +37,7 @@ func (h handoffHandler) Conclude(to string, parcel []byte, verdict handoff.Verdi
 	case contents.Letter != nil:
 		m.concludeLetter(to, contents.Letter, verdict)
 	case contents.Original == nil && verdict.Accepted:
+	case contents.WayBack != nil: // the instance has said why, and the trees that were sent there return
 	case contents.Original == nil && contents.Message.Type == nil:
 		m.concludeTimers(to, parcel, contents, verdict.Reason)
 	case contents.Original == nil:
@@ -53,6 +54,8 @@ func (m *Machine) complete(d departure, to string, verdict handoff.Verdict) {
 	m.transfers.trails.leaveTrail(d.ids[:d.members], offerID{to, m.transfers.incoming.Number}, verdict, m.engine.Now)
 	m.releaseTimers(d, to, verdict)
 	m.noteMoved(d, to, verdict)
+	m.endJoin(d.ids[0], to, "")
+	m.noteGone(d.ids[:d.members])
 	m.backlog.TakeOwed(d.ids[0])
 	m.changeWorld(func() { m.release(d) })
 	m.noteParked(d, to)
@@ -114,9 +117,16 @@ func (m *Machine) returnTree(tree handoff.Contents, to, reason string) {
 	lost := slices.DeleteFunc(tree.CutEdges(), func(c record.Cut) bool { return !m.isLost(c, tree) })
 	m.fence(members[0])
 	m.ghostsArrived(members, m.config.Name, members)
+	again := m.endJoin(members[0], to, reason)
+	if again != nil {
+		reason = game.NoRoom
+	}
 	m.showMove(protocol.Returned, members[0], to, 0)
 	m.announce(game.Returned{Root: members[0], To: to, Reason: reason, Cut: game.Cuts(record.FormatCuts(lost))})
 	m.rebindIfChanged(members...)
+	if again != nil {
+		m.engine.Effects = append(m.engine.Effects, *again)
+	}
 }
 
 // isLost reports whether an edge of a returned tree is neither back nor waiting for another tree.

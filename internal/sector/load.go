@@ -107,6 +107,9 @@ func (m *Machine) readLedger() (err error) {
 	if err := m.transfers.trails.open(m.ledger, m.handoffs); err != nil {
 		return err
 	}
+	if err := m.readInstance(); err != nil {
+		return err
+	}
 	m.results, err = results.Open(m.ledger, c.KeepResults, written, func() time.Time { return m.wall }, c.Entropy)
 	return err
 }
@@ -140,6 +143,7 @@ func Seed(config *Config, now Time, random *[32]byte, seed func(*ecs.World) erro
 	config.Memory.volatiles = volatiles{} // those of a seeding whose record was not stored
 	empty := &record.State{Head: record.Head{Hash: record.Genesis(config.Name)}, Ledger: &record.Ledger{}}
 	return build(config, empty, now, func(m *Machine) (err error) {
+		m.beginLife()
 		if random != nil {
 			m.engine.Random.Seed(*random)
 		}
@@ -236,10 +240,14 @@ type Summary struct {
 	Keys map[string]Place
 	// Clock is as it was last stored.
 	Clock Clock
-	// NextTimer is zero if it has no timer.
+	// NextTimer is zero if it has no timer, and no time at which it closes.
 	NextTimer time.Time
-	// Unsettled means that a parcel waits for its verdict.
+	// Unsettled means that a parcel waits for its verdict, or that the sector is opening or closing.
 	Unsettled bool
+	// Listing is that of an open instance, and otherwise nil.
+	Listing []byte
+	// Incarnation is as in [Config], unless the sector is an instance.
+	Incarnation uint64
 }
 
 // Summarize reads a state with none of the game's code.
@@ -248,7 +256,11 @@ func Summarize(name string, state *record.State) (s Summary, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.NextTimer = timers.Next()
+	closes, err := readCloses(state.Ledger)
+	if err != nil {
+		return s, err
+	}
+	s.NextTimer, s.Listing = Earliest(timers.Next(), closes), state.Ledger.Get(listingKey)
 	s.Clock, err = readClock(state.Ledger.Get(clockKey))
 	if err != nil {
 		return s, err
@@ -258,7 +270,9 @@ func Summarize(name string, state *record.State) (s Summary, err error) {
 		return s, err
 	}
 	keys := state.World.Keys()
-	s.Unsettled, s.Keys = hasUnfinishedMail(name, state.Ledger) || books.Waiting() > 0, make(map[string]Place, len(keys))
+	s.Incarnation = books.Epoch >> handoff.IncarnationShift
+	s.Unsettled = hasUnfinishedMail(name, state.Ledger) || books.Waiting() > 0 || books.Phase != handoff.Running
+	s.Keys = make(map[string]Place, len(keys))
 	for _, key := range keys {
 		s.Keys[key] = Here
 	}

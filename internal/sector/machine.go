@@ -58,6 +58,10 @@ type Machine struct {
 	pilots    pilots
 	sights    sights
 	followers followers
+	instance  instance
+	joins     joins
+	closing   closing
+	ownership ownership
 	// stepper is nil in a game with neither inputs nor steps.
 	stepper *rules.Stepper
 	// roaming is nil unless the sector is a cell of the grid.
@@ -103,6 +107,7 @@ func (m *Machine) Step(now Time, input Input) error {
 		if m.started {
 			m.serveEffects()
 			m.reportDestroyed()
+			m.advanceLife()
 		}
 		return nil
 	}))
@@ -125,6 +130,9 @@ func (m *Machine) warn(what string, err error) { m.config.Monitor.Warn(what, err
 // failure a seeding half done.
 func (m *Machine) report(err error) {
 	fatal := m.supervisor.noteFault(err)
+	if first := m.closing.seedFailure; first != nil {
+		*first = cmp.Or(*first, err)
+	}
 	if fatal || m.seeding {
 		m.fail(err)
 	}
@@ -140,15 +148,27 @@ func (m *Machine) Engine() *rules.Engine { return m.engine }
 func (m *Machine) Ledger() *record.Ledger { return m.ledger }
 
 // NextTimer returns the time from which [FireTimers] has work, or zero.
-func (m *Machine) NextTimer() time.Time { return m.timers.Next() }
+func (m *Machine) NextTimer() time.Time {
+	if !m.isOpen() {
+		return time.Time{}
+	}
+	return m.timers.Next()
+}
 
 // NextDue returns the time from which [FireTimers] or [Maintain] has work, or zero.
 func (m *Machine) NextDue() time.Time {
-	return Earliest(m.timers.Next(), m.handoffs.Due(), m.letters.due, m.homeDue(), m.followersDue(), m.timeStampDue())
+	return Earliest(m.NextTimer(), m.handoffs.Due(), m.letters.due, m.homeDue(), m.followersDue(), m.timeStampDue(), m.lifeDue())
 }
 
-// Unsettled returns how many parcels wait for their verdicts, or for a sector to be offered to.
-func (m *Machine) Unsettled() int { return m.handoffs.Waiting() + m.unsettledLetters() }
+// Unsettled returns how many parcels wait for their verdicts, or for a sector to be offered to. Waiting for signals
+// counts as one more.
+func (m *Machine) Unsettled() int {
+	parcels := m.handoffs.Waiting() + m.unsettledLetters()
+	if m.handoffs.AwaitsSignals() {
+		return parcels + 1
+	}
+	return parcels
+}
 
 // Maintain repeats the offers that have gone unanswered, and has a sector that has long been quiet record the time.
 type Maintain struct{}
@@ -160,6 +180,7 @@ func (Maintain) run(m *Machine) {
 	if due := m.followersDue(); !due.IsZero() && !m.engine.Now.Before(due) {
 		m.reviewSights()
 	}
+	m.maintainLife()
 	if due := m.timeStampDue(); !due.IsZero() && !m.engine.Now.Before(due) {
 		m.ledger.Put(clockKey, m.config.Clock.encode())
 	}

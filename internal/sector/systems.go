@@ -53,8 +53,9 @@ type Tick struct {
 }
 
 func (t *Tick) run(m *Machine) {
-	if m.home != nil {
+	if m.home != nil || !m.isOpen() {
 		t.Skipped, t.WasIdle = true, true
+		m.watchers.hurry()
 		return
 	}
 	m.reviewPilots()

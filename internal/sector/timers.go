@@ -31,7 +31,7 @@ func (f *FireTimers) run(m *Machine) {
 		m.timers.BeginRound()
 	}
 	m.midRound = false
-	for fired := 0; m.failure == nil; fired++ {
+	for fired := 0; m.failure == nil && m.isOpen(); fired++ {
 		t := m.timers.Due(m.engine.Now)
 		if t == nil {
 			return

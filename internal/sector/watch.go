@@ -30,7 +30,8 @@ type Watcher interface {
 	// Left returns why the player has left, once the watch has ended. With ok unset they stay present, as they
 	// are about to watch anew.
 	Left() (left game.Left, ok bool)
-	// Refuse ends the watch, because the game does not admit the player as it was asked about them.
+	// Refuse ends the watch, because the game does not admit the player as it was asked about them. If asked
+	// is not the player as they are now, they are told to ask again.
 	Refuse(asked *game.Player, reason string)
 }
 
@@ -79,6 +80,10 @@ type watchers struct {
 func (w *Watch) run(m *Machine) {
 	ws := &m.watchers
 	w.machine = m
+	if m.isUnseeded() {
+		w.Watcher.Refuse(nil, "the sector is not open yet")
+		return
+	}
 	if w.Watcher.Ended() || !w.isAdmitted() {
 		return
 	}
@@ -111,7 +116,7 @@ func (w *Watch) isAdmitted() bool {
 	if w.Unannounced {
 		return true
 	}
-	err := w.machine.engine.AdmitPlayer(*player)
+	err := w.machine.AdmitPlayer(*player)
 	if _, rejected := errors.AsType[*rules.Rejection](err); rejected {
 		w.Watcher.Refuse(player, rules.Summary(err))
 	} else if err != nil {

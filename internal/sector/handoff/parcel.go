@@ -14,6 +14,9 @@ import (
 // cancellation or a letter.
 type Contents struct {
 	Message record.Value
+	// WayBack is set if the parcel opens an instance, whose parameters the message then is. It has the sectors to
+	// which that may send trees back.
+	WayBack []string
 	// Original is the tree as it was, with its own ids in its entity fields. Its first Members
 	// entities are the tree, and the rest the outsiders that it had edges with.
 	Original *persist.Parcel
@@ -41,6 +44,7 @@ const (
 	treeWithBoth
 	timersAlone
 	cancellation
+	opening
 )
 
 // Encode returns the parcel.
@@ -48,6 +52,8 @@ func (c Contents) Encode() []byte {
 	switch {
 	case c.Original != nil:
 		return c.encodeTree()
+	case c.WayBack != nil:
+		return wire.AppendStrings(c.Message.Append([]byte{opening}), c.WayBack)
 	case c.Cancel != 0:
 		return wire.AppendUvarint([]byte{cancellation}, c.Cancel)
 	case len(c.Timers) > 0:
@@ -119,16 +125,25 @@ func IsTree(parcel []byte) bool {
 	return len(parcel) > 0 && tree <= parcel[0] && parcel[0] <= treeWithBoth
 }
 
+// IsOpening reports whether a parcel opens an instance.
+func IsOpening(parcel []byte) bool { return len(parcel) > 0 && parcel[0] == opening }
+
 // Open reads what Contents.Encode returned.
 func Open(types *change.TypeCache, parcel []byte) (c Contents, err error) {
 	if IsLetter(parcel) {
 		return openLetter(types, parcel)
 	}
 	r := wire.NewReader(parcel)
-	kind := r.UpTo(cancellation)
+	kind := r.UpTo(opening)
 	switch kind {
 	case message:
 		c.Message = record.ReadValue(types, r)
+		return c, r.End()
+	case opening:
+		c.Message, c.WayBack = record.ReadValue(types, r), r.Strings()
+		if len(c.WayBack) == 0 {
+			r.Damaged("an opening has no way back")
+		}
 		return c, r.End()
 	case timersAlone:
 		c.Timers = readTimers(types, r)
