@@ -17,6 +17,9 @@ func StoreOnce(ctx context.Context, in store.Store, name string, value []byte) (
 	if err := server.CheckName("a setting's name", name); err != nil {
 		return nil, err
 	}
+	if history.SettingPrefix+name == history.RemovalLog {
+		return nil, fmt.Errorf("%w: the setting %q is the engine's own", ErrInvalid, name)
+	}
 	if err := history.CheckWhole(ctx, in); err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func (v *verified) check(ctx context.Context, g storedGame) error {
 	var damaged error
 	for _, log := range g.settings {
 		damaged = errors.Join(damaged, history.VerifySetting(ctx, g, log))
-		if log != history.GameLog {
+		if log != history.GameLog && log != history.RemovalLog {
 			v.Settings++
 		}
 	}

@@ -21,6 +21,7 @@ func (s *Scenario) start(name string, g *rules.Game) {
 	config := &sector.Config{
 		Name: name, Game: g, Memory: &sector.Memory{}, Monitor: monitor{s}, ListEvents: true, Intercept: s.intercept,
 		Entropy: rand.NewChaCha8([32]byte{}), Limits: sector.Limits{Interval: time.Second, KeepResults: 1}, TrustViewTimes: true,
+		Listings: &rules.Listings{},
 	}
 	var err error
 	s.stepping = true
@@ -79,6 +80,9 @@ func (s *Scenario) intercept(effect rules.Effect) {
 	}
 	if effect.Kind == rules.SendTo {
 		s.sent = append(s.sent, Message{Key: effect.To, Root: effect.Root, Event: s.payload(effect.Event.Value)})
+		return
+	}
+	if s.interceptInstances(effect) {
 		return
 	}
 	what, m := "a handoff", Message{To: effect.To, Root: effect.Root}

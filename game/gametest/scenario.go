@@ -33,6 +33,8 @@ type Scenario struct {
 	ids     []ecs.Entity
 	sent    []Message
 	removed []Removal
+	// published is what an instance is listed with.
+	published any
 	// senders has the players who give inputs, and streams counts the ticks for which they have been sent.
 	senders []*sender
 	streams uint64
@@ -41,14 +43,16 @@ type Scenario struct {
 	failure  error
 }
 
-// Message is an event that the rules have sent to another sector or, with no Event, a tree.
+// Message is an event that the rules have sent to another sector or, with no Event, a tree. One with Parameters is a
+// call of game.OpenSector or, with a Root and no To, of game.JoinSector.
 type Message struct {
 	To    string
 	Event game.Event
 	Root  ecs.Entity
 	// Key, or else Root, takes the place of To in a message to an entity that is not here. One to an entity that is here
 	// is delivered, and not listed.
-	Key string
+	Key        string
+	Parameters any
 }
 
 // Removal is a call of RemovePlayer, or of ErasePlayer with the reason "the player has been erased".
@@ -57,7 +61,10 @@ type Removal struct{ Player, Reason string }
 // Option is a setting of a scenario. The zero Option sets nothing.
 type Option struct{ apply func(*settings) }
 
-type settings struct{ sector string }
+type settings struct {
+	sector     string
+	parameters any
+}
 
 // Named gives the sector a name other than "test".
 func Named(sector string) Option { return Option{func(s *settings) { s.sector = sector }} }
@@ -78,7 +85,11 @@ func New(t T, g *game.Game, options ...Option) *Scenario {
 		t.Fatalf("the sector's name is empty")
 	}
 	s := &Scenario{t: t, now: time.Unix(0, 0).UTC()}
-	s.start(set.sector, rules.Open(g))
+	if set.parameters != nil {
+		s.startInstance(set, rules.Open(g))
+	} else {
+		s.start(set.sector, rules.Open(g))
+	}
 	return s
 }
 
@@ -176,7 +187,7 @@ func (s *Scenario) Request(player game.Player, request any) *Outcome {
 func (s *Scenario) AdmitPlayer(player game.Player) *Outcome {
 	s.t.Helper()
 	s.catchUp()
-	return s.verdict(s.engine.AdmitPlayer(player))
+	return s.verdict(s.machine.AdmitPlayer(player))
 }
 
 // AdmitTree asks the functions of [game.AdmitTree] about a tree of this world, as if it had come

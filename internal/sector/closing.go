@@ -97,11 +97,12 @@ func (m *Machine) advanceLife() {
 		m.watchEmptiness()
 	}
 	// Trees wait for all else, so that a message which bounces still finds the one to refund.
-	for m.handoffs.Phase == handoff.Closing && m.handoffs.Waiting() == 0 && m.closing.resume.IsZero() && m.failure == nil {
+	for m.handoffs.Phase == handoff.Closing && !m.hasParcels() && m.closing.resume.IsZero() && m.failure == nil {
 		if !m.isUnseeded() {
 			FinishWork{}.run(m)
+			m.reportDestroyed()
 		}
-		if m.handoffs.Waiting() > 0 || m.failure != nil {
+		if m.hasParcels() || m.failure != nil {
 			return
 		}
 		trees := m.treesToReturn()
@@ -112,6 +113,8 @@ func (m *Machine) advanceLife() {
 		m.sendBack(trees)
 	}
 }
+
+func (m *Machine) hasParcels() bool { return m.handoffs.Waiting()+m.unsettledLetters() > 0 }
 
 // sendBack sends each tree by the next of its ways, or pauses if all of those have been tried.
 func (m *Machine) sendBack(trees map[ecs.Entity]string) {
@@ -179,10 +182,11 @@ func (m *Machine) treesToReturn() map[ecs.Entity]string {
 func (m *Machine) hasAncestorIn(e ecs.Entity, some map[ecs.Entity]string) (has bool) {
 	at := e
 	for range m.world.Len() {
-		at = m.world.ChildOf().Target(at.Index())
-		if at == 0 || at == e {
-			return has && at == 0
+		parent := m.world.ChildOf().Target(at.Index())
+		if parent == 0 || parent == e.Index() {
+			return has && parent == 0
 		}
+		at = m.world.EntityAt(parent)
 		_, found := some[at]
 		has = has || found
 	}
@@ -190,10 +194,12 @@ func (m *Machine) hasAncestorIn(e ecs.Entity, some map[ecs.Entity]string) (has b
 }
 
 // checkParcel returns an error if the sector takes no such parcel any more, or else whether it is too early for it.
-// Timers are always taken, since their tree may have gone on.
+// Timers are always taken, since their tree may have gone on, and so are the engine's own orders and notices.
 func (m *Machine) checkParcel(contents handoff.Contents) (early bool, err error) {
 	isTimers := contents.Original == nil && (contents.Cancel != 0 || len(contents.Timers) > 0)
-	if m.IsClosing() && !isTimers {
+	l := contents.Letter
+	isEngines := l != nil && l.Purpose != handoff.Deliver && l.Purpose != handoff.Make
+	if m.IsClosing() && !isTimers && !isEngines {
 		return false, errors.New(cmp.Or(m.closing.reason, handoff.NoSuchSector))
 	}
 	return m.isUnseeded() && contents.WayBack == nil && !m.IsClosing(), nil

@@ -8,6 +8,7 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
+	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/world/core"
 )
 

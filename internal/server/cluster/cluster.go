@@ -64,6 +64,8 @@ type members interface {
 
 	// mail sends a message to the host of its sector, or loses it.
 	mail(handoff.Message)
+	// setListing passes on the listing of an instance of this host, which is nil once that has closed.
+	setListing(name string, listing []byte)
 	// motion does the same for motion mail.
 	motion(sector.Motion)
 	// Broadcast passes on a change to a player, who may have connections to any host.
@@ -116,6 +118,9 @@ func (c *Cluster) Start(ctx context.Context, players Players) error {
 func (c *Cluster) Add(ctx context.Context, name string, seed func(*ecs.World) error) error {
 	if err := cmp.Or(server.CheckSectorName(name), ctx.Err()); err != nil {
 		return err
+	}
+	if c.group.Game.KindOf(name) != nil {
+		return fmt.Errorf("%w: %q is the name of an instance, which only game.OpenSector makes", server.ErrInvalid, name)
 	}
 	if family := c.group.Game.Family(name); family != nil {
 		seed = family.SeedOf(name, seed)
@@ -179,6 +184,7 @@ type Sector interface {
 	Submit(context.Context, runner.Submission) (game.Result, error)
 	Unload(context.Context) error
 	ErasePlayer(ctx context.Context, player string) error
+	BeginRemoval(ctx context.Context, to string) error
 	StepCursor(ctx context.Context, step runner.CursorStep, name string, to []byte) ([]byte, error)
 }
 
@@ -240,7 +246,8 @@ func (c *Cluster) Locate(key, except string) (sector string, unsure bool) {
 
 // CheckExists implements runner.Router.
 func (c *Cluster) CheckExists(name string) error {
-	if c.isUnmade(name, false) {
+	// An instance may be on its way, so only its mail can find out.
+	if c.isUnmade(name, false) || c.group.Game.KindOf(name) != nil {
 		return nil
 	}
 	if _, err := c.FindHinting(name); errors.Is(err, server.ErrNoSector) {
@@ -251,7 +258,10 @@ func (c *Cluster) CheckExists(name string) error {
 
 // Send implements runner.Router.
 func (c *Cluster) Send(m handoff.Message) {
-	if m.Verdict == nil && c.isUnmade(m.To, false) {
+	if c.sendToAbsent(m) {
+		return
+	}
+	if m.Verdict == nil && m.Ask == 0 && m.Signal == 0 && c.isUnmade(m.To, false) {
 		c.makeSoon(m.To, m)
 	} else {
 		c.route(m)

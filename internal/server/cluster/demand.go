@@ -20,6 +20,7 @@ type making struct {
 	mu sync.Mutex
 	// mail has an entry for each, with what waits for it.
 	mail    map[string][]handoff.Message
+	asking  int // counts the calls of ask that are running
 	running sync.WaitGroup
 }
 
@@ -34,7 +35,7 @@ func (m *making) wait() {
 // one that an offer or a call makes.
 func (c *Cluster) isUnmade(name string, woken bool) bool {
 	family := c.group.Game.Family(name)
-	if family == nil || family.Explicit && !woken || c.group.Find(name) != nil {
+	if family == nil || family.Kind != nil || family.Explicit && !woken || c.group.Find(name) != nil {
 		return false
 	}
 	return errors.Is(c.absence(name), server.ErrNoSector) && server.CheckSectorName(name) == nil
@@ -68,7 +69,7 @@ func (c *Cluster) makeSoon(name string, mail ...handoff.Message) {
 		return
 	}
 	m.running.Go(func() {
-		err := c.Add(c.group.Context, name, nil)
+		err := c.makeFor(name, mail)
 		m.mu.Lock()
 		held := m.mail[name]
 		delete(m.mail, name)

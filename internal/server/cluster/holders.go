@@ -16,7 +16,7 @@ import (
 // holder is the latest news of where a sector runs. It comes from the host that has loaded the sector,
 // and not from the leases, which may be stale and are taken before that. The cluster's lock guards it.
 type holder struct {
-	// epoch is the number of the record with which that host has claimed the log.
+	// epoch is the number of the record with which that host has claimed the log, above those of earlier incarnations.
 	epoch uint64
 	// id and name are the host's, and id is empty once that has let go or fallen silent.
 	id, name string
@@ -143,7 +143,9 @@ func (c *shared) announceRunning(t *tenure, r *runner.Runner) {
 	}
 	delete(c.failures, t.name)
 	c.group.Insert(r)
-	c.broadcastLocked(appendHolding(t.name, t.holder))
+	for _, news := range c.holdingNews(t.name, t.holder) {
+		c.broadcastLocked(news)
+	}
 }
 
 // announceEnded forgets a tenure that has ended, and tells the peers.
@@ -151,7 +153,11 @@ func (c *shared) announceEnded(t *tenure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.tenures, t.name)
-	if t.holder != nil {
+	if t.removed.Load() {
+		t.holder.id = ""
+		c.forgetSector(t.name)
+		c.broadcastLocked(newsAbout(newsGone, t.name))
+	} else if t.holder != nil {
 		t.holder.id, t.holder.whole = "", t.whole
 		c.noteHolder(t.name)
 		c.broadcastLocked(wire.AppendBool(newsAbout(newsReleased, t.name), t.whole))

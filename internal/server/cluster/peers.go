@@ -27,6 +27,8 @@ const (
 	NewsRemoved                  // the reason
 	NewsLogin                    // the rank of a login that replaces older ones
 	newsMotion                   // motion mail: its source, its kind and its data
+	newsListing                  // an instance's listing, or nothing
+	newsGone                     // nothing: the sector has been removed
 )
 
 // maxUnsentNews is how many bytes may wait for a peer, besides one message, before its link is given up.
@@ -130,7 +132,9 @@ func (c *shared) connect(id string) {
 	l.Send(c.release.Encode())
 	for name, h := range c.holders {
 		if h.id == c.id {
-			l.Send(appendHolding(name, h))
+			for _, news := range c.holdingNews(name, h) {
+				l.Send(news)
+			}
 		}
 	}
 }
@@ -207,6 +211,10 @@ func (p *peer) handle(r *wire.Reader) error {
 		whole := r.Bool()
 		p.changeHolder(name, func(h *holder) { h.id, h.via, h.whole = "", nil, whole })
 		p.placer.hurry()
+	case newsListing:
+		p.changeHolder(name, func(*holder) { p.group.Listings.Set(name, r.Rest()) })
+	case newsGone:
+		p.hearRemoved(name)
 	case newsMail:
 		m := handoff.ReadMessage(r, name)
 		if to := p.group.Find(m.To); r.Err() == nil && to != nil {

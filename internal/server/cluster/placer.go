@@ -124,7 +124,7 @@ func (p *placer) takeAll(ctx context.Context) error {
 				t, _ := p.take(name, nil)
 				taken = append(taken, t)
 			}
-			if err := awaitAll(ctx, taken); !errors.Is(err, store.ErrLeased) {
+			if err := awaitAll(ctx, taken); !errors.Is(err, store.ErrLeased) && !errors.Is(err, server.ErrNoSector) {
 				return err
 			}
 			for _, t := range taken {

@@ -24,6 +24,7 @@ const (
 	remoteUnload
 	remoteCursor
 	remoteErase
+	remoteRemoval
 )
 
 // Elsewhere is server.ErrElsewhere with the host to ask. It is also the [Sector] that asks that host.
@@ -126,6 +127,8 @@ func (c *shared) runRemoteCall(r *wire.Reader) ([]byte, error) {
 		}
 		result, err := s.Submit(ctx, runner.Submission{Player: player, ID: id, Subject: subject, Payload: record.Value{Type: d.Type, Data: payload.Data}})
 		return results.Append(nil, result), err
+	case remoteRemoval:
+		return serveRemoval(ctx, s, string(r.Rest()))
 	case remoteUnload:
 		return nil, s.Unload(ctx)
 	case remoteErase:

@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/server"
 	"github.com/orrery/orrery/internal/server/placement"
 	"github.com/orrery/orrery/internal/server/runner"
@@ -37,6 +39,8 @@ type tenure struct {
 	unfinished error
 	// whole means that the sector has run, and ended with all its records known.
 	whole bool
+	// removed means that its log is gone.
+	removed atomic.Bool
 }
 
 // take begins a tenure, unless there is one. With a seed, the sector need not exist.
@@ -79,7 +83,7 @@ func (t *tenure) hold() {
 		if lease != nil {
 			lease.Drop()
 		}
-		if t.err != nil && t.seed == nil {
+		if t.err != nil && t.seed == nil && !t.removed.Load() {
 			c.noteFailure(t.name, t.err)
 		}
 		c.announceEnded(t)
@@ -102,6 +106,7 @@ func (t *tenure) hold() {
 		return
 	}
 	t.seed = nil
+	t.holder.epoch += r.Incarnation() << handoff.IncarnationShift
 	c.announceRunning(t, r)
 	r.Resume()
 	close(t.ready)
@@ -167,6 +172,10 @@ func (t *tenure) Claim(r *runner.Runner, state *record.State) (*record.State, er
 	c := t.shared
 	if state.Sequence == 0 && t.seed != nil {
 		return state, nil // its first record does for a claim
+	}
+	if state.Sequence == 0 {
+		t.removed.Store(true)
+		return nil, server.NoSector(t.name)
 	}
 	ctx, cancel := context.WithTimeout(r.Context, c.store.LeaseTime())
 	defer cancel()

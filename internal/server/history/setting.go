@@ -42,7 +42,7 @@ func Setting(ctx context.Context, from store.Reader, name string) ([]byte, error
 	return nil, fmt.Errorf("setting %q: %w", name, wire.ErrDamaged)
 }
 
-// VerifySetting checks a log that is no sector's: a setting's one record, or all of [GameLog].
+// VerifySetting checks a log that is no sector's: a setting's one record, or all of [GameLog] or [RemovalLog].
 func VerifySetting(ctx context.Context, from store.Reader, log string) error {
 	what := fmt.Sprintf("setting %q", strings.TrimPrefix(log, SettingPrefix))
 	if log == GameLog {
@@ -55,7 +55,7 @@ func VerifySetting(ctx context.Context, from store.Reader, log string) error {
 			return fmt.Errorf("%s: %w", what, err)
 		case stored.Sequence != next:
 			return fmt.Errorf("%s: %w: record %d is missing", what, wire.ErrDamaged, next)
-		case next > 1 && log != GameLog:
+		case next > 1 && log != GameLog && log != RemovalLog:
 			return fmt.Errorf("%s: %w: it must have only record 1", what, wire.ErrDamaged)
 		case !intact(stored.Data):
 			return fmt.Errorf("%s: %w: record %d does not match its hash", what, wire.ErrDamaged, next)

@@ -27,6 +27,8 @@ type driver struct {
 	failure error
 	// unloaded is set when it has been asked to unload, and is told the outcome.
 	unloaded func(error)
+	// removing means that it has closed, and is removed in place of that.
+	removing bool
 
 	writer writer
 	// waiters wait for the batch that is being filled.
@@ -290,6 +292,11 @@ func (d *driver) finish() {
 		return
 	}
 	r := d.runner
+	d.removing = d.unloaded != nil && d.machine.IsClosed()
+	if d.removing {
+		d.finishRemoval()
+		return
+	}
 	d.step(sector.Closing{})
 	d.checkpointNow() // first, so that a panic in the waiting work rewinds nothing else
 	if d.failure != nil || !d.finishWork() {

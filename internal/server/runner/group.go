@@ -47,7 +47,7 @@ type Config struct {
 	Wall time.Time
 }
 
-// Router is the rest of the game, as runners see it. Its methods must not wait.
+// Router is the rest of the game, as runners see it. Only the methods that take a context may wait.
 type Router interface {
 	sector.Peers
 	// Send takes a message to its sector, or loses it.
@@ -55,10 +55,14 @@ type Router interface {
 	// SendMotion does the same for motion mail.
 	SendMotion(sector.Motion)
 	// Make makes a sector if the game declares it and it is missing. woken means that the reason is a
-	// sector.WakeSector. It is the one method that waits.
+	// sector.WakeSector.
 	Make(ctx context.Context, name string, woken bool) error
 	// Names returns the name of every sector, sorted.
 	Names() []string
+	// Open makes the instance that an offer is for, unless it exists.
+	Open(ctx context.Context, offer handoff.Message) error
+	// IsAbsent reports whether a message is to be answered as handoff.Message.IfAbsent has it. It asks the store.
+	IsAbsent(context.Context, handoff.Message) bool
 	// RemovePlayer closes a player's connections, on every host.
 	RemovePlayer(player, reason string)
 }
@@ -81,6 +85,8 @@ type Group struct {
 	Router Router
 	// Listed has the names that players are given: those of the sectors, on any host, that are of no family.
 	Listed server.Roster
+	// Listings has the open instances, on any host.
+	Listings rules.Listings
 
 	timing  timing
 	archive archive
@@ -92,6 +98,8 @@ type Group struct {
 	builders   sync.Pool
 	loads      playerLoads
 	attendance attendance
+	// invitations has, by name, the *handoff.Message for which each instance is being made.
+	invitations sync.Map
 	// limitedLog logs what players can cause at will.
 	limitedLog limit.Log
 	// noLocators logs that players name keys in a game that lets them locate none.

@@ -84,7 +84,7 @@ func (d *driver) idleDue() time.Time {
 	}
 	due := i.busy.Add(i.unloadAfter)
 	// It is not worth unloading just before a timer, or while a parcel waits for its verdict.
-	if next := d.machine.NextDue(); !next.IsZero() && next.Before(due.Add(i.unloadAfter)) || d.machine.Unsettled() > 0 {
+	if next := d.machine.NextDue(); !next.IsZero() && next.Before(due.Add(i.unloadAfter)) || d.machine.Unsettled() > 0 || d.machine.IsClosed() {
 		return time.Time{}
 	}
 	return due

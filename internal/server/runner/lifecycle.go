@@ -49,6 +49,11 @@ func (r *Runner) loop() {
 		r.uncountLoad()
 		var goOn bool
 		switch {
+		case err == nil && d.removing:
+			r.forget()
+			d.unloaded(nil)
+		case errors.Is(err, ErrRemoved):
+			r.forget()
 		case err == nil:
 			goOn = r.endRun(d)
 		case r.dropUnseeded(err):

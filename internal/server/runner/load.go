@@ -147,6 +147,7 @@ func (r *Runner) readSummary(state *record.State) (needed bool, err error) {
 	}
 	r.clock = r.group.timing.resumeClock(r, summary, state.At)
 	r.tenure.KeysMoved(summary.Keys)
+	r.resumeLife(summary)
 	r.dozing = bytes.Equal(state.Ledger.Get(unloadedKey), []byte{unloadedIdle})
 	hasTimers := !summary.NextTimer.IsZero()
 	if hasTimers {
@@ -164,6 +165,9 @@ func (r *Runner) load() (d *driver, err error) {
 		return d, nil
 	}
 	state, err := r.Latest()
+	if err == nil && state.Sequence == 0 && r.exists.Load() {
+		err = ErrRemoved
+	}
 	if err == nil {
 		err = r.tenure.CheckOwner(state)
 	}
@@ -207,6 +211,7 @@ func (r *Runner) machineConfig(plan func(*sector.Watch) sector.Frame) *sector.Co
 		Activities: &r.watchdog.sector.activities, Plan: plan, ListEvents: g.OnEvent != nil, DriverKeys: driverKeys,
 		ReadBlob: r.readBlob, Sectors: g.Router.Names,
 		ShareTypes: func(table *record.Table) { g.tables.Keep(r.Name, table) },
+		Listings:   &g.Listings,
 		NewRecord:  func() *record.Builder { return g.builders.Get().(*record.Builder) },
 	}
 }
@@ -238,7 +243,11 @@ func (d *driver) seed() (err error) {
 		_, _ = rand.Read(random[:]) // it cannot fail
 	}
 	d.catchUp()
-	d.machine, err = sector.Seed(r.machineConfig(d.planFrame), d.now, &random, r.seed)
+	config := r.machineConfig(d.planFrame)
+	if err := r.beginLife(config); err != nil {
+		return err
+	}
+	d.machine, err = sector.Seed(config, d.now, &random, r.seed)
 	if err != nil {
 		return err
 	}

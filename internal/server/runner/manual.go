@@ -35,9 +35,18 @@ type roundResult struct {
 	mail []handoff.Message
 	// motion is delivered in the next round, as it waits for no record.
 	motion  []sector.Motion
-	waiting int // parcels in its outboxes
+	waiting int  // parcels in its outboxes
+	closed  bool // it is to be removed
 	ran     chan error
 	durable chan error
+}
+
+// awaitDurable waits until the mail may be delivered. That of no sector waits for nothing.
+func (d *roundResult) awaitDurable(ctx context.Context) error {
+	if d.from == nil {
+		return nil
+	}
+	return d.from.awaitOutcome(ctx, d.durable)
 }
 
 // Stepper returns what steps a manual group.
@@ -71,6 +80,9 @@ func (s *Stepper) Settle(ctx context.Context) error {
 		}
 		for _, d := range s.sent[1] {
 			mail, waiting = mail+len(d.mail), waiting+d.waiting
+			if d.closed {
+				mail++ // it takes another round, and no time
+			}
 		}
 		if mail+waiting == 0 {
 			_, older := s.collect(ctx)
@@ -85,7 +97,7 @@ func (s *Stepper) Settle(ctx context.Context) error {
 // LoseMail takes away the mail that the next round would deliver. It is for tests that lose or delay some.
 func (s *Stepper) LoseMail() (mail []handoff.Message) {
 	for _, d := range s.sent[0] {
-		if <-d.durable == nil {
+		if d.from == nil || <-d.durable == nil {
 			mail = append(mail, d.mail...)
 		}
 	}
@@ -95,9 +107,7 @@ func (s *Stepper) LoseMail() (mail []handoff.Message) {
 
 // AddMail has the next round deliver some mail.
 func (s *Stepper) AddMail(mail ...handoff.Message) {
-	d := roundResult{from: s.group.All()[0], mail: mail, durable: make(chan error, 1)}
-	d.durable <- nil
-	s.sent[0] = append(s.sent[0], d)
+	s.sent[0] = append(s.sent[0], roundResult{mail: mail})
 }
 
 // collect returns the older round's mail, by destination, once its records are durable. Mail that
@@ -105,7 +115,7 @@ func (s *Stepper) AddMail(mail ...handoff.Message) {
 func (s *Stepper) collect(ctx context.Context) (mail map[string][]*handoff.Message, err error) {
 	mail = map[string][]*handoff.Message{}
 	for _, d := range s.sent[0] {
-		if failure := d.from.awaitOutcome(ctx, d.durable); failure != nil {
+		if failure := d.awaitDurable(ctx); failure != nil {
 			err = errors.Join(err, failure)
 			continue
 		}
@@ -149,7 +159,7 @@ func (s *Stepper) wake(ctx context.Context, name string) error {
 
 // makeDestinations makes the declared sectors to which some mail has the first offer.
 func (s *Stepper) makeDestinations(ctx context.Context, mail map[string][]*handoff.Message) (err error) {
-	isOffer := func(m *handoff.Message) bool { return m.Verdict == nil }
+	isOffer := func(m *handoff.Message) bool { return m.Verdict == nil && m.Signal == 0 && m.Ask == 0 }
 	for _, name := range slices.Sorted(maps.Keys(mail)) {
 		if slices.ContainsFunc(mail[name], isOffer) {
 			err = errors.Join(err, s.group.Router.Make(ctx, name, false))
@@ -162,7 +172,10 @@ func (s *Stepper) round(ctx context.Context, tick bool) error {
 	unwoken := s.deliverMotion(ctx)
 	mail, err := s.collect(ctx)
 	s.group.addPresence(mail, s.now())
-	err = errors.Join(unwoken, err, s.makeDestinations(ctx, mail))
+	err = errors.Join(unwoken, err, s.removeClosed(ctx), s.makeDestinations(ctx, mail))
+	answers, unopened := s.serveAbsent(ctx, mail)
+	err = errors.Join(err, unopened)
+	s.sent[1] = append(s.sent[1], answers)
 	var round []*roundResult
 	for _, r := range s.candidates(mail) {
 		if !r.needed(tick, len(mail[r.Name]) > 0) {
@@ -257,6 +270,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 		return
 	}
 	sent.mail, sent.waiting = taken.Mail, d.machine.Unsettled()
+	sent.closed = d.machine.IsClosed()
 	sent.motion, d.heldMotion = d.heldMotion, nil
 	if len(d.heldMail) > 0 {
 		sent.mail, d.heldMail = append(d.heldMail, sent.mail...), nil

@@ -30,6 +30,8 @@ type Runner struct {
 	recovered *driver
 	// clock is set before it first runs.
 	clock sector.Clock
+	// incarnation is too.
+	incarnation uint64
 	// loadedFor, which the lock of the group's playerLoads guards, is the player for whom it counts there, or empty.
 	loadedFor string
 	stored    storedHistory // which the archive's lock guards
@@ -57,6 +59,7 @@ type Runner struct {
 	goroutines int
 	// awake means that it has a goroutine, and closed that it will get no other.
 	awake, closed bool
+	removed       bool // its log is gone
 	unsettled     bool // it was unloaded with a parcel waiting
 	dozing        bool // it has unloaded by itself, so even a job that only reads loads it
 	state         State
@@ -127,6 +130,8 @@ func (r *Runner) admit(j job) error {
 	switch err := r.refusal(); {
 	case err != nil:
 		return err
+	case r.removed:
+		return server.NoSector(r.Name)
 	case r.closed:
 		return r.errClosed()
 	case j.readOnly && !r.awake && !r.dozing:

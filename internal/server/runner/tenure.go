@@ -23,6 +23,8 @@ type Tenure interface {
 	LeaseTime() time.Duration
 	// KeysMoved is told where some of the sector's keys durably are.
 	KeysMoved(map[string]sector.Place)
+	// Removed is told that the sector's log is gone. It takes the runner out of the group.
+	Removed(*Runner)
 	// EndsOn is told of each failure of the sector, and reports whether that has ended the tenure.
 	EndsOn(cause error) bool
 }

@@ -133,7 +133,7 @@ func (*realTime) runDue(d *driver) {
 	}
 	d.catchUp()
 	d.runTimed()
-	if d.isToUnload() {
+	if d.machine.IsClosed() || d.isToUnload() {
 		d.unloaded = func(error) {}
 		return
 	}
