@@ -118,7 +118,7 @@ func (r *Runner) forget() {
 	r.exists.Store(false)
 	gone := server.NoSector(r.Name)
 	r.mu.Lock()
-	jobs, last := r.jobs.removeAll(), r.durable
+	jobs, last := r.jobs().removeAll(), r.durable
 	r.closed, r.removed, r.awake, r.state = true, true, false, Stopped
 	r.announceChange()
 	r.mu.Unlock()
