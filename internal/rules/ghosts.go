@@ -3,6 +3,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/orrery/orrery/geom"
@@ -81,9 +82,23 @@ type Ghosts interface {
 }
 
 // IsGhost reports whether an id is of the kind that ghosts have, be there such a ghost or not.
-func (e *Engine) IsGhost(id Entity) bool {
-	_, _, is := SplitGhost(id)
-	return is && e.Game != nil && e.Game.Grid != nil
+// A nil game has none.
+func (g *Game) IsGhost(id Entity) bool {
+	tag := Direction(id.Index() >> directionShift)
+	return tag != 0 && tag <= Directions && g != nil && g.Grid != nil
+}
+
+// IsGhost is that of the engine's game.
+func (e *Engine) IsGhost(id Entity) bool { return e.Game.IsGhost(id) }
+
+// GhostValue is [Ghosts.Value] for a system, with a type that may be unknown and an id that may be no ghost's.
+func (e *Engine) GhostValue(t reflect.Type, ghost Entity) mem.Ptr {
+	e.World.MustNotBeFrozen()
+	c := e.World.FindComponent(t)
+	if c == nil || e.Ghosts == nil || !e.IsGhost(ghost) {
+		return mem.Ptr{}
+	}
+	return e.Ghosts.Value(c, ghost)
 }
 
 // OwnerOf returns the sector that has, or last had, the original of a ghost, and its id there. For any other id
