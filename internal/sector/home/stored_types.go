@@ -48,7 +48,9 @@ func (v *Vault) StoreCounts() {
 	if v.uncounted == nil {
 		return
 	}
-	inOrder := func(a, b typeUse) int { return cmp.Or(cmp.Compare(a.prefix, b.prefix), cmp.Compare(a.encoded, b.encoded)) }
+	inOrder := func(a, b typeUse) int {
+		return cmp.Or(cmp.Compare(a.prefix, b.prefix), cmp.Compare(a.encoded, b.encoded))
+	}
 	for _, use := range slices.SortedFunc(maps.Keys(v.uncounted), inOrder) {
 		hash := idOf([]byte(use.encoded))
 		key := use.prefix + string(hash[:])
