@@ -214,7 +214,8 @@ var kinds$3 = [
 	"client hello",
 	"watch with edits",
 	"control",
-	"inputs"
+	"inputs",
+	"follow"
 ];
 function encodeCall(call) {
 	if ("client" in call) return new Writer().byte(kinds$3.indexOf("client hello") + 1).string(call.token).string(call.client).uvarint(call.since).finish();
@@ -227,6 +228,7 @@ function encodeCall(call) {
 		case "watch": return w.string(call.sector).uvarint(call.resume).finish();
 		case "unwatch": return w.string(call.sector).finish();
 		case "control": return w.string(call.sector).bool(call.on).finish();
+		case "follow": return w.bool(call.on).finish();
 		case "inputs":
 			w.string(call.sector).uvarint(call.stream).uvarint(call.type).uvarint(call.first);
 			return w.list(call.inputs, ({ viewTime, value }) => w.uvarint(viewTime).bytes(value)).finish();
@@ -833,9 +835,9 @@ var moveKinds = [
 	"delivered",
 	"returned"
 ];
-var generations = 2 ** 21;
+var generations$1 = 2 ** 21;
 function indexOf(entity) {
-	return Math.floor(entity / generations);
+	return Math.floor(entity / generations$1);
 }
 function readIndexed(r, item) {
 	let index = 0;
@@ -892,8 +894,8 @@ function readFrame(r, manifest) {
 	const gone = readIndexed(r, (index) => index);
 	const born = readIndexed(r, (index) => {
 		const generation = r.uvarint();
-		if (index === 0 || generation >= generations) throw new ProtocolError(`no entity has index ${index} and generation ${generation}`);
-		return index * generations + generation;
+		if (index === 0 || generation >= generations$1) throw new ProtocolError(`no entity has index ${index} and generation ${generation}`);
+		return index * generations$1 + generation;
 	});
 	const sections = [];
 	while (r.left > 0) sections.push(readSection(r, manifest));
@@ -984,6 +986,42 @@ function readControlled(r, manifest) {
 		frame
 	} : state;
 }
+// src/wire/followed.ts
+function readFollowed(outer) {
+	const sector = outer.string();
+	const r = new Reader(outer.bytes());
+	const places = () => r.list(() => ({
+		sector: r.string(),
+		entity: r.uvarint()
+	}));
+	const size = () => {
+		const value = r.float(8);
+		if (!(value >= 0 && value < 1e400)) throw new ProtocolError(`a map has the size ${value}`);
+		return value;
+	};
+	const outlook = {
+		isCell: r.bool(),
+		period: [
+			size(),
+			size(),
+			size()
+		],
+		avatar: r.uvarint(),
+		needs: r.list(() => r.string()),
+		neighbours: places(),
+		arrivals: r.list(() => ({
+			entity: r.uvarint(),
+			former: places()
+		}))
+	};
+	r.end();
+	return {
+		kind: "followed",
+		sector,
+		outlook,
+		rest: outer.take(outer.left)
+	};
+}
 // src/wire/message.ts
 /** Names this version of the protocol to a WebSocket. */
 var subprotocol = "orrery.1";
@@ -998,7 +1036,9 @@ var kinds = [
 	"login",
 	"part",
 	"expiring",
-	"controlled"
+	"controlled",
+	"avatar",
+	"followed"
 ];
 var statuses = [
 	"applied",
@@ -1014,6 +1054,14 @@ function decodeMessage(bytes, manifest = []) {
 	const r = new Reader(bytes);
 	const message = readMessage(r, manifest);
 	r.end();
+	return message;
+}
+/** Decodes the frame or the state that comes with an outlook, if any does, or throws a ProtocolError. */
+function decodeRest({ sector, rest }, manifest) {
+	if (rest.length === 0) return void 0;
+	const message = decodeMessage(rest, manifest);
+	if (message.kind !== "frame" && message.kind !== "controlled") throw new ProtocolError("an outlook is followed by what is no frame or state");
+	if (message.sector !== sector) throw new ProtocolError(`an outlook of "${sector}" has a message of "${message.sector}"`);
 	return message;
 }
 function readMessage(r, manifest) {
@@ -1035,6 +1083,12 @@ function readMessage(r, manifest) {
 		};
 		case "frame": return readFrame(r, manifest);
 		case "controlled": return readControlled(r, manifest);
+		case "avatar": return {
+			kind,
+			sector: r.string(),
+			key: r.string()
+		};
+		case "followed": return readFollowed(r);
 		case "result":
 		case "answer": {
 			const outcome = {
@@ -3301,6 +3355,550 @@ var Mirror = class extends World {
 		})() : new ChangeSet());
 	}
 };
+// src/view/needs.ts
+/**
+* A sector stays watched for so many milliseconds, so that one who walks along a border does not cost a snapshot at each turn.
+* One that has yet to send its snapshot stays for longer, as that may say that the player is there.
+*/
+var linger = 2e3;
+var maxLoading = 1e4;
+/** Watches the sectors that the server says the player needs. */
+var Needs = class {
+	client;
+	tracker;
+	claims = /* @__PURE__ */ new Map();
+	constructor(client, tracker) {
+		this.client = client;
+		this.tracker = tracker;
+	}
+	/** Whether it watches some that are needed no more. */
+	get lingers() {
+		return [...this.claims.values()].some((claim) => claim.unneededSince !== void 0);
+	}
+	/** Starts and ends watches, which may lead back here. */
+	review(now) {
+		const { sectors } = this.tracker;
+		const needed = new Set(this.tracker.needed());
+		for (const name of needed) if (!this.claims.has(name)) this.claims.set(name, {
+			stop: void 0,
+			unneededSince: void 0
+		});
+		for (const [name, claim] of this.claims) {
+			claim.unneededSince = needed.has(name) ? void 0 : claim.unneededSince ?? now;
+			claim.stop ??= this.client.watch(name).stop;
+			if (now - (claim.unneededSince ?? now) < (sectors.has(name) ? linger : maxLoading)) continue;
+			this.claims.delete(name);
+			claim.stop();
+		}
+	}
+};
+// src/view/rename.ts
+var known = /* @__PURE__ */ new WeakMap();
+/** Reports whether a value of a schema can hold an entity. */
+function hasEntities(schema) {
+	let has = known.get(schema);
+	if (has !== void 0) return has;
+	const reached = /* @__PURE__ */ new Set([schema]);
+	for (const node of reached) {
+		if ("element" in node) reached.add(node.element);
+		if ("key" in node) reached.add(node.key);
+		if ("fields" in node) for (const field of node.fields) reached.add(field.schema);
+	}
+	has = [...reached].some((node) => node.kind === "entity");
+	known.set(schema, has);
+	return has;
+}
+/** Returns a value with other ids for its entities. An entry whose key becomes none is left out. What does not fit the schema stays as it is. */
+function renamed(schema, value, rename) {
+	if (!hasEntities(schema)) return value;
+	switch (schema.kind) {
+		case "entity": return typeof value === "number" && value !== 0 ? rename(value) : value;
+		case "pointer": return value === null ? null : renamed(schema.element, value, rename);
+		case "array":
+		case "slice": return Array.isArray(value) && value.length > 0 ? value.map((item) => renamed(schema.element, item, rename)) : value;
+		case "map":
+			if (!(value instanceof Map) || value.size === 0) return value;
+			return mapOf(entriesOf(value).flatMap(([key, item]) => {
+				const next = renamed(schema.key, key, rename);
+				return next === 0 && key !== 0 ? [] : [[next, renamed(schema.element, item, rename)]];
+			}));
+		case "struct": {
+			if (!isRecord(value)) return value;
+			const struct = {};
+			for (const field of schema.fields) setField(struct, field.name, renamed(field.schema, value[field.name], rename));
+			return struct;
+		}
+		default: return value;
+	}
+}
+// src/view/tracker.ts
+/** How many milliseconds an entity stays while it is in no mirror, and the avatar does. */
+var maxTransit = 2e3;
+var maxAvatarTransit = 1e4;
+/** How long one stays that is not expected to show again, but may. */
+var grace = 250;
+/** How long a tree that was between two sectors at their snapshots is given to show. */
+var switchAfter = 750;
+/** How long a place that an entity has left is known as that. */
+var formerMemory = 6e4;
+var generations = 2 ** 21;
+var keyOf = ({ sector, entity }) => `${entity} ${sector}`;
+function samePlace(a, b) {
+	return a?.sector === b?.sector && a?.entity === b?.entity;
+}
+function inOrder({ subjects }) {
+	return [...subjects.values()].sort((a, b) => a.place.entity - b.place.entity);
+}
+var Tracker = class {
+	sectors = /* @__PURE__ */ new Map();
+	avatar;
+	/** As the last Avatar message has it. */
+	avatarSector = "";
+	/** The avatar's last sector. The view has only those that are one place with it. */
+	home;
+	/** The places that entities are known to have left for good, oldest first. */
+	former = /* @__PURE__ */ new Map();
+	/** The subjects that are not present, and those that may have to be shown otherwise. */
+	away = [];
+	dirty = [];
+	/**
+	* After a break, what the new snapshots lack leaves, and what is new enters, all at this time. Until then an entity
+	* that has crossed meanwhile could be missing, or be there twice. `waiting` has both kinds.
+	*/
+	switchAt = 1e400;
+	waiting = [];
+	free = [];
+	lastIndex = 0;
+	/** Whether the mere passing of time may change anything. */
+	get isWaiting() {
+		return this.away.length > 0 || this.switchAt < 1e400;
+	}
+	/** Returns the sectors that the player needs, with repeats. */
+	needed() {
+		const told = [...this.sectors.values()].flatMap(({ outlook }) => outlook?.needs ?? []);
+		return [
+			this.avatarSector,
+			this.avatar?.place.sector ?? "",
+			...told
+		].filter((name) => name !== "");
+	}
+	at({ sector, entity }) {
+		return this.sectors.get(sector)?.subjects.get(entity);
+	}
+	/** Returns the view's id for a place, or 0. */
+	idOf(place) {
+		return this.at(place)?.id ?? this.former.get(keyOf(place))?.id ?? 0;
+	}
+	apply(now, report) {
+		const { sector: name, frame, outlook } = report;
+		let sector = this.sectors.get(name);
+		const isFirst = !sector;
+		if (frame?.snapshot) {
+			sector ??= {
+				subjects: /* @__PURE__ */ new Map(),
+				outlook: void 0,
+				stale: false
+			};
+			sector.stale = false;
+			this.sectors.set(name, sector);
+		}
+		if (!sector) return;
+		if (outlook) sector.outlook = {
+			...outlook,
+			arrivals: []
+		};
+		if (frame?.snapshot) this.planSwitch(now, isFirst);
+		if (frame) {
+			const former = new Map(outlook?.arrivals.map((arrival) => [arrival.entity, arrival.former]));
+			this.takeGone(now, sector, report);
+			this.takeMoves(now, sector, frame);
+			for (const entity of frame.born) this.takeBorn(now, sector, {
+				sector: name,
+				entity
+			}, former.get(entity) ?? []);
+		}
+		const avatar = outlook && sector.subjects.get(outlook.avatar);
+		if (avatar?.present) this.setAvatar(avatar, outlook?.isCell ?? false);
+	}
+	/** Is told that a sector's frames have ceased for a while. */
+	interrupt(name) {
+		const sector = this.sectors.get(name);
+		if (sector) sector.stale = true;
+	}
+	/** Is told that the connection has gone. No later snapshot has a place that an entity had left by now, but a server that stores nothing may use its id again. */
+	interruptAll() {
+		for (const sector of this.sectors.values()) sector.stale = true;
+		this.former.clear();
+	}
+	/** Forgets a sector, and returns what that changes. */
+	drop(now, name) {
+		const sector = this.sectors.get(name);
+		if (!sector) return [];
+		for (const subject of inOrder(sector)) this.sendAway(subject, now);
+		if (this.home?.sector === name && !this.home.isCell) {
+			this.home = void 0;
+			this.reviewAll();
+		}
+		const changes = this.settle(now);
+		this.sectors.delete(name);
+		return changes;
+	}
+	/** Does what is due, and returns the changes since the last call. */
+	settle(now) {
+		for (const [key, { expires }] of this.former) {
+			if (expires > now) break;
+			this.former.delete(key);
+		}
+		if (this.switchAt <= now) {
+			this.switchAt = 1e400;
+			for (const subject of this.waiting.splice(0)) {
+				if (!subject.present && subject.root === 0) subject.until = now;
+				subject.held = false;
+				this.dirty.push(subject);
+			}
+		}
+		this.away = this.away.filter((subject) => {
+			if (!subject.present && subject.until <= now && this.at(subject.place) === subject) this.remove(subject);
+			return !subject.present && subject.until > now;
+		});
+		const changes = [];
+		for (const subject of this.dirty.splice(0)) {
+			const to = this.isToShow(subject) ? subject.place : void 0;
+			if (!samePlace(to, subject.shown)) changes.push({
+				id: subject.id,
+				from: subject.shown,
+				to
+			});
+			subject.shown = to;
+		}
+		return changes;
+	}
+	/** Follows a snapshot, which may be its sector's first. */
+	planSwitch(now, isFirst) {
+		const isStale = [...this.sectors.values()].some((sector) => sector.stale);
+		const isLoading = this.needed().some((name) => !this.sectors.has(name));
+		if (isFirst && !isStale && this.switchAt === 1e400) return;
+		this.switchAt = Math.min(this.switchAt, now + (isStale || isLoading ? maxTransit : switchAfter));
+	}
+	sendAway(subject, until) {
+		subject.present = false;
+		subject.until = until;
+		this.away.push(subject);
+	}
+	takeGone(now, { subjects }, { sector, frame, gone, roots }) {
+		for (const entity of gone) {
+			const subject = subjects.get(entity);
+			if (!subject) continue;
+			subject.root = roots.get(entity) ?? 0;
+			if (subject.root !== 0) this.sendAway(subject, now + (samePlace(this.avatar?.place, {
+				sector,
+				entity: subject.root
+			}) ? maxAvatarTransit : maxTransit));
+			else if (frame?.snapshot) {
+				this.sendAway(subject, now + maxTransit);
+				this.waiting.push(subject);
+			} else this.sendAway(subject, now);
+		}
+	}
+	/** Cuts short the wait for the trees that are not going to show in another sector. */
+	takeMoves(now, { outlook }, { sector, moves }) {
+		for (const [position, { kind, entity, other, there }] of moves.entries()) {
+			const isBack = kind === "returned" && !moves.slice(position).some((move) => move.kind === "left" && move.entity === entity);
+			const isWatched = this.sectors.has(other) || outlook?.needs.includes(other);
+			if (!isBack && !(kind === "delivered" && (there === 0 || !isWatched))) continue;
+			for (const subject of this.away) if (subject.root === entity && subject.place.sector === sector) subject.until = Math.min(subject.until, isBack ? now : now + grace);
+		}
+	}
+	takeBorn(now, sector, place, former) {
+		if (this.former.has(keyOf(place))) return;
+		let subject = this.at(place);
+		for (const old of former) {
+			const earlier = this.at(old);
+			if (!subject) subject = earlier;
+			else if (earlier && earlier !== subject) this.sendAway(earlier, now);
+		}
+		const { avatar } = this;
+		if (avatar && place.entity === sector.outlook?.avatar && (!avatar.present || this.sectors.get(avatar.place.sector)?.stale)) subject ??= avatar;
+		if (!subject) {
+			subject = {
+				id: this.newId(),
+				place,
+				present: true,
+				until: 0,
+				root: 0,
+				held: this.switchAt < 1e400,
+				shown: void 0
+			};
+			if (subject.held) this.waiting.push(subject);
+		}
+		for (const key of former.map(keyOf)) if (!this.former.has(key)) this.former.set(key, {
+			id: subject.id,
+			expires: now + formerMemory
+		});
+		this.sectors.get(subject.place.sector)?.subjects.delete(subject.place.entity);
+		Object.assign(subject, {
+			place,
+			present: true,
+			root: 0
+		});
+		sector.subjects.set(place.entity, subject);
+		this.dirty.push(subject);
+	}
+	isNearHome(sector, isCell) {
+		return this.home?.sector === sector || isCell && this.home?.isCell === true;
+	}
+	setAvatar(subject, isCell) {
+		const elsewhere = !this.isNearHome(subject.place.sector, isCell);
+		this.avatar = subject;
+		this.home = {
+			sector: subject.place.sector,
+			isCell
+		};
+		if (elsewhere) this.reviewAll();
+	}
+	reviewAll() {
+		for (const [, sector] of [...this.sectors].sort(([a], [b]) => a < b ? -1 : 1)) for (const subject of inOrder(sector)) this.dirty.push(subject);
+	}
+	newId() {
+		const freed = this.free.pop();
+		return freed === void 0 ? ++this.lastIndex * generations : freed + 1;
+	}
+	remove(subject) {
+		this.sectors.get(subject.place.sector)?.subjects.delete(subject.place.entity);
+		this.dirty.push(subject);
+		if (subject.id % generations < generations - 1) this.free.push(subject.id);
+		if (this.avatar === subject) this.avatar = void 0;
+	}
+	isToShow(subject) {
+		const { place, held, present, shown } = subject;
+		if (this.at(place) !== subject || held || !present && !samePlace(shown, place)) return false;
+		return !this.home || this.isNearHome(place.sector, this.sectors.get(place.sector)?.outlook?.isCell ?? false);
+	}
+};
+// src/view/view.ts
+/** How often the view looks at the clock while it waits for time to pass, in milliseconds. */
+var beat = 50;
+/**
+* All that the player sees as one world, whichever sectors have it. `Client.view` gives it, and it is read as a mirror is.
+*
+* An entity keeps its id as it crosses between sectors, and so do the members of its tree. Entity fields and edges have the
+* view's ids. So `observeQuery` hears of what comes into sight and leaves it, and not of crossings. Between two sectors an entity
+* stays as it was, for up to two seconds. With an avatar, the view has the avatar's sector and, if that is a cell, the other
+* watched cells. Otherwise it has all watched sectors. Resources are only in the mirrors.
+*/
+var View = class extends Mirror {
+	client;
+	/** @internal The entities that the last frame has given another place. */
+	crossings = [];
+	tracker = new Tracker();
+	needs;
+	/** Where each entity is shown from. */
+	places = /* @__PURE__ */ new Map();
+	avatars = new Listeners();
+	/** What has changed since the subscribers last heard. */
+	unpublished = new ChangeSet();
+	announced = 0;
+	avatarKey = "";
+	mapSize;
+	timer;
+	reviewing = false;
+	/** @internal */
+	constructor(client) {
+		super("");
+		this.client = client;
+		this.needs = new Needs(client, this.tracker);
+		this.head.status = "loading";
+		client.watches.ended.add((sector) => {
+			if (["unwatched", "refused"].includes(client.mirror(sector).status)) this.merge(this.tracker.drop(performance.now(), sector));
+			else this.tracker.interrupt(sector);
+			this.review();
+		});
+		client.connection.changes.add(({ status }) => {
+			if (status !== "open") this.tracker.interruptAll();
+			this.review();
+		});
+	}
+	/** The player's avatar, or 0 while the view lacks it. */
+	get avatar() {
+		const { avatar } = this.tracker;
+		return avatar?.shown ? avatar.id : 0;
+	}
+	/** Calls a listener when `avatar` changes, which it does not as the avatar crosses. */
+	onAvatar(listener) {
+		return this.avatars.add(listener);
+	}
+	/** Returns the sector that has an entity of the view, or last had it, and its id there. */
+	place(entity) {
+		return this.places.get(entity);
+	}
+	/** Returns the view's id for an entity of a sector, such as one that an event names, or 0 if the view lacks it. */
+	find(place) {
+		const id = this.tracker.idOf(place);
+		return this.places.has(id) ? id : 0;
+	}
+	/**
+	* Is `Client.command` for the player's avatar, wherever that is. It rejects as `cancelled` while the view lacks that.
+	*
+	* Entities in the value have the view's ids. The avatar's sector gets its own as they are, and those of a neighbouring cell as
+	* ghosts. Any other is a TypeError. If the avatar has crossed meanwhile, such a command rejects as `moved`.
+	*/
+	async command(type, value, options = {}) {
+		const to = this.address();
+		return this.client.command(type, this.forSector(to.sector, type, value), to, options);
+	}
+	/** Is `Client.request` for the player's avatar, as `command` is. Entities in the answer have the ids of the avatar's sector. */
+	async request(type, value, options = {}) {
+		const to = this.address();
+		return this.client.request(type, this.forSector(to.sector, type, value), to, options);
+	}
+	/** @internal The size of a map that wraps, unless the avatar is off the map. */
+	get period() {
+		return this.tracker.home?.isCell === false ? void 0 : this.mapSize;
+	}
+	/** @internal Reports whether a sector's entity is the one that the view has, be it still in that mirror or not. */
+	shows(place) {
+		return samePlace(this.tracker.at(place)?.shown, place);
+	}
+	/** @internal Takes an Avatar message. */
+	setAvatar(sector, key) {
+		this.tracker.avatarSector = sector;
+		this.avatarKey = key;
+		this.client.watches.retry(sector);
+		this.review();
+	}
+	/** @internal Comes before a frame is applied. It returns the root of each entity whose tree leaves. */
+	prepare(mirror, { moves }) {
+		const roots = /* @__PURE__ */ new Map();
+		for (const { kind, entity: root } of moves) if (kind === "left" && mirror.alive(root)) for (const member of [root, ...mirror.descendants(root)]) roots.set(member, root);
+		return roots;
+	}
+	/** @internal Follows a mirror that has taken a message. Nobody hears of that until `review`. */
+	apply({ sector }, outlook, applied) {
+		const now = performance.now();
+		const { frame, changes = new ChangeSet(), roots = /* @__PURE__ */ new Map() } = applied ?? {};
+		const [X = 0, Y = 0, Z = 0] = outlook?.period ?? [];
+		if (X || Y || Z) this.mapSize = {
+			X,
+			Y,
+			Z
+		};
+		this.tracker.apply(now, {
+			sector,
+			outlook,
+			frame,
+			gone: [...changes.gone].sort((a, b) => a - b),
+			roots
+		});
+		const settled = this.tracker.settle(now);
+		this.crossings = settled.flatMap(({ from, to }) => from && to ? [{
+			from,
+			to
+		}] : []);
+		this.merge(settled);
+		for (const type of this.types()) {
+			const named = namedAs(type);
+			const touched = frame?.snapshot && (type.kind === "relation" || hasEntities(type.schema)) ? frame.born : changes.of(named);
+			for (const entity of touched) this.copy(type, {
+				sector,
+				entity
+			});
+		}
+	}
+	/** @internal Does what is due, tells the listeners, and watches what is needed. */
+	review() {
+		if (this.reviewing) return;
+		this.reviewing = true;
+		const now = performance.now();
+		this.merge(this.tracker.settle(now));
+		if (!this.client.connection.ended) this.needs.review(now);
+		this.reviewing = false;
+		this.announce();
+		if (this.timer !== void 0 || this.client.connection.ended || !(this.tracker.isWaiting || this.needs.lingers)) return;
+		this.timer = setTimeout(() => {
+			this.timer = void 0;
+			this.review();
+		}, beat);
+	}
+	announce() {
+		const sectors = [...this.tracker.sectors.values()];
+		const status = sectors.length === 0 ? "loading" : sectors.some((sector) => sector.stale) ? "stale" : "live";
+		const changes = this.unpublished;
+		if (status !== this.head.status || changes.born.size + changes.gone.size > 0 || !changes.values[Symbol.iterator]().next().done) {
+			this.head.status = status;
+			this.unpublished = new ChangeSet();
+			this.publish(changes);
+		}
+		if (this.announced === this.avatar) return;
+		this.announced = this.avatar;
+		this.avatars.emit(this.announced);
+	}
+	types() {
+		return this.client.connection.manifest.filter(({ kind }) => kind === "component" || kind === "relation" || kind === "key");
+	}
+	merge(changes) {
+		if (changes.length === 0) return;
+		const gone = changes.filter(({ to }) => !to).map(({ id }) => id);
+		for (const id of gone) this.places.delete(id);
+		this.store.remove(new Set(gone.map(indexOf)), this.unpublished);
+		for (const { id, from, to } of changes) {
+			if (to) this.places.set(id, to);
+			if (!to || from) continue;
+			this.store.ids.set(indexOf(id), id);
+			this.unpublished.born.add(id);
+		}
+		for (const type of this.types()) for (const { to } of changes) {
+			if (!to) continue;
+			this.copy(type, to);
+			const sources = type.kind === "relation" ? this.client.mirror(to.sector).store.sources.get(type)?.get(to.entity) : void 0;
+			for (const entity of sources ?? []) this.copy(type, {
+				sector: to.sector,
+				entity
+			});
+		}
+	}
+	/** Gives the entity that is shown from a place what its mirror has of one type. */
+	copy(type, place) {
+		const subject = this.tracker.at(place);
+		if (!subject?.present || !subject.shown) return;
+		const named = namedAs(type);
+		const rename = (entity) => this.tracker.idOf({
+			sector: place.sector,
+			entity
+		});
+		const there = this.client.mirror(place.sector).store.columns.get(named)?.get(place.entity);
+		let value = there;
+		if (there !== void 0 && type.kind === "relation") {
+			const shown = there.map((edge) => ({
+				target: rename(edge.target),
+				value: renamed(type.schema, edge.value, rename)
+			})).filter((edge) => this.places.has(edge.target));
+			value = shown.length > 0 ? shown : void 0;
+		} else if (there !== void 0) value = renamed(type.schema, there, rename);
+		if (!equal(this.store.columns.get(named)?.get(subject.id), value)) this.store.set(named, subject.id, value, this.unpublished);
+	}
+	address() {
+		const sector = this.places.get(this.avatar)?.sector;
+		if (sector === void 0 || this.avatarKey === "") throw new CallError("cancelled", "the view has no avatar");
+		return {
+			sector,
+			key: this.avatarKey
+		};
+	}
+	/** Returns a value with the ids by which a sector knows its entities. */
+	forSector(sector, { kind, name }, value) {
+		const schema = this.client.connection.manifest.find((type) => type.kind === kind && type.name === name)?.schema;
+		const rename = (id) => {
+			const place = this.places.get(id);
+			const offset = place?.sector === sector ? 0 : this.tracker.sectors.get(sector)?.outlook?.neighbours.find((cell) => cell.sector === place?.sector)?.entity;
+			if (!place || offset === void 0) throw new TypeError(`${name} holds the entity ${id}, which is neither in the avatar's sector nor in a cell beside it`);
+			return offset + place.entity;
+		};
+		return schema ? renamed(schema, value, rename) : value;
+	}
+};
+function namedAs(type) {
+	return type.kind === "key" ? Key : type;
+}
 // src/watches.ts
 function isEvent(entry, type) {
 	return entry.kind === "event" && entry.name === type.name;
@@ -3313,6 +3911,8 @@ var Watches = class {
 	entries = new Listeners();
 	/** Hears before the frame's state is applied, so a tree that has left can still be read. */
 	moves = new Listeners();
+	/** Hears before a snapshot is applied, so what that lacks can still be read. */
+	snapshots = new Listeners();
 	/** Hears after it is applied, and before the mirror's subscribers do. A frame is `afterGap` if the mirror was not live. */
 	frames = new Listeners();
 	/** Hears next, and also of a state that has no frame. */
@@ -3320,6 +3920,8 @@ var Watches = class {
 	/** Hears of a sector whose frames have ceased, though the connection holds. */
 	ended = new Listeners();
 	handoffs = new Listeners();
+	/** Follows the mirrors, once it has been asked for. */
+	view;
 	sectors = /* @__PURE__ */ new Map();
 	reported = /* @__PURE__ */ new Set();
 	/** Each watch asks for the states of the player's entity. */
@@ -3391,6 +3993,11 @@ var Watches = class {
 	rewatch(which) {
 		for (const w of this.held()) if (which === "all" || w.mirror.status === "refused") this.sendWatch(w);
 	}
+	/** Asks for a sector again, if that has been refused. */
+	retry(sector) {
+		const w = this.sectors.get(sector);
+		if (w?.mirror.status === "refused") this.sendWatch(w);
+	}
 	interrupt() {
 		for (const w of this.held()) {
 			clearTimeout(w.timer);
@@ -3407,22 +4014,24 @@ var Watches = class {
 		w.mirror.mark(!again ? "refused" : ["live", "stale"].includes(w.mirror.status) ? "stale" : "loading", reason);
 		this.ended.emit(sector);
 	}
-	apply(message, bytes) {
-		const { sector, tick } = message;
-		const [frame, state] = message.kind === "frame" ? [message] : [message.frame, message];
+	apply(sector, message, bytes, outlook) {
+		const [frame, state] = message?.kind === "frame" ? [message] : [message?.frame, message];
 		const w = this.sectors.get(sector);
 		if (!w || w.holders === 0 || w.mirror.status !== "live" && !frame?.snapshot) return;
 		const { mirror } = w;
 		if (!frame) {
-			this.updates.emit({
+			if (outlook) this.view?.apply(mirror, outlook);
+			if (state) this.updates.emit({
 				mirror,
 				frame,
 				state,
 				fresh: /* @__PURE__ */ new Set(),
 				bytes
 			});
+			if (outlook) this.view?.review();
 			return;
 		}
+		const { tick } = frame;
 		const afterGap = mirror.status !== "live";
 		const commit = mirror.store.prepare(frame);
 		clearTimeout(w.timer);
@@ -3446,12 +4055,22 @@ var Watches = class {
 			move
 		});
 		if (w.resume !== 0) {
+			if (frame.snapshot) this.snapshots.emit({
+				mirror,
+				frame
+			});
+			const roots = this.view?.prepare(mirror, frame);
 			const changes = commit();
 			Object.assign(mirror.head, {
 				status: this.connection.ended ? "stale" : "live",
 				reason: "",
 				tick,
 				time: frame.time / 1e3
+			});
+			if (roots) this.view?.apply(mirror, outlook, {
+				frame,
+				changes,
+				roots
 			});
 			this.frames.emit({
 				mirror,
@@ -3467,6 +4086,7 @@ var Watches = class {
 				bytes
 			});
 			mirror.publish(changes);
+			this.view?.review();
 		}
 		for (const move of frame.moves) this.report(sector, move);
 	}
@@ -3523,6 +4143,10 @@ var Client = class {
 		this.calls = new Calls(this.connection);
 		this.connection.changes.add(({ status, reason }) => {
 			if (status === "open") {
+				if (this.watches.view) this.connection.send({
+					kind: "follow",
+					on: true
+				});
 				this.watches.rewatch("all");
 				this.calls.resend();
 				return;
@@ -3568,6 +4192,22 @@ var Client = class {
 			reason: ""
 		});
 	}
+	/**
+	* Returns all that the player sees as one world, which is always the same object. From the first call on the player is present, so
+	* that their avatar is made or comes back, and the client watches the sectors that they need: those of their avatar, their sights
+	* and the entity that they control, and the cells which those reach. In a game with no avatars, watch one sector where they have something.
+	*/
+	view() {
+		if (this.watches.view) return this.watches.view;
+		const view = new View(this);
+		this.watches.view = view;
+		this.connection.send({
+			kind: "follow",
+			on: true
+		});
+		this.watches.rewatch("all");
+		return view;
+	}
 	/** Fills a sector's mirror and keeps it current, across connections, until stopped. */
 	watch(sector) {
 		return {
@@ -3612,7 +4252,7 @@ var Client = class {
 		return new Follower(this, subject);
 	}
 	/**
-	* Steers the entity that has the player's `game.Controller`, and stops the client's earlier control. Watch the sector
+	* Steers the entity that has the player's `game.Controller`, and stops the client's earlier control. Call `view`, or watch the sector
 	* where the entity starts; from there on the control watches whichever has it.
 	*
 	* `sample` is called once a tick, but not while the tab is hidden or the control is not active. A key therefore shows
@@ -3676,7 +4316,13 @@ var Client = class {
 				break;
 			case "frame":
 			case "controlled":
-				this.watches.apply(message, bytes);
+				this.watches.apply(message.sector, message, bytes);
+				break;
+			case "followed":
+				this.watches.apply(message.sector, decodeRest(message, this.connection.manifest), message.rest, message.outlook);
+				break;
+			case "avatar":
+				this.watches.view?.setAvatar(message.sector, message.key);
 				break;
 			case "result":
 			case "answer":
@@ -3879,10 +4525,18 @@ function isAttached(world, entity) {
 	const parent = world.target(entity, AttachedTo);
 	return parent !== 0 && world.has(parent, Local);
 }
+/** Returns the whole periods that bring a position as near to another as it can be. */
+function laps(from, to, period) {
+	const along = (axis) => period[axis] && period[axis] * Math.round((to[axis] - from[axis]) / period[axis]);
+	return {
+		X: along("X"),
+		Y: along("Y"),
+		Z: along("Z")
+	};
+}
 /** Moves a track by whole periods, so that it ends as near to a position as it can. */
 function unwrap(track, to, period) {
-	const laps = (axis) => period[axis] && period[axis] * Math.round((to[axis] - track.latest.Position[axis]) / period[axis]);
-	const x = laps("X"), y = laps("Y"), z = laps("Z");
+	const { X: x, Y: y, Z: z } = laps(track.latest.Position, to, period);
 	return x || y || z ? track.map(({ Position: p, ...rest }) => ({
 		...rest,
 		Position: {
@@ -3916,6 +4570,7 @@ function carryParts(source, oldRoot, world, root, carried) {
 }
 /**
 * Gives world poses between frames, for all the sectors that a client watches. A tree that crosses a border is drawn once throughout.
+* If the client has a view, it draws what that has. On a map that wraps, each pose is then the one nearest to the avatar.
 *
 * While `client.control` predicts, its entity and that one's spawns are drawn ahead of the server, with errors eased out, and
 * what is attached to them follows. `pose` and `bodies` first sample an input that is due, so they may call the control's sampler and listeners.
@@ -3937,6 +4592,9 @@ var Motion = class {
 			client.watches.moves.add(({ mirror, move }) => {
 				if (move.kind === "left") this.depart(mirror, move);
 				else if (move.kind === "delivered") this.deliver(mirror, move);
+			}),
+			client.watches.snapshots.add(({ mirror, frame }) => {
+				if (this.view) this.keepLosses(mirror, frame);
 			}),
 			client.watches.frames.add(({ mirror, frame, changes, afterGap }) => {
 				this.record(mirror, frame, changes, afterGap);
@@ -3960,10 +4618,13 @@ var Motion = class {
 		for (const stop of this.stops.splice(0)) stop();
 		this.sectors.clear();
 	}
-	/** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. */
-	pose({ sector, entity }, now = this.now()) {
+	/** Returns the world pose to draw an entity at, or undefined if it has no `transform.Local`, or is neither in its sector nor on its way from there. A number is an id of the view. */
+	pose(of, now = this.now()) {
 		this.poll();
 		this.drawnAt = now;
+		const place = typeof of === "number" ? this.view?.place(of) : of;
+		if (!place) return void 0;
+		const { sector, entity } = place;
 		const predicted = this.client.steering?.ahead.find({
 			sector,
 			entity
@@ -4001,11 +4662,13 @@ var Motion = class {
 					};
 					const value = ahead ? ahead.get(world, place, type) : world.get(entity, type);
 					const prediction = ahead?.find(place);
-					if (value === void 0 || superseded.has(entity) || prediction?.gone) continue;
+					const hidden = this.view && entity > 0 ? !this.view.shows(place) && !(prediction && !mirror.alive(entity)) : superseded.has(entity);
+					if (value === void 0 || hidden || prediction?.gone) continue;
 					const pose = this.poseIn(sector, source, entity, now);
 					if (pose) bodies.push({
 						sector,
 						entity,
+						id: this.view?.find(place) ?? 0,
 						value,
 						world,
 						pose,
@@ -4030,6 +4693,12 @@ var Motion = class {
 		const then = this.now() - ago;
 		return this.stateOf(sector).clock.timeAt(then - this.delayAt(then));
 	}
+	get view() {
+		return this.client.watches.view;
+	}
+	get period() {
+		return this.options.period ?? this.view?.period;
+	}
 	delayAt(now) {
 		const tick = this.client.session?.tickInterval ?? 0;
 		if (this.adaptive.tick !== tick) this.adaptive = new AdaptiveDelay(tick);
@@ -4039,14 +4708,17 @@ var Motion = class {
 	poll() {
 		const control = this.client.steering;
 		if (!control) return;
-		const { teleport, period: { X, Y, Z } = zero } = this.options;
-		const least = Math.min(teleport ?? 1e400, X / 2 || 1e400, Y / 2 || 1e400, Z / 2 || 1e400);
+		const { X, Y, Z } = this.period ?? zero;
+		const least = Math.min(this.options.teleport ?? 1e400, X / 2 || 1e400, Y / 2 || 1e400, Z / 2 || 1e400);
 		control.ahead.teleport = least === 1e400 ? 0 : least;
 		control.poll();
 	}
 	/** Reports whether a source is drawn. The tree of the controlled entity is for as long as the control waits for that to arrive. */
-	shows(sector, { world, until }, now) {
-		if (until > now) return true;
+	shows(sector, { world, until, root }, now) {
+		if (this.view && root !== void 0 ? this.view.shows({
+			sector,
+			entity: root
+		}) : until > now) return true;
 		const place = this.client.steering?.place;
 		return place?.sector === sector && world.alive(place.entity);
 	}
@@ -4060,6 +4732,7 @@ var Motion = class {
 	stateOf(sector) {
 		return ensure(this.sectors, sector, () => new SectorState());
 	}
+	/** Without a time, it also finds a tree that is drawn no more. */
 	sourceOf(sector, entity, now) {
 		const { tracks, inTransit } = this.stateOf(sector);
 		const world = this.client.mirror(sector);
@@ -4068,7 +4741,7 @@ var Motion = class {
 			tracks,
 			until: 1e400
 		};
-		return [...inTransit.values()].find((t) => this.shows(sector, t, now) && t.world.alive(entity));
+		return [...inTransit.values()].find((t) => (now === void 0 || this.shows(sector, t, now)) && t.world.alive(entity));
 	}
 	poseIn(sector, { world, tracks }, entity, now) {
 		const playhead = now - this.delayAt(now);
@@ -4076,7 +4749,7 @@ var Motion = class {
 			sector,
 			entity: at
 		}, now) ?? tracks.get(at)?.sample(playhead) ?? world.get(at, Local));
-		const origin = this.options.origin?.(sector);
+		const origin = this.options.origin?.(sector) ?? (pose && this.lapsToAvatar(pose));
 		return origin && pose ? multiply([
 			[
 				1,
@@ -4098,10 +4771,21 @@ var Motion = class {
 			]
 		], pose) : pose;
 	}
+	/** Returns what puts a pose on the avatar's side of the seam of a map that wraps. */
+	lapsToAvatar(pose) {
+		const { view } = this;
+		const avatar = view?.get(view.avatar, Local)?.Position;
+		return avatar && view?.period && laps(translation(pose), avatar, view.period);
+	}
 	predictedPose(place, now) {
 		const ahead = this.client.steering?.ahead;
 		const body = ahead?.find(place);
 		return body && ahead?.pose(body, this.options.now ? now - this.now() + performance.now() : now);
+	}
+	/** Copies the trees that a snapshot lacks, as they may have crossed during the break. */
+	keepLosses(mirror, { born }) {
+		const kept = /* @__PURE__ */ new Set([0, ...born]);
+		for (const entity of mirror.entities()) if (!kept.has(entity) && kept.has(mirror.parent(entity))) this.depart(mirror, { entity });
 	}
 	depart(mirror, { entity: root, other }) {
 		const state = this.stateOf(mirror.sector);
@@ -4112,10 +4796,11 @@ var Motion = class {
 			const track = state.tracks.get(entity);
 			if (track) tracks.set(entity, track);
 		}
-		const awaited = this.client.mirror(other).status !== "unwatched";
+		const awaited = other !== void 0 && this.client.mirror(other).status !== "unwatched";
 		state.inTransit.set(root, {
 			world: new World(mirror.store.copy(tree)),
 			tracks,
+			root,
 			until: this.now() + (awaited ? maxTransitTime : this.delay)
 		});
 	}
@@ -4152,7 +4837,7 @@ var Motion = class {
 		for (const entity of afterGap ? mirror.select({ with: [Local] }) : changes.of(Local)) {
 			const pose = mirror.get(entity, Local);
 			let track = carried.get(entity) ?? tracks.get(entity);
-			if (pose && track && this.options.period && !isAttached(mirror, entity)) track = unwrap(track, pose.Position, this.options.period);
+			if (pose && track && this.period && !isAttached(mirror, entity)) track = unwrap(track, pose.Position, this.period);
 			if (!pose) tracks.delete(entity);
 			else if (!track || this.jumps(track.latest, pose)) tracks.set(entity, new Track(clock.at, pose));
 			else {
@@ -4164,9 +4849,14 @@ var Motion = class {
 	/** Returns the tracks that arriving entities bring along, and stops drawing those where they were. */
 	carry(mirror, moves, now) {
 		const carried = /* @__PURE__ */ new Map();
-		const arrivals = moves.filter((move) => move.kind === "arrived" && move.there !== 0).map((move) => ({
+		const crossed = this.view?.crossings.map(({ from, to }) => ({
+			entity: to.entity,
+			other: from.sector,
+			there: from.entity
+		}));
+		const arrivals = (crossed ?? moves.filter((move) => move.kind === "arrived" && move.there !== 0)).map((move) => ({
 			move,
-			source: this.sourceOf(move.other, move.there, now)
+			source: this.sourceOf(move.other, move.there, crossed ? void 0 : now)
 		}));
 		for (const { move: { entity, other, there }, source } of arrivals) {
 			if (!source) continue;
@@ -4186,7 +4876,7 @@ var Motion = class {
 					Z: p.Z + from.Z - to.Z
 				}
 			})));
-			carryParts(source, there, mirror, entity, carried);
+			if (!crossed) carryParts(source, there, mirror, entity, carried);
 		}
 		return carried;
 	}
