@@ -14,7 +14,9 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/internal/testkit/natstest"
 	"github.com/orrery/orrery/internal/world/core"
+	"github.com/orrery/orrery/store/jetstream"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -72,19 +74,45 @@ func meadow(t *testing.T) *game.Game {
 
 func TestAViewFollowsTheAvatar(t *testing.T) {
 	t.Parallel()
+	t.Run("on one host", func(t *testing.T) {
+		t.Parallel()
+		followTheAvatar(t, host.Config{})
+	})
+	t.Run("on two hosts", func(t *testing.T) {
+		t.Parallel()
+		url := natstest.Single(t)
+		var configs []host.Config
+		for _, name := range []string{"one", "two"} {
+			shared, err := jetstream.Open(t.Context(), url)
+			must(t, err)
+			t.Cleanup(func() { must(t, shared.Close()) })
+			configs = append(configs, host.Config{Store: shared, Name: name})
+		}
+		followTheAvatar(t, configs...)
+	})
+}
+
+// followTheAvatar has Ada and Bob connect to the hosts in turn.
+func followTheAvatar(t *testing.T, configs ...host.Config) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	g := meadow(t)
-	h, err := host.Start(ctx, host.Config{Game: g})
-	must(t, err)
-	defer func() { must(t, h.Close(context.Background())) }()
-	must(t, h.Add(ctx, "cave", nil))
-	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
-	defer server.Close()
+	var hosts []*host.Host
+	var urls []string
+	for _, config := range configs {
+		config.Game = g
+		h, err := host.Start(ctx, config)
+		must(t, err)
+		t.Cleanup(func() { must(t, h.Close(context.Background())) })
+		server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
+		t.Cleanup(server.Close)
+		hosts, urls = append(hosts, h), append(urls, server.URL)
+	}
+	must(t, hosts[0].Add(ctx, "cave", nil))
 
 	var clients []*client.Client
 	dial := func(token string) *client.View {
-		c, err := client.Dial(ctx, client.Config{URL: server.URL, Game: g, Token: func(context.Context) (string, error) { return token, nil }})
+		c, err := client.Dial(ctx, client.Config{URL: urls[len(clients)%len(urls)], Game: g, Token: func(context.Context) (string, error) { return token, nil }})
 		must(t, err)
 		t.Cleanup(c.Close)
 		clients = append(clients, c)
@@ -149,13 +177,45 @@ func TestAViewFollowsTheAvatar(t *testing.T) {
 	clients[0].Close()
 	clients = clients[1:]
 	await("the avatar is parked", func() (gone bool) {
-		must(t, h.Peek(ctx, "cave", func(w *ecs.World) error { gone = countRamblers(w) == 0; return nil }))
+		for _, h := range hosts { // one of them has the cave
+			_ = h.Peek(ctx, "cave", func(w *ecs.World) error { gone = countRamblers(w) == 0; return nil })
+		}
 		return gone
 	})
 	ada = dial("ada's token is long enough")
 	await("the avatar is back", func() bool { return isIn(ada, ada.Avatar(), "cave") })
 	if pose, _ := ecs.Of[transform.Local](ada.World()).Get(ada.Avatar()); pose.Position != (geom.Vec3{X: 7, Y: 50}) {
 		t.Errorf("it is back at %v", pose.Position)
+	}
+}
+
+func TestAWatchNeitherMakesNorLoadsACell(t *testing.T) {
+	t.Parallel()
+	ctx, g := t.Context(), meadow(t)
+	h, err := host.Start(ctx, host.Config{Game: g})
+	must(t, err)
+	defer func() { must(t, h.Close(context.Background())) }()
+	for _, name := range []string{"land-3-0", "land-4-0"} {
+		must(t, h.Do(ctx, name, func(*ecs.World) error { return nil }))
+	}
+	must(t, h.Unload(ctx, "land-3-0"))
+	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
+	defer server.Close()
+	c, err := client.Dial(ctx, client.Config{URL: server.URL, Game: g})
+	must(t, err)
+	defer c.Close()
+
+	// The gateway takes watches in order.
+	c.Watch("land-2-0")
+	c.Watch("land-3-0")
+	for running := c.Watch("land-4-0"); !running.Live(); {
+		<-c.Ready()
+		must(t, c.Update())
+	}
+	for _, s := range h.Sectors() {
+		if s.Name == "land-2-0" || s.Name == "land-3-0" && s.State != host.Unloaded {
+			t.Errorf("%s is %s", s.Name, s.State)
+		}
 	}
 }
 
