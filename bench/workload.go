@@ -13,6 +13,7 @@ import (
 	"github.com/orrery/orrery/bench/internal/rows/entities"
 	"github.com/orrery/orrery/bench/internal/rows/hosted"
 	"github.com/orrery/orrery/bench/internal/rows/inputs"
+	"github.com/orrery/orrery/bench/internal/rows/instances"
 	"github.com/orrery/orrery/bench/internal/rows/logged"
 	"github.com/orrery/orrery/bench/internal/rows/parked"
 	"github.com/orrery/orrery/bench/internal/rows/poses"
@@ -73,6 +74,7 @@ const (
 	againstGrid      = "uniform grid"
 	againstRebuild   = "rebuilt grid"
 	againstNoMargin  = "no margin"
+	againstTenth     = "a tenth as many"
 	againstFresh     = "fresh world"
 )
 
@@ -113,11 +115,13 @@ var (
 	usPerCommand     = unit{"us/command", func(size int) int { return 1000 * watch.Commands(size) }}
 	bytesPerEntity   = unit{"bytes/entity", wholeSize}
 	perThousandSteps = unit{"in 1000 steps", func(int) int { return 1 }}
+	bytesInAll       = unit{"bytes", func(int) int { return 1 }}
 	bytesPerNode     = unit{"bytes/node", wholeSize}
 )
 
 // workloads returns every row that this system can measure. docs/performance.md says what each measures.
 func workloads() []workload {
+	churn := &instances.Churn{}
 	all := []workload{
 		{"iterate", nsPerEntity, 1.10, manyRounds, againstSlices, sides(entities.Iterate, entities.IterateSlices)},
 		{"iterate-chunks", nsPerEntity, 1.05, manyRounds, againstSlices, sides(entities.IterateChunks, entities.IterateSlices)},
@@ -196,6 +200,10 @@ func workloads() []workload {
 		{"border-log", bytesPerMinute, 1000, minRounds, "", sides(borders.Logged, nil)},
 		{"border-tick", usPerGridTick, 1.3, minRounds, againstNoMargin, sides(borders.WithMargin, borders.WithoutMargin)},
 		{"parked-bytes", bytesPerEntity, 100, 1, "", sides(parked.Heap, nil)},
+		{"instance-churn", bytesInAll, 1.2, minRounds, againstTenth, []pair{
+			{"heap", churn.Heap(false), churn.Heap(true)},
+			{"data folder", churn.Folder(false), churn.Folder(true)},
+		}},
 	}
 	return slices.DeleteFunc(all, func(w workload) bool { return w.against == againstRead && !cputime.Available })
 }
