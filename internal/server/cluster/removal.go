@@ -214,6 +214,7 @@ func (c *shared) forgetSector(name string) {
 		c.directory.update(name, gone)
 	}
 	delete(c.holders, name)
+	c.noteHolder(name)
 	delete(c.failures, name)
 	c.group.Listed.Remove(name)
 	c.group.Listings.Set(name, nil)

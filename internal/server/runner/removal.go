@@ -120,6 +120,7 @@ func (r *Runner) forget() {
 	r.mu.Lock()
 	jobs, last := r.jobs().removeAll(), r.durable
 	r.closed, r.removed, r.awake, r.state = true, true, false, Stopped
+	r.clearAlarm()
 	r.announceChange()
 	r.mu.Unlock()
 	failAll(jobs, gone)
