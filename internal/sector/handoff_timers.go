@@ -296,7 +296,7 @@ func (t *trails) noteArrival(offer offerID, verdict handoff.Verdict) {
 	}
 	if len(t.arrivals) >= t.pruneAt {
 		maps.DeleteFunc(t.arrivals, func(_ ecs.Entity, a *arrival) bool { return a.isSettled() })
-		t.pruneAt = max(2*len(t.arrivals), 1024)
+		t.pruneAt = max(2*len(t.arrivals), 128)
 	}
 	a := &arrival{offer, t.handoffs.In[offer.peer]}
 	t.arrivals[ecs.Entity(verdict.Became)] = a
