@@ -16,7 +16,7 @@ import (
 
 // A ghost's id is its owner's, with one more than the direction of the owner's cell in the top four bits of the index.
 const (
-	directionShift = 28
+	directionShift = entity.GhostShift
 	// MaxCellEntities is the highest entity limit of a cell, which keeps those bits free.
 	MaxCellEntities = 1 << (directionShift - 1)
 )

@@ -297,6 +297,11 @@ func TestAReactorCanNeitherReadNorWriteAGhost(t *testing.T) {
 			t.Errorf("writing %v: %v", writes, err)
 		}
 	}
+	l.cells[0].edit(func(w *ecs.World) {
+		if err := ecs.Of[Badge](w).Set(ghost, Badge{}); err == nil || !strings.Contains(err.Error(), "as a ghost") {
+			t.Errorf("a direct write: %v", err)
+		}
+	})
 }
 
 func TestWhereARoamingRootEndsUp(t *testing.T) {

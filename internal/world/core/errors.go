@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/orrery/orrery/internal/world/entity"
 )
 
 // The causes of an Error. Package ecs documents them.
@@ -43,7 +45,11 @@ func (e *Error) Error() string {
 	if e.System != "" {
 		fmt.Fprintf(&text, " by system %q", e.System)
 	}
-	return text.String() + ": " + e.Err.Error()
+	text.WriteString(": " + e.Err.Error())
+	if errors.Is(e.Err, ErrDead) && e.Entity.Index()>>entity.GhostShift != 0 {
+		text.WriteString("; if a search has found it as a ghost, only its own sector can change it")
+	}
+	return text.String()
 }
 
 // Unwrap returns the cause.

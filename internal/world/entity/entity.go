@@ -8,6 +8,9 @@ import (
 const (
 	generationBits = 21
 
+	// GhostShift is where in an index the bits start by which a game with a grid marks the ids of ghosts.
+	GhostShift = 28
+
 	// MaxGeneration is the last generation of a slot, which is then retired.
 	MaxGeneration = 1<<generationBits - 1
 )
