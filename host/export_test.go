@@ -82,6 +82,7 @@ func (c *socketless) Refuse(*game.Player, string) { c.Interrupt() }
 func (c *socketless) Interrupt()                  { c.ended.Store(true) }
 func (*socketless) Control() uint64               { return 0 }
 func (c *socketless) Behind() bool                { return false }
+func (*socketless) Follows() bool                 { return false }
 func (c *socketless) IsLarge(int) bool            { return false }
 func (c *socketless) HasRoom(bool) bool           { return true }
 func (c *socketless) Expect(int, bool)            {}
