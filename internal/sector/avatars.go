@@ -127,6 +127,14 @@ func (m *Machine) obey(order *handoff.Letter, avatar ecs.Entity) {
 	}
 }
 
+// cameFrom returns where an avatar that is parked from this sector is to return if that is gone by then, or "".
+func (m *Machine) cameFrom(avatar ecs.Entity) string {
+	if ways := m.waysBack(avatar, ""); len(ways) > 0 {
+		return ways[0]
+	}
+	return ""
+}
+
 // setDownRiders makes a root of each other avatar in a tree that is about to be parked or erased.
 func (m *Machine) setDownRiders(root ecs.Entity) {
 	if !m.world.Alive(root) {

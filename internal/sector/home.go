@@ -202,6 +202,7 @@ func (m *Machine) reviewHome() {
 	h.nextReview = m.engine.Now.Add(m.beat())
 	if len(h.players) == 0 {
 		h.players, h.settling, h.nextReview = map[string]*homePlayer{}, map[settlingMember]string{}, time.Time{}
+		m.log.postings = nil // a quiet home keeps no scratch
 	}
 }
 

@@ -27,6 +27,9 @@ func (m *Machine) judgeLetter(l *handoff.Letter) (verdict handoff.Verdict, decid
 	held := &m.letters.held
 	wasHeld := held.remove(l.Address, m.transfers.offer)
 	switch {
+	case e != 0 && l.Purpose == handoff.Park:
+		m.obey(l, e)
+		return handoff.Verdict{Accepted: true, Reason: m.cameFrom(e)}, true
 	case e != 0:
 		return verdictOf(m.deliver(l, e)), true
 	case m.isInTransit(l.Address), l.Key != "" && l.Misses >= patientAfter && !wasHeld:

@@ -13,7 +13,7 @@ import (
 	"github.com/orrery/orrery/internal/value/wire"
 )
 
-const idSize = 16
+const idSize = 12
 
 // id is the start of the SHA-256 of a blob, or of a player's id. Zero is none.
 type id [idSize]byte

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Under bucketPrefix and two bytes are some entries, each the hash of a player and the id of their last link.
+	// Under bucketPrefix and a byte are some entries, each the hash of a player and the id of their last link.
 	bucketPrefix = "parked/"
 	entrySize    = 2 * idSize
 	// Under unwrittenPrefix and a blob's name is a blob that may not be in the store yet. Under droppedPrefix is
@@ -112,7 +112,7 @@ func (v *Vault) Written(sequence uint64) {
 // find returns the key of a player's bucket, that bucket, and where their entry is in it or belongs.
 func (v *Vault) find(player string) (key string, bucket []byte, at int, found bool) {
 	hash := idOf([]byte(player))
-	key = bucketPrefix + string([]byte{hash[0] & 1, hash[1]})
+	key = bucketPrefix + string(hash[:1])
 	bucket = v.ledger.Get(key)
 	for ; at < len(bucket); at += entrySize {
 		if order := bytes.Compare(bucket[at:at+idSize], hash[:]); order >= 0 {

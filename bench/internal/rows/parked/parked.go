@@ -29,6 +29,8 @@ const (
 	town = "town"
 	// The players come in up to so many waves, of at least leastWave.
 	waves, leastWave = 100, 100
+	// restingSteps take more than twice the default Config.CheckpointEvery.
+	restingSteps = 25
 )
 
 func newGame() *game.Game {
@@ -58,6 +60,10 @@ func Heap(size int) trial.Round {
 			wave := max(size/waves, leastWave)
 			for first := 0; first < size; first += wave {
 				visit(ctx, h, first, min(first+wave, size))
+			}
+			// A checkpoint that is being written has a copy of its home, so the host first gets time for its last ones.
+			for range restingSteps {
+				must.Do(errors.Join(h.Step(ctx), h.Settle(ctx)))
 			}
 			s.Cost = trial.LiveHeap() - before
 			for _, status := range h.Sectors() {
