@@ -56,7 +56,9 @@ func TestBordersCauseNoCorrection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRigOf(t, gridGame(t, test.options...), "0-0", "1-0", "0-1", "1-1")
-			r.editHero(func(w *ecs.World, e ecs.Entity) error { return ecs.Of[transform.Local](w).Set(e, transform.At(3, 3, 0)) })
+			r.editHero(func(w *ecs.World, e ecs.Entity) error {
+				return ecs.Of[transform.Local](w).Set(e, transform.At(3, 3, 0))
+			})
 			r.edit("1-0", func(w *ecs.World) error {
 				w.Spawn(Wall{}, transform.At(test.wall, 3, 0))
 				return nil
