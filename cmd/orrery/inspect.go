@@ -25,9 +25,9 @@ type inspectCommand struct {
 // inspection is what a path holds.
 type inspection struct {
 	sectors []storedSector
-	// inTransit is nil for a save file, and for a game that is running on NATS.
-	inTransit *transit
-	running   bool
+	// census is nil for a save file, and for a game that is running on NATS.
+	census  *history.Census
+	running bool
 }
 
 // storedSector is one stored world.
@@ -86,7 +86,7 @@ func (i *inspectCommand) open() (inspection, error) {
 
 func (in *inspection) read(ctx context.Context, g storedGame) (err error) {
 	in.running = g.running
-	in.inTransit, err = g.readSectors(func(h *history.Log) (*record.State, error) {
+	in.census, err = g.readSectors(ctx, func(h *history.Log) (*record.State, error) {
 		state, err := h.Latest(ctx)
 		if err == nil {
 			in.sectors = append(in.sectors, storedSector{name: h.Sector, whole: state.World, kind: "world"})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/orrery/orrery/internal/format/change"
+	"github.com/orrery/orrery/internal/sector/handoff"
 )
 
 func (in inspection) writeText(out io.Writer, values bool) {
@@ -22,9 +23,19 @@ func (in inspection) writeText(out io.Writer, values bool) {
 			writeValuesText(out, s.whole)
 		}
 	}
-	if t := in.inTransit; t != nil {
-		fmt.Fprintf(out, "in transit: trees %d, their entities %d, messages %d\n", len(t.trees), t.entities, t.messages)
+	if c := in.census; c != nil {
+		fmt.Fprintf(out, "in transit: trees %d, their entities %d, messages %d\n", len(c.InTransit), countMembers(c.InTransit), c.Messages)
+		if len(c.Parked) > 0 {
+			fmt.Fprintf(out, "parked: avatars %d, their entities %d\n", len(c.Parked), countMembers(c.Parked))
+		}
 	}
+}
+
+func countMembers(trees []handoff.Contents) (n int) {
+	for _, tree := range trees {
+		n += tree.Members
+	}
+	return n
 }
 
 func writeValuesText(out io.Writer, whole *change.Change) {
@@ -71,8 +82,9 @@ func (in inspection) writeJSON(out io.Writer, values bool) {
 		}
 		fmt.Fprint(out, "}")
 	}
-	if t := in.inTransit; t != nil {
-		fmt.Fprintf(out, "\n"+`],"in_transit":%d,"entities_in_transit":%d,"messages_in_transit":%d}`+"\n", len(t.trees), t.entities, t.messages)
+	if c := in.census; c != nil {
+		fmt.Fprintf(out, "\n"+`],"in_transit":%d,"entities_in_transit":%d,"messages_in_transit":%d,"parked":%d}`+"\n",
+			len(c.InTransit), countMembers(c.InTransit), c.Messages, len(c.Parked))
 	} else if in.running {
 		fmt.Fprint(out, "\n"+`],"in_transit":null}`+"\n")
 	} else {

@@ -14,6 +14,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/sector/handoff"
+	"github.com/orrery/orrery/internal/server/history"
 	"github.com/orrery/orrery/save"
 )
 
@@ -100,13 +101,13 @@ func TestInspectShowsAnySave(t *testing.T) {
 }
 
 func TestInspectKeepsSeveralSectorsApart(t *testing.T) {
-	var both inspection
+	both := inspection{census: &history.Census{InTransit: []handoff.Contents{{Members: 1}, {Members: 2}, {Members: 4}}}}
 	for _, name := range []string{"world.save", "prefab.save"} {
 		found, err := (&inspectCommand{Path: goldenSaves + name, SizeLimit: 1 << 20}).open()
 		if err != nil {
 			t.Fatal(err)
 		}
-		both.sectors, both.inTransit = append(both.sectors, found.sectors...), &transit{trees: make([]handoff.Contents, 3), entities: 7}
+		both.sectors = append(both.sectors, found.sectors...)
 	}
 	var text, asJSON strings.Builder
 	both.writeText(&text, true)

@@ -135,17 +135,17 @@ func checkEveryShip(t *testing.T, dir string) (seeded, inTransit int) {
 	succeed(t, "verify", dir)
 	sizes := map[int][]int{}
 	must(t, readGame(dir, natsFlags{}, func(ctx context.Context, f storedGame) error {
-		between, err := f.readSectors(func(h *history.Log) (*record.State, error) {
+		between, err := f.readSectors(ctx, func(h *history.Log) (*record.State, error) {
 			state, err := h.Latest(ctx)
 			if err == nil {
 				tally(t, sizes, state.World)
 			}
 			return state, err
 		})
-		for _, tree := range between.trees {
+		for _, tree := range between.InTransit {
 			tally(t, sizes, tree.Original.Change)
 		}
-		seeded, inTransit = len(f.sectors), len(between.trees)
+		seeded, inTransit = len(f.sectors), len(between.InTransit)
 		return err
 	}))
 	for number := range killShips {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/format/record"
-	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/server/history"
 	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/store/jetstream"
@@ -80,42 +79,22 @@ func (g storedGame) history(sector string) *history.Log {
 	return &history.Log{Store: g.Reader, Sector: sector}
 }
 
-// transit is what has left one sector and has not been taken in by another.
-type transit struct {
-	trees              []handoff.Contents
-	entities, messages int
-}
-
-// readSectors reads each sector's last state with latest, and then checks that their handoffs agree.
+// readSectors reads each sector's last state with latest, and then checks that they agree on their handoffs and avatars.
 // It goes on past a damaged sector, and its error names them all. What is between the sectors of
 // a running game cannot be known, and is nil.
-func (g storedGame) readSectors(latest func(*history.Log) (*record.State, error)) (inTransit *transit, err error) {
-	books := map[string]handoff.Books{}
+func (g storedGame) readSectors(ctx context.Context, latest func(*history.Log) (*record.State, error)) (_ *history.Census, err error) {
+	holdings := map[string]history.Holdings{}
 	for _, name := range g.sectors {
-		state, failure := latest(g.history(name))
-		if failure == nil {
-			books[name], failure = handoff.ReadBooks(state.Ledger)
-			failure = withPrefix(fmt.Sprintf("sector %q, its handoffs", name), failure)
+		log := g.history(name)
+		state, failure := latest(log)
+		if failure == nil && !g.running {
+			holdings[name], failure = log.Holdings(ctx, state)
 		}
 		err = errors.Join(err, failure)
 	}
 	if err != nil || g.running {
 		return nil, err
 	}
-	inTransit = &transit{}
-	parcels, err := handoff.Audit(books)
-	var types change.TypeCache
-	for _, parcel := range parcels {
-		contents, failure := handoff.Open(&types, parcel)
-		switch {
-		case failure != nil:
-			err = errors.Join(err, fmt.Errorf("a parcel in transit: %w", failure))
-		case contents.Original == nil:
-			inTransit.messages++
-		default:
-			inTransit.trees = append(inTransit.trees, contents)
-			inTransit.entities += contents.Members
-		}
-	}
-	return inTransit, err
+	census, err := history.TakeCensus(&change.TypeCache{}, holdings)
+	return &census, err
 }

@@ -23,6 +23,10 @@ type verified struct {
 	Checkpoints int `json:"checkpoints"`
 	Settings    int `json:"settings"`
 	InTransit   int `json:"in_transit"`
+	Avatars     int `json:"avatars"`
+	Parked      int `json:"parked"`
+	Opening     int `json:"opening"`
+	Closing     int `json:"closing"`
 }
 
 // Run prints what it has checked, or nothing if any of it is damaged.
@@ -34,16 +38,26 @@ func (v *verifyCommand) Run(c *console) error {
 	if v.JSON {
 		return json.NewEncoder(c.stdout).Encode(found)
 	}
-	_, err := fmt.Fprintf(c.stdout, "ok: sectors %d, records %d, checkpoints %d, settings %d, in transit %d\n",
-		found.Sectors, found.Records, found.Checkpoints, found.Settings, found.InTransit)
+	_, err := fmt.Fprintln(c.stdout, "ok:", found.summary())
 	return err
+}
+
+func (v *verified) summary() string {
+	text := fmt.Sprintf("sectors %d, records %d, checkpoints %d, settings %d, in transit %d", v.Sectors, v.Records, v.Checkpoints, v.Settings, v.InTransit)
+	if v.Avatars > 0 {
+		text += fmt.Sprintf(", avatars %d (parked %d)", v.Avatars, v.Parked)
+	}
+	if v.Opening+v.Closing > 0 {
+		text += fmt.Sprintf(", sectors opening %d and closing %d", v.Opening, v.Closing)
+	}
+	return text
 }
 
 func (v *verified) check(ctx context.Context, g storedGame) error {
 	if g.running {
 		return fmt.Errorf("%w, and NATS cannot show it at one moment; stop its hosts, and let the lease of any that has crashed lapse", history.ErrRunning)
 	}
-	inTransit, err := g.readSectors(func(h *history.Log) (*record.State, error) {
+	census, err := g.readSectors(ctx, func(h *history.Log) (*record.State, error) {
 		state, records, err := h.Verify(ctx)
 		if err != nil {
 			return nil, err
@@ -58,7 +72,9 @@ func (v *verified) check(ctx context.Context, g storedGame) error {
 		return state, err
 	})
 	if err == nil {
-		v.Sectors, v.InTransit = len(g.sectors), len(inTransit.trees)
+		v.Sectors, v.InTransit = len(g.sectors), len(census.InTransit)
+		v.Avatars, v.Parked = census.Avatars, len(census.Parked)
+		v.Opening, v.Closing = census.Opening, census.Closing
 	}
 	var damaged error
 	for _, log := range g.settings {

@@ -73,6 +73,7 @@ func (m *Machine) seal() {
 	m.reportDestroyed()
 	if m.home != nil {
 		m.home.vault.StoreCounts()
+		home.StoreKeyPrefix(m.ledger, m.avatarKey(""))
 	}
 	m.updateListing()
 	m.finishRecord()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/home"
 	"github.com/orrery/orrery/store"
@@ -26,28 +27,30 @@ type ParkedAvatar struct {
 func EachParked(ctx context.Context, from store.Reader, visit func(ParkedAvatar)) error {
 	names, err := Sectors(ctx, from)
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !rules.IsHome(name) }) {
-		err = errors.Join(err, eachParkedIn(ctx, &Log{Store: from, Sector: name}, visit))
+		log := &Log{Store: from, Sector: name}
+		state, failure := log.Latest(ctx)
+		if failure == nil {
+			_, failure = log.eachParked(ctx, state, visit)
+		}
+		err = errors.Join(err, failure)
 	}
 	return err
 }
 
-func eachParkedIn(ctx context.Context, log *Log, visit func(ParkedAvatar)) error {
-	state, err := log.Latest(ctx)
-	if err != nil {
-		return err
-	}
-	stored, unlisted := log.Store.Checkpoints(ctx, log.Sector)
+// eachParked is EachParked for the latest state of one home. It returns that home's entries.
+func (h *Log) eachParked(ctx context.Context, state *record.State, visit func(ParkedAvatar)) (map[string]home.Entry, error) {
+	stored, unlisted := h.Store.Checkpoints(ctx, h.Sector)
 	entries, unread := home.ReadEntries(state.Ledger)
-	vault, err := home.OpenVault(state.Ledger, &log.Types, func(name string) ([]byte, error) { return log.Store.Checkpoint(ctx, log.Sector, name) })
+	vault, err := home.OpenVault(state.Ledger, &h.Types, func(name string) ([]byte, error) { return h.Store.Checkpoint(ctx, h.Sector, name) })
 	err = errors.Join(err, unlisted, unread)
 	if err == nil {
 		err = vault.Audit(stored, func(chain []home.Link) {
 			player := chain[0].Player
-			visit(ParkedAvatar{player, log.Sector, chain, entries[player].Phase == home.Returning})
+			visit(ParkedAvatar{player, h.Sector, chain, entries[player].Phase == home.Returning})
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("sector %q: %w", log.Sector, err)
+		return nil, fmt.Errorf("sector %q: %w", h.Sector, err)
 	}
-	return nil
+	return entries, nil
 }
