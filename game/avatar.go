@@ -88,7 +88,8 @@ func AvatarOf(v View, player string) (ecs.Entity, bool) {
 }
 
 // Parking reports whether a sector's name stands for parking: in the To of [Departed] and [Completed] for an avatar
-// that is parked, and in the From of [Arrived] and [AdmitTree] for one that returns.
+// that is parked, and in the From of [Arrived] and [AdmitTree] for one that returns where it was. One that must
+// return elsewhere is From the sector that it was parked from, whose pose it has.
 func Parking(sector string) bool { return rules.IsHome(sector) }
 
 // ErasePlayer removes a player from the game, once the transaction is durable: their connections, their avatar with its

@@ -33,7 +33,7 @@ const (
 	pilgrimStay = 400 * time.Millisecond
 )
 
-func pilgrimage(t testing.TB) *game.Game {
+func pilgrimage(t testing.TB, extras ...func(*game.Plugin)) *game.Game {
 	p := game.NewPlugin("pilgrimage", "1.0.0")
 	game.DefineTrait[Pilgrim](p, "Pilgrim")
 	game.DefineCommand[Donate](p, "Donate")
@@ -54,6 +54,9 @@ func pilgrimage(t testing.TB) *game.Game {
 		game.Set(r, r.Addressee(), Pilgrim{pilgrim.Alms + 1})
 		return nil
 	}, game.Writes[Pilgrim]())
+	for _, extra := range extras {
+		extra(p)
+	}
 	return gameOf(t, p)
 }
 

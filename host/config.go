@@ -36,7 +36,8 @@ type Config struct {
 	EntityLimit int
 	// UnloadAfter is how long a sector stays loaded while nobody watches or calls it and its systems are idle. It then
 	// unloads, which drops its transient values, and is loaded again when it is needed. Negative means never. Zero means
-	// a minute, except that a manual host then keeps the sectors that [Host.Add] has made.
+	// a minute, except that a sector which [Host.Add] has made then stays while it has a value of a game.Transient
+	// type, and in a manual host for good.
 	UnloadAfter time.Duration
 
 	// CheckpointEvery is the longest that a sector which has changed goes without a

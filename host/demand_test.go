@@ -136,6 +136,24 @@ func TestAnIdleSectorUnloadsByItself(t *testing.T) {
 		failsWith(t, s.Peek(t.Context(), town, func(*ecs.World) error { return nil }), host.ErrUnloaded)
 		s.pay("ada", 3, 3)
 	})
+	type Mood struct{ Level int }
+	type Weather struct{ Rain int }
+	for name, set := range map[string]func(*ecs.World){
+		"component": func(w *ecs.World) { w.Spawn(Mood{1}) },
+		"resource":  func(w *ecs.World) { ecs.ResourceOf[Weather](w).Set(Weather{1}) },
+	} {
+		bubble(t, "with a transient "+name, func(t *testing.T) {
+			s := openTown(t, host.Config{Game: till(t, func(p *game.Plugin) {
+				game.DefineComponent[Mood](p, "Mood", game.Transient())
+				game.DefineResource[Weather](p, "Weather", game.Transient())
+			})})
+			pass(3 * time.Minute)
+			same(t, "the state without a value", s.state(), host.Unloaded)
+			s.look(set)
+			pass(3 * time.Minute)
+			same(t, "the state with one", s.state(), host.Running)
+		})
+	}
 	for name, config := range map[string]host.Config{
 		"busy":  {Game: till(t, eachTick(func(*ecs.World, schedule.Tick) {})), Interval: time.Second},
 		"never": {UnloadAfter: -1},

@@ -39,7 +39,8 @@ func (h *Host) event(sector string, t *record.Transaction, e record.Event) Event
 const idleRecords = 64
 
 // Follow calls handle with each of a sector's events in order, and waits for more, until ctx ends,
-// the host closes or handle fails. It returns that error.
+// the host closes or handle fails. It returns that error. After the last event of a sector that is
+// removed it returns [ErrNoSector].
 //
 // The named cursor remembers how far it has come, and no event past it is pruned until
 // [Host.DropCursor]. A new one starts at the oldest kept event. After a crash the last few events

@@ -57,7 +57,8 @@ func newHost(config Config, wall time.Time) (*Host, error) {
 	h := &Host{game: rules.Open(c.Game)}
 	runners := runner.Config{
 		Game: h.game, Store: c.Store, Manual: c.Manual, RandomSeed: c.RandomSeed, HistoryBytes: c.HistoryBytes, RunAhead: c.RunAhead,
-		UnloadAfter: c.UnloadAfter, KeepsAdded: c.Manual && config.UnloadAfter == 0, Ephemeral: config.Store == nil,
+		UnloadAfter: c.UnloadAfter, KeepsAdded: c.Manual && config.UnloadAfter == 0, KeepsTransient: config.UnloadAfter == 0,
+		Ephemeral:   config.Store == nil,
 		HangTimeout: c.HangTimeout, Logger: c.Logger, Metrics: metrics.New(), Wall: wall,
 		Limits: sector.Limits{
 			Interval: c.Interval, FrameInterval: c.FrameInterval, CheckpointEvery: c.CheckpointEvery, KeepEvents: c.KeepEvents,

@@ -19,6 +19,8 @@ import (
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/sector/handoff"
+	"github.com/orrery/orrery/internal/server/history"
+	"github.com/orrery/orrery/store"
 )
 
 var (
@@ -161,6 +163,46 @@ func TestASectorOfAnOldNameInheritsNothing(t *testing.T) {
 		same(t, "the sign's place", c.where(fmt.Sprint("sign", life)), "")
 		c.hasOnly(town)
 	}
+	first, last, err := c.config.Store.Bounds(ctx, history.RemovalLog)
+	succeed(t, err, c.Close(ctx), host.Copy(ctx, c.config.Store, store.NewMemory()))
+	same(t, "the records that count the removals", []uint64{first, last}, []uint64{3, 3})
+}
+
+func TestARemovalWaitsForCursors(t *testing.T) {
+	t.Parallel()
+	stop := errors.New("stop")
+	// closed returns a host with a cave that has closed, and has a cursor which has had none of its events.
+	closed := func(t *testing.T) (c *caving, cave string) {
+		c = startCaving(t, host.Config{}, "ada")
+		_, err := c.order(town, CaveOrder{Verb: "open", Heroes: []string{"ada"}})
+		succeed(t, err)
+		pass(time.Second)
+		cave = c.where("ada")
+		failsWith(t, c.Follow(t.Context(), cave, "scores", func(host.Event) error { return stop }), stop)
+		pass(5 * time.Minute)
+		same(t, "the hero's place", c.where("ada"), town)
+		same(t, "the sectors", c.names(), []string{cave, town})
+		c.site = c.restarted()
+		pass(5 * time.Minute)
+		return c, cave
+	}
+	bubble(t, "one that is read", func(t *testing.T) {
+		c, cave := closed(t)
+		var names []string
+		failsWith(t, c.Follow(t.Context(), cave, "scores", func(e host.Event) error {
+			names = append(names, e.Name)
+			return nil
+		}), host.ErrNoSector)
+		same(t, "its events", strings.Join(names, " "), "orrery.Arrived orrery.Closing orrery.Departed orrery.Completed")
+		pass(time.Second)
+		c.hasOnly(town)
+	})
+	bubble(t, "one that is dropped", func(t *testing.T) {
+		c, cave := closed(t)
+		succeed(t, c.DropCursor(t.Context(), cave, "scores"))
+		pass(time.Second)
+		c.hasOnly(town)
+	})
 }
 
 func TestPlayersWhoRaceToJoinOverfillNothing(t *testing.T) {

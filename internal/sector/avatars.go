@@ -9,6 +9,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/handoff"
+	"github.com/orrery/orrery/internal/sector/timer"
 	"github.com/orrery/orrery/transform"
 )
 
@@ -196,6 +197,26 @@ func (m *Machine) forwardingAddress(d departure, to string) string {
 		return followsKey + key
 	}
 	return to
+}
+
+// addressOfTrail is forwardingAddress for a timer that follows a trail.
+func (m *Machine) addressOfTrail(trail *timer.Trail) string {
+	l := handoff.Letter{Address: handoff.Address{Entity: trail.Old[0]}}
+	if rules.IsHome(trail.To) && m.letters.moves.follow(&l) && l.Key != "" {
+		return followsKey + l.Key
+	}
+	return trail.To
+}
+
+// forgetPlayer removes all that names a player who has been erased.
+func (m *Machine) forgetPlayer(player string) {
+	m.results.Erase(player)
+	if key := m.avatarKey(player); key != "" {
+		m.timers.ForgetAddress(followsKey + key)
+	}
+	if m.instance.guests.players[player] {
+		m.forgetGuest(player)
+	}
 }
 
 // cancelParked sends a cancellation after an avatar, and reports whether a forwarding address is such.

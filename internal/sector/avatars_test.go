@@ -303,6 +303,27 @@ func TestATimerCanBeCancelledWhileItsAvatarIsParked(t *testing.T) {
 	}
 }
 
+func TestATimerThatIsSetAsItsAvatarIsParkedCanBeCancelled(t *testing.T) {
+	r, c, ada := calmRealm(t)
+	delete(r.present, "ada")
+	for len(r.champions("a")) > 0 {
+		r.run(1)
+	}
+	var cancelled game.Timer
+	r.edit("a", func(_ *ecs.World, s game.Sector) {
+		cancelled = s.EmitAt(s.Now().Add(3*time.Second), Chime{Wound{1, c.living["ada"]}, ada})
+		s.EmitAt(s.Now().Add(3*time.Second), Chime{Wound{2, c.living["ada"]}, ada})
+	})
+	r.run(40)
+	r.edit("a", func(_ *ecs.World, s game.Sector) { s.Cancel(cancelled) })
+	r.run(5)
+	r.present["ada"] = true
+	r.run(10)
+	if want := (map[Wound]int{{2, c.living["ada"]}: 1}); !maps.Equal(c.chimes, want) {
+		t.Errorf("the timers that have rung are %v, want %v", c.chimes, want)
+	}
+}
+
 func TestAnAvatarInTheTreeOfAnotherIsNeitherParkedNorErasedWithIt(t *testing.T) {
 	for _, erased := range []bool{false, true} {
 		r, c, ada := calmRealm(t)

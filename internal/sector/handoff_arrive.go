@@ -23,7 +23,12 @@ import (
 func (h handoffHandler) Judge(from string, parcel []byte) (verdict handoff.Verdict, decided bool) {
 	m := h.machine
 	contents, err := handoff.Open(&m.types, parcel)
+	source := from
 	if l := contents.Letter; err == nil && l != nil && l.Purpose == handoff.Return {
+		// An avatar that cannot return where it was has the pose of that place, and the rules must be able to tell.
+		if l.Sector != "" && l.Sector != m.config.Name {
+			source = l.Sector
+		}
 		contents, err = handoff.Open(&m.types, l.Tree)
 	}
 	var early bool
@@ -44,7 +49,7 @@ func (h handoffHandler) Judge(from string, parcel []byte) (verdict handoff.Verdi
 		// Most likely this is the very tree, back before the news that it had arrived elsewhere.
 		return verdict, false
 	case contents.Original != nil:
-		verdict, err = m.takeTree(from, contents)
+		verdict, err = m.takeTree(from, source, contents)
 	case contents.Cancel != 0:
 		m.cancelTimer(contents.Cancel)
 	case len(contents.Timers) > 0:
@@ -93,8 +98,8 @@ func (m *Machine) unpack(tree handoff.Contents) (batch *cargo.Batch, err error) 
 }
 
 // takeTree builds a tree with fresh ids and sets its timers, all or nothing. It tells the game and the players,
-// and returns the new ids for the source.
-func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.Verdict, err error) {
+// and returns the new ids for the sender. source is where the rules are told that it is from.
+func (m *Machine) takeTree(from, source string, tree handoff.Contents) (verdict handoff.Verdict, err error) {
 	batch, err := m.unpack(tree)
 	if err != nil {
 		return verdict, err
@@ -116,7 +121,7 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 		if err != nil {
 			return err
 		}
-		return m.engine.AdmitTree(ids[0], from)
+		return m.engine.AdmitTree(ids[0], source)
 	}
 	e := m.engine
 	effects, timersSet, random := len(e.Effects), e.Timers, e.Random
@@ -136,7 +141,7 @@ func (m *Machine) takeTree(from string, tree handoff.Contents) (verdict handoff.
 	m.ghostsArrived(ids, from, membersOf(tree))
 	m.noteArrivals(membersOf(tree), ids)
 	m.showMove(protocol.Arrived, ids[0], from, tree.Original.IDs[0])
-	m.announce(game.Arrived{Root: ids[0], From: from})
+	m.announce(game.Arrived{Root: ids[0], From: source})
 	m.rebindIfChanged(ids...)
 	verdict.Became, verdict.Others = uint64(ids[0]), make([]uint64, len(ids)-1)
 	for n, e := range ids[1:] {

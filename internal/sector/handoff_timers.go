@@ -166,7 +166,7 @@ func (m *Machine) releaseTimers(d departure, to string, verdict handoff.Verdict)
 		}
 	}
 	if late := sortedOnce(slices.Concat(m.carried.takeCarried(members[0]), m.carried.timersNamingOnly(members))); len(late) > 0 {
-		m.forwardTimers(late, members, to, newIDs(verdict))
+		m.forwardTimers(late, members, to, address, newIDs(verdict))
 	}
 	// These go last: until the late timers are in the outbox, an offer would carry a floor that has passed the tree.
 	for _, id := range cancelled {
@@ -175,8 +175,9 @@ func (m *Machine) releaseTimers(d departure, to string, verdict handoff.Verdict)
 	m.carried.resumeTimers(members)
 }
 
-// forwardTimers sends timers to the sector where some members have got new ids.
-func (m *Machine) forwardTimers(timers []*timer.Entry, members []ecs.Entity, to string, ids []uint64) {
+// forwardTimers sends timers to the sector where some members have got new ids. address is where their
+// cancellations are to go.
+func (m *Machine) forwardTimers(timers []*timer.Entry, members []ecs.Entity, to, address string, ids []uint64) {
 	places := placesOf(members)
 	// A verdict of format 1 gives only the root's id.
 	unknown := func(e ecs.Entity) bool { return places[e] >= len(ids) }
@@ -195,7 +196,7 @@ func (m *Machine) forwardTimers(timers []*timer.Entry, members []ecs.Entity, to 
 		}
 		sent.Event = event.Value
 		parcel.Timers = append(parcel.Timers, sent)
-		m.timers.Move(t, to, m.engine.Now)
+		m.timers.Move(t, address, m.engine.Now)
 	}
 	if len(parcel.Timers) > 0 {
 		m.handoffs.Depart(to, parcel.Encode(), m.engine.Now)
@@ -337,7 +338,7 @@ func (m *Machine) takeLateTimers(from string, arriving []timer.Timer) error {
 		entry := m.timers.Set(t)
 		trail := m.transfers.trails.Find(entry.Names)
 		if trail != nil && !slices.ContainsFunc(entry.Names, m.carried.exists) {
-			m.forwardTimers([]*timer.Entry{entry}, trail.Old, trail.To, trail.New)
+			m.forwardTimers([]*timer.Entry{entry}, trail.Old, trail.To, m.addressOfTrail(trail), trail.New)
 		}
 	}
 	return err

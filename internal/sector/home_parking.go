@@ -128,7 +128,7 @@ func (m *Machine) unpark(p *homePlayer) {
 		m.postponeTending(p, fmt.Errorf("none of %q takes it back, so it stays parked", places))
 		return
 	}
-	if m.order(p, places[p.refusals], &handoff.Letter{Purpose: handoff.Return, Tree: m.treeOf(chain).Encode()}) {
+	if m.order(p, places[p.refusals], &handoff.Letter{Purpose: handoff.Return, Sector: places[0], Tree: m.treeOf(chain).Encode()}) {
 		m.setPhase(p, home.Returning)
 	} else {
 		p.refusals++

@@ -87,7 +87,7 @@ func (m *Machine) takeNotice(l *handoff.Letter) error {
 	case handoff.Make:
 		return m.makeAvatar(l.Player)
 	case handoff.Forget:
-		m.results.Erase(l.Player)
+		m.forgetPlayer(l.Player)
 	default:
 		return errMisdirected
 	}

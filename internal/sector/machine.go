@@ -3,6 +3,7 @@ package sector
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/internal/format/change"
@@ -146,6 +147,18 @@ func (m *Machine) Engine() *rules.Engine { return m.engine }
 
 // Ledger returns the ledger, in which the driver may keep books of its own. They go into the next record.
 func (m *Machine) Ledger() *record.Ledger { return m.ledger }
+
+// HasTransientValues reports whether the world has a value of a type that the game defines as transient.
+func (m *Machine) HasTransientValues() bool {
+	return slices.ContainsFunc(m.engine.Game.Definitions, func(d *rules.Definition) bool {
+		if d.Durability != rules.Transient {
+			return false
+		}
+		kind := m.world.FindKind(d.Go)
+		isSet := func(r *core.Resource) bool { return r.Type().Go == d.Go && !r.Get().IsNil() }
+		return kind != nil && kind.InUse() || slices.ContainsFunc(m.world.Resources(), isSet)
+	})
+}
 
 // NextTimer returns the time from which [FireTimers] has work, or zero.
 func (m *Machine) NextTimer() time.Time {

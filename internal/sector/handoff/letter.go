@@ -14,7 +14,7 @@ const letter = 10
 type Letter struct {
 	Purpose Purpose
 	Address
-	// Sector is where an entity that is addressed by its id was last known to be.
+	// Sector is where an entity that is addressed by its id was last known to be, or where one that returns was parked from.
 	Sector string
 	// Origin is the sector whose rules have sent it, and SentTo how they named the addressee.
 	Origin, SentTo string

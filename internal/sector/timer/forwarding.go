@@ -66,6 +66,15 @@ func (b *Book) Move(e *Entry, to string, now time.Time) {
 	b.sweepAt = 2 * len(b.moved)
 }
 
+// ForgetAddress forgets the timers that have gone to one place.
+func (b *Book) ForgetAddress(to string) {
+	for _, id := range slices.Sorted(maps.Keys(b.moved)) {
+		if b.moved[id].sector == to {
+			b.dropForwarding(id)
+		}
+	}
+}
+
 func (b *Book) dropForwarding(id uint64) {
 	if _, known := b.moved[id]; known {
 		delete(b.moved, id)

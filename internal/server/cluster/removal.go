@@ -139,7 +139,7 @@ func (c *Cluster) checkRefuge(ctx context.Context, name, to string) error {
 	return err
 }
 
-var errNotTakenBack = errors.New("it is closing, and no sector takes its trees")
+var errNotTakenBack = errors.New("it is closing, and no sector takes its trees, or a cursor has yet to have its events")
 
 func (c *Cluster) settleRemoval(ctx context.Context, name string, isGone func() bool) error {
 	stepper, err := c.Stepper()

@@ -8,8 +8,8 @@ import (
 	"github.com/orrery/orrery/store"
 )
 
-// RemovalLog has one empty setting for each incarnation that has been used up by the removal of a sector. So a new
-// sector differs from any earlier one of its name, though no name is remembered. Instances have no need of it.
+// RemovalLog gets one empty setting for each incarnation that has been used up by the removal of a sector, and keeps the
+// last. So a new sector differs from any earlier one of its name, though no name is remembered. Instances have no need of it.
 const RemovalLog = SettingPrefix + "orrery.removals"
 
 // Incarnation returns that of a sector whose log has been found empty.
@@ -25,8 +25,12 @@ func Incarnation(ctx context.Context, from store.Reader) (uint64, error) {
 func EndIncarnation(ctx context.Context, in store.Store, incarnation uint64) error {
 	for {
 		last, err := Incarnation(ctx, in)
-		if err != nil || last > incarnation {
+		if err != nil {
 			return err
+		}
+		if last > incarnation {
+			_ = in.Prune(ctx, RemovalLog, last) // or the next removal will
+			return nil
 		}
 		err = in.Append(ctx, RemovalLog, last+1, EncodeSetting(nil))
 		if err != nil && !errors.Is(err, store.ErrConflict) {

@@ -49,7 +49,14 @@ func VerifySetting(ctx context.Context, from store.Reader, log string) error {
 		what = "the game's own log"
 	}
 	next := uint64(1)
-	for stored, err := range from.Read(ctx, log, 1) {
+	if log == RemovalLog {
+		first, _, err := from.Bounds(ctx, log)
+		if err != nil {
+			return fmt.Errorf("%s: %w", what, err)
+		}
+		next = max(first, 1)
+	}
+	for stored, err := range from.Read(ctx, log, next) {
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s: %w", what, err)

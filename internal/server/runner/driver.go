@@ -292,10 +292,13 @@ func (d *driver) finish() {
 		return
 	}
 	r := d.runner
-	d.removing = d.unloaded != nil && d.machine.IsClosed()
+	d.removing = d.unloaded != nil && d.isToRemove()
 	if d.removing {
 		d.finishRemoval()
 		return
+	}
+	if d.machine.IsClosed() {
+		r.Log(slog.LevelWarn, "a closed sector is kept until its events have been followed; Host.DropCursor lets it go")
 	}
 	d.step(sector.Closing{})
 	d.checkpointNow() // first, so that a panic in the waiting work rewinds nothing else

@@ -37,6 +37,8 @@ type Config struct {
 	UnloadAfter  time.Duration
 	// KeepsAdded means that UnloadAfter applies only to the sectors of a family.
 	KeepsAdded bool
+	// KeepsTransient means that it does not apply to any other while that has a value of a transient type.
+	KeepsTransient bool
 	// Ephemeral means that nothing outlives the host, so history need not be made to expire.
 	Ephemeral bool
 	// OnEvent may be nil.

@@ -18,6 +18,8 @@ const (
 type idleness struct {
 	// unloadAfter is Config.UnloadAfter, or zero if that does not apply. pauseAfter is that of the sector's family.
 	unloadAfter, pauseAfter time.Duration
+	// keepsTransient means that it stays loaded while it has values that an unload would drop.
+	keepsTransient bool
 	// wanted is when it last had a watcher, a call or a wake, or zero. busy is also when it last had mail or work.
 	wanted, busy time.Time
 	// served means that it has run a job since it was loaded, other than a manual host's round.
@@ -31,6 +33,7 @@ func (d *driver) beginIdleness() {
 	g := d.runner.group
 	family := g.Game.Family(d.runner.Name)
 	d.idle.busy = d.now.Game
+	d.idle.keepsTransient = family == nil && g.KeepsTransient
 	if family != nil {
 		d.idle.pauseAfter = family.PauseAfter
 	}
@@ -84,7 +87,7 @@ func (d *driver) idleDue() time.Time {
 	}
 	due := i.busy.Add(i.unloadAfter)
 	// It is not worth unloading just before a timer, or while a parcel waits for its verdict.
-	if next := d.machine.NextDue(); !next.IsZero() && next.Before(due.Add(i.unloadAfter)) || d.machine.Unsettled() > 0 || d.machine.IsClosed() {
+	if next := d.machine.NextDue(); !next.IsZero() && next.Before(due.Add(i.unloadAfter)) || d.machine.Unsettled() > 0 || d.isToRemove() {
 		return time.Time{}
 	}
 	return due
@@ -104,7 +107,7 @@ func (d *driver) isToUnload() bool {
 		return true
 	}
 	// One that cannot commit could not store its last checkpoint either.
-	if d.runner.Status().State == Stalled {
+	if d.runner.Status().State == Stalled || d.idle.keepsTransient && d.machine.HasTransientValues() {
 		d.idle.busy = d.now.Game
 		return false
 	}

@@ -270,7 +270,7 @@ func (d *driver) runRound(sent *roundResult, mail []*handoff.Message, tick bool)
 		return
 	}
 	sent.mail, sent.waiting = taken.Mail, d.machine.Unsettled()
-	sent.closed = d.machine.IsClosed()
+	sent.closed = d.isToRemove()
 	sent.motion, d.heldMotion = d.heldMotion, nil
 	if len(d.heldMail) > 0 {
 		sent.mail, d.heldMail = append(d.heldMail, sent.mail...), nil

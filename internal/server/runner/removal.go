@@ -62,6 +62,22 @@ func (r *Runner) BeginRemoval(ctx context.Context, to string) error {
 	})
 }
 
+// isToRemove reports whether the sector has closed, and every cursor has had all its events.
+func (d *driver) isToRemove() bool {
+	if !d.machine.IsClosed() {
+		return false
+	}
+	a := &d.runner.group.archive
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, p := range d.runner.stored.cursors {
+		if p.Event < d.machine.Engine().Events {
+			return false
+		}
+	}
+	return true
+}
+
 // finishRemoval is finish for a sector that has closed. If it fails the sector is loaded again, and is then still
 // closed, or else gone.
 func (d *driver) finishRemoval() {

@@ -133,7 +133,7 @@ func (*realTime) runDue(d *driver) {
 	}
 	d.catchUp()
 	d.runTimed()
-	if d.machine.IsClosed() || d.isToUnload() {
+	if d.isToRemove() || d.isToUnload() {
 		d.unloaded = func(error) {}
 		return
 	}
