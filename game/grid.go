@@ -25,6 +25,9 @@ type gridSettings struct {
 // A cell is made when it is first needed.
 //
 // It needs [Cells]. It loads transform.Module and, unless the [Margin] is zero, spatial.Module. A game has at most one grid.
+//
+// A client that predicts needs the grid too. So that it need not hold the seed, a later call with the same name may give
+// just [SeedCells] and [PauseCells].
 func Grid(p *Plugin, name string, options ...GridOption) {
 	g := gridSettings{Grid: rules.Grid{Name: name}}
 	for _, option := range options {
@@ -32,6 +35,7 @@ func Grid(p *Plugin, name string, options ...GridOption) {
 			option.apply(&g)
 		}
 	}
+	g.Amends = g.Columns == 0 && g.Rows == 0 && g.Size == 0 && !g.hasMargin && !g.hasHysteresis && !g.Wraps && !g.OnXZ
 	if !g.hasMargin {
 		g.Margin = g.Size / 8
 	}
@@ -80,7 +84,7 @@ func SeedCells(seed func(w *ecs.World, cell Cell) error) GridOption {
 	return GridOption{func(g *gridSettings) {
 		g.Seed = nil
 		if seed != nil {
-			g.Seed = func(w *core.World, c rules.Cell) error { return seed((*ecs.World)(w), cellOf(&g.Grid, c)) }
+			g.Seed = func(w *core.World, of *rules.Grid, c rules.Cell) error { return seed((*ecs.World)(w), cellOf(of, c)) }
 		}
 	}}
 }

@@ -1,12 +1,16 @@
 package game_test
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/host"
 )
 
 func TestAGridThatMakesNoSenseIsRefused(t *testing.T) {
@@ -47,5 +51,34 @@ func TestACellHasOneName(t *testing.T) {
 		if _, ok := g.CellNamed(name); ok {
 			t.Errorf("%q is taken for a cell", name)
 		}
+	}
+}
+
+func TestAServerAddsItsSeedToASharedGrid(t *testing.T) {
+	var seeded game.Cell
+	seed := game.SeedCells(func(_ *ecs.World, cell game.Cell) error {
+		seeded = cell
+		return nil
+	})
+	shared := game.NewPlugin("shared", "1.0.0")
+	game.Grid(shared, "land", game.Cells(2, 2, 10))
+	server := game.NewPlugin("server", "1.0.0", game.Needs("shared", "1.0.0"))
+	game.Grid(server, "land", seed, game.PauseCells(time.Minute))
+	g, err := game.New(server, shared)
+	if err != nil {
+		t.Fatal(err)
+	}
+	h, err := host.Start(t.Context(), host.Config{Game: g, Manual: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = errors.Join(h.Do(t.Context(), "land-1-0", func(*ecs.World) error { return nil }), h.Close(t.Context()))
+	if want := g.CellAt(geom.XY(15, 5)); err != nil || seeded != want {
+		t.Errorf("it has seeded %v (%v), want %v", seeded, err, want)
+	}
+
+	game.Grid(server, "land", seed)
+	if _, err := game.New(server, shared); err == nil || !strings.Contains(err.Error(), "twice") {
+		t.Errorf("a second seed gives %v", err)
 	}
 }

@@ -30,7 +30,9 @@ type Grid struct {
 	// PauseAfter is that of the cells' [SectorFamily].
 	PauseAfter time.Duration
 	// Seed fills a new cell. It may be nil.
-	Seed func(w *core.World, cell Cell) error
+	Seed func(w *core.World, of *Grid, cell Cell) error
+	// Amends means that this has no shape, and gives its Seed and PauseAfter to an earlier grid of its name.
+	Amends bool
 }
 
 // Cell is a place in a grid.
@@ -219,7 +221,7 @@ func (g *Grid) family() *SectorFamily {
 			return nil
 		}
 		cell, _ := g.CellNamed(name)
-		return g.Seed((*core.World)(w), cell)
+		return g.Seed((*core.World)(w), g, cell)
 	}
 	return &SectorFamily{Has: has, Seed: seed, PauseAfter: g.PauseAfter}
 }
@@ -227,7 +229,9 @@ func (g *Grid) family() *SectorFamily {
 // linkGrids gives the game the grid of a plugin.
 func (l *linker) linkGrids(p *Plugin) {
 	for _, g := range p.Grids {
-		if err := g.check(); err != nil {
+		if g.Amends && l.Grid != nil && l.Grid.Name == g.Name {
+			l.amendGrid(p, g)
+		} else if err := g.check(); err != nil {
 			l.problem(p, "the grid %q: %w", g.Name, err)
 		} else if l.Grid != nil {
 			l.problem(p, "the game has the grid %q already, and can have only one", l.Grid.Name)
@@ -236,6 +240,23 @@ func (l *linker) linkGrids(p *Plugin) {
 			l.Families = append(l.Families, g.family())
 		}
 	}
+}
+
+func (l *linker) amendGrid(p *Plugin, more Grid) {
+	g := l.Grid
+	if g.Seed != nil && more.Seed != nil || g.PauseAfter != 0 && more.PauseAfter != 0 {
+		l.problem(p, "the grid %q is given a seed or a pause twice", g.Name)
+		return
+	}
+	if more.Seed != nil {
+		g.Seed = more.Seed
+	}
+	g.PauseAfter += more.PauseAfter
+	if err := g.check(); err != nil {
+		l.problem(p, "the grid %q: %w", g.Name, err)
+		return
+	}
+	l.Family(g.SectorName(Cell{})).PauseAfter = g.PauseAfter
 }
 
 // checkRoaming gathers the roaming components, and checks them against a world that has been set up.
