@@ -48,7 +48,7 @@ func main() {
 
 // run stops things in the reverse of the order that it starts them: the bots, the server, the host, the store.
 func run(ctx context.Context, folder, address string, bots uint, out io.Writer, options ...web.Option) (err error) {
-	g, err := server.Game(shared.Plugin())
+	g, err := server.Game(shared.Plugin(), server.SeedCell)
 	if err != nil {
 		return err
 	}
@@ -68,11 +68,6 @@ func run(ctx context.Context, folder, address string, bots uint, out io.Writer, 
 		return err
 	}
 	defer func() { err = errors.Join(err, h.Close(context.WithoutCancel(ctx))) }()
-	for _, sector := range server.Sectors {
-		if err := h.Add(ctx, sector, server.Seed(sector)); err != nil { // one that exists is left as it is
-			return err
-		}
-	}
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {

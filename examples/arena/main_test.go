@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"maps"
 	"os/exec"
 	"strings"
 	"testing"
@@ -17,6 +16,8 @@ import (
 	"github.com/orrery/orrery/examples/arena/server"
 	"github.com/orrery/orrery/examples/arena/shared"
 	"github.com/orrery/orrery/game"
+	"github.com/orrery/orrery/host"
+	"github.com/orrery/orrery/store/sqlite"
 )
 
 func check(t *testing.T, err error) {
@@ -26,8 +27,8 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// watchScores runs the program on a folder until a visitor sees scores that are enough, and returns those.
-func watchScores(t *testing.T, folder string, bots uint, enough func(kills int32) bool) map[string]int32 {
+// visit runs the program on a folder, and looks at a guest's view of it until done reports true.
+func visit(t *testing.T, folder string, bots uint, done func(view *client.View) bool) {
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	printed, out := io.Pipe()
 	ended := make(chan error, 1)
@@ -49,22 +50,12 @@ func watchScores(t *testing.T, folder string, bots uint, enough func(kills int32
 	visitor, err := client.Dial(ctx, client.Config{URL: "ws" + address + "ws", Game: g})
 	check(t, err)
 	defer visitor.Close()
-	lobby := visitor.Watch(server.Lobby)
-	for {
+	for view := visitor.View(); !done(view); {
 		select {
 		case <-visitor.Ready():
 			check(t, visitor.Update())
 		case <-ctx.Done():
-			t.Fatal("the scores have never been enough")
-		}
-		scores, kills := map[string]int32{}, int32(0)
-		for _, row := range ecs.NewQuery1[shared.Score](lobby.World(), ecs.ReadOnly[shared.Score]()).All() {
-			scores[row.Get().Player] = row.Get().Kills
-			kills += row.Get().Kills
-		}
-		if lobby.Live() && enough(kills) {
-			maps.DeleteFunc(scores, func(_ string, kills int32) bool { return kills == 0 })
-			return scores
+			t.Fatal("the visitor has waited in vain")
 		}
 	}
 }
@@ -72,18 +63,47 @@ func watchScores(t *testing.T, folder string, bots uint, enough func(kills int32
 func TestBotsScoreAndTheFolderKeepsIt(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	before := watchScores(t, folder, 3, func(kills int32) bool { return kills > 0 })
-	after := watchScores(t, folder, 0, func(int32) bool { return true })
-	for player, kills := range before {
-		if after[player] < kills {
-			t.Errorf("the scores were %v, and after a restart are %v", before, after)
+	var scorer shared.Hero
+	visit(t, folder, 3, func(view *client.View) bool {
+		for _, row := range ecs.NewQuery1[shared.Hero](view.World(), ecs.ReadOnly[shared.Hero]()).All() {
+			if row.Get().Kills > 0 {
+				scorer = *row.Get()
+			}
 		}
+		return scorer.Kills > 0
+	})
+	if kills := storedKills(t, folder, scorer.Player); kills < scorer.Kills {
+		t.Errorf("a bot had %d kills, and after a restart has %d", scorer.Kills, kills)
 	}
 	if !*whole {
 		return // linking the command takes seconds
 	}
 	said, err := exec.CommandContext(t.Context(), "go", "run", "../../cmd/orrery", "verify", folder).CombinedOutput()
-	if err != nil || !strings.Contains(string(said), "ok: sectors 4") {
+	if err != nil || !strings.Contains(string(said), "ok: sectors") {
 		t.Errorf("orrery verify gives %v: %s", err, said)
 	}
+}
+
+// storedKills starts a host on a folder, and reads a player's score.
+func storedKills(t *testing.T, folder, player string) (kills int32) {
+	g, err := server.Game(shared.Plugin(), server.SeedCell)
+	check(t, err)
+	data, err := sqlite.Open(t.Context(), folder)
+	check(t, err)
+	defer func() { check(t, data.Close()) }()
+	h, err := host.Start(t.Context(), host.Config{Game: g, Store: data, Manual: true})
+	check(t, err)
+	defer func() { check(t, h.Close(t.Context())) }()
+	leave, err := h.Attend(player) // in case the hero has been parked
+	check(t, err)
+	defer leave()
+	check(t, h.Settle(t.Context()))
+	place, _ := h.Locate("hero/" + player)
+	check(t, h.Peek(t.Context(), place.Sector, func(w *ecs.World) error {
+		id, _ := w.Lookup("hero/" + player)
+		hero, _ := ecs.Of[shared.Hero](w).Get(id)
+		kills = hero.Kills
+		return nil
+	}))
+	return kills
 }

@@ -17,6 +17,7 @@ import (
 const sight, comfort = 8, 4
 
 type bot struct {
+	view   *client.View
 	me     *client.Controller
 	motion *client.Motion
 	// ticks counts down to the next change of mind, which gives a new way and a new trigger.
@@ -25,7 +26,7 @@ type bot struct {
 	trigger shared.Keys
 }
 
-// Play hunts monsters until ctx ends. The token says which guest it is.
+// Play hunts monsters and gathers their loot until ctx ends. The token says which guest it is.
 func Play(ctx context.Context, url, token string) error {
 	g, err := game.New(shared.Plugin())
 	if err != nil {
@@ -36,11 +37,8 @@ func Play(ctx context.Context, url, token string) error {
 		return err
 	}
 	defer c.Close()
-	for _, sector := range c.Sectors() {
-		c.Watch(sector)
-	}
-	b := &bot{motion: client.NewMotion(c, client.MotionConfig{Teleport: 4})}
-	b.me, err = client.Control(c, b.decide)
+	b := &bot{view: c.View(), motion: client.NewMotion(c, client.MotionConfig{Teleport: 4})}
+	b.me, err = client.Control(c, func() shared.Keys { return b.decide(ctx) })
 	for err == nil {
 		select {
 		case <-c.Ready():
@@ -53,7 +51,7 @@ func Play(ctx context.Context, url, token string) error {
 }
 
 // decide is called once a tick.
-func (b *bot) decide() shared.Keys {
+func (b *bot) decide(ctx context.Context) shared.Keys {
 	mirror, hero := b.me.Entity()
 	pose, ok := b.motion.Pose(mirror, hero)
 	if !ok {
@@ -62,11 +60,20 @@ func (b *bot) decide() shared.Keys {
 	b.ticks--
 	if b.ticks < 0 {
 		b.ticks = 60 + rand.IntN(120)
-		somewhere := geom.XY(20*rand.NormFloat64(), 10*rand.NormFloat64())
+		const middle = shared.Cells * shared.CellSize / 2
+		somewhere := geom.XY(middle+20*rand.NormFloat64(), middle+20*rand.NormFloat64())
 		b.way = somewhere.Sub(pose.Translation()).Normalize().Scale(0.6)
 		b.trigger = []shared.Keys{{}, {Bolt: true}, {Bolt: true}, {Beam: true}}[rand.IntN(4)]
+		if health, _ := ecs.Of[shared.Health](b.view.World()).Get(b.view.Avatar()); health.Left < health.Full/2 {
+			b.view.StartCommand(ctx, shared.Use{Kind: shared.Potion}) // it is rejected if there is none
+		}
 	}
-	aim, found := b.target(spatial.Of(mirror.World()).Now(), hero, pose.Translation())
+	for loot := range client.Bodies[shared.Loot](b.motion) {
+		if way := loot.Pose.Translation().Sub(pose.Translation()); way.Length() < sight {
+			b.way = way.Normalize().Scale(0.6)
+		}
+	}
+	aim, found := b.target(pose.Translation())
 	if !found {
 		return shared.Keys{Way: b.way, Aim: b.way}
 	}
@@ -80,11 +87,13 @@ func (b *bot) decide() shared.Keys {
 }
 
 // target returns the way to the nearest monster with no wall or hero in front of it.
-func (b *bot) target(space spatial.View, hero ecs.Entity, from geom.Vec3) (aim geom.Vec3, found bool) {
+func (b *bot) target(from geom.Vec3) (aim geom.Vec3, found bool) {
+	world := b.view.World()
+	space, hero := spatial.Of(world).Now(), b.view.Avatar()
 	nearest := float64(sight)
 	for monster := range client.Bodies[shared.Monster](b.motion) {
 		way := monster.Pose.Translation().Sub(from)
-		if way.Length() > nearest || ecs.Of[shared.Down](monster.Mirror.World()).Has(monster.Entity) {
+		if way.Length() > nearest || ecs.Of[shared.Down](world).Has(monster.ID) {
 			continue
 		}
 		if _, hidden := space.Ray(from, way, way.Length(), spatial.Without[shared.Monster](), spatial.Except(hero)); !hidden {

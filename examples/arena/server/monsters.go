@@ -11,14 +11,18 @@ import (
 )
 
 const (
-	sight    = 13  // how far a monster sees
+	sight    = 10  // how far a monster sees
+	leash    = 8   // how far it wanders from its nest
 	reach    = 0.2 // how far past its body it bites
 	biteRest = 45  // the ticks between two bites
 	agility  = 0.1 // the share of a turn that it makes in a tick
 )
 
-// nest is where a monster starts.
-type nest struct{ At geom.Vec3 }
+// nest is where a monster starts, and what it drops.
+type nest struct {
+	At    geom.Vec3
+	Drops shared.Kind
+}
 
 // brain moves a monster.
 type brain struct {
@@ -36,64 +40,67 @@ func addMonsters(p *game.Plugin) {
 	}})
 }
 
-func seedMonsters(w *ecs.World, sector string) {
-	for i, at := range nests {
-		at = mirrored(at, sector)
-		brute := i == 0
-		radius, health, mind := 0.5, int32(30), brain{Speed: 4.5, Damage: 8}
-		if brute {
-			radius, health, mind = 0.9, 120, brain{Speed: 2.5, Damage: 25}
-		}
-		w.Spawn(shared.Monster{Brute: brute}, shared.Health{Left: health, Full: health}, mind, nest{At: at},
-			spatial.Sphere{Radius: radius}, transform.Local{Position: at})
+func spawnMonster(w *ecs.World, home nest, brute bool) {
+	radius, health, mind := 0.5, int32(30), brain{Speed: 4.5, Damage: 8}
+	if brute {
+		radius, health, mind = 0.9, 120, brain{Speed: 2.5, Damage: 25}
 	}
+	w.Spawn(shared.Monster{Brute: brute}, shared.Health{Left: health, Full: health}, mind, home,
+		spatial.Sphere{Radius: radius}, transform.Local{Position: home.At})
 }
 
-// hunt has each monster chase and bite the nearest hero in sight, or else roam. It never leaves its sector.
+// hunt has each monster chase and bite the nearest hero in sight, or else wander. Its searches reach over borders.
 func hunt(w *ecs.World) func(schedule.Tick) {
-	monsters := ecs.NewQuery3[transform.Local, brain, spatial.Sphere](w, ecs.ReadOnly[spatial.Sphere](), ecs.Without[shared.Down]())
+	monsters := ecs.NewQuery4[transform.Local, brain, spatial.Sphere, nest](w,
+		ecs.ReadOnly[spatial.Sphere](), ecs.ReadOnly[nest](), ecs.Without[shared.Down]())
 	sector, index := game.SectorOf(w), spatial.Of(w)
 	return func(tick schedule.Tick) {
 		space := index.Now()
 		for monster, row := range monsters.All() {
-			pose, mind, body := row.Get()
+			pose, mind, body, home := row.Get()
 			mind.Rest = max(0, mind.Rest-1)
 			ahead, speed := pose.Rotation.Rotate(geom.XY(1, 0)), mind.Speed
 			wish := ahead.Add(geom.XY(sector.Rand().NormFloat64(), sector.Rand().NormFloat64()).Scale(0.5))
 			switch hero, seen := prey(space, pose.Position); {
 			case !seen:
 				speed /= 2
+				if homeward := home.At.Sub(pose.Position); homeward.Length() > leash {
+					wish = wish.Add(homeward.Normalize())
+				}
 			case hero.Distance > body.Radius+reach:
 				wish = hero.Point.Sub(pose.Position).Normalize()
 			default:
 				wish, speed = hero.Point.Sub(pose.Position).Normalize(), 0
 				if mind.Rest == 0 {
 					mind.Rest = biteRest
-					sector.Emit(shared.Hit{Target: hero.Entity, Damage: mind.Damage})
+					sector.Emit(shared.Struck{Target: hero.Entity, At: hero.Point, Damage: mind.Damage})
 				}
 			}
 			wish = wish.Add(elbowRoom(space, monster, pose.Position, body.Radius))
 			pose.Rotation = pose.Rotation.Slerp(geom.Heading(wish.Heading()), agility)
-
-			next := shared.Walk(space, pose.Position, ahead.Scale(speed*tick.Delta.Seconds()), body.Radius)
-			if sectorAt(next) == sector.Name() {
-				pose.Position = next
-			} else {
-				pose.Rotation = geom.Heading(ahead.Scale(-1).Heading())
-			}
+			pose.Position = shared.Walk(space, pose.Position, ahead.Scale(speed*tick.Delta.Seconds()), body.Radius)
 		}
 	}
 }
 
 // prey finds the nearest hero, unless a wall is in the way.
 func prey(space spatial.View, from geom.Vec3) (spatial.Hit, bool) {
+	hero, found := nearestHero(space, from, sight)
+	if !found {
+		return hero, false
+	}
+	_, hidden := space.Ray(from, hero.Point.Sub(from), hero.Distance, spatial.With[shared.Wall]())
+	return hero, !hidden
+}
+
+// nearestHero finds one who is standing. It may be a ghost.
+func nearestHero(space spatial.View, from geom.Vec3, within float64) (spatial.Hit, bool) {
 	var buffer [1]spatial.Hit
-	heroes := space.Nearest(buffer[:0], from, sight, 1, spatial.With[shared.Hero](), spatial.Without[shared.Down](), spatial.Without[shared.Away]())
+	heroes := space.Nearest(buffer[:0], from, within, 1, spatial.With[shared.Hero](), spatial.Without[shared.Down]())
 	if len(heroes) == 0 {
 		return spatial.Hit{}, false
 	}
-	_, hidden := space.Ray(from, heroes[0].Point.Sub(from), heroes[0].Distance, spatial.With[shared.Wall]())
-	return heroes[0], !hidden
+	return heroes[0], true
 }
 
 // elbowRoom returns a push away from the walls and other monsters that are close by.

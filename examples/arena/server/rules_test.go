@@ -11,32 +11,33 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/game/gametest"
 	"github.com/orrery/orrery/geom"
-	"github.com/orrery/orrery/spatial"
 	"github.com/orrery/orrery/transform"
 )
 
-var ada, bo = game.Player{ID: "ada"}, game.Player{ID: "bo"}
+var ada, bo, cy = game.Player{ID: "ada"}, game.Player{ID: "bo"}, game.Player{ID: "cy"}
 
 var east, west, north = geom.XY(1, 0), geom.XY(-1, 0), geom.XY(0, -1)
 
-// sector is one of the arena's, with its walls and no monsters.
+// sector is one cell, alone and with no monsters.
 type sector struct{ *gametest.Scenario }
 
-func newSector(t *testing.T, name string) sector {
-	g, err := Game(shared.Plugin())
+func check(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sector{gametest.New(t, g, gametest.Named(name)).Seed(func(w *ecs.World) error {
-		SeedWalls(w)
-		return nil
-	})}
 }
 
-// join gives a player a hero in the lobby, at a place.
+func newSector(t *testing.T, name string) sector {
+	g, err := Game(shared.Plugin(), SeedScenery)
+	check(t, err)
+	cell, _ := g.CellNamed(name)
+	return sector{gametest.New(t, g, gametest.Named(name)).Seed(func(w *ecs.World) error { return SeedScenery(w, cell) })}
+}
+
+// join gives a player a hero, at a place.
 func (s sector) join(player game.Player, x, y float64) ecs.Entity {
-	s.Given(game.Joined{Player: player.ID})
-	hero, _ := s.World().Lookup(heroKey(player.ID))
+	hero := s.Visit(player.ID)
 	ecs.Of[transform.Local](s.World()).Mut(hero).Position = geom.XY(x, y)
 	return hero
 }
@@ -65,12 +66,12 @@ func only[E game.Event](events []game.Event) (found []E) {
 
 func TestRunning(t *testing.T) {
 	for name, c := range map[string]struct{ from, way, want geom.Vec3 }{
-		"in the open":         {geom.XY(-3, -2), west, geom.XY(-7, -2)},
-		"with a forged input": {geom.XY(-3, -2), geom.Vec3{X: -1000, Z: 50}, geom.XY(-7, -2)},
-		"along a wall":        {geom.XY(-3, -13.5), geom.XY(-0.6, -0.8), geom.XY(-5.4, -13.5)},
-		"into a corner":       {geom.XY(-21, -13), geom.XY(-1, -1), geom.XY(-21.5, -13.5)},
+		"in the open":         {geom.XY(8, 3), west, geom.XY(4, 3)},
+		"with a forged input": {geom.XY(8, 3), geom.Vec3{X: -1000, Z: 50}, geom.XY(4, 3)},
+		"along a wall":        {geom.XY(8, 1.5), geom.XY(-0.6, -0.8), geom.XY(5.6, 1.5)},
+		"into a corner":       {geom.XY(2, 2), geom.XY(-1, -1), geom.XY(1.5, 1.5)},
 	} {
-		s := newSector(t, Lobby)
+		s := newSector(t, "arena-0-0")
 		hero := s.join(ada, c.from.X, c.from.Y)
 		s.hold(ada, shared.Keys{Way: c.way}, 30)
 		if got := get[transform.Local](s, hero).Position; !(got.Sub(c.want).Length() < 1e-4) {
@@ -80,10 +81,10 @@ func TestRunning(t *testing.T) {
 }
 
 func TestBoltsWoundUnlessAWallIsInTheWay(t *testing.T) {
-	for y, want := range map[float64]int32{-2: 70, -5: 100} {
-		s := newSector(t, Lobby)
-		s.join(ada, -3, y)
-		target := s.join(bo, -12, y)
+	for y, want := range map[float64]int32{36: 70, 30.5: 100} {
+		s := newSector(t, Town)
+		s.join(ada, 36, y)
+		target := s.join(bo, 27, y)
 		s.hold(ada, shared.Keys{Aim: west, Bolt: true}, 30) // it reloads in 10 ticks
 		s.hold(ada, shared.Keys{}, 40)
 		if got := get[shared.Health](s, target).Left; got != want {
@@ -94,9 +95,9 @@ func TestBoltsWoundUnlessAWallIsInTheWay(t *testing.T) {
 
 func TestABeamHitsWhatThePlayerSaw(t *testing.T) {
 	for lag, want := range map[int]int{0: 0, 12: 1} {
-		s := newSector(t, Lobby)
-		s.join(ada, -3, -2)
-		s.join(bo, -8, -1)
+		s := newSector(t, Town)
+		s.join(ada, 36, 36)
+		s.join(bo, 31, 37)
 		s.Watch(ada)
 		s.hold(bo, shared.Keys{Way: north}, 20) // he crosses her line of fire in the eighth tick
 		s.Lag(ada, shared.Tick*time.Duration(lag))
@@ -107,13 +108,12 @@ func TestABeamHitsWhatThePlayerSaw(t *testing.T) {
 }
 
 func TestAKillScoresOnceAndTheFallenComeBack(t *testing.T) {
-	s := newSector(t, Lobby)
-	s.join(ada, -5, -2)
-	target := s.join(bo, -8, -2)
-	fatal := shared.Hit{By: "ada", Target: target, Damage: 150}
+	s := newSector(t, Town)
+	hero := s.join(ada, 34, 36)
+	target := s.join(bo, 31, 36)
+	fatal := shared.Struck{By: "ada", Target: target, Damage: 150}
 	s.Given(fatal, fatal)
-	entry, _ := s.World().Lookup(scoreKey("ada"))
-	if kills := get[shared.Score](s, entry).Kills; kills != 1 {
+	if kills := get[shared.Hero](s, hero).Kills; kills != 1 {
 		t.Errorf("Ada has %d kills", kills)
 	}
 	if events := s.hold(bo, shared.Keys{Aim: east, Beam: true}, 1); len(events) > 0 {
@@ -125,57 +125,52 @@ func TestAKillScoresOnceAndTheFallenComeBack(t *testing.T) {
 	s.Wait(heroDowntime).Then(revived{Target: target})
 	s.hold(bo, shared.Keys{Way: north}, 15)
 	health, at := get[shared.Health](s, target), get[transform.Local](s, target).Position
-	if health.Left != 100 || at.X != -3 || math.Abs(at.Y+4) > 1e-4 {
+	if health.Left != 100 || at.X != 36 || math.Abs(at.Y-34) > 1e-4 {
 		t.Errorf("after running from the start, Bo has %v at %v", health, at)
 	}
 }
 
-func TestMonstersBiteOnlyThoseWhoArePlaying(t *testing.T) {
-	s := newSector(t, Lobby)
+func TestItemsAreStackedAndUsedUp(t *testing.T) {
+	s := newSector(t, Town)
+	hero := s.join(ada, 36, 36)
+	potion := shared.Use{Kind: shared.Potion}
+	s.When(ada, potion).ThenRejected("you have none")
 	s.Seed(func(w *ecs.World) error {
-		seedMonsters(w, Lobby)
+		w.Spawn(shared.Loot{Kind: shared.Potion}, transform.At(36, 37, 0))
+		w.Spawn(shared.Loot{Kind: shared.Potion}, transform.At(37, 36, 0))
 		return nil
 	})
-	hero := s.join(ada, -16, -3)
-	s.Given(game.Left{Player: "ada"})
-	for range 180 {
-		s.Tick(shared.Tick).Then()
-	}
-	s.Given(game.Joined{Player: "ada"})
-	if bites := only[shared.Hit](s.hold(ada, shared.Keys{}, 300)); len(bites) == 0 || bites[0].Target != hero {
-		t.Errorf("the bites are %v", bites)
-	}
-}
-
-func TestAPlayerHasOneHeroWhichCrossesBorders(t *testing.T) {
-	s := newSector(t, Lobby)
-	hero := s.join(ada, -0.2, -2)
-	s.hold(ada, shared.Keys{Way: east}, 2)
-	if want := []gametest.Message{{To: "north-east", Root: hero}}; !slices.Equal(s.Sent(), want) {
-		t.Errorf("the sector has sent %v, want %v", s.Sent(), want)
-	}
-	s.Seed(func(w *ecs.World) error { return w.Destroy(hero) }) // as if it had left
-	for _, s := range []sector{s, newSector(t, "north-east")} {
-		s.Given(game.Joined{Player: "ada"})
-		if _, found := s.World().Lookup(heroKey("ada")); found {
-			t.Error("Ada has a second hero")
+	s.hold(ada, shared.Keys{}, 2)
+	s.When(ada, potion).ThenRejected("you are not hurt")
+	s.When(ada, shared.Use{Kind: "sword"}).ThenRejected("you have none")
+	s.Given(shared.Struck{Target: hero, Damage: 70})
+	for _, want := range []int32{80, 100} {
+		check(t, s.When(ada, potion).Result.Err())
+		if got := get[shared.Health](s, hero).Left; got != want {
+			t.Errorf("after a potion the health is %d, want %d", got, want)
 		}
 	}
+	s.When(ada, potion).ThenRejected("you have none")
 }
 
-func TestABeamGoesOnOverABorderAndItsKillIsSentToTheLobby(t *testing.T) {
-	lobby, beyond := newSector(t, Lobby), newSector(t, "north-east")
-	lobby.join(ada, -3, -2)
-	lobby.hold(ada, shared.Keys{Aim: east, Beam: true}, 1)
-	if sent := lobby.Sent(); len(sent) != 1 || sent[0].To != "north-east" {
-		t.Fatalf("the lobby has sent %v", sent)
+func TestPlayersAreSentOnlyWhatIsNear(t *testing.T) {
+	s := newSector(t, Town)
+	s.join(ada, 25, 25)
+	near, far := s.join(bo, 30, 25), s.join(cy, 47, 47)
+	s.Tick(shared.Tick)
+	watcher := s.Watch(ada)
+	s.Given(shared.Struck{Target: near, Damage: 1}, shared.Struck{Target: far, Damage: 1})
+	if heard := only[shared.Hit](watcher.Heard()); !slices.Equal(heard, []shared.Hit{{Target: near}}) {
+		t.Errorf("Ada has heard %v", heard)
 	}
-	beyond.Seed(func(w *ecs.World) error {
-		w.Spawn(shared.Health{Left: shared.BeamDamage}, spatial.Sphere{Radius: 0.5}, transform.At(9, -2, 0))
-		return nil
-	})
-	beyond.Given(lobby.Sent()[0].Event).Tick(shared.Tick)
-	if want := []gametest.Message{{To: Lobby, Event: scored{Player: "ada"}}}; !slices.Equal(beyond.Sent(), want) {
-		t.Errorf("the sector beyond has sent %v, want %v", beyond.Sent(), want)
-	}
+}
+
+func TestPartiesAndGatesMustBeWithinReach(t *testing.T) {
+	s := newSector(t, Town)
+	s.join(ada, 36, 36)
+	s.join(bo, 30, 36)
+	s.Tick(shared.Tick)
+	s.When(ada, shared.JoinParty{Player: "bo"}).ThenRejected("too far")
+	s.When(ada, shared.Travel{}).ThenRejected("no gate")
+	s.When(cy, shared.Travel{}).ThenRejected("not here")
 }

@@ -5,7 +5,6 @@ package shared
 import (
 	"time"
 
-	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/spatial"
@@ -15,6 +14,12 @@ import (
 // Tick is the length of a tick, and so the time between two inputs.
 const Tick = time.Second / 60
 
+// The map has Cells by Cells sectors, with Y pointing south.
+const (
+	Cells    = 3
+	CellSize = 24
+)
+
 // Keys is the input. Its zero value means that nothing is pressed.
 type Keys struct {
 	// Way is where to run, at full speed if its length is 1. Aim is where to face, unless it is zero.
@@ -22,8 +27,11 @@ type Keys struct {
 	Bolt, Beam bool
 }
 
-// Hero is what a player controls.
-type Hero struct{ Player string }
+// Hero is a player's avatar. A party is named after the player whom the others have joined.
+type Hero struct {
+	Player, Party string
+	Kills         int32
+}
 
 // Monster is what heroes hunt. A brute is large and slow.
 type Monster struct{ Brute bool }
@@ -34,15 +42,11 @@ type Health struct{ Left, Full int32 }
 // Down marks one that has no health left, until it is revived.
 type Down struct{}
 
-// Away marks a hero whose player is not connected. Nobody sees it.
-type Away struct{}
-
 // Gun counts the ticks until a hero can fire again.
 type Gun struct{ Reload int32 }
 
 // Bolt is a projectile that flies for some more ticks.
 type Bolt struct {
-	Shooter  ecs.Entity
 	By       string
 	Velocity geom.Vec3
 	Damage   int32
@@ -52,49 +56,41 @@ type Bolt struct {
 // Wall stops everything. Its shape is its transform.Bounds.
 type Wall struct{}
 
-// Score counts a player's kills.
-type Score struct {
-	Player string
-	Kills  int32
+// Gate leads to a party's dungeon, or out of it.
+type Gate struct{ Out bool }
+
+// Kind is a kind of item.
+type Kind string
+
+// The kinds.
+const (
+	Potion Kind = "potion"
+	Bomb   Kind = "bomb"
+)
+
+// Loot is an item on the ground.
+type Loot struct{ Kind Kind }
+
+// Stack is a hero's items of one kind. It is the hero's child, so it goes wherever that does.
+type Stack struct {
+	Kind  Kind
+	Count int32
 }
 
-// Fired says that a hero has fired a bolt.
-type Fired struct {
-	By string
-	At geom.Vec3
-}
+// The commands, which are all for the player's hero.
+type (
+	// Use uses up an item.
+	Use struct{ Kind Kind }
+	// JoinParty joins the party of a hero nearby.
+	JoinParty struct{ Player string }
+	// LeaveParty goes back to the player's own party.
+	LeaveParty struct{}
+	// Travel goes through a gate nearby.
+	Travel struct{}
+)
 
-// Beamed says that a hero has fired a beam, and what that has struck, if anything.
-type Beamed struct {
-	By       string
-	From, To geom.Vec3
-	Target   ecs.Entity
-}
-
-// Hit says that something has been struck by a player or, if By is empty, bitten by a monster.
-type Hit struct {
-	By     string
-	Target ecs.Entity
-	Damage int32
-}
-
-// Killed says that a hit has taken the last of its target's health.
-type Killed struct {
-	By     string
-	Target ecs.Entity
-}
-
-// Audience is everyone.
-func (Fired) Audience() game.Audience { return game.Everyone() }
-
-// Audience is everyone.
-func (Beamed) Audience() game.Audience { return game.Everyone() }
-
-// Audience is whoever sees the target.
-func (e Hit) Audience() game.Audience { return game.WhoSees(e.Target) }
-
-// Audience is whoever sees the target.
-func (e Killed) Audience() game.Audience { return game.WhoSees(e.Target) }
+// Reach is how near a hero must be to a gate, or to one whose party it joins.
+const Reach = 3
 
 // Plugin returns the arena's shared plugin.
 func Plugin() *game.Plugin { return PluginWithRewind(600 * time.Millisecond) }
@@ -103,6 +99,7 @@ func Plugin() *game.Plugin { return PluginWithRewind(600 * time.Millisecond) }
 func PluginWithRewind(limit time.Duration) *game.Plugin {
 	p := game.NewPlugin("arena", "1.0.0")
 	game.Load(p, spatial.Module(spatial.History(limit)))
+	game.Grid(p, "arena", game.Cells(Cells, Cells, CellSize), game.Margin(beamRange)) // the longest search
 
 	// What changes in every tick is checkpointed, which keeps it out of the log.
 	game.Configure[transform.Local](p, game.Replicated(), game.Checkpointed(), game.Quantized("Position", 0.01))
@@ -117,13 +114,21 @@ func PluginWithRewind(limit time.Duration) *game.Plugin {
 	game.DefineTrait[Monster](p, "Monster", game.Replicated())
 	game.DefineTrait[Health](p, "Health", game.Replicated())
 	game.DefineTrait[Down](p, "Down", game.Replicated())
-	game.DefineTrait[Score](p, "Score", game.Replicated())
-	game.DefineTrait[Away](p, "Away")
+	game.DefineTrait[Gate](p, "Gate", game.Replicated())
+	game.DefineTrait[Loot](p, "Loot", game.Replicated())
+	game.DefineTrait[Stack](p, "Stack", game.Replicated())
+
+	game.DefineCommand[Use](p, "Use")
+	game.DefineCommand[JoinParty](p, "JoinParty")
+	game.DefineCommand[LeaveParty](p, "LeaveParty")
+	game.DefineCommand[Travel](p, "Travel")
 
 	game.DefineEvent[Fired](p, "Fired", game.Transient())
 	game.DefineEvent[Beamed](p, "Beamed")
+	game.DefineEvent[Struck](p, "Struck")
 	game.DefineEvent[Hit](p, "Hit")
 	game.DefineEvent[Killed](p, "Killed")
+	game.DefineEvent[Used](p, "Used")
 
 	game.DefineInput[Keys](p, "Keys")
 	game.Control(p, steer, game.Predicts[transform.Local](), game.Predicts[Gun]())

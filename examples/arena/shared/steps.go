@@ -69,7 +69,7 @@ func Walk(space spatial.View, from, stride geom.Vec3, radius float64) geom.Vec3 
 func fireBeam(s *game.Step, hero ecs.Entity, pose transform.Local) {
 	who, _ := game.Get[Hero](s, hero)
 	ahead := pose.Rotation.Rotate(geom.XY(1, 0))
-	beam := Beamed{By: who.Player, From: pose.Position, To: pose.Position.Add(ahead.Scale(beamRange))}
+	beam := Beamed{Hero: hero, By: who.Player, From: pose.Position, To: pose.Position.Add(ahead.Scale(beamRange))}
 	if hit, ok := firstInLine(s.SpaceAsSeen(), hero, pose.Position, ahead, beamRange); ok {
 		beam.To = hit.Point
 		if game.Has[Health](s, hit.Entity) {
@@ -84,8 +84,8 @@ func fireBolt(s *game.Step, hero ecs.Entity, pose transform.Local) {
 	who, _ := game.Get[Hero](s, hero)
 	ahead := pose.Rotation.Rotate(geom.XY(1, 0))
 	pose.Position = pose.Position.Add(ahead.Scale(muzzle))
-	s.Spawn(pose, Bolt{Shooter: hero, By: who.Player, Velocity: ahead.Scale(boltSpeed), Damage: boltDamage, Ticks: boltLife})
-	s.Emit(Fired{By: who.Player, At: pose.Position})
+	s.Spawn(pose, Bolt{By: who.Player, Velocity: ahead.Scale(boltSpeed), Damage: boltDamage, Ticks: boltLife})
+	s.Emit(Fired{Hero: hero, By: who.Player, At: pose.Position})
 }
 
 // fly moves a bolt by one tick.
@@ -93,9 +93,12 @@ func fly(s *game.Step, e ecs.Entity) {
 	bolt, _ := game.Get[Bolt](s, e)
 	pose, _ := game.Get[transform.Local](s, e)
 	stride := bolt.Velocity.Scale(s.Delta().Seconds())
-	hit, stopped := firstInLine(s.Space(), bolt.Shooter, pose.Position, stride, stride.Length())
+	hit, stopped := firstInLine(s.Space(), 0, pose.Position, stride, stride.Length())
+	if who, ok := game.Get[Hero](s, hit.Entity); ok && who.Player == bolt.By { // by name, as ids change at a border
+		hit, stopped = firstInLine(s.Space(), hit.Entity, pose.Position, stride, stride.Length())
+	}
 	if stopped && game.Has[Health](s, hit.Entity) {
-		s.Emit(Hit{By: bolt.By, Target: hit.Entity, Damage: bolt.Damage})
+		s.Emit(Struck{By: bolt.By, Target: hit.Entity, At: hit.Point, Damage: bolt.Damage})
 	}
 	bolt.Ticks--
 	if stopped || bolt.Ticks <= 0 {
@@ -107,7 +110,7 @@ func fly(s *game.Step, e ecs.Entity) {
 	game.Set(s, e, bolt)
 }
 
-// firstInLine finds the wall, monster or hero that stops a shot.
+// firstInLine finds the wall, monster or hero that stops a shot, on either side of a border.
 func firstInLine(space spatial.View, shooter ecs.Entity, from, way geom.Vec3, length float64) (spatial.RayHit, bool) {
-	return space.Ray(from, way, length, spatial.Except(shooter), spatial.Without[Down](), spatial.Without[Away]())
+	return space.Ray(from, way, length, spatial.Except(shooter), spatial.Without[Down]())
 }

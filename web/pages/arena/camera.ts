@@ -1,18 +1,11 @@
-import { HalfHeight, HalfWidth } from "./game.js";
 import type { Point } from "./scene.js";
 
 /** How many square units a screen shows, whatever its shape. */
 const area = 760;
 /** About how many milliseconds the view trails the hero by. */
 const trail = 120;
-/** How many pixels the view goes past the arena, so that no panel need cover the hero. */
-const margin = { x: 60, y: 160 };
-
-/** Returns the nearest centre from which a view shows only the arena. */
-function confine(centre: number, halfArena: number, halfView: number): number {
-  const limit = Math.max(0, halfArena - halfView);
-  return Math.min(Math.max(centre, -limit), limit);
-}
+/** How far the hero may be from the middle before the view jumps to it. */
+const leash = 8;
 
 export class Camera {
   /** Where the hero was last drawn, in CSS pixels. */
@@ -27,12 +20,9 @@ export class Camera {
   follow(hero: Point | undefined, now: number): void {
     this.scale = Math.sqrt((innerWidth * innerHeight) / area);
     if (hero) {
-      const share = 1 - Math.exp((this.last - now) / trail);
       const { x, y } = this.centre;
-      this.centre = {
-        x: confine(x + (hero.x - x) * share, HalfWidth, (innerWidth / 2 - margin.x) / this.scale),
-        y: confine(y + (hero.y - y) * share, HalfHeight, (innerHeight / 2 - margin.y) / this.scale),
-      };
+      const share = Math.hypot(hero.x - x, hero.y - y) > leash ? 1 : 1 - Math.exp((this.last - now) / trail);
+      this.centre = { x: x + (hero.x - x) * share, y: y + (hero.y - y) * share };
       this.heroOnScreen = this.project(hero);
     }
     this.last = now;

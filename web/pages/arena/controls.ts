@@ -29,14 +29,14 @@ export class Controls {
   /** `onPress` is called when a key or a button goes down. */
   constructor(canvas: HTMLCanvasElement, private readonly beamSwitch: HTMLInputElement, private readonly onPress: () => void) {
     addEventListener("keydown", (event) => {
-      // Space works a switch only for one who has come to it with the Tab key.
-      if (event.code === "Space" && document.activeElement instanceof HTMLInputElement) return;
+      // Space and Enter work a switch or a button only for one who has come to it with the Tab key.
+      if (["Space", "Enter"].includes(event.code) && document.activeElement?.matches("input, button")) return;
       if (!event.ctrlKey && !event.metaKey) this.set(event.code, true);
     });
     addEventListener("keyup", (event) => this.set(event.code, false));
-    // So a switch that is clicked gives the focus back.
+    // So one that is clicked gives the focus back.
     addEventListener("click", (event) => {
-      if (event.detail > 0) setTimeout(() => document.querySelector<HTMLElement>("input:focus")?.blur());
+      if (event.detail > 0) setTimeout(() => document.querySelector<HTMLElement>("input:focus, button:focus")?.blur());
     });
     addEventListener("blur", () => this.held.clear());
     canvas.oncontextmenu = (event) => event.preventDefault();

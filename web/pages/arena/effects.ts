@@ -1,6 +1,6 @@
 import { translation, type Client, type Controller, type Motion, type Place, type Vec3 } from "@orrery/client";
 import { glow } from "./figures.js";
-import { Beamed, Fired, Hit, Killed } from "./game.js";
+import { Beamed, Fired, Hit, Killed, Used } from "./game.js";
 import { colourOf } from "./scene.js";
 
 /** Paints an effect at an age that runs from 0 to 1. */
@@ -48,6 +48,10 @@ export class Effects {
     });
     me.onEffect(Hit, ({ sector, payload }) => this.burstAt({ sector, entity: payload.Target }, 1, payload.By ? "#ffe9a8" : "#ff5577"));
     me.onEffect(Killed, ({ sector, payload }) => this.burstAt({ sector, entity: payload.Target }, 2.4, "#ff9a62"));
+    me.onEffect(Used, ({ sector, payload: { Hero, Kind } }) => {
+      if (Kind === "bomb") this.burstAt({ sector, entity: Hero }, 5, "#ffb347");
+      else this.burstAt({ sector, entity: Hero }, 1.6, "#6dffa8");
+    });
   }
 
   draw(context: CanvasRenderingContext2D, now: number): void {

@@ -18,13 +18,12 @@ export interface Gun {
 export const Gun = orrery.component<Gun>("arena.Gun", "6d393ea0b5b06d6c");
 
 export interface Bolt {
-  readonly Shooter: orrery.Entity;
   readonly By: string;
   readonly Velocity: { readonly X: number; readonly Y: number; readonly Z: number };
   readonly Damage: number;
   readonly Ticks: number;
 }
-export const Bolt = orrery.component<Bolt>("arena.Bolt", "d7269139ccd1eb79");
+export const Bolt = orrery.component<Bolt>("arena.Bolt", "a13db7d1688a261c");
 
 export interface Bounds {
   readonly Box: { readonly Min: { readonly X: number; readonly Y: number; readonly Z: number }; readonly Max: { readonly X: number; readonly Y: number; readonly Z: number } };
@@ -41,8 +40,10 @@ export const Wall = orrery.component<Wall>("arena.Wall", "b5861b774c3ded60");
 
 export interface Hero {
   readonly Player: string;
+  readonly Party: string;
+  readonly Kills: number;
 }
-export const Hero = orrery.component<Hero>("arena.Hero", "4d96b8603e664ca0");
+export const Hero = orrery.component<Hero>("arena.Hero", "f82f00196036445b");
 
 export interface Monster {
   readonly Brute: boolean;
@@ -58,38 +59,73 @@ export const Health = orrery.component<Health>("arena.Health", "c72c42884674a7e5
 export type Down = orrery.Empty;
 export const Down = orrery.component<Down>("arena.Down", "b5861b774c3ded60");
 
-export interface Score {
-  readonly Player: string;
-  readonly Kills: number;
+export interface Gate {
+  readonly Out: boolean;
 }
-export const Score = orrery.component<Score>("arena.Score", "6e91683671f07460");
+export const Gate = orrery.component<Gate>("arena.Gate", "2193bbb2c9e9f547");
+
+export interface Loot {
+  readonly Kind: string;
+}
+export const Loot = orrery.component<Loot>("arena.Loot", "03491e925e02eeed");
+
+export interface Stack {
+  readonly Kind: string;
+  readonly Count: number;
+}
+export const Stack = orrery.component<Stack>("arena.Stack", "65a713dc376b0aaf");
+
+export interface Use {
+  readonly Kind: string;
+}
+export const Use = orrery.command<Use>("arena.Use", "03bbfe15f656b57c");
+
+export interface JoinParty {
+  readonly Player: string;
+}
+export const JoinParty = orrery.command<JoinParty>("arena.JoinParty", "d59b6983d3308f41");
+
+export type LeaveParty = orrery.Empty;
+export const LeaveParty = orrery.command<LeaveParty>("arena.LeaveParty", "04d4cd6eecbd04d7");
+
+export type Travel = orrery.Empty;
+export const Travel = orrery.command<Travel>("arena.Travel", "04d4cd6eecbd04d7");
 
 export interface Fired {
+  readonly Hero: orrery.Entity;
   readonly By: string;
   readonly At: { readonly X: number; readonly Y: number; readonly Z: number };
 }
-export const Fired = orrery.event<Fired>("arena.Fired", "918d857c436b9dba");
+export const Fired = orrery.event<Fired>("arena.Fired", "a3102afa03f03a20");
 
 export interface Beamed {
+  readonly Hero: orrery.Entity;
+  readonly Target: orrery.Entity;
   readonly By: string;
   readonly From: { readonly X: number; readonly Y: number; readonly Z: number };
   readonly To: { readonly X: number; readonly Y: number; readonly Z: number };
-  readonly Target: orrery.Entity;
 }
-export const Beamed = orrery.event<Beamed>("arena.Beamed", "cb3222aa002a057a");
+export const Beamed = orrery.event<Beamed>("arena.Beamed", "cc1dad742097cfe1");
 
 export interface Hit {
   readonly By: string;
   readonly Target: orrery.Entity;
-  readonly Damage: number;
 }
-export const Hit = orrery.event<Hit>("arena.Hit", "01dd94221212bd37");
+export const Hit = orrery.event<Hit>("arena.Hit", "0c06fb8695ef6e13");
 
 export interface Killed {
   readonly By: string;
   readonly Target: orrery.Entity;
+  readonly At: { readonly X: number; readonly Y: number; readonly Z: number };
 }
-export const Killed = orrery.event<Killed>("arena.Killed", "0c06fb8695ef6e13");
+export const Killed = orrery.event<Killed>("arena.Killed", "1640270dd6ad3b69");
+
+export interface Used {
+  readonly Hero: orrery.Entity;
+  readonly Stack: orrery.Entity;
+  readonly Kind: string;
+}
+export const Used = orrery.event<Used>("arena.Used", "4ce9c5441cb8e02a");
 
 export interface Keys {
   readonly Way: { readonly X: number; readonly Y: number; readonly Z: number };
@@ -126,11 +162,18 @@ export const types: readonly orrery.Descriptor[] = [
   Monster,
   Health,
   Down,
-  Score,
+  Gate,
+  Loot,
+  Stack,
+  Use,
+  JoinParty,
+  LeaveParty,
+  Travel,
   Fired,
   Beamed,
   Hit,
   Killed,
+  Used,
   Keys,
   AttachedTo,
   Offset,
@@ -138,6 +181,6 @@ export const types: readonly orrery.Descriptor[] = [
   Sockets,
 ];
 
-export const HalfWidth = 22;
-export const HalfHeight = 14;
-export const Lobby = "north-west";
+export const Cells = 3;
+export const CellSize = 24;
+export const Reach = 3;

@@ -1,5 +1,4 @@
 import type { Client, Controller, PredictionStatus } from "@orrery/client";
-import { Lobby, Score } from "./game.js";
 import { nameOf, type Scene } from "./scene.js";
 
 /** Returns an element of index.html. */
@@ -25,8 +24,14 @@ const predictions: Record<PredictionStatus, string> = {
 
 /** What the list of scores was last made from. */
 let listed = "";
+let warning = { text: "", until: 0 };
 
-function setText(target: HTMLElement, text: string): void {
+/** Shows a text for a moment. */
+export function warn(text: string): void {
+  warning = { text, until: performance.now() + 1500 };
+}
+
+export function setText(target: HTMLElement, text: string): void {
   if (target.textContent !== text) target.textContent = text;
 }
 
@@ -34,14 +39,14 @@ function noticeFor({ state }: Client, me: Controller, { mine }: Scene): string {
   if (state.status === "connecting" || state.status === "reconnecting") return "Connecting…";
   if (state.status !== "open") return `Disconnected: ${state.reason}. Reload the page.`;
   if (me.status === "yielded") return "You are playing in another tab";
+  if (performance.now() < warning.until) return warning.text;
   return mine?.health === 0 ? "You are down. Back in a moment…" : "";
 }
 
-/** Lists the best five of those who are playing, and the player. */
-function showScores(client: Client, { heroes, mine }: Scene): void {
-  const kills = new Map(client.mirror(Lobby).query([Score]).map(([, score]) => [score.Player, score.Kills]));
+/** Lists the best five of those in sight, and the player. */
+function showScores({ heroes, mine }: Scene): void {
   const rows = heroes
-    .map(({ player, colour }) => ({ name: player === mine?.player ? "You" : nameOf(player), colour, kills: kills.get(player) ?? 0 }))
+    .map(({ Player, Kills, colour }) => ({ name: Player === mine?.Player ? "You" : nameOf(Player), colour, kills: Kills }))
     .sort((a, b) => b.kills - a.kills || a.name.localeCompare(b.name))
     .filter(({ name }, rank) => rank < 5 || name === "You");
   if (JSON.stringify(rows) === listed) return;
@@ -55,8 +60,8 @@ function showScores(client: Client, { heroes, mine }: Scene): void {
 }
 
 export function showHud(client: Client, me: Controller, scene: Scene): void {
-  setText(status, `${predictions[me.prediction]}\nCorrections: ${me.corrections}`);
+  setText(status, `In ${me.place?.sector.replace(/~.*/, "") ?? "no sector"}\n${predictions[me.prediction]}\nCorrections: ${me.corrections}`);
   setText(notice, noticeFor(client, me, scene));
   if (scene.mine && health.value !== scene.mine.health) health.value = scene.mine.health;
-  showScores(client, scene);
+  showScores(scene);
 }

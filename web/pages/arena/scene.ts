@@ -1,13 +1,15 @@
-import { heading, translation, type Body, type Client, type Motion } from "@orrery/client";
-import { Bolt, Bounds, Health, Hero, Lobby, Monster, Sphere, Wall } from "./game.js";
+import { heading, translation, type Body, type Client, type Entity, type Motion } from "@orrery/client";
+import { Bolt, Bounds, Gate, Health, Hero, Loot, Monster, Sphere, Wall } from "./game.js";
 
 export interface Point {
   readonly x: number;
   readonly y: number;
 }
 
-/** A hero, a monster or a bolt. */
+/** Anything but a wall. */
 export interface Figure extends Point {
+  /** Its id in the view, which stays as it crosses a border. */
+  readonly id: Entity;
   readonly angle: number;
   readonly radius: number;
   readonly colour: string;
@@ -15,9 +17,7 @@ export interface Figure extends Point {
   readonly health: number;
 }
 
-export interface HeroFigure extends Figure {
-  readonly player: string;
-}
+export type HeroFigure = Figure & Hero;
 
 /** All that one frame shows. */
 export interface Scene {
@@ -25,6 +25,8 @@ export interface Scene {
   readonly heroes: readonly HeroFigure[];
   readonly monsters: readonly Figure[];
   readonly bolts: readonly Figure[];
+  readonly loot: readonly (Figure & Loot)[];
+  readonly gate: (Figure & Gate) | undefined;
   readonly mine: HeroFigure | undefined;
 }
 
@@ -46,29 +48,32 @@ export function colourOf(client: Client, player: string): string {
   return player === client.session?.player ? "#5eeaff" : (colours[hash(player) % colours.length] ?? "");
 }
 
-function figure({ pose, world, entity }: Body<unknown>, colour: string): Figure {
+export function distance(a: Point, b: Point): number {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
+function figure<T>({ id, value, pose, world, entity }: Body<T>, colour: string): Figure & T {
   const { X: x, Y: y } = translation(pose);
   const { Left, Full } = world.get(entity, Health) ?? { Left: 1, Full: 1 };
-  return { x, y, colour, angle: heading(pose), radius: world.get(entity, Sphere)?.Radius ?? 0, health: Left / Full };
+  return { ...value, id, x, y, colour, angle: heading(pose), radius: world.get(entity, Sphere)?.Radius ?? 0, health: Left / Full };
 }
 
-/** Every sector has a copy of every wall, so one sector's will do. */
-function readWalls(client: Client): DOMRect[] {
-  const lobby = client.mirror(Lobby);
-  return lobby.query([Bounds, Wall]).flatMap(([entity, { Box: { Min, Max } }]) => {
-    const pose = lobby.pose(entity);
-    return pose ? new DOMRect(translation(pose).X + Min.X, translation(pose).Y + Min.Y, Max.X - Min.X, Max.Y - Min.Y) : [];
-  });
+function outline({ pose, world, entity }: Body<Wall>): DOMRect[] {
+  const box = world.get(entity, Bounds)?.Box;
+  const { X, Y } = translation(pose);
+  return box ? [new DOMRect(X + box.Min.X, Y + box.Min.Y, box.Max.X - box.Min.X, box.Max.Y - box.Min.Y)] : [];
 }
 
-/** The player's hero and its bolts come as predicted, and all else as interpolated. */
+/** The player's hero and its bolts come as predicted, and all else as interpolated, whichever sectors have them. */
 export function readScene(client: Client, motion: Motion): Scene {
-  const heroes = motion.bodies(Hero).map((body) => ({ ...figure(body, colourOf(client, body.value.Player)), player: body.value.Player }));
+  const heroes = motion.bodies(Hero).map((body) => figure(body, colourOf(client, body.value.Player)));
   return {
-    walls: readWalls(client),
+    walls: motion.bodies(Wall).flatMap(outline),
     heroes,
     monsters: motion.bodies(Monster).map((body) => figure(body, body.value.Brute ? "#c77dff" : "#ff5577")),
     bolts: motion.bodies(Bolt).filter(({ value }) => value.Ticks > 1).map((body) => figure(body, colourOf(client, body.value.By))),
-    mine: heroes.find(({ player }) => player === client.session?.player),
+    loot: motion.bodies(Loot).map((body) => figure(body, body.value.Kind === "potion" ? "#6dffa8" : "#ffb347")),
+    gate: motion.bodies(Gate).map((body) => figure(body, body.value.Out ? "#5eeaff" : "#ff8a4c"))[0],
+    mine: heroes.find(({ Player }) => Player === client.session?.player),
   };
 }

@@ -26,7 +26,7 @@ func main() {
 }
 
 func module() ([]byte, error) {
-	g, err := server.Game(shared.Plugin())
+	g, err := server.Game(shared.Plugin(), server.SeedCell)
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +34,6 @@ func module() ([]byte, error) {
 	if err := web.Generate(&text, g); err != nil {
 		return nil, err
 	}
-	const constants = "\nexport const HalfWidth = %d;\nexport const HalfHeight = %d;\nexport const Lobby = %q;\n"
-	return fmt.Appendf(text.Bytes(), constants, server.HalfWidth, server.HalfHeight, server.Lobby), nil
+	const constants = "\nexport const Cells = %d;\nexport const CellSize = %d;\nexport const Reach = %d;\n"
+	return fmt.Appendf(text.Bytes(), constants, shared.Cells, shared.CellSize, shared.Reach), nil
 }
