@@ -19,7 +19,7 @@ func visit(ctx context.Context, g *game.Game, url string, stay time.Duration) {
 	token := rand.Text()
 	c := must.Get(client.Dial(ctx, client.Config{URL: url, Game: g, Token: func(context.Context) (string, error) { return token, nil }}))
 	defer c.Close()
-	chart := must.Get(client.Request[shared.Chart](ctx, c, c.Sectors()[0], shared.Survey{}))
+	chart := must.Get(client.Request[shared.Chart](ctx, c, "0-0", shared.Survey{}))
 	c.Watch(chart.Home)
 	var command any = shared.Launch{}
 	key := "" // there is no ship yet

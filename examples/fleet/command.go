@@ -32,19 +32,19 @@ func (d design) survey(c *game.Check, _ shared.Survey) (shared.Chart, error) {
 	}, nil
 }
 
-func validateLaunch(c *game.Check, _ shared.Launch) (none struct{}, err error) {
+func validateLaunch(c *game.Check, _ shared.Launch) (shared.Place, error) {
 	here, _ := game.GetResource[shared.Place](c)
 	if home := here.Grid.Home(c.Player().ID); home != here {
-		return none, fmt.Errorf("you launch in your home sector, %s", home.Name())
+		return here, fmt.Errorf("you launch in your home sector, %s", home.Name())
 	}
 	if _, taken := c.Lookup(shared.BerthKey(c.Player().ID)); taken {
-		return none, errors.New("you have a ship already")
+		return here, errors.New("you have a ship already")
 	}
-	return none, nil
+	return here, nil
 }
 
-func applyLaunch(d *game.Decision, _ shared.Launch, _ struct{}) error {
-	position, course := randomStart(d.Rand())
+func applyLaunch(d *game.Decision, _ shared.Launch, here shared.Place) error {
+	position, course := randomStart(d.Rand(), here)
 	d.Emit(shared.Launched{Player: d.Player().ID, Ship: d.NewID(), Berth: d.NewID(), Position: position, Course: course})
 	return nil
 }

@@ -103,14 +103,15 @@ func (c Config) Worlds(ctx context.Context) ([]*ecs.World, error) {
 // seed gives a sector its first contents. They depend on no other sector's, so it does not matter
 // how many were seeded before a crash.
 func (c Config) seed(ctx context.Context, w *ecs.World, index int, d design, launching func()) error {
-	ecs.ResourceOf[shared.Place](w).Set(shared.NewGrid(c.Sectors).Place(index))
+	here := shared.NewGrid(c.Sectors).Place(index)
+	ecs.ResourceOf[shared.Place](w).Set(here)
 	random := rand.New(rand.NewPCG(c.Seed, uint64(index)))
 	for number := index; number < c.Ships; number += c.Sectors {
 		launching()
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err := d.spawn(w, number, random); err != nil {
+		if err := d.spawn(w, here, number, random); err != nil {
 			return fmt.Errorf("launching ship %d: %w", number, err)
 		}
 	}

@@ -72,19 +72,14 @@ func TestEveryTickEndsWithShipsInsideTheirSectors(t *testing.T) {
 func TestAShipThatCannotCrossRebounds(t *testing.T) {
 	closed := game.NewPlugin("blockade", "1.0.0")
 	game.AdmitTree(closed, func(*game.Check, ecs.Entity, string) error { return errors.New("the border is closed") })
-	refused := start(t, Config{Ships: 1, Sectors: 4}, Options{Plugins: []*game.Plugin{closed}})
-	// This sector believes in neighbours that the host does not have.
-	alone := start(t, Config{Ships: 1, Sectors: 1}, Options{Logger: slog.New(slog.DiscardHandler)})
-	for name, f := range map[string]*testFleet{"returned": refused, "stayed": alone} {
-		f.eachShip(func(w *ecs.World, root ecs.Entity) {
-			ecs.ResourceOf[shared.Place](w).Set(shared.NewGrid(4).Place(0))
-			ecs.Of[transform.Local](w).Mut(root).Position = geom.XY(shared.SectorSize-1, 3)
-			ecs.Of[shared.Velocity](w).Mut(root).Vec3 = geom.XY(4*TickRate, -4*TickRate)
-		})
-		got := f.fly(1).courses()[0]
-		if want := (course{geom.XY(shared.SectorSize-3, 1), geom.XY(-4*TickRate, 4*TickRate), 0}); got != want || f.census().Entities != builtInEntities {
-			t.Errorf("%s: the ship is %+v, want %+v", name, got, want)
-		}
+	f := start(t, Config{Ships: 1, Sectors: 4}, Options{Plugins: []*game.Plugin{closed}})
+	f.eachShip(func(w *ecs.World, root ecs.Entity) {
+		ecs.Of[transform.Local](w).Mut(root).Position = geom.XY(shared.SectorSize-1, 3)
+		ecs.Of[shared.Velocity](w).Mut(root).Vec3 = geom.XY(4*TickRate, -4*TickRate)
+	})
+	got := f.fly(1).courses()[0]
+	if want := (course{geom.XY(shared.SectorSize-3, 1), geom.XY(-4*TickRate, 4*TickRate), 0}); got != want || f.census().Entities != builtInEntities {
+		t.Errorf("the ship is %+v, want %+v", got, want)
 	}
 }
 

@@ -12,8 +12,8 @@
 //   - count what is in it, and compare two runs: [Fleet.Halt], [Fleet.Census]
 //
 // To read it as an example, start with package shared, which has the definitions. Here ship.json
-// describes a tree and ship.go spawns it, rules.go has the systems that fly it, border.go hands it
-// over, and command.go lets a player launch and steer one.
+// describes a tree and ship.go spawns it, rules.go has the systems that fly it, border.go has the
+// grid, and command.go lets a player launch and steer one.
 //
 // # The same bits everywhere
 //

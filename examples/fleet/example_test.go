@@ -31,7 +31,7 @@ func Example() {
 	fmt.Printf("%+v\n", census)
 	check(f.Close(ctx))
 	// Output:
-	// {Ships:40 Entities:440 Sectors:6 Ticks:600 Handoffs:148 Hash:b9dc158ba9436144}
+	// {Ships:40 Entities:440 Sectors:6 Ticks:600 Handoffs:148 Hash:afdc06e80cbcd63c}
 }
 
 func ExampleFleet_Submit() {

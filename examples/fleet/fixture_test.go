@@ -127,10 +127,10 @@ func (f *testFleet) courses() map[int]course {
 	f.eachShip(func(w *ecs.World, root ecs.Entity) {
 		ship, position := get[shared.Ship](w, root), get[transform.WorldPose](w, root).Translation()
 		place, _ := ecs.ResourceOf[shared.Place](w).Get()
-		if _, twice := all[ship.Number]; twice || !shared.Inside(position) {
+		if _, twice := all[ship.Number]; twice || !place.Contains(position) {
 			f.t.Errorf("ship %d is at %v in %s; seen before: %v", ship.Number, position, place.Name(), twice)
 		}
-		all[ship.Number] = course{place.Origin().Add(position), get[shared.Velocity](w, root).Vec3, ship.Crossings}
+		all[ship.Number] = course{position, get[shared.Velocity](w, root).Vec3, ship.Crossings}
 	})
 	return all
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
@@ -28,7 +28,7 @@ type Options struct {
 	Manual bool
 	// Plugins join the fleet's own, whose name is "fleet".
 	Plugins []*game.Plugin
-	// Progress is called by [Start] before it spawns each ship, with how many there are so far.
+	// Progress is called by [Start] before it spawns each ship, with how many it has spawned so far.
 	Progress func(launched int)
 	// Logger gets the host's failures. Nil means slog's default.
 	Logger *slog.Logger
@@ -40,8 +40,6 @@ type Fleet struct {
 	grid       shared.Grid
 	hostConfig host.Config
 	host       *host.Host
-	// allSeeded is set once every sector exists.
-	allSeeded atomic.Bool
 }
 
 // Start resumes the sectors that the store has and seeds the rest, in time linear in their
@@ -56,7 +54,8 @@ func Start(ctx context.Context, config Config, options Options) (*Fleet, error) 
 		rate = TickRate
 	}
 	f := &Fleet{grid: shared.NewGrid(config.Sectors)}
-	rules, err := game.New(append([]*game.Plugin{plugin(d, rate, f.allSeeded.Load)}, options.Plugins...)...)
+	seed := config.seeder(ctx, d, options.Progress)
+	rules, err := game.New(append([]*game.Plugin{plugin(d, rate, f.grid, seed)}, options.Plugins...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,16 +73,18 @@ func Start(ctx context.Context, config Config, options Options) (*Fleet, error) 
 	if err != nil {
 		return nil, err
 	}
+	// The clock stands still until the last sector exists. Not so on a cluster, where a manual host would wait
+	// for the others to leave.
 	_, lastSeeded := slices.BinarySearch(seeded, f.grid.Place(config.Sectors-1).Name())
-	f.allSeeded.Store(lastSeeded)
-	// The clock stands still until the last sector exists. On a cluster only the ships do, since a
-	// manual host would wait for the others to leave.
 	if err := f.restart(ctx, options.Manual || !lastSeeded && !f.clustered()); err != nil {
 		return nil, err
 	}
-	err = f.seed(ctx, config, d, options.Progress)
+	// Left alone, the grid would make a cell only when a ship reached it.
+	for index := 0; index < config.Sectors && err == nil; index++ {
+		err = f.host.Add(ctx, f.grid.Place(index).Name(), nil)
+		err = cmp.Or(ctx.Err(), err)
+	}
 	if err == nil {
-		f.allSeeded.Store(true)
 		err = f.restart(ctx, options.Manual)
 	}
 	if err != nil {
@@ -97,24 +98,20 @@ func (f *Fleet) clustered() bool {
 	return ok
 }
 
-// seed adds the sectors in order. One that exists is left as it is.
-func (f *Fleet) seed(ctx context.Context, config Config, d design, progress func(int)) error {
-	for index := range config.Sectors {
-		launched := index*(config.Ships/config.Sectors) + min(index, config.Ships%config.Sectors)
-		err := f.host.Add(ctx, f.grid.Place(index).Name(), func(w *ecs.World) error {
-			return config.seed(ctx, w, index, d, func() {
-				if progress != nil {
-					progress(launched)
-				}
-				launched++
-			})
+// seeder returns what seeds a sector. Several may be seeded at once, and all have been when [Start] returns.
+func (c Config) seeder(ctx context.Context, d design, progress func(int)) func(*ecs.World, shared.Place) error {
+	var reporting sync.Mutex
+	launched := 0
+	return func(w *ecs.World, here shared.Place) error {
+		return c.seed(ctx, w, here.Index(), d, func() {
+			reporting.Lock()
+			defer reporting.Unlock()
+			if progress != nil {
+				progress(launched)
+			}
+			launched++
 		})
-		err = cmp.Or(ctx.Err(), err)
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
 // restart gives the fleet a host with that kind of clock, unless it has one.

@@ -19,31 +19,17 @@ const (
 )
 
 // plugin adds the server's rules to the shared definitions.
-func plugin(d design, rate int, allSeeded func() bool) *game.Plugin {
+func plugin(d design, rate int, grid shared.Grid, seed func(*ecs.World, shared.Place) error) *game.Plugin {
 	p := shared.Plugin()
-	game.Load(p, flight(rate), waitForSectors(allSeeded), shipyard(d))
-	addBorders(p)
+	game.Load(p, flight(rate), shipyard(d))
+	addMigration(p)
+	addGrid(p, grid, seed)
 	addScrapyard(p, rate)
 	game.Handle(p, validateLaunch, applyLaunch)
 	game.Handle(p, validateSteer, applySteer)
 	game.Answer(p, d.survey)
 	game.Locatable(p, func(player game.Player, key string) bool { return key == shared.ShipKey(player.ID) })
 	return p
-}
-
-// waitForSectors keeps ships still until allSeeded reports that every sector exists, or they would rebound
-// from the gaps.
-func waitForSectors(allSeeded func() bool) schedule.Module {
-	return schedule.Module{Name: "fleet.moorings", Setup: func(s *schedule.Schedule) {
-		flying := s.System("fleet.Fly")
-		flying.Disable()
-		waiting := func() bool { return !flying.Enabled() }
-		s.Add("fleet.CastOff", schedule.In(schedule.PreUpdate), schedule.When(waiting)).Run(func(schedule.Tick) {
-			if allSeeded() {
-				flying.Enable()
-			}
-		})
-	}}
 }
 
 // flight is the systems that need no host.

@@ -32,13 +32,14 @@ func addScrapyard(p *game.Plugin, rate int) {
 	game.DefineEvent[vacated](p, "Vacated")
 	game.Load(p, schedule.Module{Name: "fleet.scrapyard", Setup: func(s *schedule.Schedule) {
 		ships := ecs.NewQuery2[adrift, transform.Local](s.World(), ecs.ReadOnly[transform.Local]())
-		sector := game.SectorOf(s.World())
+		sector, place := game.SectorOf(s.World()), ecs.ResourceOf[shared.Place](s.World())
 		s.Add("fleet.Scrap", schedule.In(schedule.Validate)).Run(func(schedule.Tick) {
+			here, _ := place.Get()
 			for ship, row := range ships.All() {
 				a, pose := row.Get()
 				a.Seconds += 1 / float64(rate)
 				// One that is outside is about to be handed off.
-				if a.Seconds > scrapAfter.Seconds() && shared.Inside(pose.Position) {
+				if a.Seconds > scrapAfter.Seconds() && here.Contains(pose.Position) {
 					sector.Emit(scrapped{ship})
 				}
 			}

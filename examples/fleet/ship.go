@@ -33,14 +33,14 @@ func newDesign(model *scene.Scene) (design, error) {
 	return design{parts: parts, builtIn: true}, err
 }
 
-func randomStart(random *rand.Rand) (position geom.Vec3, course shared.Steer) {
-	position = geom.XY(between(random, 0, shared.SectorSize), between(random, 0, shared.SectorSize))
+func randomStart(random *rand.Rand, in shared.Place) (position geom.Vec3, course shared.Steer) {
+	position = in.Origin().Add(geom.XY(between(random, 0, shared.SectorSize), between(random, 0, shared.SectorSize)))
 	return position, shared.Steer{Heading: between(random, -math.Pi, math.Pi), Speed: between(random, minSpeed, shared.MaxSpeed)}
 }
 
-// spawn makes a whole ship at a random place, on a random course.
-func (d design) spawn(w *ecs.World, number int, random *rand.Rand) error {
-	position, course := randomStart(random)
+// spawn makes a whole ship at a random place in a sector, on a random course.
+func (d design) spawn(w *ecs.World, in shared.Place, number int, random *rand.Rand) error {
+	position, course := randomStart(random, in)
 	pose, velocity := course.From(position)
 	root := w.Spawn(shared.Ship{Number: number}, pose, velocity)
 	parts, err := d.parts.Spawn(w, root)

@@ -14,6 +14,14 @@ type Ship struct {
 	Captain ecs.Entity
 	// Crossings is how many times it has arrived in another sector.
 	Crossings int
+	// Relative marks a ship of version 1, whose position is relative to a sector. The server clears it as it takes the ship in.
+	Relative bool
+}
+
+type shipV1 struct {
+	Number    int
+	Captain   ecs.Entity
+	Crossings int
 }
 
 // Owner is a trait of the root of a player's ship, whose key is [ShipKey].

@@ -7,9 +7,8 @@ import (
 	"github.com/orrery/orrery/geom"
 )
 
-func ExamplePlace_Toward() {
-	here, position := shared.NewGrid(6).Place(0), geom.XY(-5, 400)
-	there := here.Toward(position)
-	fmt.Println(there.Name(), there.Origin(), shared.Wrap(position))
-	// Output: 2-0 {2000 0 0} {995 400 0}
+func ExamplePlace_Wrap() {
+	there, position := shared.NewGrid(6).Place(2), geom.XY(-5, 400)
+	fmt.Println(there.Name(), there.Origin(), there.Wrap(position))
+	// Output: 2-0 {2000 0 0} {2995 400 0}
 }

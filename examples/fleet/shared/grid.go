@@ -3,12 +3,12 @@ package shared
 import (
 	"fmt"
 	"hash/fnv"
+	"math"
 
 	"github.com/orrery/orrery/geom"
 )
 
-// SectorSize is the side of a sector. A ship's position is relative to its sector, with X and Y
-// from 0 to SectorSize.
+// SectorSize is the side of a sector. Positions are those of the whole map, from zero up.
 const SectorSize = 1000.0
 
 // Grid lays the sectors out row by row. It wraps at every edge.
@@ -50,32 +50,19 @@ func (p Place) Name() string { return fmt.Sprintf("%d-%d", p.Column, p.Row) }
 // Index is the inverse of [Grid.Place].
 func (p Place) Index() int { return p.Row*p.Grid.Columns + p.Column }
 
-// Origin returns where the sector's position zero lies on a map of the whole grid.
+// Origin returns the sector's lowest corner.
 func (p Place) Origin() geom.Vec3 {
 	return geom.XY(float64(p.Column), float64(p.Row)).Scale(SectorSize)
 }
 
-// Toward returns the sector that holds a position, which may be up to one sector outside this one.
-func (p Place) Toward(position geom.Vec3) Place {
-	p.Column = (p.Column + side(position.X) + p.Grid.Columns) % p.Grid.Columns
-	p.Row = (p.Row + side(position.Y) + p.Grid.Rows) % p.Grid.Rows
-	return p
+// Contains reports whether a position is within the sector's borders.
+func (p Place) Contains(position geom.Vec3) bool {
+	at := position.Sub(p.Origin())
+	return at.X >= 0 && at.X <= SectorSize && at.Y >= 0 && at.Y <= SectorSize
 }
 
-// Inside reports whether a position is within the borders of its sector.
-func Inside(position geom.Vec3) bool { return side(position.X) == 0 && side(position.Y) == 0 }
-
-// Wrap returns a position as the sector that holds it sees it.
-func Wrap(position geom.Vec3) geom.Vec3 {
-	return position.Sub(geom.XY(float64(side(position.X)), float64(side(position.Y))).Scale(SectorSize))
-}
-
-func side(coordinate float64) int {
-	switch {
-	case coordinate < 0:
-		return -1
-	case coordinate > SectorSize:
-		return 1
-	}
-	return 0
+// Wrap returns the point of the sector that is a whole number of sectors from a position.
+func (p Place) Wrap(position geom.Vec3) geom.Vec3 {
+	corner := geom.XY(math.Floor(position.X/SectorSize), math.Floor(position.Y/SectorSize)).Scale(SectorSize)
+	return position.Add(p.Origin().Sub(corner))
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
+	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/scene"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/transform"
@@ -17,7 +18,9 @@ func Plugin() *game.Plugin {
 	game.Load(p, transform.Module(), schedule.Module{Name: "scene", Setup: func(s *schedule.Schedule) { scene.Register(s.World()) }})
 
 	game.DefineResource[Place](p, "Place")
-	game.DefineComponent[Ship](p, "Ship", game.Replicated())
+	game.DefineComponent[Ship](p, "Ship", game.Replicated(), game.Stored(save.Migrate(1, func(old shipV1) (Ship, error) {
+		return Ship{Number: old.Number, Captain: old.Captain, Crossings: old.Crossings, Relative: true}, nil
+	})))
 	game.DefineComponent[Velocity](p, "Velocity", game.Replicated(), game.Quantized("", 1.0/16))
 	game.DefineComponent[Unfitted](p, "Unfitted")
 	game.DefineComponent[Crew](p, "Crew")

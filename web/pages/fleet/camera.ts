@@ -1,4 +1,3 @@
-import type { Vec3 } from "@orrery/client";
 import type { SurveyAnswer as Chart } from "./game.js";
 
 export interface Point {
@@ -17,10 +16,6 @@ export const modulo = (n: number, period: number) => n - period * Math.floor(n /
 
 export function sectorAt(chart: Chart, column: number, row: number): string {
   return `${modulo(column, chart.Columns)}-${modulo(row, chart.Rows)}`;
-}
-
-export function originOf(chart: Chart, sector: string): Vec3 {
-  return { X: parseInt(sector) * chart.SectorSize, Y: parseInt(sector.slice(sector.indexOf("-") + 1)) * chart.SectorSize, Z: 0 };
 }
 
 const maxScale = 12;

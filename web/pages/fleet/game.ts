@@ -9,8 +9,9 @@ export interface Ship {
   readonly Number: bigint;
   readonly Captain: orrery.Entity;
   readonly Crossings: bigint;
+  readonly Relative: boolean;
 }
-export const Ship = orrery.component<Ship>("fleet.Ship", "fd135bcd66a43358");
+export const Ship = orrery.component<Ship>("fleet.Ship", "166d886de1e8baac");
 
 export interface Velocity {
   readonly Vec3: { readonly X: number; readonly Y: number; readonly Z: number };

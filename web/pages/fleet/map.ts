@@ -1,7 +1,7 @@
-import { Motion, translation, type Client, type Stop } from "@orrery/client";
+import { Motion, translation, type Client, type Stop, type View } from "@orrery/client";
 import { createSignal } from "solid-js";
 import { drawNames, drawSectors } from "./backdrop.js";
-import { Camera, originOf, type Point, type Tile } from "./camera.js";
+import { Camera, type Point, type Tile } from "./camera.js";
 import { Owner, Ship, type SurveyAnswer as Chart } from "./game.js";
 import { Lag } from "./lag.js";
 import { ShipPainter } from "./ships.js";
@@ -25,6 +25,7 @@ export class FleetMap {
   population = 0;
   /** Where the player's ship was last drawn. */
   private own: Point | undefined;
+  private readonly view: View;
   private readonly motion: Motion;
   private readonly pen: CanvasRenderingContext2D;
   private readonly ships: ShipPainter;
@@ -35,16 +36,12 @@ export class FleetMap {
   constructor(private readonly client: Client, private readonly chart: Chart, private readonly canvas: HTMLCanvasElement) {
     const pen = canvas.getContext("2d", { alpha: false });
     if (!pen) throw new Error("this browser has no 2D canvas");
-    const size = chart.SectorSize;
     [this.following, this.setFollowing] = createSignal(true);
     this.pen = pen;
     this.camera = new Camera(chart);
     this.lag = new Lag(client);
-    this.motion = new Motion(client, {
-      delay: delayTicks * (client.session?.tickInterval ?? 0),
-      origin: (sector) => originOf(chart, sector),
-      period: { X: chart.Columns * size, Y: chart.Rows * size, Z: 0 },
-    });
+    this.view = client.view();
+    this.motion = new Motion(client, { delay: delayTicks * (client.session?.tickInterval ?? 0) });
     this.ships = new ShipPainter(pen, this.camera, chart, this.motion);
     this.schedule();
   }
@@ -77,7 +74,7 @@ export class FleetMap {
   private paint(now: number): void {
     const { camera } = this, player = this.client.session?.player;
     const bodies = this.motion.bodies(Ship, now);
-    const mine = bodies.find(({ world, entity }) => world.get(entity, Owner)?.Player === player);
+    const mine = bodies.find(({ id }) => this.view.get(id, Owner)?.Player === player);
     this.own = mine && { x: translation(mine.pose).X, y: translation(mine.pose).Y };
     if (this.own && this.following()) camera.approach(this.own, 1 - Math.exp(Math.min(0, this.painted - now) / cameraLag));
     this.painted = now;

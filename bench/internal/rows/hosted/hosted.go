@@ -76,13 +76,13 @@ func shipStates(f fleetRunner) map[int]shipState {
 	ships := map[int]shipState{}
 	for index := range fleetSectors {
 		f.visit(index, func(w *ecs.World) {
-			origin := shared.NewGrid(fleetSectors).Place(index).Origin()
+			here := shared.NewGrid(fleetSectors).Place(index)
 			roots := ecs.NewQuery3[shared.Ship, shared.Velocity, transform.Local](w,
 				ecs.ReadOnly[shared.Ship](), ecs.ReadOnly[shared.Velocity](), ecs.ReadOnly[transform.Local]())
 			for root, row := range roots.All() {
 				ship, v, pose := row.Get()
 				children := ecs.RelationOf[ecs.ChildOf](w).SourceCount(root)
-				ships[ship.Number] = shipState{origin.Add(pose.Position), v.Vec3, ship.Crossings, children, shared.Inside(pose.Position)}
+				ships[ship.Number] = shipState{pose.Position, v.Vec3, ship.Crossings, children, here.Contains(pose.Position)}
 			}
 		})
 	}
@@ -139,16 +139,22 @@ func newBareFleet(config fleet.Config) (b bareFleet) {
 		ships := ecs.NewQuery1[transform.Local](w, ecs.ReadOnly[transform.Local](), ecs.With[shared.Velocity]())
 		schedule.Of(w).Add("bench.Leave", schedule.In(schedule.Validate)).Run(func(schedule.Tick) {
 			for root, row := range ships.All() {
-				if position := row.Get().Position; !shared.Inside(position) {
-					to := here.Toward(position).Index()
-					leaving[to] = append(leaving[to], root)
-					poses.Mut(root).Position = shared.Wrap(position)
+				if position := row.Get().Position; !here.Contains(position) {
+					there := placeOf(here.Grid, position)
+					leaving[there.Index()] = append(leaving[there.Index()], root)
+					poses.Mut(root).Position = there.Wrap(position)
 				}
 			}
 		})
 		b = append(b, bareSector{w, &leaving})
 	}
 	return b
+}
+
+// placeOf returns the sector that holds a position, which may be up to one sector off the map.
+func placeOf(grid shared.Grid, position geom.Vec3) shared.Place {
+	along := func(x float64, cells int) int { return (int(math.Floor(x/shared.SectorSize)) + cells) % cells }
+	return shared.Place{Grid: grid, Column: along(position.X, grid.Columns), Row: along(position.Y, grid.Rows)}
 }
 
 func (b bareFleet) run(ticks int) {

@@ -39,7 +39,7 @@ func followRealTimeGuide(r *reader) {
 	define()
 	above(plugin, end, "go")
 	above(plugin, "pose.Position = pose.Position.Add(stride)", "go")
-	r.replace("main.go", "h.Add(ctx, sector, nil)", "h.Add(ctx, sector, action.Build)")
+	above("main.go", "page, err :=", "go")
 	above(page, "  const walkers =", "js")
 
 	// The effect
@@ -82,29 +82,41 @@ func TestFollowingTheRealTimeGuide(t *testing.T) {
 	followRealTimeGuide(r)
 	r.restart()
 	tab := browser.Open("http://" + r.address)
-	tab.Wait("me.status === 'active' && me.prediction === 'on' && " + painted("0", "3", "a > 250 && r === 128"))
+	tab.Wait("me.status === 'active' && me.prediction === 'on' && " + painted("10", "8", "a > 250 && r === 128"))
 
 	// Only the server moves a walker that has been sent somewhere.
-	walk(tab, -7)
-	tab.Wait(painted("-7.3", "0", white) + " && me.lastCorrection.type.endsWith('Local') && me.lastCorrection.field === 'Position.X'")
-	walk(tab, -6)
-	tab.Wait(painted("-5.65", "0", white))
+	walk(tab, 3)
+	tab.Wait(painted("2.7", "5", white) + " && me.lastCorrection.type.endsWith('Local') && me.lastCorrection.field === 'Position.X'")
+	walk(tab, 4)
+	tab.Wait(painted("4.35", "5", white))
 
-	// A second player starts at (-5, 0), which is straight ahead.
+	// A second player starts at (5, 5), which is straight ahead.
 	other := browser.Open("http://" + r.address)
 	other.WaitText("#status", "Walkers: 2.")
-	tab.Wait(painted("-5", "0", blue))
-	hold(tab, "KeyK", painted("-8", "-4", blue))
-	other.Wait(painted("-8", "-4", white))
+	tab.Wait(painted("5", "5", blue))
+	hold(tab, "KeyK", painted("2", "1", blue))
+	other.Wait(painted("2", "1", white))
 	other.Close()
 
 	const darts = "document.querySelector('canvas').getContext('2d').getImageData(250, 250, 750, 1).data.includes(165)" // the green of orange
 	hold(tab, "KeyJ", darts)
 	tab.Screenshot("realtime")
 	before := browsertest.Eval[int](tab, "me.corrections")
-	hold(tab, "KeyD", "me.place.sector === 'east'")
-	tab.WaitText("#status", "You are in the east.")
+	hold(tab, "KeyD", "me.place.sector === 'field-1-0'")
+	tab.WaitText("#status", "You are in field-1-0.")
 	if after := browsertest.Eval[int](tab, "me.corrections"); after != before {
 		t.Errorf("a walk over the border has cost %d corrections", after-before)
 	}
+
+	// A zap crosses the border too. A third player stands just short of it.
+	third := browser.Open("http://" + r.address)
+	third.Wait(painted("5", "5", white))
+	walk(third, 8)
+	third.Wait(painted("8.35", "5", white))
+	walk(tab, 14)
+	tab.Wait(painted("14", "5", white) + " && " + painted("14.45", "5", empty) + " && " + painted("13.55", "5", empty))
+	walk(tab, 12) // to face the west
+	tab.Wait(painted("11.65", "5", white) + " && " + painted("8.35", "5", blue))
+	hold(tab, "KeyK", painted("8", "5", empty))
+	third.Wait(painted("2", "1", white))
 }

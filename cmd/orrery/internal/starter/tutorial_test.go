@@ -105,7 +105,7 @@ func (r *reader) restart() {
 
 // painted is JavaScript that is true while the canvas has a colour at a point of the field.
 func painted(x, y, colour string) string {
-	return `(([r, g, b, a]) => ` + colour + `)(document.querySelector('canvas').getContext('2d').getImageData(500 + 50*` + x + `, 250 - 50*` + y + `, 1, 1).data)`
+	return `(([r, g, b, a]) => ` + colour + `)(document.querySelector('canvas').getContext('2d').getImageData(50*` + x + `, 500 - 50*` + y + `, 1, 1).data)`
 }
 
 const (
@@ -115,25 +115,25 @@ const (
 	empty = "a === 0"
 )
 
-// walk clicks on the field's X axis.
+// walk clicks halfway up the field.
 func walk(tab *browsertest.Tab, x float64) {
 	box := browsertest.Eval[struct{ X, Y, Width, Height float64 }](tab, "document.querySelector('canvas').getBoundingClientRect().toJSON()")
-	tab.Do(chromedp.MouseClickXY(box.X+box.Width*(0.5+x/20), box.Y+box.Height/2))
+	tab.Do(chromedp.MouseClickXY(box.X+box.Width*x/20, box.Y+box.Height/2))
 }
 
 func TestFollowingTheTutorial(t *testing.T) {
 	browser, r := browsertest.Start(t), newReader(t, "tutorial.md")
 	r.restart()
 	tab, other := browser.Open("http://"+r.address), browser.Open("http://"+r.address)
-	tab.WaitText("#status", "You are in the west. Walkers: 2.")
-	walk(tab, 3)
-	tab.WaitText("#status", "You are in the east. Walkers: 2.")
-	tab.Wait(painted("3", "0", white))
-	other.Wait(painted("3", "0", blue) + " && " + painted("-5", "0", white))
+	tab.WaitText("#status", "You are in field-0-0. Walkers: 2.")
+	walk(tab, 13)
+	tab.WaitText("#status", "You are in field-1-0. Walkers: 2.")
+	tab.Wait(painted("13", "5", white))
+	other.Wait(painted("13", "5", blue) + " && " + painted("5", "5", white))
 	other.Close()
 
 	const plugin, page, imported = "lanterns/lanterns.go", "page/main.js", `"example.com/mygame/walkers"`
-	r.write(plugin, strings.Replace(r.next("go"), "// ...", imported, 1))
+	r.write(plugin, r.next("go"))
 	r.replace("main.go", imported, `"example.com/mygame/lanterns"`+"\n"+imported)
 	r.replace("main.go", "g, err := game.New(walkers.Plugin())", r.next("go"))
 	r.replace(page, "  const walkers =", r.next("js")+"  const walkers =")
@@ -141,15 +141,15 @@ func TestFollowingTheTutorial(t *testing.T) {
 	r.restart()
 	tab.Wait("document.getElementById('problem').textContent === ''") // new types do not outdate a page
 	tab.Do(chromedp.Reload())
-	tab.Wait(painted("3", "0", white))
+	tab.Wait(painted("13", "5", white))
 	tab.Do(chromedp.KeyEvent("l"))
 	// The hand is ahead and to the right, and the light reaches 1.5 from there.
-	inTheEast := painted("4.8", "-0.5", gold) + " && " + painted("5.2", "-0.5", empty)
+	inTheEast := painted("14.8", "4.5", gold) + " && " + painted("15.2", "4.5", empty)
 	tab.Wait(inTheEast)
 	tab.Do(chromedp.KeyEvent("l"))
 	tab.WaitText("#problem", "your hand is full")
-	walk(tab, -2)
-	inTheWest := painted("-2", "0", white) + " && " + painted("-3.8", "0.5", gold) + " && " + painted("-4.2", "0.5", empty)
+	walk(tab, 8)
+	inTheWest := painted("8", "5", white) + " && " + painted("6.2", "5.5", gold) + " && " + painted("5.8", "5.5", empty)
 	tab.Wait(inTheWest)
 	tab.Screenshot("tutorial")
 
@@ -162,7 +162,7 @@ func TestFollowingTheTutorial(t *testing.T) {
 	tab.WaitText("#problem", "The game has changed")
 	tab.Do(chromedp.Reload())
 	tab.Wait(inTheWest)
-	tab.WaitText("#status", "You are in the west. Walkers: 2.")
+	tab.WaitText("#status", "You are in field-0-0.")
 	if left := slices.Concat(r.blocks["js"], r.blocks["ts"]); len(left) > 0 {
 		t.Errorf("nothing runs the tutorial's scripts %q", left)
 	}

@@ -36,17 +36,20 @@ func Plugins() []*game.Plugin {
 	game.DefineEvent[Fired](p, "Fired", game.Transient())
 
 	game.DefineEvent[Struck](p, "Struck")
+	game.DefineEvent[Beaten](p, "Beaten")
+	game.React(p, "tell", tell)
 	game.React(p, "respawn", respawn, game.Writes[transform.Local]())
 
 	game.DefineComponent[Dart](p, "Dart", game.Replicated(), game.Checkpointed())
 	game.Simulate[Dart](p, fly, game.Predicts[transform.Local](), game.Predicts[Dart]())
+	game.Roam[Dart](p)
 
 	return []*game.Plugin{walkers.Plugin(), p}
 }
 
 // equip has a player's inputs go to their walker, and gives that a size.
 func equip(r *game.Reaction, e game.Joined) error {
-	if walker, ok := r.Lookup(walkers.Key(e.Player)); ok {
+	if walker, ok := game.AvatarOf(r, e.Player); ok {
 		game.Set(r, walker, game.Controller{Player: e.Player})
 		game.Set(r, walker, spatial.Sphere{Radius: 0.4})
 	}

@@ -32,11 +32,10 @@ func duel(t *testing.T) (s *gametest.Scenario, adas, bos ecs.Entity) {
 	t.Helper()
 	g, err := game.New(action.Plugins()...)
 	must(t, err)
-	s = gametest.New(t, g, gametest.Named(walkers.West)).Seed(action.Build)
+	s = gametest.New(t, g, gametest.Named(walkers.Start)).Seed(action.Build)
+	adas, bos = s.Visit(ada.ID), s.Visit(bo.ID)
 	s.Given(game.Joined{Player: ada.ID}, game.Joined{Player: bo.ID})
-	adas, _ = s.World().Lookup(walkers.Key(ada.ID))
-	bos, _ = s.World().Lookup(walkers.Key(bo.ID))
-	s.Seed(func(w *ecs.World) error { return ecs.Of[transform.Local](w).Set(bos, transform.At(-2, 0, 0)) })
+	s.Seed(func(w *ecs.World) error { return ecs.Of[transform.Local](w).Set(bos, transform.At(8, 5, 0)) })
 	s.Watch(ada)
 	s.Tick(tick)
 	return s, adas, bos
@@ -53,7 +52,7 @@ func TestAZapHitsWhatItsPlayerSaw(t *testing.T) {
 		s.Input(bo, action.Keys{Y: -1}).Tick(tick) // Bo leaves the line of fire
 	}
 	s.Lag(ada, 3*tick).Input(ada, action.Keys{Zap: true})
-	s.Tick(tick).Then(action.Fired{Walker: adas}, action.Struck{Walker: bos})
+	s.Tick(tick).Then(action.Fired{Walker: adas}, action.Struck{Walker: bos}, action.Beaten{})
 }
 
 func TestAZapMissesWhatItsPlayerSawLeave(t *testing.T) {
@@ -68,7 +67,7 @@ func TestAnInputOfAnyLengthGoesOneStride(t *testing.T) {
 	for _, length := range []float64{5e-324, 1, math.MaxFloat64} {
 		s, adas, _ := duel(t)
 		s.Input(ada, action.Keys{X: -length, Y: length}).Tick(tick)
-		if gone := position(s, adas).Sub(geom.XY(-5, 0)).Length(); !(math.Abs(gone-0.3) < 1e-9) {
+		if gone := position(s, adas).Sub(geom.XY(5, 5)).Length(); !(math.Abs(gone-0.3) < 1e-9) {
 			t.Errorf("an input of %v has moved the walker by %v", length, gone)
 		}
 	}
@@ -80,7 +79,7 @@ func TestThePillarStopsAWalker(t *testing.T) {
 	for range 30 {
 		s.Tick(tick)
 	}
-	if at := position(s, adas); at.X < -1.71 || at.X > -1.39 {
+	if at := position(s, adas); at.X < 8.29 || at.X > 8.61 {
 		t.Errorf("the walker is at %v", at)
 	}
 }
@@ -91,10 +90,10 @@ func TestAHeldKeyThrowsOneDartWhichStrikesOnce(t *testing.T) {
 	for range 10 {
 		events = append(events, s.Input(ada, action.Keys{Throw: true}).Tick(tick).Events...)
 	}
-	if want := []game.Event{action.Fired{Walker: adas}, action.Struck{Walker: bos}}; !slices.Equal(events, want) {
+	if want := []game.Event{action.Fired{Walker: adas}, action.Struck{Walker: bos}, action.Beaten{}}; !slices.Equal(events, want) {
 		t.Errorf("the events are %#v", events)
 	}
-	if at := position(s, bos); at != geom.XY(-8, -4) {
+	if at := position(s, bos); at != geom.XY(2, 1) {
 		t.Errorf("Bo is at %v", at)
 	}
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/orrery/orrery/cmd/orrery/internal/starter/mygame/walkers"
 )
 
+const east = "field-1-0"
+
 // A test in package starter runs this route, in the game's main.go.
 func ExamplePlugins() {
 	ctx, mux := context.Background(), http.NewServeMux()
@@ -29,6 +31,14 @@ func ExamplePlugins() {
 		log.Fatal(err)
 	}
 	mux.Handle("GET /orrery/", web.Handler(g, web.PredictorFrom(ctx, action.Plugins)))
+}
+
+// build has the lines that docs/realtime.md adds to main.go.
+func build(ctx context.Context, h *host.Host) error {
+	if err := h.Add(ctx, walkers.Start, action.Build); err != nil {
+		return err
+	}
+	return h.Add(ctx, east, nil)
 }
 
 func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
@@ -41,10 +51,7 @@ func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
 	defer func() { must(t, data.Close()) }()
 	h, err := host.Start(ctx, host.Config{Game: g, Store: data, Interval: time.Second / 60, FrameInterval: time.Second / 20})
 	must(t, err)
-	sectors := []string{walkers.West, walkers.East}
-	for _, sector := range sectors {
-		must(t, h.Add(ctx, sector, action.Build))
-	}
+	must(t, build(ctx, h))
 	server := httptest.NewServer(h.Handler(host.HandlerConfig{
 		Authenticate: func(*http.Request, string) (game.Player, error) { return ada, nil },
 	}))
@@ -52,12 +59,12 @@ func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
 	c, err := client.Dial(ctx, client.Config{URL: server.URL, Game: g})
 	must(t, err)
 
-	c.Watch(walkers.West)
+	c.View()
 	me, err := client.Control(c, func() action.Keys { return action.Keys{X: 1, Throw: true} })
 	must(t, err)
 	shots := 0
 	client.OnEffect(me, func(client.Effect[action.Fired]) { shots++ })
-	for m, _ := me.Entity(); m == nil || m.Sector() != walkers.East; m, _ = me.Entity() {
+	for m, _ := me.Entity(); m == nil || m.Sector() != east; m, _ = me.Entity() {
 		select {
 		case <-c.Ready():
 			must(t, c.Update())
@@ -66,12 +73,12 @@ func TestABotCrossesTheBorderAndTheLogReplays(t *testing.T) {
 		}
 	}
 	pose, _ := client.Predicted[transform.Local](me)
-	if pose.Position.X < 0 || shots < 2 {
+	if pose.Position.X < 10 || shots < 2 {
 		t.Errorf("the walker is at %v, after %d shots", pose.Position, shots)
 	}
 	c.Close()
 	must(t, h.Close(ctx))
-	for _, sector := range sectors {
+	for _, sector := range []string{walkers.Start, east} {
 		events, err := host.Replay(ctx, g, data, sector)
 		if err != nil || events == 0 {
 			t.Errorf("the replay of %s has gone through %d events: %v", sector, events, err)

@@ -37,23 +37,34 @@ func shoot(s *game.Step, walker ecs.Entity, pose transform.Local, in Keys) {
 	game.Set(s, walker, reload)
 }
 
-// Struck says that a walker has been hit.
+// Struck says that a walker has been hit. It may be a ghost, of a walker in the next cell.
 type Struck struct{ Walker ecs.Entity }
 
-// Audience is whoever sees the walker.
-func (e Struck) Audience() game.Audience { return game.WhoSees(e.Walker) }
+// Audience is nobody.
+func (Struck) Audience() game.Audience { return game.ServerOnly() }
+
+// Beaten is a message to a walker that has been hit.
+type Beaten struct{}
+
+// Audience is nobody.
+func (Beaten) Audience() game.Audience { return game.ServerOnly() }
 
 func ahead(pose transform.Local) geom.Vec3 { return pose.Rotation.Rotate(geom.XY(1, 0)) }
 
 func zap(s *game.Step, from transform.Local) {
-	hit, ok := s.SpaceAsSeen().Ray(from.Position, ahead(from), 20)
+	hit, ok := s.SpaceAsSeen().Ray(from.Position, ahead(from), 8)
 	if ok && game.Has[walkers.Walker](s, hit.Entity) {
 		s.Emit(Struck{Walker: hit.Entity})
 	}
 }
 
-func respawn(r *game.Reaction, e Struck) error {
-	game.Set(r, e.Walker, transform.At(-8, -4, 0))
+func tell(r *game.Reaction, e Struck) error {
+	r.SendToEntity(e.Walker, Beaten{})
+	return nil
+}
+
+func respawn(r *game.Reaction, _ Beaten) error {
+	game.Set(r, r.Addressee(), transform.At(2, 1, 0))
 	return nil
 }
 

@@ -11,9 +11,9 @@ import (
 // Wall stops walkers.
 type Wall struct{}
 
-// Build gives a new sector a pillar on the border.
+// Build puts a pillar on the border.
 func Build(w *ecs.World) error {
-	w.Spawn(Wall{}, transform.At(0, 3, 0), spatial.Sphere{Radius: 1})
+	w.Spawn(Wall{}, transform.At(10, 8, 0), spatial.Sphere{Radius: 1})
 	return nil
 }
 

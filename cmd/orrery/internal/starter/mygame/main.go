@@ -57,11 +57,6 @@ func run(folder, address string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, h.Close(context.WithoutCancel(ctx))) }()
-	for _, sector := range []string{walkers.West, walkers.East} {
-		if err := h.Add(ctx, sector, nil); err != nil { // one that exists is left as it is
-			return err
-		}
-	}
 
 	page, err := fs.Sub(embedded, "page")
 	if err != nil {

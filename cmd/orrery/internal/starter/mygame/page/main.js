@@ -5,7 +5,7 @@ import * as game from "./orrery/game.js";
 
 const canvas = document.querySelector("canvas");
 const pen = canvas.getContext("2d");
-const [width, height] = [20, 10]; // of the field, whose middle is (0, 0)
+const [width, height] = [20, 10]; // of the field, whose bottom left corner is (0, 0)
 
 function show(id, text) {
   const line = document.getElementById(id);
@@ -18,19 +18,21 @@ client.onState(({ status, reason }) => {
   if (status === "outdated") show("problem", "The game has changed. Reload the page.");
   else show("problem", status === "open" ? "" : `The connection is ${status}. ${reason}`);
 });
-const { player, sectors } = await client.ready();
-for (const sector of sectors) client.watch(sector);
+await client.ready();
 
-// Gives a command in whichever sector has this player's walker.
+// The view has all that this player sees, in whichever sectors. Asking for it brings their walker into the game.
+const view = client.view();
+
+// Gives a command for this player's walker, wherever that is.
 function send(type, payload) {
-  client.command(type, payload, { key: `walker/${player}` }).then(
+  view.command(type, payload).then(
     () => show("problem", ""),
     (error) => show("problem", error.message),
   );
 }
 
 canvas.addEventListener("click", ({ offsetX, offsetY }) => {
-  send(game.Walk, { X: (offsetX / canvas.clientWidth - 0.5) * width, Y: (0.5 - offsetY / canvas.clientHeight) * height });
+  send(game.Walk, { X: (offsetX / canvas.clientWidth) * width, Y: (1 - offsetY / canvas.clientHeight) * height });
 });
 
 function disc(pose, radius, colour) {
@@ -38,7 +40,7 @@ function disc(pose, radius, colour) {
   const scale = canvas.width / width;
   pen.fillStyle = colour;
   pen.beginPath();
-  pen.arc(canvas.width / 2 + X * scale, canvas.height / 2 - Y * scale, radius * scale, 0, 2 * Math.PI);
+  pen.arc(X * scale, canvas.height - Y * scale, radius * scale, 0, 2 * Math.PI);
   pen.fill();
 }
 
@@ -47,10 +49,10 @@ const motion = new Motion(client);
 function draw() {
   pen.clearRect(0, 0, canvas.width, canvas.height);
   const walkers = motion.bodies(game.Walker);
-  for (const { value, pose, sector } of walkers) {
-    const mine = value.Player === player;
+  for (const { id, pose, sector } of walkers) {
+    const mine = id === view.avatar;
     disc(pose, 0.4, mine ? "white" : "steelblue");
-    if (mine) show("status", `You are in the ${sector}. Walkers: ${walkers.length}.`);
+    if (mine) show("status", `You are in ${sector}. Walkers: ${walkers.length}.`);
   }
   requestAnimationFrame(draw);
 }

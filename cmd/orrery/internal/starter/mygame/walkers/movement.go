@@ -2,7 +2,6 @@ package walkers
 
 import (
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/schedule"
 	"github.com/orrery/orrery/transform"
@@ -18,7 +17,6 @@ func movement() schedule.Module {
 		Requires: []schedule.Module{transform.Module()},
 		Setup: func(s *schedule.Schedule) {
 			s.Add("walkers.Step").Run(step(s.World()))
-			s.Add("walkers.Cross").Run(cross(s.World()))
 		},
 	}
 }
@@ -36,23 +34,6 @@ func step(w *ecs.World) func(schedule.Tick) {
 			} else {
 				pose.Position = goal.At
 				w.Report(goals.Remove(walker))
-			}
-		}
-	}
-}
-
-// cross hands each walker that is over the border to the other sector, with all that it owns.
-func cross(w *ecs.World) func(schedule.Tick) {
-	all := ecs.NewQuery1[transform.Local](w, ecs.ReadOnly[transform.Local](), ecs.With[Walker]())
-	sector := game.SectorOf(w)
-	return func(schedule.Tick) {
-		for walker, row := range all.All() {
-			there := East
-			if row.Get().Position.X < 0 {
-				there = West
-			}
-			if there != sector.Name() {
-				sector.Handoff(walker, there)
 			}
 		}
 	}

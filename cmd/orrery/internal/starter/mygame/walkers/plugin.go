@@ -3,7 +3,6 @@ package walkers
 
 import (
 	"errors"
-	"math"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -11,11 +10,8 @@ import (
 	"github.com/orrery/orrery/transform"
 )
 
-// The sectors. Each is a world of its own, and they meet where X is 0.
-const (
-	West = "west"
-	East = "east"
-)
+// Start is the sector in which walkers begin: column 0 and row 0 of the grid "field".
+const Start = "field-0-0"
 
 // Walker is a trait, so only reactors write it.
 type Walker struct{ Player string }
@@ -28,7 +24,7 @@ type Walk struct{ X, Y float64 }
 
 // Check is called before the command's handler.
 func (w Walk) Check() error {
-	if math.Abs(w.X) > 10 || math.Abs(w.Y) > 5 {
+	if w.X < 0 || w.X > 20 || w.Y < 0 || w.Y > 10 {
 		return errors.New("that is outside the field")
 	}
 	return nil
@@ -43,9 +39,6 @@ type SetOut struct {
 // Audience says which players hear of the event: whoever sees the walker.
 func (e SetOut) Audience() game.Audience { return game.WhoSees(e.Walker) }
 
-// Key names a player's walker in any sector. An ecs.Entity means something in only one.
-func Key(player string) string { return "walker/" + player }
-
 // Plugin returns the types and the rules. Players are sent only the types that are replicated.
 func Plugin() *game.Plugin {
 	p := game.NewPlugin("walkers", "1.0.0")
@@ -55,31 +48,25 @@ func Plugin() *game.Plugin {
 	game.DefineCommand[Walk](p, "Walk")
 	game.DefineEvent[SetOut](p, "SetOut")
 
-	game.React(p, "welcome", welcome, game.Spawns(), game.Writes[Walker](), game.Writes[transform.Local]())
+	// The field is two cells, each a sector, and a walker is handed to the one that it walks into.
+	game.Grid(p, "field", game.Cells(2, 1, 10), game.Margin(8))
+	game.Roam[Walker](p)
+	game.Avatar(p, Start, welcome, game.Writes[Walker](), game.Writes[transform.Local](), game.Writes[game.Sight]())
+
 	game.Handle(p, validateWalk, applyWalk)
 	game.React(p, "aim", aim, game.Writes[Goal]())
 	game.Load(p, movement())
-
-	// This lets a player's commands follow their walker from sector to sector.
-	game.Locatable(p, func(player game.Player, key string) bool { return key == Key(player.ID) })
 	return p
 }
 
-// welcome gives a new player a walker. A sector cannot see into another, so West keeps a ticket
-// for each player, wherever their walker has gone.
-func welcome(r *game.Reaction, e game.Joined) error {
-	ticket := "ticket/" + e.Player
-	if _, known := r.Lookup(ticket); known || r.Sector() != West {
-		return nil
-	}
-	r.SetKey(r.Spawn(), ticket)
-	r.SetKey(r.Spawn(Walker{Player: e.Player}, transform.At(-5, 0, 0)), Key(e.Player))
-	return nil
+// welcome makes a player's walker, at their first visit. Their page is sent each cell that its sight reaches.
+func welcome(r *game.Reaction, player string) (ecs.Entity, error) {
+	return r.Spawn(Walker{Player: player}, transform.At(5, 5, 0), game.Sight{Range: 25}), nil
 }
 
 // validateWalk reads the world. Its error rejects the command, and the player is shown the text.
 func validateWalk(c *game.Check, _ Walk) (ecs.Entity, error) {
-	walker, ok := c.Lookup(Key(c.Player().ID))
+	walker, ok := game.AvatarOf(c, c.Player().ID)
 	if !ok {
 		return 0, errors.New("you have no walker here")
 	}

@@ -13,26 +13,22 @@ import (
 
 var ada = game.Player{ID: "ada"}
 
-// joined returns the west sector, with no server, and Ada's walker in it.
+// joined returns the first cell, with no server, and Ada's walker in it.
 func joined(t *testing.T) (*gametest.Scenario, ecs.Entity) {
 	t.Helper()
 	g, err := game.New(Plugin())
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := gametest.New(t, g, gametest.Named(West)).Given(game.Joined{Player: ada.ID})
-	walker, ok := s.World().Lookup(Key(ada.ID))
-	if !ok {
-		t.Fatal("joining gives no walker")
-	}
-	return s, walker
+	s := gametest.New(t, g, gametest.Named(Start))
+	return s, s.Visit(ada.ID)
 }
 
 func TestAWalkerGoesWhereItIsSent(t *testing.T) {
 	s, walker := joined(t)
-	s.When(ada, Walk{X: -2, Y: 4}).Then(SetOut{Walker: walker, To: geom.XY(-2, 4)})
+	s.When(ada, Walk{X: 8, Y: 9}).Then(SetOut{Walker: walker, To: geom.XY(8, 9)})
 	s.Tick(time.Second)
-	if pose, _ := ecs.Of[transform.Local](s.World()).Get(walker); pose.Position != geom.XY(-2, 4) {
+	if pose, _ := ecs.Of[transform.Local](s.World()).Get(walker); pose.Position != geom.XY(8, 9) {
 		t.Errorf("the walker is at %v", pose.Position)
 	}
 }
@@ -45,18 +41,9 @@ func TestBadWalksAreRejected(t *testing.T) {
 
 func TestAWalkerOverTheBorderIsHandedOff(t *testing.T) {
 	s, walker := joined(t)
-	s.When(ada, Walk{X: 1}).Then(SetOut{Walker: walker, To: geom.XY(1, 0)})
+	s.When(ada, Walk{X: 11, Y: 5}).Then(SetOut{Walker: walker, To: geom.XY(11, 5)})
 	s.Tick(time.Second)
-	if sent := s.Sent(); len(sent) != 1 || sent[0].Root != walker || sent[0].To != East {
+	if sent := s.Sent(); len(sent) != 1 || sent[0].Root != walker || sent[0].To != "field-1-0" {
 		t.Errorf("the sector has sent %+v", sent)
 	}
-}
-
-func TestAPlayerWhoComesBackGetsNoSecondWalker(t *testing.T) {
-	s, walker := joined(t)
-	if err := s.World().Destroy(walker); err != nil { // as if it were in the east
-		t.Fatal(err)
-	}
-	s.Given(game.Joined{Player: ada.ID})
-	s.When(ada, Walk{}).ThenRejected("no walker")
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/save"
 	"github.com/orrery/orrery/transform"
-
-	"github.com/orrery/orrery/cmd/orrery/internal/starter/mygame/walkers"
 )
 
 // Lantern lights a circle.
@@ -40,7 +38,7 @@ func Plugin() *game.Plugin {
 }
 
 func validateTake(c *game.Check, _ Take) (ecs.Entity, error) {
-	walker, ok := c.Lookup(walkers.Key(c.Player().ID))
+	walker, ok := game.AvatarOf(c, c.Player().ID)
 	if !ok {
 		return 0, errors.New("you have no walker here")
 	}

@@ -19,9 +19,8 @@ func TestAWalkerHoldsOneLantern(t *testing.T) {
 		t.Fatal(err)
 	}
 	ada := game.Player{ID: "ada"}
-	s := gametest.New(t, g, gametest.Named(walkers.West)).Given(game.Joined{Player: ada.ID})
-	w := s.World()
-	walker, _ := w.Lookup(walkers.Key(ada.ID))
+	s := gametest.New(t, g, gametest.Named(walkers.Start))
+	w, walker := s.World(), s.Visit(ada.ID)
 
 	s.When(ada, lanterns.Take{}).Then(lanterns.Taken{Walker: walker})
 	s.When(ada, lanterns.Take{}).ThenRejected("your hand is full")
@@ -34,7 +33,7 @@ func TestAWalkerHoldsOneLantern(t *testing.T) {
 		}
 		places = append(places, pose.Translation())
 	}
-	if len(places) != 1 || places[0] != geom.XY(-4.5, -0.5) {
+	if len(places) != 1 || places[0] != geom.XY(5.5, 4.5) {
 		t.Errorf("the lanterns are at %v", places)
 	}
 }
