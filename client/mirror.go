@@ -54,7 +54,7 @@ func (m *Mirror) Live() bool {
 }
 
 // Err returns an [ErrRefused] while the server does not let the player watch. The client asks again
-// when it reconnects, or the player's roles change.
+// when it reconnects, the player's roles change, or it sees a tree arrive in the sector.
 func (m *Mirror) Err() error {
 	m.client.mu.Lock()
 	defer m.client.mu.Unlock()

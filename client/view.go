@@ -161,8 +161,6 @@ func (v *View) advance(conn *connection) {
 // setAvatar takes an Avatar message. The caller holds the lock.
 func (c *Client) setAvatar(sector, key string) {
 	c.avatarSector, c.avatarKey = sector, key
-	if m := c.mirrors[sector]; m != nil && m.refusal != nil { // an instance admits the player once their avatar is there
-		c.sendWatch(m)
-	}
+	c.retryRefused(sector)
 	signal(c.ready)
 }

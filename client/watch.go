@@ -91,6 +91,13 @@ func (c *Client) sendWatch(m *Mirror) {
 	c.send(protocol.Call{Kind: protocol.Watch, Sector: m.sector, Resume: m.resume, Edits: true})
 }
 
+// retryRefused asks again for a sector that a tree has arrived in, since an instance admits a player only then.
+func (c *Client) retryRefused(sector string) {
+	if m := c.mirrors[sector]; m != nil && m.refusal != nil {
+		c.sendWatch(m)
+	}
+}
+
 // queueFrame keeps a sector's message for Update, unless it belongs to an earlier watch.
 func (c *Client) queueFrame(u protocol.Update, size int) {
 	frame, state := u.Frame, u.State
@@ -105,6 +112,11 @@ func (c *Client) queueFrame(u protocol.Update, size int) {
 	}
 	if frame != nil {
 		m.dropRepeatedEvents(frame, state)
+		for _, move := range frame.Moves {
+			if move.Kind == protocol.Completed {
+				c.retryRefused(move.Sector)
+			}
+		}
 	}
 	c.frames = append(c.frames, queuedFrame{mirror: m, frame: frame, state: state, outlook: u.Outlook, conn: c.conn, arrival: time.Since(c.epoch)})
 	// One snapshot does not count, or one that is larger than the limit would be asked for without end.

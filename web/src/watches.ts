@@ -184,6 +184,8 @@ export class Watches {
 
     if (frame.gap) this.entries.emit({ kind: "gap", sector });
     for (const { number, type, value } of events) this.entries.emit({ kind: "event", name: type.name, payload: value, sector, number, tick });
+    // An instance admits a player once their tree is there.
+    for (const move of frame.moves) if (move.kind === "delivered") this.retry(move.other);
     for (const move of frame.moves) this.moves.emit({ mirror, move });
     // A listener may have ended the watch, which empties the mirror and forgets where to resume.
     if (w.resume !== 0) {

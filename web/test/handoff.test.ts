@@ -57,6 +57,18 @@ test("a tree that its destination hides is missing, and no handoff is reported",
   expect([handoffs, s.client.mirrors().map((m) => m.sector)]).toEqual([[], ["a"]]);
 });
 
+test("a sector that has refused a watch is asked again once a tree has arrived there", async () => {
+  const s = await Script.open();
+  s.client.watch("a");
+  s.frame("a", { ...ship(old, 0), snapshot: true });
+  s.frame(...steps.left);
+  s.client.watch("b");
+  s.send({ kind: "unwatched", sector: "b", again: false, reason: "the player has no tree in this sector" });
+  s.take();
+  s.frame(...steps.delivered);
+  expect(s.take()).toEqual([{ kind: "watch", sector: "b", resume: 0, edits: true }]);
+});
+
 test("a follower stays with a tree that comes back, and finds by key one that left unseen", async () => {
   const s = await Script.open();
   const follower = s.client.follow({ sector: "a", entity: old });
