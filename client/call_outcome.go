@@ -22,6 +22,13 @@ func (c *Client) handleOutcome(o protocol.Outcome) error {
 		return nil // its caller has given up
 	}
 	delete(c.inFlight, o.ID)
+	// A call that has found its instance gone has not run there, unless it is a command that has been sent before.
+	if o.Status == protocol.Unknown && o.Reason == protocol.SectorClosed && (call.Kind != protocol.Command || call.timesSent == 1) {
+		o.Status = protocol.Rejected
+		if call.Key != "" && !call.pinned {
+			o.Status, o.Reason = protocol.Moved, "" // so its key is located afresh
+		}
+	}
 	switch o.Status {
 	case protocol.Unavailable:
 		c.retry(call)

@@ -4,6 +4,7 @@ package client_test
 
 import (
 	"context"
+	"errors"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -16,12 +17,13 @@ import (
 
 type (
 	Burrow    struct{}
+	Squeak    struct{}
 	Burrowing struct{ Who ecs.Entity }
 )
 
 func (Burrowing) Audience() game.Audience { return game.ServerOnly() }
 
-func TestAnInstanceThatIsWatchedTooEarlyIsAskedAgain(t *testing.T) {
+func TestAWatchMayComeTooEarlyForAnInstanceAndACommandTooLate(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -33,6 +35,9 @@ func TestAnInstanceThatIsWatchedTooEarlyIsAskedAgain(t *testing.T) {
 		r.Handoff(e.Who, game.OpenSector(r, Burrow{}))
 		return nil
 	})
+	game.DefineCommand[Squeak](p, "Squeak")
+	game.Handle(p, func(*game.Check, Squeak) (int, error) { return 0, nil }, func(*game.Decision, Squeak, int) error { return nil })
+	game.Locatable(p, func(game.Player, string) bool { return true })
 	g, err := game.New(p)
 	must(t, err)
 	h, err := host.Start(ctx, host.Config{Game: g, Manual: true})
@@ -65,7 +70,7 @@ func TestAnInstanceThatIsWatchedTooEarlyIsAskedAgain(t *testing.T) {
 	var mole ecs.Entity
 	must(t, h.Do(ctx, "field", func(w *ecs.World) error {
 		mole = w.Spawn(Hat{}, game.Owner{Player: c.Player().ID})
-		return nil
+		return w.SetKey(mole, "mole")
 	}))
 	await("the field is there", c.Watch("field").Live)
 	must(t, h.Do(ctx, "field", func(w *ecs.World) error {
@@ -75,4 +80,13 @@ func TestAnInstanceThatIsWatchedTooEarlyIsAskedAgain(t *testing.T) {
 	await("the burrow is refused", func() bool { return burrow != nil && burrow.Err() != nil })
 	must(t, h.Settle(ctx))
 	await("the burrow is there", burrow.Live)
+
+	must(t, h.Remove(ctx, burrow.Sector(), ""))
+	result, err := c.Command(ctx, burrow.Sector(), Squeak{})
+	must(t, err)
+	if result.Status != game.Rejected {
+		t.Errorf("a command to a burrow that has closed gives %v", result)
+	}
+	result, err = c.CommandFor(ctx, burrow.Sector(), "mole", Squeak{})
+	must(t, errors.Join(err, result.Err()))
 }

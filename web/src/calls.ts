@@ -183,7 +183,11 @@ export class Calls {
     this.inFlight.delete(call.id);
     call.inFlight = false;
     const { status, reason } = outcome;
-    if (status === "unavailable") this.retry(call);
+    // A call that has found its instance gone has not run there, unless it is a command that has been sent before.
+    const missed = status === "unknown" && reason === sectorClosed && (!isCommand(call) || call.timesSent === 1);
+    if (missed && call.key !== "" && !call.pinned) this.redirect(call, "");
+    else if (missed) this.handleFinalOutcome(call, "rejected", outcome);
+    else if (status === "unavailable") this.retry(call);
     else if (status === "moved") this.redirect(call, reason);
     else if (status === "stale") this.renumber(call, reason);
     else if (status === "applied" && call.spec.type && call.sector === "") routeTo(call, reason);
@@ -233,6 +237,9 @@ export class Calls {
     }, backoff(this.connection.timing, call.failures++));
   }
 }
+
+/** The reason for an outcome that is unknown because the results have gone with their instance. */
+const sectorClosed = "the sector has closed";
 
 function routeTo(call: PendingCall, sector: string): void {
   if (sector !== call.sector) call.failures = 0;

@@ -44,6 +44,28 @@ test.each(aimed)("a value that holds an entity waits out a transit, and goes to 
   expect(await s.reconnect()).toEqual([]);
 });
 
+test("a command that finds its instance closed follows its key, unless it may have run there", async () => {
+  const s = await Script.open();
+  const closed = { reason: "the sector has closed" };
+  const repeated = s.client.command(Aim, aimless, { sector: "cave", key: "ship" });
+  s.take();
+  s.answer((await s.reconnect())[0], "unknown", closed);
+  await expect(repeated).rejects.toMatchObject({ status: "unknown" });
+
+  const keyless = s.client.command(Aim, aimless, { sector: "cave" });
+  s.answer(s.take()[0], "unknown", closed);
+  await expect(keyless).rejects.toMatchObject({ status: "rejected" });
+
+  const done = s.client.command(Aim, aimless, { sector: "cave", key: "ship" });
+  s.answer(s.take()[0], "unknown", closed);
+  await vi.advanceTimersByTimeAsync(1000);
+  s.answer(s.take()[0], "applied", { reason: "town" });
+  const [again] = s.take();
+  expect(again).toMatchObject({ kind: "command", sector: "town" });
+  s.answer(again, "applied");
+  await done;
+});
+
 test.each(aimed)("a value that holds an entity needs its sector named, even if a mirror has the key", async (value) => {
   const s = await Script.open();
   s.client.watch("a");

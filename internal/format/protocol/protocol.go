@@ -80,3 +80,6 @@ const (
 
 // TooOld is the reason for an outcome that is unknown because a result may have been forgotten.
 const TooOld = "the command's id is too old to tell whether it has run"
+
+// SectorClosed is the reason for an outcome that is unknown because the results have gone with their instance.
+const SectorClosed = "the sector has closed"

@@ -153,6 +153,9 @@ func (c *connection) submit(call protocol.Call, done func()) error {
 		c.forward(there, a, d.Type.Encoded(), call)
 	case c.isTemporary(err):
 		a.Fail(err)
+	case errors.Is(err, server.ErrNoSector) && c.gateway.group.Game.KindOf(call.Sector) != nil:
+		// Only the client knows whether this is a repeat, which the instance may have applied.
+		a.Answer(protocol.Outcome{Status: protocol.Unknown, Reason: protocol.SectorClosed})
 	case err != nil:
 		a.Answer(protocol.Outcome{Status: protocol.Rejected, Reason: rules.Summary(err)})
 	default:
