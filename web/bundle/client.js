@@ -1667,7 +1667,10 @@ var Calls = class {
 		this.inFlight.delete(call.id);
 		call.inFlight = false;
 		const { status, reason } = outcome;
-		if (status === "unavailable") this.retry(call);
+		const missed = status === "unknown" && reason === sectorClosed && (!isCommand(call) || call.timesSent === 1);
+		if (missed && call.key !== "" && !call.pinned) this.redirect(call, "");
+		else if (missed) this.handleFinalOutcome(call, "rejected", outcome);
+		else if (status === "unavailable") this.retry(call);
 		else if (status === "moved") this.redirect(call, reason);
 		else if (status === "stale") this.renumber(call, reason);
 		else if (status === "applied" && call.spec.type && call.sector === "") routeTo(call, reason);
@@ -1715,6 +1718,8 @@ var Calls = class {
 		}, backoff(this.connection.timing, call.failures++));
 	}
 };
+/** The reason for an outcome that is unknown because the results have gone with their instance. */
+var sectorClosed = "the sector has closed";
 function routeTo(call, sector) {
 	if (sector !== call.sector) call.failures = 0;
 	call.id = 0;
@@ -4050,6 +4055,7 @@ var Watches = class {
 			number,
 			tick
 		});
+		for (const move of frame.moves) if (move.kind === "delivered") this.retry(move.other);
 		for (const move of frame.moves) this.moves.emit({
 			mirror,
 			move
