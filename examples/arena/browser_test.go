@@ -101,14 +101,14 @@ func meetAtABorder(west, east *match, crossings int) {
 		m.tab.Wait(`arena.scene.heroes.length === 2 && arena.scene.heroes.every(({ health }) => health < 1)`)
 	}
 
-	browsertest.Eval[chromedp.Void](east.tab, `window.frames_ = []; void requestAnimationFrame(function note(At) {
-		frames_.push({ At, Drawn: arena.scene.heroes.filter((hero) => hero !== arena.scene.mine) });
+	browsertest.Eval[chromedp.Void](east.tab, `window.drawn = []; void requestAnimationFrame(function note(At) {
+		drawn.push({ At, Drawn: arena.scene.heroes.filter((hero) => hero !== arena.scene.mine) });
 		requestAnimationFrame(note);
 	})`)
 	west.runOverABorder(crossings)
 	side := []string{"<", ">"}[crossings%2]
 	east.tab.Wait(fmt.Sprintf(`%[1]s.x %[2]s %[3]d && arena.view.place(%[1]s.id).sector === %[4]q`, other, side, border, west.sector()))
-	checkFrames(west.t, browsertest.Eval[[]frame](east.tab, "frames_"))
+	checkFrames(west.t, browsertest.Eval[[]frame](east.tab, "drawn"))
 }
 
 // frame has the other heroes that a page has drawn at a time, in milliseconds.
