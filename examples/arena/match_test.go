@@ -122,6 +122,7 @@ func (m *match) sector() string { return browsertest.Eval[string](m.tab, "arena.
 
 // moveTo has the server put the hero somewhere, and waits until it is drawn there.
 func (m *match) moveTo(at geom.Vec3) {
+	m.rest() // or inputs that are on their way would move it on
 	key := "hero/" + browsertest.Eval[string](m.tab, "arena.client.session.player")
 	for moved := false; !moved; {
 		place, _ := m.host.Locate(key)
@@ -158,11 +159,12 @@ func (m *match) hold(code string) (release func()) {
 // rest waits until the hero is drawn where the server has it, and has been for ten frames.
 func (m *match) rest() {
 	browsertest.Eval[bool](m.tab, `(async () => {
-		for (let still = 0, last; still < 10; last = arena.scene.mine?.x) {
+		for (let still = 0, last; still < 10; last = arena.scene.mine) {
 			await new Promise(requestAnimationFrame);
 			const { me: { place }, client, scene: { mine } } = arena;
-			const x = place && client.mirror(place.sector).pose(place.entity)?.[0][3];
-			still = mine?.x === last && Math.abs(last - x) < 0.01 ? still + 1 : 0;
+			const pose = place && client.mirror(place.sector).pose(place.entity);
+			const agreed = pose && mine && Math.hypot(mine.x - pose[0][3], mine.y - pose[1][3]) < 0.015;
+			still = agreed && mine.x === last?.x && mine.y === last.y ? still + 1 : 0;
 		}
 		return true;
 	})()`)
