@@ -11,7 +11,7 @@ import (
 	"github.com/orrery/orrery/internal/sector/handoff"
 )
 
-// checker knows what is durable, as it is shown each record at the moment of its commit. From the records' events it
+// checker is the scenario of the sea. It knows what is durable, as it is shown each record at the moment of its commit. From the records' events it
 // keeps a model of the game, which the dumps, the answers and the mirrors must agree with.
 type checker struct {
 	*sim
@@ -73,6 +73,21 @@ func newChecker(s *sim) *checker {
 		}
 	}
 	return c
+}
+
+func (*checker) releases() [2]*program { return [2]*program{firstRelease(), secondRelease()} }
+func (c *checker) start()              { c.startClients() }
+func (*checker) sectors() []string     { return sectorNames }
+func (c *checker) removed(name string) {
+	c.fail(Removal, "%s is removed, and has not been closed", name)
+}
+
+func (*checker) dumpWorld(d *driver) *dump {
+	return dumpOf((*ecs.World)(d.machine.Engine().World), d.host.program)
+}
+
+func (c *checker) checkpointed(r *runner, ref record.Ref, d *dump) {
+	c.logs[r.name].checkpoints[ref] = d
 }
 
 // latest returns the world after the last record, or nil.

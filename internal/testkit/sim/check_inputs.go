@@ -206,7 +206,7 @@ func (c *checker) unsettledVoyages() *Failure {
 		}
 		v := &st.voyage
 		if !v.begun && c.now > stormTime+longestPause {
-			at, _ := c.cluster.Locate(ship, "")
+			at, _ := c.Locate(ship, "")
 			v.begun, v.loads, v.first = true, c.cluster.loads, len(st.strokes)+3
 			v.over = at == club && !st.player.Is(admin)
 		}

@@ -37,7 +37,7 @@ func (c *checker) delivering(r *runner, b *batch) {
 		c.fail(DurableFirst, "%s delivers as of record %d and event %d, which are not in the log", r.label, b.Sequence, b.LastEvent)
 	}
 	for _, ship := range ships {
-		if at, unsure := c.cluster.Locate(ship, ""); at == "" && !unsure {
+		if at, unsure := c.Locate(ship, ""); at == "" && !unsure {
 			c.fail(CommandAnswered, "after a batch of %s, the directory lacks %s", r.label, ship)
 		}
 	}
@@ -109,8 +109,8 @@ func (c *checker) loaded(r *runner, got *dump) {
 	}
 }
 
-// checkRefusals at times tries a sector's log with a program that would lose a field of its ships.
-func (c *checker) checkRefusals(r *runner) {
+// loading at times tries a sector's log with a program that would lose a field of its ships.
+func (c *checker) loading(r *runner) {
 	l := c.logs[r.name]
 	if l.latest() == nil || !slices.ContainsFunc(l.latest().entities, entity.isShip) || !c.oneIn(10) {
 		return

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/server/history"
@@ -32,6 +31,8 @@ type driver struct {
 	// waiters are called once the batch that is being filled is durable. sealDue means that that is not empty.
 	waiters []func()
 	sealDue bool
+	// durable is the number of the last record that it knows to be.
+	durable uint64
 	// dumped is the world as of the last seal.
 	dumped *dump
 
@@ -51,12 +52,21 @@ func (r *runner) newDriver() *driver {
 func (r *runner) seed() (err error) {
 	var random [32]byte
 	_, _ = r.Read(random[:]) // it cannot fail
-	d := r.newDriver()
-	d.machine, err = sector.Seed(r.config(), r.time(), &random, r.host.program.seed)
+	d, config, seed := r.newDriver(), r.config(), r.host.program.seed
+	if err := r.beginLife(config); err != nil {
+		return err
+	}
+	if family := config.Game.Family(r.name); family != nil {
+		seed = family.SeedOf(r.name, nil)
+	}
+	d.machine, err = sector.Seed(config, r.time(), &random, seed)
 	r.must(RunsOn, err)
 	r.keys = map[string]sector.Place{}
 	d.whenDurable(func() { r.announce(1) })
 	d.start()
+	if r.invitation != nil {
+		d.serve((*sector.Mail)(r.invitation))
+	}
 	return nil
 }
 
@@ -65,17 +75,17 @@ func (r *runner) load(state *record.State) error {
 		return err
 	}
 	r.trace("%s loads record %d, with a lead of %v", r.label, state.Sequence, r.clock.Lead)
-	r.checker.checkRefusals(r)
+	r.scenario.loading(r)
 	summary, err := sector.Summarize(r.name, state)
 	r.must(Recovery, err)
-	r.keys = summary.Keys
+	r.keys, r.incarnation = summary.Keys, summary.Incarnation
 	state.Checkpoint = r.retention.Newest().Ref
 	d := r.newDriver()
 	var first *sector.Checkpoint
 	d.machine, first, err = sector.Load(r.config(), state, r.time())
-	r.checker.checkLoads(r, err)
-	d.dumped = d.dump()
-	r.checker.loaded(r, d.dumped)
+	r.scenario.checkLoads(r, err)
+	d.dumped = d.scenario.dumpWorld(d)
+	r.scenario.loaded(r, d.dumped)
 	if first != nil {
 		if err := d.storeCheckpoint(d.encode(first), true); err != nil {
 			return err
@@ -107,10 +117,6 @@ func (d *driver) soon(delay time.Duration, do func()) {
 	})
 }
 
-func (d *driver) dump() *dump {
-	return dumpOf((*ecs.World)(d.machine.Engine().World), d.host.program)
-}
-
 // step gives the machine an input, and queues what that has sealed.
 func (d *driver) step(input sector.Input) {
 	for _, b := range d.give(input) {
@@ -125,7 +131,7 @@ func (d *driver) give(input sector.Input) []sector.Batch {
 	d.sealDue = true
 	if err := d.machine.Step(d.time(), input); err != nil {
 		d.trace("%s fails in %T: %v", d.label, input, firstLine{err})
-		d.checker.machineFailed(d.runner, err)
+		d.scenario.machineFailed(d.runner, err)
 		d.failure = err
 	} else if d.isSteered {
 		_, ticked := input.(*sector.Tick)
@@ -180,8 +186,13 @@ func (d *driver) turn() {
 		}
 		d.seal()
 	}
-	if len(d.queue) == 0 && (d.failure != nil || d.closed) {
+	switch {
+	case len(d.queue) > 0:
+	case d.failure != nil || d.closed:
 		d.end()
+	case !d.closing && !d.sealDue && d.machine.IsClosed():
+		d.closing = true
+		d.soon(max(d.frozenUntil-d.now, 0)+d.upTo(d.store.latency), d.remove)
 	}
 }
 
@@ -194,7 +205,7 @@ func (d *driver) seal() {
 	d.sealDue = false
 	for _, b := range sealed {
 		before := d.dumped
-		d.dumped = d.dump()
+		d.dumped = d.scenario.dumpWorld(d)
 		d.enqueue(&batch{Batch: b, plans: plans, before: before, dump: d.dumped})
 	}
 }
@@ -229,7 +240,7 @@ func (d *driver) end() {
 		w.Watcher.(*watch).end()
 	}
 	if d.failure == nil {
-		d.checker.closedCleanly(d.runner)
+		d.scenario.closedCleanly(d.runner)
 	}
 	d.stopped(cmp.Or(d.writeFailure, d.failure))
 }

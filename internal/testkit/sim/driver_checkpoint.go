@@ -21,7 +21,7 @@ func (d *driver) encode(taken *sector.Checkpoint) (c checkpoint) {
 	c.Ref, c.data, err = taken.Encode()
 	d.must(Recovery, err)
 	c.At, c.Events, c.Logged, c.Size = taken.At, taken.Events, d.logged, int64(len(c.data))
-	d.checker.logs[d.name].checkpoints[c.Ref] = d.dumped
+	d.scenario.checkpointed(d.runner, c.Ref, d.dumped)
 	return c
 }
 
@@ -63,6 +63,9 @@ func (d *driver) checkpointNow() {
 // storeCheckpoint stores one, has the next record name it, and prunes once that is durable. needed means
 // that both may use the store's reserve.
 func (d *driver) storeCheckpoint(c checkpoint, needed bool) error {
+	if d.isOutlived() {
+		return errRemoved
+	}
 	ctx := context.Background()
 	short := d.store.isFull(ctx)
 	if needed {
@@ -96,6 +99,9 @@ func (r *runner) makeRoom() {
 }
 
 func (r *runner) sweep() {
+	if r.isOutlived() {
+		return
+	}
 	err := r.retention.Sweep(context.Background(), r.store, r.name, r.listedFirst, func() error { return nil })
 	r.trace("%s prunes up to record %d: %v", r.label, r.retention.Kept[0].Sequence, err)
 }

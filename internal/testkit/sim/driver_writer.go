@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/sector/home"
 	"github.com/orrery/orrery/internal/server/reserve"
 	"github.com/orrery/orrery/store"
 )
@@ -52,7 +53,7 @@ func (d *driver) enqueue(b *batch) {
 func (d *driver) writeNext() {
 	b := d.queue[0]
 	if b.Record == nil {
-		d.soon(0, d.written)
+		d.soon(0, func() { d.writeBlobs(b.Blobs) })
 		return
 	}
 	ctx := context.Background()
@@ -72,11 +73,10 @@ func (d *driver) append(ctx context.Context, w *write, began time.Duration) {
 		}
 		switch {
 		case err == nil:
-			d.written()
+			d.writeBlobs(d.queue[0].Blobs)
 		case errors.Is(err, store.ErrConflict) || isFull && d.now-began > fullPatience:
 			d.trace("%s gives up record %d: %v", d.label, w.sequence, err)
-			d.queue, d.writeFailure, d.failure = nil, err, cmp.Or(d.failure, err)
-			d.turn()
+			d.giveUp(err)
 		default:
 			d.soon(d.upTo(200*time.Millisecond), func() { d.append(ctx, w, began) })
 		}
@@ -91,9 +91,39 @@ func (d *driver) append(ctx context.Context, w *write, began time.Duration) {
 	})
 }
 
+func (d *driver) giveUp(err error) {
+	d.queue, d.writeFailure, d.failure = nil, err, cmp.Or(d.failure, err)
+	d.turn()
+}
+
+// writeBlobs follows the append of the first batch of the queue. Like that, each request arrives even if its host has died.
+func (d *driver) writeBlobs(writes []home.Write) {
+	if len(writes) == 0 {
+		d.written()
+		return
+	}
+	d.after(max(d.frozenUntil-d.now, 0)+d.upTo(d.store.latency), func() {
+		var err error
+		if ctx, w := context.Background(), writes[0]; w.Data == nil {
+			err = d.store.DeleteCheckpoint(ctx, d.name, w.Name)
+		} else {
+			err = d.store.PutCheckpoint(ctx, d.name, w.Name, w.Data)
+		}
+		d.trace("%s writes %d bytes to the blob %s: %v", d.label, len(writes[0].Data), writes[0].Name, err)
+		d.soon(0, func() {
+			if err == nil {
+				d.writeBlobs(writes[1:])
+			} else {
+				d.giveUp(err)
+			}
+		})
+	})
+}
+
 // written delivers the first batch of the queue, which is durable, and goes on to the next.
 func (d *driver) written() {
 	b := d.queue[0]
+	d.durable = b.Sequence
 	d.deliver(b)
 	if b.Record != nil && !d.closed {
 		sealDue := d.sealDue
@@ -111,7 +141,7 @@ func (d *driver) deliver(b *batch) {
 	for key, place := range b.Keys {
 		d.keys[key] = place
 	}
-	d.checker.delivering(d.runner, b)
+	d.scenario.delivering(d.runner, b)
 	for _, waiter := range b.waiters {
 		waiter()
 	}
@@ -128,9 +158,11 @@ func (d *driver) deliver(b *batch) {
 		a.To.(*call).answer(a.Outcome)
 	}
 	for _, removal := range b.Removals {
-		d.checker.removing(d.runner, removal)
-		if c := d.clientOf(removal.Player).connections[d.name]; c != nil && c.runner == d.runner {
-			c.toClient(c.close)
+		d.scenario.removing(d.runner, removal)
+		for _, player := range d.clients {
+			if c := player.connections[d.name]; player.name == removal.Player && c != nil && c.runner == d.runner {
+				c.toClient(c.close)
+			}
 		}
 	}
 }

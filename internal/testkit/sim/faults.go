@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
@@ -17,6 +18,8 @@ const (
 	// An append may fail and do nothing, fail and be committed all the same, or fail and be committed much later.
 	failedAppend, unknownAppend, lateAppend fault = "a failed append", "an unknown append", "a late append"
 	failedCheckpoint, failedPruning         fault = "a failed checkpoint", "failed pruning"
+	// failedRemoval, which only the quest has, may have been done all the same.
+	failedRemoval fault = "a failed removal"
 	// crashAtCommit kills a host between the commit of a record and the news of that.
 	crashAtCommit fault = "a crash at a commit"
 	// refusedCall is a command that finds its sector's queue full.
@@ -55,6 +58,10 @@ var incidents = []incident{
 	{"an upgrade", 1, onRunner(upgrade)},
 	{wrongClock, 1, blackOut},
 	{"a clock jump", 1, onRunner(func(r *runner) { r.host.clockJump = pick(r.random, clockErrors) })},
+}
+
+// seaIncidents need that game's systems or clients.
+var seaIncidents = []incident{
 	{"a trap", 5, onRunner(setTrap)},
 	{"a poisoned drone", 1, onRunner(poison)},
 	{"a panic in Do", 1, onRunner(panicInDo)},
@@ -92,7 +99,13 @@ func (s *sim) startFaults() {
 		enable(f)
 	}
 	var deck []incident
-	for _, i := range incidents {
+	possible := incidents
+	if s.checker != nil {
+		possible = slices.Concat(incidents, seaIncidents)
+	} else {
+		enable(failedRemoval)
+	}
+	for _, i := range possible {
 		if enable(i.fault) {
 			for range i.weight {
 				deck = append(deck, i)
@@ -108,7 +121,7 @@ func (s *sim) startFaults() {
 	})
 	s.every(150*time.Millisecond, func() {
 		if !s.faults.stopped {
-			onRunner(stir)(s)
+			onRunner(s.scenario.stir)(s)
 		}
 	})
 }
@@ -143,7 +156,7 @@ func (f *faults) clocksAgree() bool { return !f.enabled[skewedClock] && !f.enabl
 // onRunner returns a function that picks the runner of some sector, if that has one.
 func onRunner(inject func(*runner)) func(*sim) {
 	return func(s *sim) {
-		if r := s.cluster.holder(pick(s.random, sectorNames)); r != nil {
+		if r := s.cluster.holder(pick(s.random, s.scenario.sectors())); r != nil {
 			inject(r)
 		}
 	}
@@ -175,7 +188,7 @@ func takeOver(r *runner) {
 }
 
 func upgrade(r *runner) {
-	r.cluster.newest = secondRelease()
+	r.cluster.newest = r.scenario.releases()[1]
 	r.host.stop()
 }
 
@@ -217,7 +230,7 @@ func panicInDo(r *runner) {
 }
 
 // stir is no fault. It keeps the game going from the server's side, between ticks or in the next.
-func stir(r *runner) {
+func (*checker) stir(r *runner) {
 	if r.oneIn(2) {
 		r.edit("meddling", func(w *ecs.World) { meddle(w, r.random) })
 	} else {

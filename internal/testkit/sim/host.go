@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/server/claim"
 )
@@ -13,7 +14,7 @@ import (
 // epoch is the true time at which a run starts.
 var epoch = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// cluster is the hosts, with what they have all been told. It implements sector.Peers.
+// cluster is the hosts, with what they have all been told.
 type cluster struct {
 	// hosts has the last process of each.slot.
 	hosts []*host
@@ -39,12 +40,13 @@ type host struct {
 	// clockError is how wrong the wall clock was as it started, and clockJump how far that has been set since.
 	clockError, clockJump time.Duration
 	runners               map[string]*runner
+	listings              rules.Listings
 	stopping, gone        bool
 }
 
 func (s *sim) startCluster() {
 	c := &s.cluster
-	c.holders, c.newest = map[string]*runner{}, firstRelease()
+	c.holders, c.newest = map[string]*runner{}, s.scenario.releases()[0]
 	c.limits = sector.Limits{
 		Interval: interval, CheckpointEvery: 3 * time.Second, HandoffTimeout: 2 * time.Second,
 		KeepEvents:  pick(s.random, []time.Duration{2 * time.Second, time.Hour}),
@@ -64,7 +66,7 @@ func (s *sim) startHost(slot int) {
 	c.started++
 	h := &host{sim: s, slot: slot, program: c.newest, clockError: c.clockError, runners: map[string]*runner{}}
 	if !s.faults.stopped && s.oneIn(4) {
-		h.program = firstRelease() // which may be a rollback
+		h.program = s.scenario.releases()[0] // which may be a rollback
 	}
 	if s.strikes(skewedClock, 2) {
 		h.clockError += s.upTo(4*time.Second) - 2*time.Second
@@ -76,7 +78,7 @@ func (s *sim) startHost(slot int) {
 
 // placeSectors has some host take each sector that none has.
 func (s *sim) placeSectors() {
-	for _, name := range sectorNames {
+	for _, name := range s.scenario.sectors() {
 		isTaking := func(h *host) bool { return h.runners[name] != nil && h.runners[name].claimed == 0 }
 		if s.cluster.holder(name) == nil && !slices.ContainsFunc(s.cluster.hosts, isTaking) {
 			pick(s.random, s.cluster.hosts).take(name)
@@ -86,22 +88,24 @@ func (s *sim) placeSectors() {
 
 // holder returns the runner that a sector's calls and mail go to, or nil.
 func (c *cluster) holder(name string) *runner {
-	if r := c.holders[name]; r != nil && !r.ended {
+	if r := c.holders[name]; r != nil && !r.ended && !r.isOutlived() {
 		return r
 	}
 	return nil
 }
 
-func (*cluster) CheckExists(name string) error {
-	if !slices.Contains(sectorNames, name) {
+// CheckExists implements sector.Peers.
+func (s *sim) CheckExists(name string) error {
+	if s.cluster.newest.server.Family(name) == nil && !slices.Contains(s.scenario.sectors(), name) {
 		return fmt.Errorf("there is no sector %q", name)
 	}
 	return nil
 }
 
-func (c *cluster) Locate(key, except string) (at string, unsure bool) {
-	for _, name := range sectorNames {
-		r := c.holder(name)
+// Locate implements sector.Peers.
+func (s *sim) Locate(key, except string) (at string, unsure bool) {
+	for _, name := range s.scenario.sectors() {
+		r := s.cluster.holder(name)
 		switch {
 		case r == nil || r.keys == nil:
 			unsure = true

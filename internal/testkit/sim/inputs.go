@@ -31,8 +31,10 @@ func (s *sim) sendMotion(mail sector.Motion) {
 	s.digest.Write(mail.Data)
 	s.carry(func() {
 		if r := s.cluster.holder(mail.To); r != nil && r.driver != nil {
-			s.trace("%s gets motion mail from %s", r.label, mail.From)
-			s.reach("inputs that are forwarded")
+			if mail.Kind == sector.ForwardedInputs {
+				s.trace("%s gets inputs from %s", r.label, mail.From)
+				s.reach("inputs that are forwarded")
+			}
 			r.driver.inbox = append(r.driver.inbox, &mail)
 		}
 	})

@@ -12,15 +12,27 @@ import (
 func (s *sim) sendMail(mail handoff.Message) {
 	data, blackouts := mail.Append(nil), s.cluster.blackouts
 	s.digest.Write(data)
+	if mail.To == sector.Lobbies {
+		s.sendListing(mail.From, mail.Parcel)
+		return
+	}
 	s.carry(func() {
-		r := s.cluster.holder(mail.To)
-		if r == nil || s.cluster.blackouts != blackouts {
+		if s.cluster.blackouts != blackouts {
 			return
 		}
 		reader := wire.NewReader(data)
 		read := handoff.ReadMessage(reader, mail.To)
 		s.must(TreeOnce, reader.Err())
+		r := s.cluster.holder(mail.To)
 		switch {
+		case s.store.last[mail.To] == 0 && (s.store.removals[mail.To] > 0 || s.cluster.newest.server.Family(mail.To) != nil):
+			s.serveAbsent(read)
+			return
+		case r == nil:
+			return
+		case read.From == "": // presence, of which there is too much to trace
+		case read.Signal != 0:
+			s.trace("%s gets the signal %d from %s, for channel %d and epoch %d", r.label, read.Signal, read.From, read.Channel, read.Epoch)
 		case read.Verdict != nil:
 			s.trace("%s gets the verdict on number %d from %s: %+v", r.label, read.Number, read.From, *read.Verdict)
 		case read.Number == 0:

@@ -34,6 +34,17 @@ const (
 	// MessageOnce means that a message arrives once with its ids cleared, or bounces and is refunded once.
 	MessageOnce Promise = "message-once"
 
+	// AvatarOnce means that each player has one avatar, which is in one place, and returns when they are present.
+	AvatarOnce Promise = "avatar-once"
+	// LetterOnce means that a message to an entity reaches it once, wherever it goes, or bounces once.
+	LetterOnce Promise = "letter-once"
+	// Erasure means that an erased player's avatar is destroyed, wherever it is.
+	Erasure Promise = "erasure"
+	// Removal means that a sector which closes takes no tree with it, and leaves nothing in the store or in others' books.
+	Removal Promise = "removal"
+	// Capacity means that no instance is overfilled.
+	Capacity Promise = "capacity"
+
 	// InputOrder means that no input is repeated or reordered, and that none is lost unless its entity has waited for it in vain.
 	InputOrder Promise = "input-order"
 	// InputPace means that an entity gets at most one input a tick, also across a border.

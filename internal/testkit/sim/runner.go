@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
@@ -11,6 +13,7 @@ import (
 	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/sector"
+	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/server/history"
 	"github.com/orrery/orrery/internal/server/reserve"
 	"github.com/orrery/orrery/store"
@@ -29,8 +32,12 @@ type runner struct {
 	name, label string
 	// claimed is the number of the record with which it has claimed the log, or 0.
 	claimed uint64
-	clock   sector.Clock
-	memory  sector.Memory
+	// removals is the store's count for its name as it began. invitation is the offer for which it makes an instance.
+	removals    int
+	invitation  *handoff.Message
+	incarnation uint64
+	clock       sector.Clock
+	memory      sector.Memory
 	// keys is the sector's part of the directory.
 	keys map[string]sector.Place
 	// retention is what the sector durably keeps, and listedFirst the first checkpoint that its ledger lists.
@@ -49,12 +56,12 @@ type runner struct {
 	frozenUntil time.Duration
 }
 
-// take begins a tenure, unless the host has one.
-func (h *host) take(name string) {
+// take begins a tenure and returns it, unless the host has one.
+func (h *host) take(name string) *runner {
 	if h.stopping || h.runners[name] != nil {
-		return
+		return nil
 	}
-	r := &runner{sim: h.sim, host: h, name: name, label: name + "@" + h.ID}
+	r := &runner{sim: h.sim, host: h, name: name, label: name + "@" + h.ID, removals: h.store.removals[name]}
 	h.runners[name] = r
 	state := r.latest()
 	r.later(h.upTo(2*h.store.latency), func() {
@@ -62,6 +69,7 @@ func (h *host) take(name string) {
 			r.end(err)
 		}
 	})
+	return r
 }
 
 // later is after for something that only a runner which has not ended does.
@@ -87,6 +95,9 @@ func (r *runner) latest() *record.State {
 
 // claim takes the log, from a state that may be out of date by now, and loads the sector.
 func (r *runner) claim(state *record.State) error {
+	if r.isOutlived() {
+		return errRemoved
+	}
 	if state.Sequence == 0 {
 		r.clock = sector.Clock{Live: true}
 		return r.seed()
@@ -113,6 +124,9 @@ func (r *runner) claim(state *record.State) error {
 	r.announce(number)
 	summary, err := sector.Summarize(r.name, state)
 	r.must(Recovery, err)
+	if summary.Listing != nil {
+		r.sendListing(r.name, summary.Listing)
+	}
 	r.clock = summary.Clock.Resume(state.At, r.host.time(), !summary.NextTimer.IsZero())
 	return r.load(state)
 }
@@ -121,14 +135,16 @@ func (r *runner) claim(state *record.State) error {
 func (r *runner) announce(claimed uint64) {
 	r.trace("%s has claimed the log with record %d", r.label, claimed)
 	r.claimed = claimed
-	if last := r.cluster.holders[r.name]; last == nil || last.claimed < claimed {
+	if last := r.cluster.holders[r.name]; !r.isOutlived() && (last == nil || last.isOutlived() || last.claimed < claimed) {
 		r.cluster.holders[r.name] = r
 	}
 }
 
 func (r *runner) reload() {
 	r.unloaded = false
-	if err := r.load(r.latest()); err != nil {
+	if r.isOutlived() {
+		r.end(errRemoved)
+	} else if err := r.load(r.latest()); err != nil {
 		r.end(err)
 	}
 }
@@ -215,7 +231,9 @@ func (r *runner) time() sector.Time {
 func (r *runner) config() *sector.Config {
 	return &sector.Config{
 		Name: r.name, Game: r.host.program.server, Clock: r.clock, Limits: r.cluster.limits, Memory: &r.memory,
-		Peers: &r.cluster, Monitor: r, Entropy: r, Plan: r.planFrame,
+		Peers: r.sim, Monitor: r, Entropy: r, Plan: r.planFrame, Listings: &r.host.listings,
+		Sectors:  func() []string { return slices.Sorted(maps.Keys(r.store.last)) },
+		ReadBlob: func(name string) ([]byte, error) { return r.store.Checkpoint(context.Background(), r.name, name) },
 	}
 }
 

@@ -58,8 +58,10 @@ type sim struct {
 	faults  faults
 	store   *faultyStore
 	cluster cluster
-	clients []*client
-	checker *checker
+	// scenario is the checker if the sea is played. Otherwise there is no checker, and there are no clients.
+	scenario scenario
+	checker  *checker
+	clients  []*client
 	// isSteered means that players send inputs in this run.
 	isSteered bool
 
@@ -76,32 +78,33 @@ type appointment struct {
 func Run(seed uint64) Outcome {
 	s := &sim{random: rand.New(rand.NewPCG(seed, 0)), digest: sha256.New()}
 	s.outcome.Reached = map[string]bool{}
-	s.play()
+	s.play(seed)
 	s.digest.Sum(s.outcome.Digest[:0])
 	return s.outcome
 }
 
-func (s *sim) play() {
+func (s *sim) play(seed uint64) {
 	defer func() {
 		// fail ends a run by a panic, which a machine's Step may have swallowed. Any other is the product's.
 		if cause := recover(); cause != nil && s.outcome.Failure == nil {
 			s.outcome.Failure = &Failure{RunsOn, fmt.Sprintf("panic: %v\n%s", cause, debug.Stack())}
 		}
 	}()
-	s.checker, s.store = newChecker(s), newFaultyStore(s)
+	s.chooseScenario(seed)
+	s.store = newFaultyStore(s)
 	s.startFaults()
 	s.startCluster()
-	s.startClients()
+	s.scenario.start()
 	s.runUntil(stormTime)
 
 	s.stopFaults()
-	for unsettled := s.checker.unsettled(); unsettled != nil; unsettled = s.checker.unsettled() {
+	for unsettled := s.scenario.unsettled(); unsettled != nil; unsettled = s.scenario.unsettled() {
 		if s.now > stormTime+settleTime {
 			s.fail(unsettled.Promise, "a minute after the last fault, %s", unsettled.Detail)
 		}
 		s.runUntil(s.now + interval)
 	}
-	s.checker.checkEnd()
+	s.scenario.checkEnd()
 }
 
 func (s *sim) runUntil(end time.Duration) {

@@ -35,10 +35,18 @@ var situations = []string{
 	"a frame that is held back", "a gap in a player's events", "missed events that come", "a refused watch",
 	"a player who is removed", "an entity of a client's own", "a player who is told a tree's id in another sector",
 	"inputs that are forwarded", "an entity that is stopped", "a correction", "a voyage",
+
+	"two tabs on two hosts", "an avatar that returns", "an avatar that is erased", "a parked avatar that is to be erased",
+	"a coin that is received", "a coin that is refunded", "a tree that roams", "a join that loses a race",
+	"a sector that closes with an avatar in it", "a sector that is removed", "a name that is used again",
+	"mail for a sector that is gone", "a tree that finds its sector gone", string(failedRemoval),
 }
 
 // rareSituations are those that many seeds must reach.
-var rareSituations = []string{"a payment that times out", "a record that the machine seals by itself"}
+var rareSituations = []string{
+	"a payment that times out", "a record that the machine seals by itself",
+	"an avatar that a closing sector parks", "an instance that a late offer makes again",
+}
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(1000) // a run makes much garbage and keeps little
@@ -70,7 +78,7 @@ func TestSchedules(t *testing.T) {
 	for _, f := range ambientFaults {
 		wanted = append(wanted, string(f))
 	}
-	for _, i := range incidents {
+	for _, i := range slices.Concat(incidents, seaIncidents) {
 		wanted = append(wanted, string(i.fault))
 	}
 	for _, situation := range wanted {

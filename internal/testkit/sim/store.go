@@ -20,11 +20,14 @@ type faultyStore struct {
 	latency time.Duration
 	// Before fullUntil, only the writes that may use the reserve find room.
 	fullUntil time.Duration
+	// last has the number of the last record of each log, and removals how often one of a name has been removed.
+	last     map[string]uint64
+	removals map[string]int
 }
 
 func newFaultyStore(s *sim) *faultyStore {
 	latency := pick(s.random, []time.Duration{2 * time.Millisecond, 30 * time.Millisecond, 150 * time.Millisecond})
-	return &faultyStore{Store: store.NewMemory(), sim: s, latency: latency}
+	return &faultyStore{Store: store.NewMemory(), sim: s, latency: latency, last: map[string]uint64{}, removals: map[string]int{}}
 }
 
 func (f *faultyStore) isFull(ctx context.Context) bool {
@@ -51,11 +54,15 @@ func (f *faultyStore) append(ctx context.Context, w *write) error {
 
 func (f *faultyStore) commit(ctx context.Context, w *write) error {
 	name := w.author.name
-	isNew := w.sequence > f.sim.checker.logs[name].head.Sequence
+	if w.author.isOutlived() {
+		return store.ErrConflict
+	}
+	isNew := w.sequence > f.last[name]
 	err := f.Append(ctx, name, w.sequence, w.data)
 	if err == nil && isNew {
+		f.last[name] = w.sequence
 		f.sim.digest.Write(w.data)
-		f.sim.checker.committed(w)
+		f.sim.scenario.committed(w)
 	}
 	return err
 }
@@ -74,6 +81,16 @@ func (f *faultyStore) DeleteCheckpoint(ctx context.Context, log, id string) erro
 
 func (f *faultyStore) Prune(ctx context.Context, log string, before uint64) error {
 	return f.perhaps(failedPruning, func() error { return f.Store.Prune(ctx, log, before) })
+}
+
+func (f *faultyStore) Remove(ctx context.Context, log string, last uint64) error {
+	err := f.Store.Remove(ctx, log, last)
+	if err == nil {
+		delete(f.last, log)
+		f.removals[log]++
+		f.sim.scenario.removed(log)
+	}
+	return err
 }
 
 // perhaps makes a write unless a fault strikes. It may then have been made all the same.
