@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// With one of these variables the test binary is a NATS server or a host.
-const serverVariable, hostVariable = "ORRERY_TEST_NATS_CONFIG", "ORRERY_TEST_HOST"
+// With one of these variables the test binary is a NATS server, or a host of the convoy or of the quest.
+const serverVariable, hostVariable, questVariable = "ORRERY_TEST_NATS_CONFIG", "ORRERY_TEST_HOST", "ORRERY_TEST_QUEST_HOST"
 
 func TestMain(m *testing.M) {
 	var err error
@@ -27,6 +27,8 @@ func TestMain(m *testing.M) {
 		err = runServer(server)
 	case host != "":
 		err = runHost(host)
+	case os.Getenv(questVariable) != "":
+		err = runQuestHost(os.Getenv(questVariable))
 	default:
 		m.Run()
 	}
@@ -43,6 +45,8 @@ type report struct {
 	// Fenced is a sector whose log has refused a record.
 	Fenced    string
 	Published *publication
+	// Saw is something that has happened in the quest.
+	Saw string
 }
 
 // say does not buffer, so a kill loses nothing that has been said.

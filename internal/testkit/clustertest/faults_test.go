@@ -27,6 +27,7 @@ var (
 
 // TestFaults has one game go through all the faults, so each audit covers all that came before.
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	for _, fault := range []struct {
 		name   string

@@ -40,7 +40,7 @@ func (c *client) giveCommands() {
 	} else {
 		c.target = pick(c.random, sectorNames)
 		subject = pick(c.random, append([]string{buoyOf(c.target)}, ships...))
-		if at, _ := c.Locate(subject, ""); at != "" && !c.oneIn(4) {
+		if at, _ := c.checker.Locate(subject, ""); at != "" && !c.oneIn(4) {
 			c.target = at
 		}
 		if c.number == 0 || c.oneIn(8) {

@@ -68,7 +68,7 @@ func (st *steering) isSampling() bool {
 
 // search has a client ask where its ship is, as a program would, and go there if it has lost that.
 func (st *steering) search() {
-	at, _ := st.Locate(st.ship, "")
+	at, _ := st.checker.Locate(st.ship, "")
 	if at == "" || !st.isSampling() {
 		return
 	}

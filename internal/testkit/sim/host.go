@@ -95,17 +95,19 @@ func (c *cluster) holder(name string) *runner {
 }
 
 // CheckExists implements sector.Peers.
-func (s *sim) CheckExists(name string) error {
-	if s.cluster.newest.server.Family(name) == nil && !slices.Contains(s.scenario.sectors(), name) {
+func (*checker) CheckExists(name string) error { return checkListed(sectorNames, name) }
+
+func checkListed(sectors []string, name string) error {
+	if !slices.Contains(sectors, name) {
 		return fmt.Errorf("there is no sector %q", name)
 	}
 	return nil
 }
 
 // Locate implements sector.Peers.
-func (s *sim) Locate(key, except string) (at string, unsure bool) {
-	for _, name := range s.scenario.sectors() {
-		r := s.cluster.holder(name)
+func (c *checker) Locate(key, except string) (at string, unsure bool) {
+	for _, name := range sectorNames {
+		r := c.cluster.holder(name)
 		switch {
 		case r == nil || r.keys == nil:
 			unsure = true

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ type quest struct {
 	// tabs has two for each player.
 	tabs []*tab
 	// errands counts them.
-	errands int
+	errands   int
+	directory directory
 
 	logs  map[string]*questLog
 	types change.TypeCache
@@ -36,7 +38,7 @@ type tab struct {
 func (t *tab) isOpen() bool { return t.host != nil && !t.host.stopping }
 
 func newQuest(s *sim) *quest {
-	return &quest{sim: s, logs: map[string]*questLog{}, model: newQuestModel()}
+	return &quest{sim: s, logs: map[string]*questLog{}, model: newQuestModel(), directory: directory{sectors: map[string]keyNews{}}}
 }
 
 func (*quest) releases() [2]*program { return questReleases() }
@@ -47,11 +49,6 @@ func (q *quest) start() {
 		q.tabs = append(q.tabs, &tab{player: player}, &tab{player: player})
 		q.visit(player)
 	}
-	q.every(150*time.Millisecond, func() {
-		if !q.faults.stopped {
-			onRunner(q.stir)(q.sim)
-		}
-	})
 	q.every(2*time.Second, q.removeSector)
 	q.beat()
 }
@@ -124,13 +121,17 @@ func (q *quest) removeSector() {
 
 var deeds = []deed{travel, travel, walk, delve, delve, joinMatch, closeInstance, tipKey, tipKey, tipKey, tipEntity, windClock, windClock}
 
-// stir gives errands to some of a sector's trees. At times all of them race to join a match.
+// stir gives errands to some of the trees of a sector that has any. At times all of them race to join a match.
 func (q *quest) stir(r *runner) {
+	peopled := slices.DeleteFunc(q.sectors(), func(name string) bool { return q.logs[name] == nil || len(q.logs[name].tokens) == 0 })
+	if len(peopled) > 0 {
+		r = cmp.Or(q.cluster.holder(pick(q.random, peopled)), r)
+	}
 	r.edit("errands", func(w *ecs.World) {
-		race := q.oneIn(5)
+		race := q.oneIn(8)
 		for _, e := range entitiesWith[token](w) {
 			name := componentOf[token](w, e).Name
-			if strings.HasSuffix(name, packName) || !race && q.oneIn(2) {
+			if strings.HasSuffix(name, packName) || !race && q.oneIn(3) {
 				continue
 			}
 			next := q.newErrand(r, e, name)
@@ -166,10 +167,8 @@ func (q *quest) newErrand(r *runner, root ecs.Entity, name string) errand {
 // The quest's checks read the store, and need no dumps.
 
 func (*quest) loading(*runner)                         {}
-func (*quest) loaded(*runner, *dump)                   {}
 func (*quest) dumpWorld(*driver) *dump                 { return nil }
 func (*quest) checkpointed(*runner, record.Ref, *dump) {}
-func (*quest) delivering(*runner, *batch)              {}
 func (*quest) closedCleanly(*runner)                   {}
 
 func (q *quest) checkLoads(_ *runner, err error) { q.must(Recovery, err) }

@@ -51,6 +51,13 @@ func (q *quest) committed(w *write) {
 		q.trace("    event %d: %T%+[2]v", stored.Number, printable(value))
 		q.follow(name, value)
 	}
+	log := &history.Log{Store: q.store, Sector: name}
+	if rec.Checkpoint != l.state.Checkpoint && rec.Checkpoint.Sequence == l.state.Sequence {
+		// It may have other types than the records before it.
+		stored, err := log.Checkpoint(context.Background(), rec.Checkpoint)
+		q.must(SoundLog, err)
+		l.world = change.NewState(stored.World)
+	}
 	for _, entry := range rec.Entries {
 		q.must(SoundLog, l.world.Apply(entry.Change))
 		l.state.Ledger.Apply(entry.Postings)
@@ -60,9 +67,11 @@ func (q *quest) committed(w *write) {
 	q.must(SoundLog, err)
 	l.world = change.NewState(l.state.World)
 	l.tokens = q.tokensIn(l.state.World)
-	l.holdings, err = (&history.Log{Store: q.store, Sector: name}).Holdings(context.Background(), &l.state)
+	l.holdings, err = log.Holdings(context.Background(), &l.state)
 	q.must(AvatarOnce, err)
-	q.checkInstance(name, l)
+	if strings.HasPrefix(name, "match~") && len(l.tokens) > matchCapacity*entitiesPerTree {
+		q.fail(Capacity, "%s has %v", name, l.tokens)
+	}
 	q.takeCensus()
 }
 
@@ -80,16 +89,6 @@ func (q *quest) tokensIn(world *change.Change) (tokens []token) {
 	return tokens
 }
 
-func (q *quest) checkInstance(name string, l *questLog) {
-	const entitiesPerTree = 2
-	if strings.HasPrefix(name, "match~") && len(l.tokens) > matchCapacity*entitiesPerTree {
-		q.fail(Capacity, "%s has %v", name, l.tokens)
-	}
-	if l.holdings.Phase == handoff.Closing && slices.ContainsFunc(l.tokens, func(t token) bool { return isHero(t.Name) }) {
-		q.reach("a sector that closes with an avatar in it")
-	}
-}
-
 func (q *quest) removed(name string) {
 	q.trace("the log of %s is gone", name)
 	q.reach("a sector that is removed")
@@ -97,6 +96,7 @@ func (q *quest) removed(name string) {
 		q.fail(Removal, "%s is removed with %v", name, l.tokens)
 	}
 	delete(q.logs, name)
+	q.announceKeys(name, nil)
 	q.takeCensus()
 }
 

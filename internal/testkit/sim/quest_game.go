@@ -24,6 +24,7 @@ const (
 	packName  = "'s pack"
 
 	cellCount, cellSize = 3, 100
+	entitiesPerTree     = 2
 	matchCapacity       = 2
 	parkAfter           = time.Second
 )
@@ -111,7 +112,7 @@ func newQuestProgram[C form[C, cargo]](number uint64) *program {
 	game.DefineEvent[coin](p, "Coin")
 	game.DefineEvent[chime](p, "Chime")
 	game.DefineEvent[questNews](p, "News")
-	game.Grid(p, "land", game.Cells(cellCount, 1, cellSize), game.Wrapping())
+	game.Grid(p, "land", game.Cells(cellCount, 1, cellSize))
 	game.Roam[C](p)
 	game.DefineSectorKind(p, "dungeon", func(_ *ecs.World, d dungeon) error {
 		if d.Level == 0 {
@@ -168,7 +169,7 @@ func addHeroes[C form[C, cargo]](p *game.Plugin) {
 func isHero(name string) bool { return strings.Contains(name, "#") }
 
 func addErrands(p *game.Plugin) {
-	game.React(p, "Errand", func(r *game.Reaction, e errand) error {
+	game.React(p, "Run", func(r *game.Reaction, e errand) error {
 		t, _ := game.Get[token](r, e.Root)
 		news := func(what questStep) { r.Emit(questNews{what, e.To, t.Name, e.Number}) }
 		switch e.Deed {
@@ -221,7 +222,7 @@ func addCoinsAndClocks(p *game.Plugin) {
 		}
 		return err
 	})
-	game.React(p, "Chime", func(r *game.Reaction, e chime) error {
+	game.React(p, "Strike", func(r *game.Reaction, e chime) error {
 		t, _ := game.Get[token](r, e.Root)
 		r.Emit(questNews{What: clockChimed, Name: t.Name, Number: e.Number})
 		return nil

@@ -54,6 +54,10 @@ func (q *quest) follow(at string, event any) {
 		} else if slices.Contains(questCells, e.From) && slices.Contains(questCells, at) {
 			q.reach("a tree that roams")
 		}
+	case game.Closing:
+		if slices.ContainsFunc(q.logs[at].tokens, func(t token) bool { return isHero(t.Name) }) {
+			q.reach("a sector that closes with an avatar in it")
+		}
 	case game.Departed:
 		if q.logs[at].holdings.Phase == handoff.Closing && rules.IsHome(e.To) {
 			q.reach("an avatar that a closing sector parks")

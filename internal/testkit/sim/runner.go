@@ -231,7 +231,7 @@ func (r *runner) time() sector.Time {
 func (r *runner) config() *sector.Config {
 	return &sector.Config{
 		Name: r.name, Game: r.host.program.server, Clock: r.clock, Limits: r.cluster.limits, Memory: &r.memory,
-		Peers: r.sim, Monitor: r, Entropy: r, Plan: r.planFrame, Listings: &r.host.listings,
+		Peers: r.scenario, Monitor: r, Entropy: r, Plan: r.planFrame, Listings: &r.host.listings,
 		Sectors:  func() []string { return slices.Sorted(maps.Keys(r.store.last)) },
 		ReadBlob: func(name string) ([]byte, error) { return r.store.Checkpoint(context.Background(), r.name, name) },
 	}

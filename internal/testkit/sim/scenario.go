@@ -7,6 +7,7 @@ import (
 
 // scenario is a game with its players and its checks. The hosts, the store and the faults are the same for each.
 type scenario interface {
+	sector.Peers
 	// releases returns the game's two programs, the older first.
 	releases() [2]*program
 	start()
