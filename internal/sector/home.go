@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/orrery/orrery/ecs"
+	"github.com/orrery/orrery/internal/format/change"
 	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/handoff"
@@ -84,16 +85,21 @@ func (m *Machine) openHome() error {
 
 func (m *Machine) checkParkedTypes() error {
 	state, events, err := m.home.vault.Types()
-	for _, t := range state {
-		err = errors.Join(err, m.engine.Catalog.CheckType("recovering", t))
-	}
-	for _, t := range events {
-		err = errors.Join(err, m.engine.Game.CheckEventType(t))
-	}
+	err = errors.Join(err, m.checkTypes("recovering", state, events))
 	if err != nil {
 		return fmt.Errorf("a parked avatar: %w", err)
 	}
 	return nil
+}
+
+func (m *Machine) checkTypes(op string, state, events []*change.Type) (err error) {
+	for _, t := range state {
+		err = errors.Join(err, m.engine.Catalog.CheckType(op, t))
+	}
+	for _, t := range events {
+		err = errors.Join(err, m.engine.Game.CheckEventType(t))
+	}
+	return err
 }
 
 func (m *Machine) homePlayer(id string) *homePlayer {

@@ -51,7 +51,14 @@ func (m *Machine) park(from string, parcel []byte, tree handoff.Contents) (verdi
 	return verdict, true
 }
 
+// errUnfit is the refusal of what a newer release has sent. A home that kept it could not be loaded by its own program.
+var errUnfit = errors.New("this home's program cannot take its types")
+
 func (m *Machine) addLink(player string, parcel []byte, contents handoff.Contents, places []string) error {
+	state, events := home.TypesOf(contents)
+	if err := m.checkTypes("parking", state, events); err != nil {
+		return fmt.Errorf("%w: %w", errUnfit, err)
+	}
 	return m.home.vault.Add(home.Link{
 		Player: player, Sequence: m.log.head.Sequence, Places: places, Lead: m.transfers.incoming.Lead, Parcel: parcel, Contents: contents,
 	})
@@ -71,7 +78,7 @@ func (m *Machine) parkLateTimers(from string, parcel []byte, late handoff.Conten
 
 // verdictOnLink leaves an offer undecided if the store could not be read.
 func (m *Machine) verdictOnLink(err error) (verdict handoff.Verdict, decided bool) {
-	if err != nil && !errors.Is(err, home.ErrFull) {
+	if err != nil && !errors.Is(err, home.ErrFull) && !errors.Is(err, errUnfit) {
 		m.warn("mail for a parked avatar is held up, and will be tried again", err)
 		return verdict, false
 	}

@@ -20,17 +20,29 @@ const (
 )
 
 func (v *Vault) countTypes(c handoff.Contents, by int64) {
+	state, events := TypesOf(c)
+	for _, t := range state {
+		v.countType(statePrefix, t, by)
+	}
+	for _, t := range events {
+		v.countType(eventPrefix, t, by)
+	}
+}
+
+// TypesOf returns what a parcel would add to [Vault.Types].
+func TypesOf(c handoff.Contents) (state, events []*change.Type) {
 	for _, event := range c.Events() {
-		v.countType(eventPrefix, event.Type, by)
+		events = append(events, event.Type)
 	}
 	if c.Original == nil {
-		return
+		return nil, events
 	}
 	for _, column := range c.Original.Change.Columns {
 		if len(column.Indexes) > 0 && column.Type.Role != change.Key {
-			v.countType(statePrefix, column.Type, by)
+			state = append(state, column.Type)
 		}
 	}
+	return state, events
 }
 
 // typeUse is a type under one of the two prefixes.

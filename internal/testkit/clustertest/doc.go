@@ -6,4 +6,6 @@
 // it logs how long each takeover took, and -lease sets the lease time:
 //
 //	go test ./internal/testkit/clustertest -v -whole -lease 20s
+//
+// A second game, in quest*.go, has avatars and instances. It loses a host, and then counts its trees and coins.
 package clustertest

@@ -18,11 +18,14 @@
 //
 // # Files
 //
-//   - game_*.go is the game, which knows nothing of the simulator.
-//   - host.go, runner.go, driver*.go, store.go, mail.go, inputs.go, connection.go and client*.go are what it runs on.
+//   - scenario.go chooses one of two games. The sea has fixed sectors, and clients. The quest, which every fourth seed
+//     plays, has avatars, instances, a grid, and sectors that are removed.
+//   - game_*.go is the sea, and quest_game.go the quest. They know nothing of the simulator.
+//   - host.go, runner.go, life.go, driver*.go, store.go, mail.go, inputs.go, connection.go and client*.go are what they run on.
 //   - faults.go has all that can go wrong. Each seed enables only some of it, so that no fault hides another.
-//   - check_*.go is the checks. Most follow the records as the store commits them, and compare what those say with
+//   - check_*.go is the sea's checks. Most follow the records as the store commits them, and compare what those say with
 //     a dump of the live world from when each was sealed. promises.go names what they can find broken.
+//   - The other quest*.go are its players and its checks, which take a census of the store after every commit.
 //
 // A run has faults for some seconds. Then they stop, and all that is under way must come to an end.
 package sim

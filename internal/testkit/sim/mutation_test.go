@@ -3,10 +3,12 @@ package sim
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -76,6 +78,22 @@ var mutations = []mutation{
 	{"an older release claims a sector", ChangedTypes, "server/claim/claim.go", "cmp.Or(h.canFollow(state.Ledger), h.Release.CanRead(state.World))", "cmp.Or[error]()"},
 }
 
+// questMutations break what only the quest uses.
+var questMutations = []mutation{
+	{"a home forgets that an avatar is out", AvatarOnce, "sector/home.go", "m.setPhase(p, home.Out)", "m.setPhase(p, home.AtRest)"},
+	{"a home keeps an avatar that has returned", AvatarOnce, "sector/home_parking.go", "m.home.vault.Drop(chain, false)", ""},
+	{"a home is not told of an avatar's end", AvatarOnce, "sector/avatars.go", "r.keys[key] && !m.world.KeyInTransit(key)", "false"},
+	{"a parked avatar's mail is lost", LetterOnce, "sector/home_parking.go", "range mailOf(chain) {", "range mailOf(chain)[:0] {"},
+	{"a letter that waits is not stored", LetterOnce, "sector/letters.go", "m.ledger.Put(w.key(), parcel)", ""},
+	{"a parked avatar loses its timers", TimerOnce, "sector/home_parking.go", "range link.Contents.Timers {", "range link.Contents.Timers[:0] {"},
+	{"an erasure spares a parked avatar", Erasure, "sector/home_erasure.go", "m.home.vault.Drop(chain, true)", "chain = nil"},
+	{"a closing sector sends back only avatars", Removal, "sector/closing.go", "if len(trees) == 0 {", `if !slices.ContainsFunc(slices.Collect(maps.Keys(trees)), func(e ecs.Entity) bool { return m.isAvatarKey(m.world.Key(e)) }) {`},
+	{"a sector is removed before its peers know", Removal, "sector/handoff/phase.go", "b.Phase == Finishing && len(b.Out) == 0", "b.Phase == Finishing"},
+	{"a late offer begins a channel again", Removal, "sector/handoff/channel.go", "case offer.Epoch == m.Epoch || wasWelcomed && offer.Epoch == welcomed:", "case true:"},
+	{"a join overfills an instance", Capacity, "sector/guests.go", "taken > kind.Capacity", "taken > kind.Capacity+1"},
+	{"a home takes types that it cannot load", ChangedTypes, "sector/home_parking.go", `m.checkTypes("parking", state, events)`, `m.checkTypes("parking", state[:0], events)`},
+}
+
 // apply returns the absolute path of the mutation's file, and the text that it is to have.
 func (m mutation) apply(t *testing.T) (path, text string) {
 	t.Helper()
@@ -100,14 +118,15 @@ const mutationSeeds = "1000"
 // the promise broken.
 func TestMutations(t *testing.T) {
 	chosen := regexp.MustCompile(*mutate)
-	for _, m := range mutations {
+	for _, m := range slices.Concat(mutations, questMutations) {
 		t.Run(m.name, func(t *testing.T) {
 			path, text := m.apply(t)
 			if *mutate == "" || !chosen.MatchString(m.name) {
 				return
 			}
 			test := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay(t, path, text), ".",
-				"-run", "^TestSchedules$", "-seeds", mutationSeeds, "-promise", string(m.promise))
+				"-run", "^TestSchedules$", "-seeds", mutationSeeds, "-promise", string(m.promise),
+				fmt.Sprint("-quest=", slices.Contains(questMutations, m)))
 			output, _ := test.CombinedOutput() // it is meant to fail
 			caught := regexp.MustCompile(`seed \d+: ` + string(m.promise) + ` is broken.*`).Find(output)
 			if caught == nil {

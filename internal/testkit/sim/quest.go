@@ -171,7 +171,7 @@ func (*quest) dumpWorld(*driver) *dump                 { return nil }
 func (*quest) checkpointed(*runner, record.Ref, *dump) {}
 func (*quest) closedCleanly(*runner)                   {}
 
-func (q *quest) checkLoads(_ *runner, err error) { q.must(Recovery, err) }
+func (q *quest) checkLoads(_ *runner, err error) { q.must(ChangedTypes, err) }
 
 func (q *quest) machineFailed(r *runner, err error) {
 	q.fail(RunsOn, "%s has failed for no reason that was injected: %v", r.label, err)

@@ -18,6 +18,7 @@ var (
 	seedCount = flag.Uint64("seeds", 0, "how many seeds to run, in place of the few that suit every go test")
 	firstSeed = flag.Uint64("from", 0, "the first seed; that is 1, or with -for one that the clock gives")
 	runFor    = flag.Duration("for", 0, "run ever more seeds for this long; give -timeout too")
+	onlyQuest = flag.Bool("quest", false, "pass over the seeds that do not play the quest")
 	lookFor   = flag.String("promise", "", "pass over the failures of other promises than this")
 )
 
@@ -68,7 +69,7 @@ func TestSchedules(t *testing.T) {
 	if search.failed != 0 {
 		t.Fatal(report(search.failed, search.outcome, shownSteps))
 	}
-	if search.next-search.first < defaultSeeds || *lookFor != "" {
+	if search.next-search.first < defaultSeeds || *lookFor != "" || *onlyQuest {
 		return
 	}
 	wanted := slices.Clone(situations)
@@ -132,7 +133,9 @@ func newSearch() *search {
 
 func (s *search) work() {
 	for seed := s.take(); seed != 0; seed = s.take() {
-		s.note(seed, Run(seed))
+		if !*onlyQuest || seed%questEvery == 0 {
+			s.note(seed, Run(seed))
+		}
 	}
 }
 
