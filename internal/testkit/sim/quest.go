@@ -63,7 +63,7 @@ func (q *quest) visit(player string) {
 	q.after(q.upTo(5*time.Second), func() {
 		q.trace("%s goes", player)
 		q.closeTabs(player)
-		q.after(q.upTo(4*parkAfter), func() {
+		q.after(q.upTo(6*parkAfter), func() {
 			if !q.faults.stopped {
 				q.visit(player)
 			}
@@ -152,7 +152,10 @@ func (q *quest) newErrand(r *runner, root ecs.Entity, name string) errand {
 	switch {
 	case q.oneIn(20) && isHero(name):
 		e.Deed = slay
-	case q.oneIn(20):
+	case q.oneIn(8) && isHero(name):
+		// Faults leave a home little time to park it by itself. A sector that closes hands it over in the same way.
+		e.Deed, e.To = travel, rules.HomeOf(playerOf(name))
+	case q.oneIn(12):
 		e.Deed, e.To = banish, pick(q.random, questPlayers)
 	case e.Deed == tipKey && q.oneIn(4):
 		e.To = pick(q.random, mules)

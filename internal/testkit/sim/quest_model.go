@@ -91,7 +91,9 @@ func (q *quest) followNews(e questNews) {
 	case clockChimed:
 		wound, waits := m.clocks[e.Number]
 		_, lives := m.living[wound.Name]
-		if !waits || e.Name != wound.Name && (lives || e.Name != "") {
+		// An erasure has no event, and may have come earlier in this record.
+		mayBeDead := !lives || m.erasures[playerOf(wound.Name)] > 0
+		if !waits || e.Name != wound.Name && (e.Name != "" || !mayBeDead) {
 			q.fail(TimerOnce, "timer %d fires for %q, and what waits is %+v", e.Number, e.Name, wound)
 		}
 		delete(m.clocks, e.Number)
