@@ -88,7 +88,7 @@ func (c Clock) StampDue(last time.Time) time.Time {
 }
 
 func (m *Machine) timeStampDue() time.Time {
-	if m.timers.Len() == 0 {
+	if m.timers.Len() == 0 && m.home == nil {
 		return time.Time{}
 	}
 	return m.config.Clock.StampDue(m.log.head.At)

@@ -60,7 +60,8 @@ func (m *Machine) addLink(player string, parcel []byte, contents handoff.Content
 		return fmt.Errorf("%w: %w", errUnfit, err)
 	}
 	return m.home.vault.Add(home.Link{
-		Player: player, Sequence: m.log.head.Sequence, Places: places, Lead: m.transfers.incoming.Lead, Parcel: parcel, Contents: contents,
+		Player: player, Sequence: m.log.head.Sequence, Places: places, Parcel: parcel, Contents: contents,
+		Lead: m.transfers.incoming.Lead - m.config.Clock.Lead,
 	})
 }
 
@@ -149,7 +150,7 @@ func (m *Machine) treeOf(chain []home.Link) handoff.Contents {
 	cancelled := map[uint64]bool{}
 	for _, link := range chain {
 		for _, t := range link.Contents.Timers {
-			tree.Timers = append(tree.Timers, t.Shifted(m.config.Clock.Lead-link.Lead))
+			tree.Timers = append(tree.Timers, t.Shifted(-link.Lead))
 		}
 		if l := link.Contents.Letter; l != nil && l.Purpose == handoff.CancelTimer {
 			cancelled[l.Timer] = true

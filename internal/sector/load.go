@@ -17,6 +17,7 @@ import (
 	"github.com/orrery/orrery/internal/rules"
 	"github.com/orrery/orrery/internal/sector/backlog"
 	"github.com/orrery/orrery/internal/sector/handoff"
+	"github.com/orrery/orrery/internal/sector/home"
 	"github.com/orrery/orrery/internal/sector/results"
 	"github.com/orrery/orrery/internal/sector/timer"
 	"github.com/orrery/orrery/internal/transfer/cargo"
@@ -264,6 +265,9 @@ func Summarize(name string, state *record.State) (s Summary, err error) {
 	s.Clock, err = readClock(state.Ledger.Get(clockKey))
 	if err != nil {
 		return s, err
+	}
+	if rules.IsHome(name) && home.MayHaveTimers(state.Ledger) {
+		s.NextTimer = s.Clock.StampDue(state.At) // they do not fire here, but its time must stay right for them
 	}
 	books, err := handoff.ReadBooks(state.Ledger)
 	if err != nil {

@@ -39,7 +39,7 @@ type Link struct {
 	Sequence uint64
 	// Places has, in the first link, the sector where the avatar was, and perhaps the one that it had come from.
 	Places []string
-	// Lead is how far the time of its timers is ahead of the host's.
+	// Lead is how far the time of its timers is ahead of the home's, which a wrong clock does not move.
 	Lead time.Duration
 	// Parcel is as package handoff has it: a tree, timers that have followed that, or a letter.
 	Parcel []byte

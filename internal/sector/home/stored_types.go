@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/orrery/orrery/internal/format/change"
+	"github.com/orrery/orrery/internal/format/record"
 	"github.com/orrery/orrery/internal/sector/handoff"
 	"github.com/orrery/orrery/internal/value/wire"
 )
@@ -28,6 +29,9 @@ func (v *Vault) countTypes(c handoff.Contents, by int64) {
 		v.countType(eventPrefix, t, by)
 	}
 }
+
+// MayHaveTimers reports whether the parked avatars in a ledger have any events, which are timers or mail.
+func MayHaveTimers(ledger *record.Ledger) bool { return len(ledger.Under(eventPrefix)) > 0 }
 
 // TypesOf returns what a parcel would add to [Vault.Types].
 func TypesOf(c handoff.Contents) (state, events []*change.Type) {

@@ -86,6 +86,7 @@ var questMutations = []mutation{
 	{"a parked avatar's mail is lost", LetterOnce, "sector/home_parking.go", "range mailOf(chain) {", "range mailOf(chain)[:0] {"},
 	{"a letter that waits is not stored", LetterOnce, "sector/letters.go", "m.ledger.Put(w.key(), parcel)", ""},
 	{"a parked avatar loses its timers", TimerOnce, "sector/home_parking.go", "range link.Contents.Timers {", "range link.Contents.Timers[:0] {"},
+	{"a parked timer goes by a wrong clock", TimerOnce, "sector/home_parking.go", "t.Shifted(-link.Lead)", "t.Shifted(m.config.Clock.Lead - link.Lead)"},
 	{"an erasure spares a parked avatar", Erasure, "sector/home_erasure.go", "m.home.vault.Drop(chain, true)", "chain = nil"},
 	{"a closing sector sends back only avatars", Removal, "sector/closing.go", "if len(trees) == 0 {", `if !slices.ContainsFunc(slices.Collect(maps.Keys(trees)), func(e ecs.Entity) bool { return m.isAvatarKey(m.world.Key(e)) }) {`},
 	{"a sector is removed before its peers know", Removal, "sector/handoff/phase.go", "b.Phase == Finishing && len(b.Out) == 0", "b.Phase == Finishing"},
