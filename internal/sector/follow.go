@@ -16,7 +16,7 @@ import (
 // This file tells a client that follows its player which sectors it needs.
 
 const (
-	// sightOverlap is how long a sight outlasts its handoff to another cell, which is sending it by then.
+	// sightOverlap is how long a sight outlasts its handoff to another cell, which is sending it by then. Meanwhile it is fading.
 	sightOverlap = 400 * time.Millisecond
 	// boundFor is how long after a handoff its destination is still needed. That one then says so itself.
 	boundFor = 2 * time.Second
@@ -151,7 +151,7 @@ func (m *Machine) reviewTravellers() {
 			continue
 		}
 		if t.arrived.IsZero() {
-			t.arrived = now
+			t.arrived, t.Fading = now, true
 		}
 		_, toCell := m.sights.grid.CellNamed(t.to)
 		t.sees = t.sees && toCell && now.Sub(t.arrived) < sightOverlap

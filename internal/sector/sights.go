@@ -17,7 +17,8 @@ import (
 
 // This file has a cell send its players' sights to the cells that they reach, where Nearby counts them.
 
-// SightsMail is all of a cell's sights that reach another: the sender's time, and a list of a player, a center and a range.
+// SightsMail is all of a cell's sights that reach another: the sender's time, and a list of a player, a center, a range
+// and whether it is fading.
 const SightsMail MotionKind = 6
 
 const (
@@ -261,6 +262,7 @@ func appendSights(dst []byte, stamp int64, list []replicator.Sight) []byte {
 		for _, x := range [...]float64{s.Center.X, s.Center.Y, s.Center.Z, s.Radius} {
 			dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(x))
 		}
+		dst = wire.AppendBool(dst, s.Fading)
 	}
 	return dst
 }
@@ -268,9 +270,10 @@ func appendSights(dst []byte, stamp int64, list []replicator.Sight) []byte {
 func readSights(r *wire.Reader) (stamp int64, list []replicator.Sight) {
 	float := func() float64 { return math.Float64frombits(r.Fixed(8)) }
 	stamp = r.Varint()
-	for range r.Count(33) {
+	for range r.Count(34) {
 		s := replicator.Sight{Player: r.Text()}
 		s.Center, s.Radius = geom.Vec3{X: float(), Y: float(), Z: float()}, float()
+		s.Fading = r.Bool()
 		if s.Player == "" || s.Radius < 0 || math.IsNaN(s.Radius) {
 			r.Damaged("a sight has no player or no range")
 		}

@@ -55,6 +55,26 @@ func sightAt(component *core.Component, space *space, i uint32) (_ grid.Sphere, 
 type sight struct {
 	grid.Sphere
 	account *account
+	// fading is [Sight.Fading].
+	fading bool
+}
+
+// nowhere touches nothing.
+var nowhere = grid.Sphere{Radius: -1}
+
+// proper returns where the sight brings entities near.
+func (s *sight) proper() grid.Sphere {
+	if s.fading {
+		return nowhere
+	}
+	return s.Sphere
+}
+
+func (s *sight) reach(point grid.Sphere) reach {
+	if s.fading {
+		return min(reachOf(s.Sphere, point), inMargin)
+	}
+	return reachOf(s.Sphere, point)
 }
 
 // nearby keeps up, for each viewer, the set of the entities that are near them.
@@ -204,7 +224,7 @@ func (n *nearby) moveSight(i uint32) {
 	p := n.planner
 	var is sight
 	if sphere, sees := sightAt(n.component, &p.poses.space, i); sees {
-		is = sight{sphere, p.accounts.ofOwner(p.tree.owners.of(i))}
+		is = sight{Sphere: sphere, account: p.accounts.ofOwner(p.tree.owners.of(i))}
 	}
 	n.replaceSight(n.sights, i, is)
 }
@@ -220,12 +240,11 @@ func (n *nearby) replaceSight(sights map[uint32]*sight, i uint32, is sight) {
 	if was.account == is.account {
 		if s != nil && was != is {
 			*s = is
-			n.askAbout(is.account, is.Sphere, was.Sphere)
+			n.askAbout(is.account, is.Sphere, was.proper())
 			n.askAbout(is.account, withMargin(was.Sphere), withMargin(is.Sphere))
 		}
 		return
 	}
-	nowhere := grid.Sphere{Radius: -1}
 	if s != nil {
 		n.askAbout(was.account, withMargin(was.Sphere), nowhere)
 		was.account.sights = without(was.account.sights, s)
@@ -313,7 +332,7 @@ func (n *nearby) reachOf(a *account, point grid.Sphere) (best reach) {
 	const few = 32 // so many are tested as quickly as the index is searched
 	if len(a.sights) <= few {
 		for _, s := range a.sights {
-			best = max(best, reachOf(s.Sphere, point))
+			best = max(best, s.reach(point))
 		}
 		return best
 	}
@@ -329,7 +348,7 @@ func (n *nearby) reachAmong(lookouts *grid.Index, sights map[uint32]*sight, a *a
 	n.found = lookouts.AppendTouching(n.found[:0], point)
 	for _, i := range n.found {
 		if s := sights[i]; s != nil && s.account == a {
-			best = max(best, reachOf(s.Sphere, point))
+			best = max(best, s.reach(point))
 		}
 	}
 	return best

@@ -11,6 +11,8 @@ import (
 type Sight struct {
 	Player string
 	grid.Sphere
+	// Fading means that the entity has moved on. The sight keeps hold of what is near, and brings nothing else near.
+	Fading bool
 }
 
 // Reach returns how far from its center the sight keeps hold of what it has had in range.
@@ -79,7 +81,7 @@ func (n *nearby) moveRemoteSights() {
 	}
 	for i := range remote.changed.All() {
 		s := remote.sights[i]
-		n.replaceSight(n.remote, i, sight{s.Sphere, p.accounts.ofOwner(s.Player)})
+		n.replaceSight(n.remote, i, sight{Sphere: s.Sphere, account: p.accounts.ofOwner(s.Player), fading: s.Fading})
 		p.work++
 	}
 	remote.changed.Clear()
@@ -92,10 +94,10 @@ func (s *Visibility) appendRemoteNear(players []string, e Entity, point grid.Sph
 	}
 	s.seers = s.remote.lookouts.AppendTouching(s.seers[:0], point)
 	for _, i := range s.seers {
-		sight := s.remote.sights[i]
-		r := reachOf(sight.Sphere, point)
-		if r == inRange || r == inMargin && s.nearby != nil && s.nearby.wasNear(sight.Player, e.Index()) {
-			players = append(players, sight.Player)
+		seer := s.remote.sights[i]
+		r := (&sight{Sphere: seer.Sphere, fading: seer.Fading}).reach(point)
+		if r == inRange || r == inMargin && s.nearby != nil && s.nearby.wasNear(seer.Player, e.Index()) {
+			players = append(players, seer.Player)
 		}
 	}
 	return players
@@ -128,7 +130,7 @@ func (s *Visibility) sightIn(i uint32) (Sight, bool) {
 		return Sight{}, false
 	}
 	sphere, sees := sightAt(s.sight, &s.space, i)
-	return Sight{owner, sphere}, sees
+	return Sight{Player: owner, Sphere: sphere}, sees
 }
 
 // PointOf returns where a living entity is, if it has a pose.
