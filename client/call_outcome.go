@@ -87,6 +87,10 @@ func (c *Client) handleFinalOutcome(call *pendingCall, o protocol.Outcome) error
 // redirect sends a call that has not been applied to the sector that the server has named, which may be the same one.
 func (c *Client) redirect(call *pendingCall, sector string) {
 	c.sequencer.recordMove(call)
+	if sector != call.Sector && call.follower != nil {
+		c.holdForView(call, sector)
+		return
+	}
 	if sector != call.Sector && call.pinned {
 		c.complete(call, game.Result{Status: game.Moved, Reason: sector}, nil)
 		return

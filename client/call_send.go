@@ -20,6 +20,10 @@ type pendingCall struct {
 	name string // of its payload's type
 	// pinned is set if its payload holds an entity. An id means something else in another sector, so it cannot follow its key.
 	pinned bool
+	// follower is nil unless it is a view's command that can follow the avatar with other ids. held is not nil while a
+	// view's command waits to be addressed. It then holds up the later ones.
+	follower *follower
+	held     *hold
 	// sectorConfirmed is set if the server has named its Sector, which therefore exists.
 	sectorConfirmed bool
 	// locatedEarly is set if its key was last located while earlier commands, which may yet create it, had no outcome.
@@ -56,6 +60,9 @@ func (c *Client) start(ctx context.Context, call *pendingCall) *Pending {
 		c.sendCommands()
 	})
 	call.element = c.listOf(call).PushBack(call)
+	if call.held != nil {
+		c.addressToAvatar(call)
+	}
 	if call.Kind == protocol.Command && call.locating() && !c.canRoute(call) {
 		c.locate(call)
 	}
@@ -99,6 +106,7 @@ func (c *Client) complete(call *pendingCall, result game.Result, err error) {
 	delete(c.inFlight, call.ID)
 	call.stopWaiting()
 	call.retry.cancel()
+	call.release()
 	call.element, call.Value = nil, nil
 	call.result, call.err = result, err
 	close(call.done)
@@ -115,7 +123,7 @@ func (c *Client) dispatch(call *pendingCall) {
 
 // sendCall sends a call, unless it is in flight, is backing off, has been given up, or has no connection to go on.
 func (c *Client) sendCall(call *pendingCall) {
-	if c.conn == nil || c.inFlight[call.ID] != nil || call.retry.timer != nil || call.element == nil || call.ctx.Err() != nil {
+	if c.conn == nil || c.inFlight[call.ID] != nil || call.retry.timer != nil || call.held != nil || call.element == nil || call.ctx.Err() != nil {
 		return
 	}
 	if call.ID == 0 {

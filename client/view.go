@@ -1,13 +1,10 @@
 package client
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/orrery/orrery/ecs"
-	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/replication/view"
 	"github.com/orrery/orrery/internal/world/core"
@@ -80,42 +77,6 @@ func (v *View) Find(sector string, e ecs.Entity) ecs.Entity {
 	return 0
 }
 
-// Command is [Client.CommandFor] for the player's avatar, wherever that is.
-func (v *View) Command(ctx context.Context, payload any) (game.Result, error) {
-	return v.StartCommand(ctx, payload).Wait()
-}
-
-// StartCommand is [Client.StartCommand] for the player's avatar. It fails with ecs.ErrDead while the view lacks that.
-//
-// Entities in the payload have the view's ids. The avatar's sector gets its own as they are, and those of a neighbouring
-// cell as ghosts. Any other fails with ecs.ErrValue. If the avatar has crossed meanwhile, such a command's result is game.Moved.
-func (v *View) StartCommand(ctx context.Context, payload any) *Pending {
-	c := v.client
-	value, err := c.game.NewCommand(payload)
-	if err != nil {
-		return failed(err)
-	}
-	home, _ := v.inner.Place(v.Avatar())
-	c.mu.Lock()
-	key := c.avatarKey
-	c.mu.Unlock()
-	if home == nil || key == "" {
-		return failed(fmt.Errorf("%s: the view has no avatar: %w", value.Type.Name, ecs.ErrDead))
-	}
-	data := value.Type.Schema.Renamed(value.Data, func(e ecs.Entity) ecs.Entity {
-		there := v.inner.IDIn(home.Sector(), e)
-		if there == 0 && e != 0 {
-			err = fmt.Errorf("%s: %w: entity %v is neither in the avatar's sector nor in a cell beside it", value.Type.Name, ecs.ErrValue, e)
-		}
-		return there
-	})
-	if err != nil {
-		return failed(err)
-	}
-	message := protocol.Call{Kind: protocol.Command, Sector: home.Sector(), Key: key, Value: data}
-	return c.start(ctx, &pendingCall{Call: message, name: value.Type.Name, pinned: holdsEntity(value)})
-}
-
 // useConnection tells the view of a break, if there has been one.
 func (v *View) useConnection(conn *connection) {
 	if conn != v.conn {
@@ -143,6 +104,7 @@ func (v *View) advance(conn *connection) {
 		v.inner.Drop(c.now, sector)
 	}
 	v.inner.Advance(c.now)
+	v.readdress()
 	needed := v.inner.Needed(c.now)
 	for _, sector := range needed {
 		c.watch(sector).inView = true
@@ -162,5 +124,11 @@ func (v *View) advance(conn *connection) {
 func (c *Client) setAvatar(sector, key string) {
 	c.avatarSector, c.avatarKey = sector, key
 	c.retryRefused(sector)
+	for _, call := range c.allCalls() {
+		if call.held != nil && call.Key == "" {
+			c.addressToAvatar(call)
+		}
+	}
+	c.sendCommands()
 	signal(c.ready)
 }

@@ -5,7 +5,9 @@ package client_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http/httptest"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,6 +29,8 @@ type (
 	Leap struct {
 		X    float64
 		Cave bool
+		// With, if it is set, must be a hat.
+		With ecs.Entity
 	}
 	Leapt struct {
 		Who ecs.Entity
@@ -53,8 +57,11 @@ func meadow(t *testing.T) *game.Game {
 		game.Reparent(r, r.Spawn(Hat{}), hero, transform.KeepLocal)
 		return hero, nil
 	}, game.Writes[Rambler](), game.Writes[Hat](), game.Writes[transform.Local](), game.Writes[game.Sight](), game.Reparents(), game.ParkAfter(200*time.Millisecond))
-	game.Handle(p, func(c *game.Check, _ Leap) (ecs.Entity, error) {
+	game.Handle(p, func(c *game.Check, leap Leap) (ecs.Entity, error) {
 		hero, _ := game.AvatarOf(c, c.Player().ID)
+		if leap.With != 0 && !game.Has[Hat](c, leap.With) {
+			return 0, errors.New("that is no hat")
+		}
 		return hero, nil
 	}, func(d *game.Decision, leap Leap, hero ecs.Entity) error {
 		d.Emit(Leapt{hero, leap})
@@ -144,9 +151,7 @@ func followTheAvatar(t *testing.T, configs ...host.Config) {
 	ramblers := func(v *client.View) int { return countRamblers(v.World()) }
 
 	ada, bob := dial("ada's token is long enough"), dial("bob's token is long enough")
-	if _, err := ada.Command(ctx, Leap{}); !errors.Is(err, ecs.ErrDead) {
-		t.Errorf("a command with no avatar gives %v", err)
-	}
+	leap(ada, Leap{X: 91}, "land-0-0") // it waits for the avatar to be made
 	await("both see both", func() bool { return ramblers(ada)+ramblers(bob) == 4 && ada.Avatar() != 0 && bob.Avatar() != 0 })
 	hero := ada.Avatar()
 	children, err := ada.World().Children(hero)
@@ -166,7 +171,19 @@ func followTheAvatar(t *testing.T, configs ...host.Config) {
 		t.Errorf("after a crossing %d have left, the avatar %v is %v, the hat's label is %q, and Ada sees %d", exits, hero, ada.Avatar(), label.Text, ramblers(ada))
 	}
 
-	leap(ada, Leap{X: 650}, "land-6-0")
+	// The view has yet to hear of the first leap when the last two are given. They follow the avatar, in order.
+	result, err := ada.Command(ctx, Leap{X: 450})
+	must(t, errors.Join(err, result.Err()))
+	for result.Status != game.Moved {
+		result, err = ada.Command(ctx, Leap{X: 450, With: hat})
+		must(t, err)
+	}
+	late := []*client.Pending{ada.StartCommand(ctx, Leap{X: 460, With: hat}), ada.StartCommand(ctx, Leap{X: 650})}
+	await("the avatar is in land-6-0", func() bool { return isIn(ada, hero, "land-6-0") })
+	for _, pending := range late {
+		result, err := pending.Wait()
+		must(t, errors.Join(err, result.Err()))
+	}
 	await("each is alone", func() bool { return ramblers(ada)+ramblers(bob) == 2 })
 	leap(ada, Leap{X: 7, Cave: true}, "cave")
 	if ada.Avatar() != hero || !ada.World().Alive(hat) {
@@ -215,6 +232,42 @@ func TestAWatchNeitherMakesNorLoadsACell(t *testing.T) {
 	for _, s := range h.Sectors() {
 		if s.Name == "land-2-0" || s.Name == "land-3-0" && s.State != host.Unloaded {
 			t.Errorf("%s is %s", s.Name, s.State)
+		}
+	}
+}
+
+func TestCommandsLoadOnlyAFewCells(t *testing.T) {
+	t.Parallel()
+	ctx, g := t.Context(), meadow(t)
+	h, err := host.Start(ctx, host.Config{Game: g})
+	must(t, err)
+	defer func() { must(t, h.Close(context.Background())) }()
+	server := httptest.NewServer(h.Handler(host.HandlerConfig{Authenticate: host.Guests()}))
+	defer server.Close()
+	c, err := client.Dial(ctx, client.Config{URL: server.URL, Game: g})
+	must(t, err)
+	defer c.Close()
+	var names []string
+	for column := range 8 {
+		names = append(names, fmt.Sprintf("land-%d-0", column))
+		must(t, h.Do(ctx, names[column], func(*ecs.World) error { return nil }))
+	}
+	for _, name := range names[1:] {
+		must(t, h.Unload(ctx, name))
+	}
+
+	// The gateway takes calls in order, and the last is for the cell that is running.
+	var pending []*client.Pending
+	for _, name := range slices.Backward(names) {
+		pending = append(pending, c.StartCommand(ctx, name, "", Leap{With: 99}))
+	}
+	for _, p := range slices.Concat(pending[:4], pending[7:]) {
+		_, err := p.Wait()
+		must(t, err)
+	}
+	for _, s := range h.Sectors() {
+		if s.Name == "land-1-0" && s.State != host.Unloaded {
+			t.Errorf("the seventh cell is %s", s.State)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package sector
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
@@ -153,11 +154,30 @@ func (m *Machine) visibility() *replicator.Visibility {
 func (m *Machine) finishVerdicts() {
 	t := &m.transfers
 	for _, v := range t.verdicts {
-		mail := &m.next.Mail[v.at]
-		seeing := m.visibility().WouldSee(ecs.Entity(mail.Verdict.Became), v.players)
-		mail.Observers = replicator.Observers{Players: seeing}.Encode()
+		m.finishVerdict(v)
 	}
 	t.verdicts, t.urgent = nil, false
+}
+
+func (m *Machine) finishVerdict(v openVerdict) {
+	mail := &m.next.Mail[v.at]
+	seeing := m.visibility().WouldSee(ecs.Entity(mail.Verdict.Became), v.players)
+	mail.Observers = replicator.Observers{Players: seeing}.Encode()
+}
+
+// finishVerdictsOn judges a tree that is about to go on to another cell before any frame has shown it, as at a corner.
+// Otherwise those who have seen it leave the last cell would stop waiting for it.
+func (m *Machine) finishVerdictsOn(root ecs.Entity, to string) {
+	if _, toCell := m.sights.grid.CellNamed(to); !toCell {
+		return
+	}
+	m.transfers.verdicts = slices.DeleteFunc(m.transfers.verdicts, func(v openVerdict) bool {
+		isAbout := ecs.Entity(m.next.Mail[v.at].Verdict.Became) == root
+		if isAbout {
+			m.finishVerdict(v)
+		}
+		return isAbout
+	})
 }
 
 // showMove counts a step in a handoff, and has the next frame tell of it. there is the root's id in the

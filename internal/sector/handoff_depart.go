@@ -57,6 +57,7 @@ func (m *Machine) depart(root ecs.Entity, to string) {
 	var parting parting
 	if err == nil {
 		m.rebindIfChanged()
+		m.finishVerdictsOn(root, to)
 		parting = m.partWith(root, to)
 		observers.Former = parting.former
 		m.publishGhosts() // so that the tree's ghosts stay where it was last

@@ -39,6 +39,17 @@ export interface CallSpec {
   /** Where a mirror shows the key. */
   readonly seenIn?: string | undefined;
   readonly signal?: AbortSignal | undefined;
+  /**
+   * Is for a call that follows the avatar. It gives an address that it has not given before, if there is one, with the value in the
+   * ids that hold there. It throws if there are none. A call with no key waits for it.
+   */
+  readonly follow?: () => Target | undefined;
+}
+
+export interface Target {
+  readonly sector: string;
+  readonly key: string;
+  readonly value: unknown;
 }
 
 interface Reply {
@@ -47,7 +58,10 @@ interface Reply {
 }
 
 interface PendingCall extends Sequenced {
-  readonly spec: CallSpec;
+  spec: CallSpec;
+  key: string;
+  /** Is set while it waits for `follow`, and gives it up in the end. It holds up the later commands. */
+  held?: ReturnType<typeof setTimeout> | undefined;
   readonly complete: (result: Reply | Error) => void;
   bytes?: Uint8Array;
   /** The server has named its sector, which therefore exists. */
@@ -60,6 +74,9 @@ interface PendingCall extends Sequenced {
 
 /** The largest value that a server takes, in bytes. */
 const maxValue = 64 * 1024;
+
+/** How many milliseconds a call waits for the view to show the avatar, and to show where that has gone. */
+const avatarWait = 30_000, crossingWait = 5000;
 
 /** The commands, requests and locates that have no final outcome yet. */
 export class Calls {
@@ -80,6 +97,7 @@ export class Calls {
       };
       const complete = (result: Reply | Error) => {
         clearTimeout(call.timer);
+        clearTimeout(call.held);
         spec.signal?.removeEventListener("abort", abort);
         this.pending.delete(call);
         this.sequencer.delete(call);
@@ -92,6 +110,7 @@ export class Calls {
         id: 0, after: 0, pinned: false, locatedEarly: false, inFlight: false, sendNumber: 0, timesSent: 0, failures: 0,
       };
       this.pending.add(call);
+      if (spec.follow && spec.key === "") this.hold(call, avatarWait, new CallError("cancelled", "the view has no avatar"));
       spec.signal?.addEventListener("abort", abort);
       if (spec.signal?.aborted) abort();
       else if (this.connection.ended) this.abandon(call, `the connection is ${this.connection.state.status}`);
@@ -109,6 +128,31 @@ export class Calls {
     }
     this.sequencer.sendCommands();
     for (const call of this.pending) if (!isCommand(call)) this.send(call);
+  }
+
+  /** Sends on the calls that have waited for the view to show where the avatar is. */
+  readdress(): void {
+    for (const call of [...this.pending].filter(({ held }) => held !== undefined)) {
+      try {
+        const target = call.spec.follow?.();
+        if (!target) continue;
+        clearTimeout(call.held);
+        delete call.bytes;
+        Object.assign(call, { spec: { ...call.spec, ...target }, key: target.key, held: undefined } satisfies Partial<PendingCall>);
+        routeTo(call, target.sector);
+        this.prepare(call);
+      } catch (error) {
+        call.complete(call.sector === "" ? (error as Error) : new CallError("moved", call.sector));
+      }
+      this.dispatch(call);
+    }
+  }
+
+  private hold(call: PendingCall, wait: number, otherwise: CallError): void {
+    call.held = setTimeout(() => {
+      call.complete(otherwise);
+      this.dispatch(call);
+    }, wait);
   }
 
   /** Gives up everything, or only the commands that a sector may have applied. */
@@ -143,7 +187,7 @@ export class Calls {
     }
     const schema = manifest[positionOf(manifest, type)]?.schema;
     try {
-      if (schema && !call.bytes) Object.assign(call, encode(call.spec, type.name, schema));
+      if (schema && !call.bytes && call.held === undefined) Object.assign(call, encode(call.spec, type.name, schema));
     } catch (error) {
       call.complete(error as Error);
     }
@@ -159,7 +203,7 @@ export class Calls {
   /** Sends a call, unless it is in flight, is backing off, has been given up, or has no connection to go on. */
   private send(call: PendingCall): void {
     const { type, key, signal } = call.spec;
-    if (!this.open || call.inFlight || call.timer !== undefined || signal?.aborted || !this.pending.has(call)) return;
+    if (!this.open || call.inFlight || call.timer !== undefined || call.held !== undefined || signal?.aborted || !this.pending.has(call)) return;
     if (call.id === 0) {
       call.id = this.ids.next();
       call.timesSent = 0;
@@ -211,6 +255,12 @@ export class Calls {
   /** Takes a call that has not been applied to the sector that is named, which may be the same one. */
   private redirect(call: PendingCall, sector: string): void {
     this.sequencer.recordMove(call);
+    if (call.pinned && sector !== call.sector && call.spec.follow) {
+      routeTo(call, sector);
+      this.hold(call, crossingWait, new CallError("moved", sector));
+      this.readdress();
+      return;
+    }
     if (call.pinned && sector !== call.sector) {
       call.complete(new CallError("moved", sector));
       return;

@@ -126,7 +126,7 @@ export class Client {
    */
   view(): View {
     if (this.watches.view) return this.watches.view;
-    const view = new View(this);
+    const view = new View(this, this.calls);
     this.watches.view = view;
     this.connection.send({ kind: "follow", on: true });
     this.watches.rewatch("all"); // The view starts from snapshots.

@@ -76,6 +76,7 @@ test("an outlook has the bytes that Go writes, and a damaged one gives only a Pr
   expect(refused).toBeGreaterThan(100);
 });
 
+type Sent = ReturnType<Script["take"]>[number] | undefined;
 type Outlook = (Message & { kind: "followed" })["outlook"];
 
 function tell(script: Script, sector: string, outlook: Partial<Outlook>, frame: Partial<Frame>): void {
@@ -86,20 +87,28 @@ function tell(script: Script, sector: string, outlook: Partial<Outlook>, frame: 
 test("commands go to the avatar, and an instance takes the place of the map", async () => {
   const script = await Script.open();
   const view = script.client.view();
-  await expect(view.command(Aim, { At: [], Shares: new Map() })).rejects.toMatchObject({ status: "cancelled" });
+  const early = view.command(Aim, { At: [], Shares: new Map() });
+  const answer = (sent: Sent, status: "applied" | "moved", reason = "") => { script.send({ kind: "result", id: sent && "id" in sent ? sent.id : 0, status, reason }); };
+  const named = (sent: Sent) => sent && "value" in sent && decodeValue(typeOf(Aim).schema, sent.value);
   script.send({ kind: "avatar", sector: "a", key: "avatar/ada" });
   const ghosts = 2 ** 50;
   tell(script, "a", { avatar: id(1), needs: ["a", "b"], neighbours: [{ sector: "b", entity: ghosts }] }, { born: [id(1)], sections: [set(id(1), Name, "Ada"), set(id(1), Local, at(1))] });
   tell(script, "b", {}, { born: [id(1)], sections: [set(id(1), Name, "troll")] });
   const { avatar } = view;
   const troll = view.find({ sector: "b", entity: id(1) });
-  expect(script.take().map((call) => call.kind)).toEqual(["follow", "watch", "watch"]);
+  const first = script.take();
+  expect(first.map((call) => call.kind)).toEqual(["follow", "watch", "watch", "command"]);
+  answer(first[3], "applied");
+  await early;
 
-  void view.command(Aim, { At: [avatar, troll], Shares: new Map() });
+  const atTroll = expect(view.command(Aim, { At: [avatar, troll], Shares: new Map() })).rejects.toMatchObject({ status: "moved", reason: "cave" });
+  const atSelf = view.command(Aim, { At: [avatar], Shares: new Map() });
   await expect(view.command(Aim, { At: [id(9)], Shares: new Map() })).rejects.toThrow(TypeError);
-  const [call] = script.take();
+  const [call, second] = script.take();
   expect(call).toMatchObject({ kind: "command", sector: "a", key: "avatar/ada" });
-  expect(call && "value" in call && decodeValue(typeOf(Aim).schema, call.value)).toMatchObject({ At: [id(1), ghosts + id(1)] });
+  expect(named(call)).toMatchObject({ At: [id(1), ghosts + id(1)] });
+  answer(call, "moved", "cave");
+  answer(second, "moved", "cave");
 
   tell(script, "a", { needs: ["cave"] }, { snapshot: false, moves: [{ kind: "left", entity: id(1), other: "cave", there: 0 }], gone: [1] });
   await vi.advanceTimersByTimeAsync(500);
@@ -108,6 +117,13 @@ test("commands go to the avatar, and an instance takes the place of the map", as
   tell(script, "cave", { isCell: false, avatar: id(4), needs: ["cave"], arrivals }, { born: [id(4)], sections: [set(id(4), Name, "Ada")] });
   script.send({ kind: "avatar", sector: "cave", key: "avatar/ada" });
   expect([view.avatar, view.query([Name]), view.place(avatar)]).toEqual([avatar, [[avatar, "Ada"]], { sector: "cave", entity: id(4) }]);
+
+  // Of the two commands that have missed the avatar, one names what the cave cannot know.
+  await atTroll;
+  const again = script.take().filter((sent) => sent.kind === "command");
+  expect([again, named(again[0])]).toMatchObject([[{ sector: "cave" }], { At: [id(4)] }]);
+  answer(again[0], "applied");
+  await atSelf;
   await vi.advanceTimersByTimeAsync(2100);
   expect(script.client.mirrors().map((mirror) => mirror.sector)).toEqual(["cave"]);
 });

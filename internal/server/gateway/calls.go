@@ -158,6 +158,8 @@ func (c *connection) submit(call protocol.Call, done func()) error {
 		a.Answer(protocol.Outcome{Status: protocol.Unknown, Reason: protocol.SectorClosed})
 	case err != nil:
 		a.Answer(protocol.Outcome{Status: protocol.Rejected, Reason: rules.Summary(err)})
+	case !c.mayReach(s):
+		a.Fail(server.ErrUnavailable)
 	default:
 		s.Call(c, a, call, record.Value{Type: d.Type, Data: call.Value})
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
 
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/internal/format/protocol"
@@ -43,6 +44,8 @@ type connection struct {
 	uncharged int
 	// unfollowed is closed to end what the last Follow has begun.
 	unfollowed chan struct{}
+	// loads is nil until a call has been for a dormant cell.
+	loads *rate.Limiter
 
 	wake chan struct{}
 	// ending is closed once it is to be closed, with code and reason.

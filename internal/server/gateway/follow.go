@@ -4,6 +4,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/orrery/orrery/internal/format/protocol"
 	"github.com/orrery/orrery/internal/sector"
 	"github.com/orrery/orrery/internal/server"
@@ -14,6 +16,9 @@ import (
 
 // wakeAgain is how often the sector of a present player's avatar is woken, as that may be lost.
 const wakeAgain = time.Second
+
+// A connection's calls may load so many dormant cells at once, and then one in each loadEvery.
+const loadBurst, loadEvery = 4, 10 * time.Second
 
 // follow turns outlooks on or off, for all the connection's watches. Only the goroutine that reads calls it.
 func (c *connection) follow(call protocol.Call) {
@@ -73,6 +78,18 @@ func (c *connection) attend(unfollowed <-chan struct{}) {
 			c.send(protocol.AppendAvatar(nil, *at, g.group.Game.Avatars.Key(player)), nil)
 		}
 	}
+}
+
+// mayReach reports whether a command or a request may go to a sector at this moment. One for a dormant cell cannot be
+// refused for good, as it may be the repeat of a command that has been applied there. So those are only slowed.
+func (c *connection) mayReach(s *runner.Runner) bool {
+	if !c.isDormant(s) {
+		return true
+	}
+	if c.loads == nil {
+		c.loads = rate.NewLimiter(rate.Every(loadEvery), loadBurst)
+	}
+	return c.loads.Allow()
 }
 
 // isDormant reports whether a sector is a cell that no watch may load. In a game with avatars those wake the cells

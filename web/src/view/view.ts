@@ -1,4 +1,4 @@
-import { CallError } from "../calls.js";
+import type { Calls, Target } from "../calls.js";
 import type { CallOptions, Client } from "../client.js";
 import { Key, type CommandType, type RequestType } from "../descriptor.js";
 import type { Vec3 } from "../geom.js";
@@ -44,7 +44,7 @@ export class View extends Mirror {
   private reviewing = false;
 
   /** @internal */
-  constructor(private readonly client: Client) {
+  constructor(private readonly client: Client, private readonly calls: Calls) {
     super("");
     this.needs = new Needs(client, this.tracker);
     this.head.status = "loading";
@@ -82,20 +82,20 @@ export class View extends Mirror {
   }
 
   /**
-   * Is `Client.command` for the player's avatar, wherever that is. It rejects as `cancelled` while the view lacks that.
+   * Is `Client.command` for the player's avatar, wherever that is. It waits for the view to have the avatar, and rejects as
+   * `cancelled` after 30 seconds without.
    *
    * Entities in the value have the view's ids. The avatar's sector gets its own as they are, and those of a neighbouring cell as
-   * ghosts. Any other is a TypeError. If the avatar has crossed meanwhile, such a command rejects as `moved`.
+   * ghosts. Any other is a TypeError. If the avatar crosses first, the command goes after it with the ids that hold there. It
+   * rejects as `moved` if an entity has none, or if that takes over five seconds.
    */
-  async command<T>(type: CommandType<T>, value: NoInfer<T>, options: CallOptions = {}): Promise<unknown> {
-    const to = this.address();
-    return this.client.command(type, this.forSector(to.sector, type, value), to, options);
+  command<T>(type: CommandType<T>, value: NoInfer<T>, options: CallOptions = {}): Promise<unknown> {
+    return this.call(type, value, options);
   }
 
   /** Is `Client.request` for the player's avatar, as `command` is. Entities in the answer have the ids of the avatar's sector. */
-  async request<T, A>(type: RequestType<T, A>, value: NoInfer<T>, options: CallOptions = {}): Promise<A> {
-    const to = this.address();
-    return this.client.request(type, this.forSector(to.sector, type, value), to, options);
+  request<T, A>(type: RequestType<T, A>, value: NoInfer<T>, options: CallOptions = {}): Promise<A> {
+    return this.call(type, value, options) as Promise<A>;
   }
 
   /** @internal The size of a map that wraps, unless the avatar is off the map. */
@@ -151,6 +151,7 @@ export class View extends Mirror {
     this.merge(this.tracker.settle(now));
     if (!this.client.connection.ended) this.needs.review(now);
     this.reviewing = false;
+    this.calls.readdress();
     this.announce();
     if (this.timer !== undefined || this.client.connection.ended || !(this.tracker.isWaiting || this.needs.lingers)) return;
     this.timer = setTimeout(() => {
@@ -216,10 +217,15 @@ export class View extends Mirror {
     if (!equal(this.store.columns.get(named)?.get(subject.id), value)) this.store.set(named, subject.id, value, this.unpublished);
   }
 
-  private address(): { sector: string; key: string } {
-    const sector = this.places.get(this.avatar)?.sector;
-    if (sector === undefined || this.avatarKey === "") throw new CallError("cancelled", "the view has no avatar");
-    return { sector, key: this.avatarKey };
+  private async call(type: CommandType | RequestType, value: unknown, { signal }: CallOptions): Promise<unknown> {
+    let last: Place | undefined;
+    const follow = (): Target | undefined => {
+      const place = this.places.get(this.avatar);
+      if (!place || this.avatarKey === "" || samePlace(place, last)) return undefined;
+      last = place;
+      return { sector: place.sector, key: this.avatarKey, value: this.forSector(place.sector, type, value) };
+    };
+    return (await this.calls.start({ type, sector: "", key: "", ...follow(), signal, follow })).value;
   }
 
   /** Returns a value with the ids by which a sector knows its entities. */
