@@ -1,6 +1,8 @@
 package sector_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"fmt"
@@ -266,6 +268,34 @@ func TestTheHistoryAndTheSightOfACrossingRootCarryOn(t *testing.T) {
 	}
 	if len(l.cells[1].owned()) != 1 {
 		t.Error("it has not crossed")
+	}
+}
+
+type Pointed struct{ At ecs.Entity }
+
+func (Pointed) Audience() game.Audience { return game.Everyone() }
+
+func TestAPlayerIsNeverSentTheIDOfAGhost(t *testing.T) {
+	l := newLand(t, 0, func(p *game.Plugin) { game.DefineEvent[Pointed](p, "Pointed") })
+	here := l.cells[0]
+	start := &sector.Watch{Watcher: here}
+	start.Viewer.Backlog = 1 << 20
+	here.step(start)
+	here.spawn(transform.At(90, 50, 0), Badge{Number: 1})
+	l.cells[1].spawn(transform.At(110, 50, 0), Badge{Number: 2})
+	l.run(30, nil)
+	for _, number := range []int{1, 2} {
+		hit := here.found()[number][0]
+		here.spawn(Badge{Pal: hit.Entity})
+		here.edit(func(w *ecs.World) { game.SectorOf(w).Emit(Pointed{hit.Entity}) })
+		here.step(&sector.Tick{Delta: landTick})
+		times := 0
+		for _, frame := range here.seal().Frames {
+			times += bytes.Count(slices.Concat(frame.Head, frame.Body), binary.LittleEndian.AppendUint64(nil, uint64(hit.Entity)))
+		}
+		if hit.Ghost != (number == 2) || hit.Ghost && times > 0 || !hit.Ghost && times < 2 {
+			t.Errorf("the frames have the id of %+v %d times", hit, times)
+		}
 	}
 }
 

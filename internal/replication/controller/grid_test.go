@@ -48,6 +48,7 @@ func TestBordersCauseNoCorrection(t *testing.T) {
 		in             string
 	}{
 		"a wall over the border": {way: 1, wall: 6.2, end: 5.7, in: "0-0"},
+		"a wall that is rounded": {way: 1, wall: 6.196, end: 5.7, in: "0-0"},
 		"a wall past a crossing": {way: 1, wall: 9, end: 8.5, in: "1-0"},
 		"the edge of the map":    {way: -1, wall: 9, end: 0, in: "0-0"},
 		"a wall over the seam":   {options: []game.GridOption{game.Wrapping()}, way: -1, wall: 11.8, end: 0.3, in: "0-0"},

@@ -25,8 +25,9 @@ var (
 	update = flag.Bool("update", false, "rewrite testdata/trace.json")
 )
 
-// A body must be in the view once it has been well within sight for so many ticks, and gone once it has been well out of it.
-const settleTicks, slack = 40, 6 * speed
+// A body must be in the view once it has been well within sight for settleTicks, and gone once it has been well out of it.
+// After a break that holds from switchTicks on, as the view first waits for all its snapshots.
+const settleTicks, switchTicks, slack = 24, 40, 6 * speed
 
 // checker holds a player's view to the distances on the map.
 type checker struct {
@@ -102,7 +103,7 @@ func (c *checker) check() {
 		}
 	}
 	count(&c.connected, c.online)
-	found := c.checkStructure()
+	found, steady := c.checkStructure(), c.connected > switchTicks
 	for i := range c.near {
 		n := int32(i)
 		count(&c.near[i], c.distance(i) < sightRange-slack)
@@ -113,12 +114,12 @@ func (c *checker) check() {
 			delete(c.ids, n)
 		case stays && ids != found[n]:
 			c.fail("body %d and its part were %v, and are %v", n, ids, found[n])
-		case min(c.near[i], c.connected) > settleTicks && found[n][0] == 0:
+		case steady && c.near[i] > settleTicks && found[n][0] == 0:
 			c.fail("body %d is missing", n)
-		case min(c.near[i], c.connected) > settleTicks:
+		case steady && c.near[i] > settleTicks:
 			c.ids[n] = found[n]
 		}
-		if min(c.far[i], c.connected) > settleTicks && found[n][0] != 0 {
+		if steady && c.far[i] > settleTicks && found[n][0] != 0 {
 			c.fail("body %d is in the view, and out of sight", n)
 		}
 	}
@@ -142,7 +143,7 @@ func (c *checker) checkDrawing() {
 	c.drawn = map[int32]geom.Vec3{}
 	for n := range c.ids {
 		position, drawn := at[n]
-		if drawn && c.connected <= settleTicks {
+		if drawn && c.connected <= switchTicks {
 			continue
 		}
 		c.drawn[n] = position.Sub(at[0])

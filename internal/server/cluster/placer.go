@@ -206,6 +206,13 @@ func (p *placer) deregister() {
 	}
 }
 
+// isJustMade reports whether a sector has been made on demand a moment ago. Whoever needed it is arriving, and a move
+// would make it forget where their trees have come from before their clients have asked.
+func (p *placer) isJustMade(t *tenure) bool {
+	const settling = 3 * time.Second
+	return t.seed != nil && p.group.Game.Family(t.name) != nil && time.Since(t.began) < settling
+}
+
 // round returns the tenures that it has begun.
 func (p *placer) round(ctx context.Context) (taken []*tenure, err error) {
 	var members []placement.Member
@@ -241,7 +248,7 @@ func (p *placer) round(ctx context.Context) (taken []*tenure, err error) {
 	for _, name := range names {
 		if t := tenures[name]; t != nil && plan[name] != p.id {
 			// One that cannot commit could not make its last checkpoint either.
-			if r := p.group.Find(name); r == nil || r.Status().State != runner.Stalled {
+			if r := p.group.Find(name); (r == nil || r.Status().State != runner.Stalled) && !p.isJustMade(t) {
 				t.giveUp()
 			}
 		} else if holders[name] == "" {
