@@ -16,8 +16,9 @@ import (
 // This file tells a client that follows its player which sectors it needs.
 
 const (
-	// sightOverlap is how long a sight outlasts its handoff to another cell, which is sending it by then. Meanwhile it is fading.
-	sightOverlap = 400 * time.Millisecond
+	// sightOverlap is how long a sight outlasts its handoff to another cell, which is sending it by then. It is fading
+	// from fadeAfter on, as the verdict may overtake the other cell's first mail by about so much.
+	sightOverlap, fadeAfter = 400 * time.Millisecond, 100 * time.Millisecond
 	// boundFor is how long after a handoff its destination is still needed. That one then says so itself.
 	boundFor = 2 * time.Second
 )
@@ -151,10 +152,11 @@ func (m *Machine) reviewTravellers() {
 			continue
 		}
 		if t.arrived.IsZero() {
-			t.arrived, t.Fading = now, true
+			t.arrived = now
 		}
 		_, toCell := m.sights.grid.CellNamed(t.to)
 		t.sees = t.sees && toCell && now.Sub(t.arrived) < sightOverlap
+		t.Fading = now.Sub(t.arrived) >= fadeAfter
 	}
 	f.travellers = slices.DeleteFunc(f.travellers, func(t traveller) bool {
 		return m.world.Alive(t.entity) || !t.arrived.IsZero() && now.Sub(t.arrived) >= boundFor
@@ -167,6 +169,8 @@ func (m *Machine) followersDue() time.Time {
 	for _, t := range m.followers.travellers {
 		switch {
 		case t.arrived.IsZero():
+		case t.sees && !t.Fading:
+			due = Earliest(due, t.arrived.Add(fadeAfter))
 		case t.sees:
 			due = Earliest(due, t.arrived.Add(sightOverlap))
 		default:

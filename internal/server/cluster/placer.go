@@ -210,7 +210,7 @@ func (p *placer) deregister() {
 // would make it forget where their trees have come from before their clients have asked.
 func (p *placer) isJustMade(t *tenure) bool {
 	const settling = 3 * time.Second
-	return t.seed != nil && p.group.Game.Family(t.name) != nil && time.Since(t.began) < settling
+	return time.Since(t.made) < settling && p.group.Game.Family(t.name) != nil
 }
 
 // round returns the tenures that it has begun.

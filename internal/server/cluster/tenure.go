@@ -29,7 +29,8 @@ type tenure struct {
 	// seed is nil unless the sector may be new.
 	seed   func(*ecs.World) error
 	holder *holder
-	began  time.Time
+	// made is when the tenure began, if it had a seed then.
+	made time.Time
 	// ending is closed by giveUp.
 	ending chan struct{}
 	giveUp func()
@@ -51,7 +52,10 @@ func (c *shared) take(name string, seed func(*ecs.World) error) (t *tenure, begu
 	if t := c.tenures[name]; t != nil {
 		return t, false
 	}
-	t = &tenure{shared: c, name: name, seed: seed, began: time.Now(), ending: make(chan struct{}), ready: make(chan struct{})}
+	t = &tenure{shared: c, name: name, seed: seed, ending: make(chan struct{}), ready: make(chan struct{})}
+	if seed != nil {
+		t.made = time.Now()
+	}
 	t.giveUp = sync.OnceFunc(func() { close(t.ending) })
 	if c.left {
 		t.err = server.ErrClosed
