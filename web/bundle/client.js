@@ -1513,6 +1513,9 @@ function mismatch(manifest, want) {
 }
 /** The largest value that a server takes, in bytes. */
 var maxValue = 65536;
+/** How many milliseconds a call waits for the view to show the avatar, and to show where that has gone. */
+var avatarWait = 3e4;
+var crossingWait = 5e3;
 /** The commands, requests and locates that have no final outcome yet. */
 var Calls = class {
 	connection;
@@ -1535,6 +1538,7 @@ var Calls = class {
 			};
 			const complete = (result) => {
 				clearTimeout(call.timer);
+				clearTimeout(call.held);
 				spec.signal?.removeEventListener("abort", abort);
 				this.pending.delete(call);
 				this.sequencer.delete(call);
@@ -1558,6 +1562,7 @@ var Calls = class {
 				failures: 0
 			};
 			this.pending.add(call);
+			if (spec.follow && spec.key === "") this.hold(call, avatarWait, new CallError("cancelled", "the view has no avatar"));
 			spec.signal?.addEventListener("abort", abort);
 			if (spec.signal?.aborted) abort();
 			else if (this.connection.ended) this.abandon(call, `the connection is ${this.connection.state.status}`);
@@ -1580,6 +1585,36 @@ var Calls = class {
 		}
 		this.sequencer.sendCommands();
 		for (const call of this.pending) if (!isCommand(call)) this.send(call);
+	}
+	/** Sends on the calls that have waited for the view to show where the avatar is. */
+	readdress() {
+		for (const call of [...this.pending].filter(({ held }) => held !== void 0)) {
+			try {
+				const target = call.spec.follow?.();
+				if (!target) continue;
+				clearTimeout(call.held);
+				delete call.bytes;
+				Object.assign(call, {
+					spec: {
+						...call.spec,
+						...target
+					},
+					key: target.key,
+					held: void 0
+				});
+				routeTo(call, target.sector);
+				this.prepare(call);
+			} catch (error) {
+				call.complete(call.sector === "" ? error : new CallError("moved", call.sector));
+			}
+			this.dispatch(call);
+		}
+	}
+	hold(call, wait, otherwise) {
+		call.held = setTimeout(() => {
+			call.complete(otherwise);
+			this.dispatch(call);
+		}, wait);
 	}
 	/** Gives up everything, or only the commands that a sector may have applied. */
 	abandonAll(reason, which) {
@@ -1612,7 +1647,7 @@ var Calls = class {
 		}
 		const schema = manifest[positionOf(manifest, type)]?.schema;
 		try {
-			if (schema && !call.bytes) Object.assign(call, encode(call.spec, type.name, schema));
+			if (schema && !call.bytes && call.held === void 0) Object.assign(call, encode(call.spec, type.name, schema));
 		} catch (error) {
 			call.complete(error);
 		}
@@ -1626,7 +1661,7 @@ var Calls = class {
 	/** Sends a call, unless it is in flight, is backing off, has been given up, or has no connection to go on. */
 	send(call) {
 		const { type, key, signal } = call.spec;
-		if (!this.open || call.inFlight || call.timer !== void 0 || signal?.aborted || !this.pending.has(call)) return;
+		if (!this.open || call.inFlight || call.timer !== void 0 || call.held !== void 0 || signal?.aborted || !this.pending.has(call)) return;
 		if (call.id === 0) {
 			call.id = this.ids.next();
 			call.timesSent = 0;
@@ -1694,6 +1729,12 @@ var Calls = class {
 	/** Takes a call that has not been applied to the sector that is named, which may be the same one. */
 	redirect(call, sector) {
 		this.sequencer.recordMove(call);
+		if (call.pinned && sector !== call.sector && call.spec.follow) {
+			routeTo(call, sector);
+			this.hold(call, crossingWait, new CallError("moved", sector));
+			this.readdress();
+			return;
+		}
 		if (call.pinned && sector !== call.sector) {
 			call.complete(new CallError("moved", sector));
 			return;
@@ -3693,6 +3734,7 @@ var beat = 50;
 */
 var View = class extends Mirror {
 	client;
+	calls;
 	/** @internal The entities that the last frame has given another place. */
 	crossings = [];
 	tracker = new Tracker();
@@ -3708,9 +3750,10 @@ var View = class extends Mirror {
 	timer;
 	reviewing = false;
 	/** @internal */
-	constructor(client) {
+	constructor(client, calls) {
 		super("");
 		this.client = client;
+		this.calls = calls;
 		this.needs = new Needs(client, this.tracker);
 		this.head.status = "loading";
 		client.watches.ended.add((sector) => {
@@ -3742,19 +3785,19 @@ var View = class extends Mirror {
 		return this.places.has(id) ? id : 0;
 	}
 	/**
-	* Is `Client.command` for the player's avatar, wherever that is. It rejects as `cancelled` while the view lacks that.
+	* Is `Client.command` for the player's avatar, wherever that is. It waits for the view to have the avatar, and rejects as
+	* `cancelled` after 30 seconds without.
 	*
 	* Entities in the value have the view's ids. The avatar's sector gets its own as they are, and those of a neighbouring cell as
-	* ghosts. Any other is a TypeError. If the avatar has crossed meanwhile, such a command rejects as `moved`.
+	* ghosts. Any other is a TypeError. If the avatar crosses first, the command goes after it with the ids that hold there. It
+	* rejects as `moved` if an entity has none, or if that takes over five seconds.
 	*/
-	async command(type, value, options = {}) {
-		const to = this.address();
-		return this.client.command(type, this.forSector(to.sector, type, value), to, options);
+	command(type, value, options = {}) {
+		return this.call(type, value, options);
 	}
 	/** Is `Client.request` for the player's avatar, as `command` is. Entities in the answer have the ids of the avatar's sector. */
-	async request(type, value, options = {}) {
-		const to = this.address();
-		return this.client.request(type, this.forSector(to.sector, type, value), to, options);
+	request(type, value, options = {}) {
+		return this.call(type, value, options);
 	}
 	/** @internal The size of a map that wraps, unless the avatar is off the map. */
 	get period() {
@@ -3817,6 +3860,7 @@ var View = class extends Mirror {
 		this.merge(this.tracker.settle(now));
 		if (!this.client.connection.ended) this.needs.review(now);
 		this.reviewing = false;
+		this.calls.readdress();
 		this.announce();
 		if (this.timer !== void 0 || this.client.connection.ended || !(this.tracker.isWaiting || this.needs.lingers)) return;
 		this.timer = setTimeout(() => {
@@ -3881,13 +3925,26 @@ var View = class extends Mirror {
 		} else if (there !== void 0) value = renamed(type.schema, there, rename);
 		if (!equal(this.store.columns.get(named)?.get(subject.id), value)) this.store.set(named, subject.id, value, this.unpublished);
 	}
-	address() {
-		const sector = this.places.get(this.avatar)?.sector;
-		if (sector === void 0 || this.avatarKey === "") throw new CallError("cancelled", "the view has no avatar");
-		return {
-			sector,
-			key: this.avatarKey
+	async call(type, value, { signal }) {
+		let last;
+		const follow = () => {
+			const place = this.places.get(this.avatar);
+			if (!place || this.avatarKey === "" || samePlace(place, last)) return void 0;
+			last = place;
+			return {
+				sector: place.sector,
+				key: this.avatarKey,
+				value: this.forSector(place.sector, type, value)
+			};
 		};
+		return (await this.calls.start({
+			type,
+			sector: "",
+			key: "",
+			...follow(),
+			signal,
+			follow
+		})).value;
 	}
 	/** Returns a value with the ids by which a sector knows its entities. */
 	forSector(sector, { kind, name }, value) {
@@ -4205,7 +4262,7 @@ var Client = class {
 	*/
 	view() {
 		if (this.watches.view) return this.watches.view;
-		const view = new View(this);
+		const view = new View(this, this.calls);
 		this.watches.view = view;
 		this.connection.send({
 			kind: "follow",
