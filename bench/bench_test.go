@@ -105,12 +105,16 @@ func TestLessWorkIsADisagreement(t *testing.T) {
 		if w.against == againstBare || w.against == againstEcho || w.against == againstRead { // these take long, and round the size
 			continue
 		}
+		size := 200
+		if w.name == "border-tick" { // it has at least 800 entities
+			size = 820
+		}
 		for _, c := range w.cases {
 			for _, other := range []trial.Setup{c.baseline, arkSides[w.name]} {
 				if other == nil || w.against == "" {
 					continue
 				}
-				if _, err := trial.Best(1, c.orrery(190), other(200)); !errors.Is(err, trial.ErrDisagree) {
+				if _, err := trial.Best(1, c.orrery(size-10), other(size)); !errors.Is(err, trial.ErrDisagree) {
 					t.Errorf("%s %s: got %v, want a disagreement", w.name, c.name, err)
 				}
 			}

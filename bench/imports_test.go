@@ -42,6 +42,7 @@ func TestTimedLoopsImportOnlyWhatAUserWould(t *testing.T) {
 		"entities":      {"ecs"},
 		"hosted":        {"ecs", "examples/fleet", "examples/fleet/shared", "geom", "schedule", "snapshot", "store", "store/sqlite", "transform"},
 		"inputs/field":  {"ecs", "game"},
+		"instances":     {"ecs", "game", "host", "store", "store/sqlite"},
 		"logged":        {"ecs", "game", "host", "schedule", "store", "transform"},
 		"parked":        {"ecs", "game", "host", "store", "store/sqlite", "transform"},
 		"poses":         {"ecs", "geom", "transform"},

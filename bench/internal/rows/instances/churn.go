@@ -73,6 +73,8 @@ type Churn struct {
 	size int
 	// heap and folder have the bytes after a tenth of the instances, and after all.
 	heap, folder [2]float64
+	// wins is how many the heroes have brought back.
+	wins int
 }
 
 // Heap returns the side that has the heap after all the instances or, with tenth, after a tenth of them.
@@ -89,6 +91,7 @@ func (c *Churn) side(figures *[2]float64, tenth bool) trial.Setup {
 				datafolder.With(func(data store.Store, folder string) { c.run(data, folder, heroes, max(size/10/heroes, leastWaves)) })
 				c.size = size
 			}
+			s.Sum.Add(uint64(c.wins))
 			s.Cost = figures[1]
 			if tenth {
 				s.Cost = figures[0]
@@ -119,6 +122,7 @@ func (c *Churn) run(data store.Store, folder string, heroes, waves int) {
 			continue
 		}
 		must.Do(h.Do(ctx, town, func(w *ecs.World) error { return checkWins(w, heroes, wave) }))
+		c.wins = heroes * wave
 		if left := len(h.Sectors()) - 1; left != 0 {
 			must.Do(fmt.Errorf("%d instances are left", left))
 		}
