@@ -95,14 +95,14 @@ func meetAtABorder(west, east *match, crossings int) {
 		m.tab.Wait(fmt.Sprintf(`Math.abs(%s?.x - %d) < 2.1`, other, border))
 		m.aim(other)
 	}
-	west.tap("Space")
-	east.tap("Enter")
+	west.tapUntil("Space", other+"?.health < 1")
+	east.tapUntil("Enter", other+"?.health < 1")
 	for _, m := range []*match{west, east} {
 		m.tab.Wait(`arena.scene.heroes.length === 2 && arena.scene.heroes.every(({ health }) => health < 1)`)
 	}
 
-	browsertest.Eval[chromedp.Void](east.tab, `window.drawn = []; void requestAnimationFrame(function note(At) {
-		drawn.push({ At, Drawn: arena.scene.heroes.filter((hero) => hero !== arena.scene.mine) });
+	browsertest.Eval[chromedp.Void](east.tab, `window.drawn = []; void requestAnimationFrame(function note() {
+		drawn.push({ At: arena.scene.at, Drawn: arena.scene.heroes.filter((hero) => hero !== arena.scene.mine) });
 		requestAnimationFrame(note);
 	})`)
 	west.runOverABorder(crossings)

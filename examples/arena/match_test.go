@@ -99,8 +99,7 @@ func startMatch(t *testing.T, browser *browsertest.Browser, p *game.Plugin, pred
 	m = m.join()
 
 	// The game can be played before the predictor has come. A key that is tapped counts for one tick.
-	m.tap("KeyS")
-	m.tab.Wait(`arena.scene.mine.y > 36`)
+	m.tapUntil("KeyS", `arena.scene.mine?.y > 36`)
 	if predictor != nil {
 		m.tab.Wait(`arena.me.prediction === "loading"`)
 		servePredictor()
@@ -243,6 +242,26 @@ func (m *match) aim(figure string) {
 			resolve(true);
 		});
 	})`)
+}
+
+// tapUntil taps a key until a condition holds. On a busy machine one tap may not do: a server that has had no input for
+// 250 ms skips those that have piled up, and a hero that has been put somewhere is drawn there before a beam can find it.
+// The taps are far apart, so that there is seldom one too many.
+func (m *match) tapUntil(code, condition string) {
+	const maxTaps = 10
+	holdsSoon := fmt.Sprintf(`(async () => {
+		const holds = () => %s;
+		for (let frames = 0; frames < 120 && !holds(); frames++) await new Promise(requestAnimationFrame);
+		return holds();
+	})()`, condition)
+	for tap := range maxTaps {
+		m.tap(code)
+		if browsertest.Eval[bool](m.tab, holdsSoon) {
+			return
+		}
+		m.t.Logf("tap %d of %s has had no effect", tap+1, code)
+	}
+	m.t.Fatalf("%d taps of %s have not led to %s", maxTaps, code, condition)
 }
 
 // shoot fires some beams at the target, and returns how many the server counts as hits.

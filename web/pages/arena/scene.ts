@@ -21,6 +21,8 @@ export type HeroFigure = Figure & Hero;
 
 /** All that one frame shows. */
 export interface Scene {
+  /** The moment that it shows, by `performance.now`. */
+  readonly at: number;
   readonly walls: readonly DOMRect[];
   readonly heroes: readonly HeroFigure[];
   readonly monsters: readonly Figure[];
@@ -66,14 +68,16 @@ function outline({ pose, world, entity }: Body<Wall>): DOMRect[] {
 
 /** The player's hero and its bolts come as predicted, and all else as interpolated, whichever sectors have them. */
 export function readScene(client: Client, motion: Motion): Scene {
-  const heroes = motion.bodies(Hero).map((body) => figure(body, colourOf(client, body.value.Player)));
+  const at = performance.now();
+  const heroes = motion.bodies(Hero, at).map((body) => figure(body, colourOf(client, body.value.Player)));
   return {
-    walls: motion.bodies(Wall).flatMap(outline),
+    at,
+    walls: motion.bodies(Wall, at).flatMap(outline),
     heroes,
-    monsters: motion.bodies(Monster).map((body) => figure(body, body.value.Brute ? "#c77dff" : "#ff5577")),
-    bolts: motion.bodies(Bolt).filter(({ value }) => value.Ticks > 1).map((body) => figure(body, colourOf(client, body.value.By))),
-    loot: motion.bodies(Loot).map((body) => figure(body, body.value.Kind === "potion" ? "#6dffa8" : "#ffb347")),
-    gate: motion.bodies(Gate).map((body) => figure(body, body.value.Out ? "#5eeaff" : "#ff8a4c"))[0],
+    monsters: motion.bodies(Monster, at).map((body) => figure(body, body.value.Brute ? "#c77dff" : "#ff5577")),
+    bolts: motion.bodies(Bolt, at).filter(({ value }) => value.Ticks > 1).map((body) => figure(body, colourOf(client, body.value.By))),
+    loot: motion.bodies(Loot, at).map((body) => figure(body, body.value.Kind === "potion" ? "#6dffa8" : "#ffb347")),
+    gate: motion.bodies(Gate, at).map((body) => figure(body, body.value.Out ? "#5eeaff" : "#ff8a4c"))[0],
     mine: heroes.find(({ Player }) => Player === client.session?.player),
   };
 }
