@@ -157,7 +157,7 @@ func followTheAvatar(t *testing.T, configs ...host.Config) {
 	children, err := ada.World().Children(hero)
 	must(t, err)
 	hat := children[0]
-	ecs.Of[Label](ada.World()).Set(hat, Label{"mine"})
+	must(t, ecs.Of[Label](ada.World()).Set(hat, Label{"mine"}))
 	seenByBob := bob.Find("land-0-0", func() ecs.Entity { _, e := ada.Place(hero); return e }())
 	exits := 0
 	for _, v := range []*client.View{ada, bob} {

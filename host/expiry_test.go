@@ -91,7 +91,7 @@ func TestWhatIsDestroyedLeavesTheFilesOfAQuietSector(t *testing.T) {
 			s.give("ada", 1, Pay{N: 1, Memo: secret}, game.Applied)
 			s.give("ada", uint64(time.Now().UnixMicro()), tell{secret}, game.Applied)
 			wait(6)
-			s.look(func(w *ecs.World) { w.Destroy(note) })
+			s.look(func(w *ecs.World) { w.Report(w.Destroy(note)) })
 			s.give("ada", 2, Pay{N: 2}, game.Applied)
 			wait(18)
 			written := samples.take()

@@ -157,7 +157,7 @@ func TestASectorOfAnOldNameInheritsNothing(t *testing.T) {
 
 		failsWith(t, c.Remove(ctx, "inn", ""), host.ErrInvalid, "no sector to send them to")
 		failsWith(t, c.Remove(ctx, "inn", "inn"), host.ErrInvalid)
-		failsWith(t, c.Remove(ctx, "inn", "twon"), host.ErrNoSector, "town")
+		failsWith(t, c.Remove(ctx, "inn", "towm"), host.ErrNoSector, "town")
 		succeed(t, c.Remove(ctx, "inn", town))
 		failsWith(t, c.Remove(ctx, "inn", town), host.ErrNoSector)
 		same(t, "the sign's place", c.where(fmt.Sprint("sign", life)), "")

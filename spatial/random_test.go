@@ -188,9 +188,9 @@ func (s *scenario) write(e ecs.Entity, b body) {
 	if b.Local != old.Local {
 		check(s.T, ecs.Of[transform.Local](s.world).Set(e, b.Local))
 	}
-	switch spheres := ecs.Of[spatial.Sphere](s.world); {
-	case b.radius == old.radius:
-	case b.radius == 0:
+	switch spheres := ecs.Of[spatial.Sphere](s.world); b.radius {
+	case old.radius:
+	case 0:
 		check(s.T, spheres.Remove(e))
 	default:
 		check(s.T, spheres.Set(e, spatial.Sphere{Radius: b.radius}))

@@ -36,7 +36,7 @@ func TestBuildPredictorSaysWhatItCannotBuild(t *testing.T) {
 		}
 	}
 	expect(nil, "is nil")
-	expect(func() *game.Plugin { return rink.Plugin() }, "is a closure")
+	expect(func() *game.Plugin { return rink.Plugin() }, "is a closure") //nolint:gocritic // the closure is what is tested
 	expect(factory{}.Plugin, "a method")
 	expect(unexported, "unexported")
 

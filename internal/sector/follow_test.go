@@ -39,7 +39,9 @@ func TestAHiddenEntityLeavesWithoutAWordToItsController(t *testing.T) {
 	for _, hidden := range []bool{false, true} {
 		west := newField(t, walk(t), "west", func(w *ecs.World) {
 			if e := w.Spawn(game.Controller{Player: "ada"}, Walker{}); hidden {
-				ecs.Of[Hidden](w).Set(e, Hidden{})
+				if err := ecs.Of[Hidden](w).Set(e, Hidden{}); err != nil {
+					t.Fatal(err)
+				}
 			}
 		})
 		west.watch()
@@ -63,7 +65,9 @@ func TestAnOutlookNamesOnlyWhatThePlayerCouldSee(t *testing.T) {
 				t.Fatal(err)
 			}
 			if hidden {
-				ecs.Of[Hidden](w).Set(root, Hidden{})
+				if err := ecs.Of[Hidden](w).Set(root, Hidden{}); err != nil {
+					t.Fatal(err)
+				}
 			}
 		})
 		east := newField(t, west.config.Game, "east", nil)
@@ -78,7 +82,9 @@ func TestAnOutlookNamesOnlyWhatThePlayerCouldSee(t *testing.T) {
 		west.mailTo(east)
 		east.edit(func(w *ecs.World) error {
 			for _, e := range east.machine.Engine().World.Entities() {
-				ecs.Of[Hidden](w).Remove(e)
+				if err := ecs.Of[Hidden](w).Remove(e); err != nil {
+					t.Fatal(err)
+				}
 			}
 			return nil
 		})

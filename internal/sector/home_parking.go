@@ -105,7 +105,7 @@ func (m *Machine) judgeMail(l *handoff.Letter) (verdict handoff.Verdict, decided
 }
 
 // keepOwnLetter is judgeMail for kept mail that has missed its avatar, which is parked once more.
-func (m *Machine) keepOwnLetter(w *waitingLetter, player string) {
+func (m *Machine) keepOwnLetter(w *waitingLetter) {
 	verdict, decided := m.judgeMail(w.Letter)
 	switch {
 	case !decided:

@@ -162,7 +162,7 @@ func (m *Machine) routeByKey(w *waitingLetter) {
 	at, unsure := m.config.Peers.Locate(w.Key, m.config.Name)
 	player, isAvatar := m.engine.Game.Avatars.Player(w.Key)
 	if isAvatar && m.home != nil && m.keepsMailOf(player) {
-		m.keepOwnLetter(w, player)
+		m.keepOwnLetter(w)
 		return
 	}
 	if at == "" && isAvatar && m.home == nil {

@@ -71,8 +71,6 @@ type Machine struct {
 	ghosts *ghost.Exchange
 	// motion has the motion mail that the driver has yet to take.
 	motion []Motion
-	// wanted is set by keepLoaded, until the driver takes it.
-	wanted bool
 
 	timers  *timer.Book
 	carried carriedTimers

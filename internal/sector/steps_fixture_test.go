@@ -213,14 +213,14 @@ func (f *field) walker() (e ecs.Entity) {
 
 func (f *field) expectTrail(e ecs.Entity, want string) {
 	f.t.Helper()
-	if w, _ := ecs.Of[Walker](f.world()).Get(e); fmt.Sprint(w.Trail) != want {
+	if w, _ := ecs.Of[Walker](f.world()).Get(e); fmt.Sprintf("%d", w.Trail) != want {
 		f.t.Fatalf("in %s the trail is %v, want %s", f.config.Name, w.Trail, want)
 	}
 }
 
 func (f *field) expectShots(want string) {
 	f.t.Helper()
-	if shots, _ := ecs.ResourceOf[Shots](f.world()).Get(); fmt.Sprint(shots.N) != want {
+	if shots, _ := ecs.ResourceOf[Shots](f.world()).Get(); fmt.Sprintf("%d", shots.N) != want {
 		f.t.Fatalf("the shots are %v, want %s", shots.N, want)
 	}
 }

@@ -6,13 +6,3 @@ const WakeSector MotionKind = 255
 
 // wakeSector sends a [WakeSector].
 func (m *Machine) wakeSector(to string) { m.sendMotion(to, WakeSector, nil) }
-
-// keepLoaded has the sector count as wanted at this moment, as it does when it is woken.
-func (m *Machine) keepLoaded() { m.wanted = true }
-
-// TakeWanted reports whether the sector has asked, since the last call, to be kept loaded and ticking.
-func (m *Machine) TakeWanted() bool {
-	wanted := m.wanted
-	m.wanted = false
-	return wanted
-}

@@ -18,7 +18,7 @@ func (w *writer) Remove(ctx context.Context, log string, last uint64) (err error
 	if err := w.checkCall(ctx, log); err != nil {
 		return err
 	}
-	removed, err := w.commits.do(reserve.Allow(ctx), w.commits.background, partBytes/8, func(c connection) (bool, error) {
+	removed, err := w.commits.do(reserve.Allow(ctx), w.commits.background, partBytes/8, func(connection) (bool, error) {
 		var found uint64
 		if err := w.lastRecord.QueryRow(log).Scan(&found); err != nil || found != 0 && found != last {
 			return false, err

@@ -24,7 +24,7 @@ func TestControlPassesToAnotherEntityWithoutGliding(t *testing.T) {
 				r.run(200 * time.Millisecond)
 			}
 			r.editHero(func(w *ecs.World, e ecs.Entity) error {
-				ecs.Of[game.Controller](w).Remove(e)
+				must(t, ecs.Of[game.Controller](w).Remove(e))
 				if name == "in its place" {
 					want = 1
 					must(t, w.Destroy(e))

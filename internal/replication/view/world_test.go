@@ -133,8 +133,8 @@ func (w *world) seed(into *ecs.World, cell rules.Cell) (err error) {
 		body := into.Spawn(Body{int32(n)}, transform.At(position.X, position.Y, 0))
 		err = errors.Join(err, into.SetParent(into.Spawn(Secret{int32(n)}), body), into.SetParent(into.Spawn(Part{int32(n), body}), body))
 		if n == 0 {
-			ecs.Of[game.Owner](into).Set(body, game.Owner{Player: "ada"})
-			ecs.Of[game.Sight](into).Set(body, game.Sight{Range: sightRange})
+			err = errors.Join(err, ecs.Of[game.Owner](into).Set(body, game.Owner{Player: "ada"}))
+			err = errors.Join(err, ecs.Of[game.Sight](into).Set(body, game.Sight{Range: sightRange}))
 			err = errors.Join(err, into.SetKey(body, w.game.Avatars.Key("ada")))
 		}
 	}
@@ -199,7 +199,9 @@ func (w *world) move(in *ecs.World) error {
 		}
 		if sin, cos := math.Sincos(w.headings[body.N]); !w.resting {
 			pose.Position = pose.Position.Add(geom.Vec3{X: math.Round(cos*speed*64) / 64, Y: math.Round(sin*speed*64) / 64})
-			ecs.Of[transform.Local](in).Set(e, pose)
+			if err := ecs.Of[transform.Local](in).Set(e, pose); err != nil {
+				return err
+			}
 		}
 		w.positions[body.N] = pose.Position
 	}

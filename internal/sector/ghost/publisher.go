@@ -345,7 +345,7 @@ func (p *publisher) takeUpdate(s *subscriber) (head, ops []byte) {
 	if len(s.ops) == 0 && !s.owed {
 		return nil, nil
 	}
-	head = s.header.append(p.scratch[:0])
+	head = s.append(p.scratch[:0])
 	if s.number == 0 {
 		head = wire.AppendCount(head, len(p.kinds))
 		for _, k := range p.kinds {

@@ -139,7 +139,7 @@ func (v *Vault) setLast(player string, last id) {
 	var entry []byte
 	if last != (id{}) {
 		hash := idOf([]byte(player))
-		entry = append(hash[:], last[:]...)
+		entry = slices.Concat(hash[:], last[:])
 	}
 	v.ledger.Put(key, slices.Concat(bucket[:at], entry, rest))
 }

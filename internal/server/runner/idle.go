@@ -55,7 +55,7 @@ func (r *Runner) Want() {
 
 // noteWanted finds out whether the machine is needed.
 func (d *driver) noteWanted() {
-	if d.machine.TakeWanted() || len(d.machine.Watches()) > 0 {
+	if len(d.machine.Watches()) > 0 {
 		d.want()
 	}
 }

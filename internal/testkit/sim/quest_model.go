@@ -43,9 +43,10 @@ func (q *quest) follow(at string, event any) {
 	case questNews:
 		q.followNews(e)
 	case game.Returned:
-		if e.Reason == game.NoRoom {
+		switch e.Reason {
+		case game.NoRoom:
 			q.reach("a join that loses a race")
-		} else if e.Reason == handoff.NoSuchSector {
+		case handoff.NoSuchSector:
 			q.reach("a tree that finds its sector gone")
 		}
 	case game.Arrived:
