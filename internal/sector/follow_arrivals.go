@@ -21,8 +21,7 @@ const (
 	// maxArrivals bounds the entities of which it knows that.
 	maxArrivals = 1 << 16
 	// showsWithin is how soon after its arrival an entity must show to a watch that is under way, to count as having crossed.
-	// It is well above the two seconds for which a view keeps one in transit, as those start with a frame that may be late.
-	showsWithin = 5 * time.Second
+	showsWithin = 2 * time.Second
 )
 
 // formerPlace is where an entity was. A player who passes both the entity's access and the sector's could see it there.

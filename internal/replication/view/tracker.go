@@ -27,7 +27,7 @@ type subject struct {
 	place   protocol.Place
 	present bool
 	until   time.Duration
-	// root is that of the tree with which it has left.
+	// root is that of the tree with which it has left, or zero once the view has lost track of that.
 	root entity.Entity
 	// held keeps it out of the view until the snapshots after a break have come.
 	held bool
@@ -124,6 +124,7 @@ func (t *tracker) apply(now time.Duration, r report) {
 	}
 	if isSnapshot {
 		t.planSwitch(now, isFirst)
+		t.loseTrack(r.Sector)
 	}
 	if r.Frame != nil {
 		t.takeGone(now, sec, r)
@@ -139,21 +140,59 @@ func (t *tracker) apply(now time.Duration, r report) {
 
 // planSwitch follows a snapshot, which may be its sector's first.
 func (t *tracker) planSwitch(now time.Duration, isFirst bool) {
-	isStale, isLoading := false, t.avatarSector != "" && t.sectors[t.avatarSector] == nil
+	if t.switchAt == 0 && (!isFirst || t.hasStale()) {
+		t.switchAt = now + maxTransit
+	}
+}
+
+func (t *tracker) hasStale() bool {
 	for _, sec := range t.sectors {
-		isStale = isStale || sec.stale
-		isLoading = isLoading || slices.ContainsFunc(sec.outlook.Needs, func(name string) bool { return t.sectors[name] == nil })
+		if sec.stale {
+			return true
+		}
 	}
-	if isFirst && !isStale && t.switchAt == 0 {
-		return
+	return false
+}
+
+// isLoading reports whether a sector that is needed has yet to send its first snapshot.
+func (t *tracker) isLoading() bool {
+	isMissing := func(name string) bool { return t.sectors[name] == nil }
+	for _, sec := range t.sectors {
+		if slices.ContainsFunc(sec.outlook.Needs, isMissing) {
+			return true
+		}
 	}
-	wait := switchAfter
-	if isStale || isLoading {
-		wait = maxTransit
+	return t.avatarSector != "" && isMissing(t.avatarSector)
+}
+
+// loseTrack has the trees that left a sector before its new snapshot count as what that lacks. The news of what became of
+// them may be lost, and one that has gone on unseen comes back as another entity.
+func (t *tracker) loseTrack(sector string) {
+	for _, s := range t.away {
+		if s.root != 0 && s.place.Sector == sector && !t.isAvatarAt(sector, s.root) {
+			s.root = 0
+			t.waiting = append(t.waiting, s)
+		}
 	}
-	if t.switchAt == 0 || now+wait < t.switchAt {
-		t.switchAt = now + wait
+}
+
+// loseTree has the members of a tree in transit leave as soon as what is new enters, which may be they under other ids.
+func (t *tracker) loseTree(now time.Duration, root protocol.Place) {
+	for _, s := range t.away {
+		if s.root != root.Entity || s.place.Sector != root.Sector {
+			continue
+		}
+		s.root = 0
+		if t.switchAt == 0 {
+			s.until = now
+		} else {
+			t.waiting = append(t.waiting, s)
+		}
 	}
+}
+
+func (t *tracker) isAvatarAt(sector string, e entity.Entity) bool {
+	return t.avatar != nil && t.avatar.place == protocol.Place{Sector: sector, Entity: e}
 }
 
 func (t *tracker) takeGone(now time.Duration, sec *sector, r report) {
@@ -165,7 +204,7 @@ func (t *tracker) takeGone(now time.Duration, sec *sector, r report) {
 		s.present, s.until, s.root = false, now, r.roots[e]
 		t.away = append(t.away, s)
 		switch {
-		case s.root != 0 && t.avatar != nil && t.avatar.place == protocol.Place{Sector: r.Sector, Entity: s.root}:
+		case s.root != 0 && t.isAvatarAt(r.Sector, s.root):
 			s.until += maxAvatarTransit
 		case s.root != 0:
 			s.until += maxTransit
@@ -213,6 +252,7 @@ func (t *tracker) takeBorn(now time.Duration, place protocol.Place, former []pro
 	// A player has one avatar, even if no sector remembers the way that it has come.
 	if a := t.avatar; s == nil && a != nil && place.Entity == t.sectors[place.Sector].outlook.Avatar && (!a.present || t.sectors[a.place.Sector].stale) {
 		s = a
+		t.loseTree(now, a.place)
 	}
 	if s == nil {
 		s = &subject{id: t.newID(), place: place, held: t.switchAt != 0}
@@ -305,6 +345,10 @@ func (t *tracker) settle(now time.Duration) (changes []change) {
 	for len(t.formerOrder) > 0 && t.former[t.formerOrder[0]].expires <= now {
 		delete(t.former, t.formerOrder[0])
 		t.formerOrder = t.formerOrder[1:]
+	}
+	// The wait for a snapshot also ends when its sector is dropped, or is needed no more.
+	if t.switchAt > now+switchAfter && !t.hasStale() && !t.isLoading() {
+		t.switchAt = now + switchAfter
 	}
 	if t.switchAt != 0 && t.switchAt <= now {
 		for _, s := range t.waiting {

@@ -20,7 +20,7 @@ export interface Subject {
   place: Place;
   present: boolean;
   until: number;
-  /** That of the tree with which it has left, or 0. */
+  /** That of the tree with which it has left, or 0 once the view has lost track of that. */
   root: Entity;
   /** Keeps it out of the view until the snapshots after a break have come. */
   held: boolean;
@@ -116,7 +116,10 @@ export class Tracker {
     }
     if (!sector) return;
     if (outlook) sector.outlook = { ...outlook, arrivals: [] };
-    if (frame?.snapshot) this.planSwitch(now, isFirst);
+    if (frame?.snapshot) {
+      this.planSwitch(now, isFirst);
+      this.loseTrack(name);
+    }
     if (frame) {
       const former = new Map(outlook?.arrivals.map((arrival) => [arrival.entity, arrival.former]));
       this.takeGone(now, sector, report);
@@ -159,6 +162,8 @@ export class Tracker {
       if (expires > now) break;
       this.former.delete(key);
     }
+    // The wait for a snapshot also ends when its sector is dropped, or is needed no more.
+    if (this.switchAt < Infinity && !this.hasStale() && !this.isLoading()) this.switchAt = Math.min(this.switchAt, now + switchAfter);
     if (this.switchAt <= now) {
       this.switchAt = Infinity;
       for (const subject of this.waiting.splice(0)) {
@@ -182,10 +187,38 @@ export class Tracker {
 
   /** Follows a snapshot, which may be its sector's first. */
   private planSwitch(now: number, isFirst: boolean): void {
-    const isStale = [...this.sectors.values()].some((sector) => sector.stale);
-    const isLoading = this.needed().some((name) => !this.sectors.has(name));
-    if (isFirst && !isStale && this.switchAt === Infinity) return;
-    this.switchAt = Math.min(this.switchAt, now + (isStale || isLoading ? maxTransit : switchAfter));
+    if (this.switchAt === Infinity && (!isFirst || this.hasStale())) this.switchAt = now + maxTransit;
+  }
+
+  private hasStale(): boolean {
+    return [...this.sectors.values()].some((sector) => sector.stale);
+  }
+
+  /** Whether a sector that is needed has yet to send its first snapshot. */
+  private isLoading(): boolean {
+    return this.needed().some((name) => !this.sectors.has(name));
+  }
+
+  /**
+   * Has the trees that left a sector before its new snapshot count as what that lacks. The news of what became of
+   * them may be lost, and one that has gone on unseen comes back as another entity.
+   */
+  private loseTrack(sector: string): void {
+    for (const subject of this.away) {
+      if (subject.root === 0 || subject.place.sector !== sector || samePlace(this.avatar?.place, { sector, entity: subject.root })) continue;
+      subject.root = 0;
+      this.waiting.push(subject);
+    }
+  }
+
+  /** Has the members of a tree in transit leave as soon as what is new enters, which may be they under other ids. */
+  private loseTree(now: number, root: Place): void {
+    for (const subject of this.away) {
+      if (subject.root !== root.entity || subject.place.sector !== root.sector) continue;
+      subject.root = 0;
+      if (this.switchAt === Infinity) subject.until = now;
+      else this.waiting.push(subject);
+    }
   }
 
   private sendAway(subject: Subject, until: number): void {
@@ -232,7 +265,10 @@ export class Tracker {
     }
     // A player has one avatar, even if no sector remembers the way that it has come.
     const { avatar } = this;
-    if (avatar && place.entity === sector.outlook?.avatar && (!avatar.present || this.sectors.get(avatar.place.sector)?.stale)) subject ??= avatar;
+    if (!subject && avatar && place.entity === sector.outlook?.avatar && (!avatar.present || this.sectors.get(avatar.place.sector)?.stale)) {
+      subject = avatar;
+      this.loseTree(now, avatar.place);
+    }
     if (!subject) {
       subject = { id: this.newId(), place, present: true, until: 0, root: 0, held: this.switchAt < Infinity, shown: undefined };
       if (subject.held) this.waiting.push(subject);
