@@ -3553,7 +3553,10 @@ var Tracker = class {
 			...outlook,
 			arrivals: []
 		};
-		if (frame?.snapshot) this.planSwitch(now, isFirst);
+		if (frame?.snapshot) {
+			this.planSwitch(now, isFirst);
+			this.loseTrack(name);
+		}
 		if (frame) {
 			const former = new Map(outlook?.arrivals.map((arrival) => [arrival.entity, arrival.former]));
 			this.takeGone(now, sector, report);
@@ -3595,6 +3598,7 @@ var Tracker = class {
 			if (expires > now) break;
 			this.former.delete(key);
 		}
+		if (this.switchAt < 1e400 && !this.hasStale() && !this.isLoading()) this.switchAt = Math.min(this.switchAt, now + switchAfter);
 		if (this.switchAt <= now) {
 			this.switchAt = 1e400;
 			for (const subject of this.waiting.splice(0)) {
@@ -3621,10 +3625,37 @@ var Tracker = class {
 	}
 	/** Follows a snapshot, which may be its sector's first. */
 	planSwitch(now, isFirst) {
-		const isStale = [...this.sectors.values()].some((sector) => sector.stale);
-		const isLoading = this.needed().some((name) => !this.sectors.has(name));
-		if (isFirst && !isStale && this.switchAt === 1e400) return;
-		this.switchAt = Math.min(this.switchAt, now + (isStale || isLoading ? maxTransit : switchAfter));
+		if (this.switchAt === 1e400 && (!isFirst || this.hasStale())) this.switchAt = now + maxTransit;
+	}
+	hasStale() {
+		return [...this.sectors.values()].some((sector) => sector.stale);
+	}
+	/** Whether a sector that is needed has yet to send its first snapshot. */
+	isLoading() {
+		return this.needed().some((name) => !this.sectors.has(name));
+	}
+	/**
+	* Has the trees that left a sector before its new snapshot count as what that lacks. The news of what became of
+	* them may be lost, and one that has gone on unseen comes back as another entity.
+	*/
+	loseTrack(sector) {
+		for (const subject of this.away) {
+			if (subject.root === 0 || subject.place.sector !== sector || samePlace(this.avatar?.place, {
+				sector,
+				entity: subject.root
+			})) continue;
+			subject.root = 0;
+			this.waiting.push(subject);
+		}
+	}
+	/** Has the members of a tree in transit leave as soon as what is new enters, which may be they under other ids. */
+	loseTree(now, root) {
+		for (const subject of this.away) {
+			if (subject.root !== root.entity || subject.place.sector !== root.sector) continue;
+			subject.root = 0;
+			if (this.switchAt === 1e400) subject.until = now;
+			else this.waiting.push(subject);
+		}
 	}
 	sendAway(subject, until) {
 		subject.present = false;
@@ -3664,7 +3695,10 @@ var Tracker = class {
 			else if (earlier && earlier !== subject) this.sendAway(earlier, now);
 		}
 		const { avatar } = this;
-		if (avatar && place.entity === sector.outlook?.avatar && (!avatar.present || this.sectors.get(avatar.place.sector)?.stale)) subject ??= avatar;
+		if (!subject && avatar && place.entity === sector.outlook?.avatar && (!avatar.present || this.sectors.get(avatar.place.sector)?.stale)) {
+			subject = avatar;
+			this.loseTree(now, avatar.place);
+		}
 		if (!subject) {
 			subject = {
 				id: this.newId(),
