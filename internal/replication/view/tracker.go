@@ -276,8 +276,13 @@ func (t *tracker) noteFormer(now time.Duration, place protocol.Place, id entity.
 	}
 }
 
+// isNearHome reports whether a sector is one place with the avatar's last.
+func (t *tracker) isNearHome(name string) bool {
+	return t.home == name || t.homeIsCell && t.sectors[name].outlook.IsCell
+}
+
 func (t *tracker) setAvatar(s *subject, sec *sector) {
-	elsewhere := t.home != s.place.Sector && !(t.homeIsCell && sec.outlook.IsCell)
+	elsewhere := !t.isNearHome(s.place.Sector)
 	t.avatar, t.home, t.homeIsCell = s, s.place.Sector, sec.outlook.IsCell
 	if elsewhere {
 		t.reviewAll()
@@ -392,7 +397,7 @@ func (t *tracker) placeToShow(s *subject) protocol.Place {
 	if t.at(s.place) != s || s.held || !s.present && s.shown != s.place {
 		return protocol.Place{}
 	}
-	if t.home != "" && t.home != s.place.Sector && !(t.homeIsCell && t.sectors[s.place.Sector].outlook.IsCell) {
+	if t.home != "" && !t.isNearHome(s.place.Sector) {
 		return protocol.Place{}
 	}
 	return s.place
