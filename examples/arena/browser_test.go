@@ -105,10 +105,21 @@ func meetAtABorder(west, east *match, crossings int) {
 		drawn.push({ At: arena.scene.at, Drawn: arena.scene.heroes.filter((hero) => hero !== arena.scene.mine) });
 		requestAnimationFrame(note);
 	})`)
-	west.runOverABorder(crossings)
+	// A page that has stalled catches up with all that moves, border or not. So a jump beside a stall is measured again.
+	const attempts, stall = 3, 100
 	side := []string{"<", ">"}[crossings%2]
-	east.tab.Wait(fmt.Sprintf(`%[1]s.x %[2]s %[3]d && arena.view.place(%[1]s.id).sector === %[4]q`, other, side, border, west.sector()))
-	checkFrames(west.t, browsertest.Eval[[]frame](east.tab, "drawn"))
+	for attempt := 1; ; attempt++ {
+		west.runOverABorder(crossings)
+		east.tab.Wait(fmt.Sprintf(`%[1]s.x %[2]s %[3]d && arena.view.place(%[1]s.id).sector === %[4]q`, other, side, border, west.sector()))
+		jump, pause := checkFrames(west.t, browsertest.Eval[[]frame](east.tab, "drawn.splice(0)"))
+		if !*whole || jump <= shared.HeroRadius { // without -whole, the test shares the machine
+			return
+		}
+		if pause < stall || attempt == attempts {
+			west.t.Errorf("a crossing hero has jumped by %.2f", jump)
+			return
+		}
+	}
 }
 
 // frame has the other heroes that a page has drawn at a time, in milliseconds.
@@ -117,10 +128,10 @@ type frame struct {
 	Drawn []struct{ ID, X float64 }
 }
 
-// checkFrames fails unless one running hero is in every frame, under one id.
-func checkFrames(t *testing.T, frames []frame) {
+// checkFrames fails unless one running hero is in every frame, under one id. It returns the most that the hero has moved
+// further than it can run, and the longest time between two frames.
+func checkFrames(t *testing.T, frames []frame) (jump, pause float64) {
 	const speed = 8.0 / 1000
-	var jump float64
 	for i, f := range frames {
 		if len(f.Drawn) != 1 || f.Drawn[0].ID == 0 || f.Drawn[0].ID != frames[0].Drawn[0].ID {
 			t.Fatalf("frame %d of a crossing has %v, and the first %v", i, f.Drawn, frames[0].Drawn)
@@ -128,12 +139,11 @@ func checkFrames(t *testing.T, frames []frame) {
 		if i > 0 {
 			last := frames[i-1]
 			jump = max(jump, math.Abs(f.Drawn[0].X-last.Drawn[0].X)-speed*(f.At-last.At))
+			pause = max(pause, f.At-last.At)
 		}
 	}
-	t.Logf("in %d frames, a crossing hero has moved at most %.2f further than it can run", len(frames), jump)
-	if *whole && jump > shared.HeroRadius { // on a busy machine the server itself stalls
-		t.Errorf("a crossing hero has jumped by %.2f", jump)
-	}
+	t.Logf("in %d frames, up to %.0f ms apart, a crossing hero has moved at most %.2f further than it can run", len(frames), pause, jump)
+	return jump, pause
 }
 
 // lootAndDescend picks an item up, and goes through the page's buttons: the inventory, a party and a dungeon.
