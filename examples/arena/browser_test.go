@@ -95,6 +95,8 @@ func meetAtABorder(west, east *match, crossings int) {
 		m.tab.Wait(fmt.Sprintf(`Math.abs(%s?.x - %d) < 2.1`, other, border))
 		m.aim(other)
 	}
+	// A hero that has been put somewhere is drawn there at once, but a beam is judged at the time that all else is drawn at.
+	browsertest.Eval[chromedp.Void](west.tab, `new Promise((resolve) => setTimeout(resolve, arena.motion.delay + 50))`)
 	west.tapUntil("Space", other+"?.health < 1")
 	east.tapUntil("Enter", other+"?.health < 1")
 	for _, m := range []*match{west, east} {

@@ -245,8 +245,7 @@ func (m *match) aim(figure string) {
 }
 
 // tapUntil taps a key until a condition holds. On a busy machine one tap may not do: a server that has had no input for
-// 250 ms skips those that have piled up, and a hero that has been put somewhere is drawn there before a beam can find it.
-// The taps are far apart, so that there is seldom one too many.
+// 250 ms skips those that have piled up. The taps are far apart, so that there is seldom one too many.
 func (m *match) tapUntil(code, condition string) {
 	const maxTaps = 10
 	holdsSoon := fmt.Sprintf(`(async () => {

@@ -30,7 +30,7 @@ me.setPrediction(predict.checked);
 predict.onchange = () => me.setPrediction(predict.checked);
 
 // This is for the browser's console, and for tests. The scene is what was last drawn.
-const arena = { client, view, me, camera, scene: readScene(client, motion) };
+const arena = { client, view, me, motion, camera, scene: readScene(client, motion) };
 Object.assign(globalThis, { arena });
 
 const draw = (now: number) => {
