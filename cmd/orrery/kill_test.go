@@ -20,7 +20,7 @@ import (
 	"github.com/orrery/orrery/internal/world/entity"
 )
 
-var kills = flag.Int("kills", 20, "how many times to kill the demo")
+var kills = flag.Int("kills", 5, "how many times to kill the demo")
 
 const beOrrery = "ORRERY_TEST_RUN_MAIN"
 

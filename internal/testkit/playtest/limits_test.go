@@ -265,6 +265,9 @@ func (s *server) deafWatchers(players []string) (most float64) {
 
 // The subtests take turns. A sector puts off a snapshot by many times what the last one took, so each would slow the other.
 func TestPlayersWhoDoNotReadHoldBoundedMemory(t *testing.T) {
+	if !*long {
+		t.Skip("it needs -long")
+	}
 	t.Parallel()
 	const snapshot = 8.1e6
 	t.Run("one player", func(t *testing.T) {

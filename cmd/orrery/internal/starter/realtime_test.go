@@ -13,7 +13,7 @@ import (
 	"github.com/orrery/orrery/internal/testkit/browsertest"
 )
 
-var long = flag.Bool("long", false, "also follow docs/realtime.md, which compiles the engine for WebAssembly")
+var long = flag.Bool("long", false, "also follow docs/tutorial.md and docs/realtime.md, which build a game at each step")
 
 // followRealTimeGuide makes the edits of docs/realtime.md, with its blocks in their order.
 func followRealTimeGuide(r *reader) {

@@ -122,6 +122,9 @@ func walk(tab *browsertest.Tab, x float64) {
 }
 
 func TestFollowingTheTutorial(t *testing.T) {
+	if !*long {
+		t.Skip("it needs -long")
+	}
 	browser, r := browsertest.Start(t), newReader(t, "tutorial.md")
 	r.restart()
 	tab, other := browser.Open("http://"+r.address), browser.Open("http://"+r.address)
