@@ -4872,7 +4872,7 @@ var Motion = class {
 	lapsToAvatar(pose) {
 		const { view } = this;
 		const avatar = view?.get(view.avatar, Local)?.Position;
-		return avatar && view?.period && laps(translation(pose), avatar, view.period);
+		return avatar && view.period && laps(translation(pose), avatar, view.period);
 	}
 	predictedPose(place, now) {
 		const ahead = this.client.steering?.ahead;

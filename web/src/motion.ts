@@ -272,7 +272,7 @@ export class Motion {
   private lapsToAvatar(pose: Affine): Vec3 | undefined {
     const { view } = this;
     const avatar = view?.get(view.avatar, Local)?.Position;
-    return avatar && view?.period && laps(translation(pose), avatar, view.period);
+    return avatar && view.period && laps(translation(pose), avatar, view.period);
   }
 
   private predictedPose(place: Place, now: number): Local | undefined {
