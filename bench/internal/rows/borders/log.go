@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"sync/atomic"
 	"time"
 
+	"github.com/orrery/orrery/bench/internal/meter"
 	"github.com/orrery/orrery/bench/internal/must"
 	"github.com/orrery/orrery/bench/internal/trial"
 	"github.com/orrery/orrery/client"
@@ -16,20 +16,8 @@ import (
 	"github.com/orrery/orrery/geom"
 	"github.com/orrery/orrery/host"
 	"github.com/orrery/orrery/spatial"
-	"github.com/orrery/orrery/store"
 	"github.com/orrery/orrery/transform"
 )
-
-// meter is a store that counts the bytes of its records.
-type meter struct {
-	store.Store
-	logged atomic.Int64
-}
-
-func (m *meter) Append(ctx context.Context, log string, sequence uint64, data []byte) error {
-	m.logged.Add(int64(len(data)))
-	return m.Store.Append(ctx, log, sequence, data)
-}
 
 // Logged counts the bytes that four cells log in a minute, as a player stands where they meet and watches pacers in each.
 func Logged(size int) trial.Round {
@@ -38,7 +26,7 @@ func Logged(size int) trial.Round {
 	return func(s *trial.Sample) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
-		data := &meter{Store: store.NewMemory()}
+		data := meter.New()
 		h := startLand(g, data)
 		defer must.Close(func() error { return h.Close(context.Background()) })
 		for n, name := range cells {
@@ -66,7 +54,7 @@ func Logged(size int) trial.Round {
 			}
 		}
 		step(h, warmUp)
-		before := data.logged.Load()
+		before := data.Logged()
 		for range ticks {
 			step(h, 1)
 			must.Do(c.Update())
@@ -79,6 +67,6 @@ func Logged(size int) trial.Round {
 				return nil
 			}))
 		}
-		s.Cost = float64(data.logged.Load()-before) * 3600 / float64(ticks)
+		s.Cost = float64(data.Logged()-before) * 3600 / float64(ticks)
 	}
 }

@@ -38,7 +38,7 @@ func Handoffs(perTick int) trial.Setup {
 				roots = buildShips(w, Ships(size))
 				return nil
 			}))
-			before := h.meter.logged.Load()
+			before := h.meter.Logged()
 			for leaving := range slices.Chunk(roots, perTick) {
 				h.do("here", func(w *ecs.World) {
 					for _, root := range leaving {
@@ -50,7 +50,7 @@ func Handoffs(perTick int) trial.Setup {
 			must.Do(h.Settle(ctx))
 			h.do("here", func(w *ecs.World) { s.Sum.AddCount(w.Len()) })
 			h.do("there", func(w *ecs.World) { sumShips(&s.Sum, w, len(roots)) })
-			s.Cost = float64(h.meter.logged.Load() - before)
+			s.Cost = float64(h.meter.Logged() - before)
 		}
 	}
 }

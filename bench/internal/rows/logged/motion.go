@@ -32,12 +32,12 @@ func Motion(size int) trial.Round {
 			}
 			return nil
 		}))
-		before := h.meter.logged.Load()
+		before := h.meter.Logged()
 		for range motionTicks(size) {
 			h.step()
 			h.do("field", func(*ecs.World) {})
 		}
-		s.Cost = float64(h.meter.logged.Load() - before)
+		s.Cost = float64(h.meter.Logged() - before)
 		s.Sum = sumPositions(h)
 
 		must.Do(h.close())

@@ -4,35 +4,23 @@ package logged
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 
+	"github.com/orrery/orrery/bench/internal/meter"
 	"github.com/orrery/orrery/bench/internal/must"
 	"github.com/orrery/orrery/ecs"
 	"github.com/orrery/orrery/game"
 	"github.com/orrery/orrery/host"
-	"github.com/orrery/orrery/store"
 )
-
-// meter is a store that counts the bytes of its records.
-type meter struct {
-	store.Store
-	logged atomic.Int64
-}
-
-func (m *meter) Append(ctx context.Context, log string, sequence uint64, data []byte) error {
-	m.logged.Add(int64(len(data)))
-	return m.Store.Append(ctx, log, sequence, data)
-}
 
 // meteredHost is a manual host on a meter.
 type meteredHost struct {
 	*host.Host
 	game  *game.Game
-	meter *meter
+	meter *meter.Store
 }
 
 func startHost(p *game.Plugin) *meteredHost {
-	h := &meteredHost{game: must.Get(game.New(p)), meter: &meter{Store: store.NewMemory()}}
+	h := &meteredHost{game: must.Get(game.New(p)), meter: meter.New()}
 	h.start()
 	return h
 }
